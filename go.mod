@@ -1,0 +1,3 @@
+module github.com/ghosty/ghosty
+
+go 1.26.0
