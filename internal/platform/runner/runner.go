@@ -1,0 +1,145 @@
+// Package runner defines how the platform runs code it does not trust: builds, apps, migrations and agents.
+//
+// Features name an app's code by its layers and its data by its volumes, never by a path on the host, so that
+// they work unchanged on every runner. The conformance suite in runnertest states what each one must do.
+package runner
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"net"
+	"time"
+)
+
+// Runner starts processes and keeps the layers and volumes they use.
+//
+// Everything belongs to an owner, which is an app's id. No process can reach what belongs to another owner.
+type Runner interface {
+	Layers
+	Volumes
+
+	// Start returns once the command is running. The context covers only the start.
+	Start(ctx context.Context, spec Spec) (Process, error)
+	// RemoveOwner deletes all of an owner's layers and volumes. Its processes must have ended.
+	RemoveOwner(ctx context.Context, owner string) error
+	// Close ends every process.
+	Close() error
+}
+
+// Spec describes one process.
+type Spec struct {
+	Owner string
+	// Command is a shell command, run in the code folder.
+	Command string
+	// Task, in place of Command, runs the platform's own program with these arguments.
+	Task []string
+	// Env holds NAME=value pairs; a later pair wins. The runner adds PATH, HOME, TMPDIR, PORT and what
+	// locates the host's certificate authorities, and nothing else of the server's environment.
+	Env []string
+	// Tools are toolchains on the host that the process may read and run.
+	Tools []Tool
+
+	// Code lists the layers that make up the code folder, lowest first. The folder is read-only.
+	Code []string
+	// Scratch names folders inside the code folder that are writable all the same. They start with what
+	// the layers hold, and changes are dropped when the process ends.
+	Scratch []string
+	// Capture makes the whole code folder writable. If the command succeeds, its changes become the layer of this name.
+	Capture string
+
+	Volumes  []Volume
+	Services []Service
+	Limits   Limits
+
+	// A nil stream is connected to nothing. Stdout and Stderr may be the same writer, and then keep their order.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// Tool is a toolchain installed on the host.
+type Tool struct {
+	// Root is the folder that holds it. The process sees it read-only, at the same path.
+	Root string `json:"root"`
+	// Bin is put at the front of PATH, unless it is empty.
+	Bin string `json:"bin,omitempty"`
+}
+
+// Volume gives a process a folder that outlives it. It is made, empty, when first used.
+type Volume struct {
+	// Name is unique for the owner: lower-case letters, digits and dashes.
+	Name string
+	// At, if set, also shows the volume at this path inside the code folder. It is left out of a captured layer.
+	At string
+	// Env returns the variables that tell the process where the folder is. It may be nil.
+	Env func(path string) []string
+}
+
+// Service is a TCP listener that only this process can reach, so whoever accepts on it knows the caller.
+type Service struct {
+	// Env returns the variables that tell the process the listener's host:port.
+	Env func(address string) []string
+	// Serve runs in its own goroutine. The runner closes the listener when the process ends.
+	Serve func(net.Listener)
+}
+
+// Limits bound a process and its children. Zero means the runner's default.
+type Limits struct {
+	MemoryMB  int
+	Processes int
+	// Background gives way to other processes when the processor is busy.
+	Background bool
+}
+
+// Process is a started command and all its children.
+type Process interface {
+	// Ports lists the TCP ports it listens on now, the one in PORT first. It is cheap enough to poll every few milliseconds.
+	Ports(ctx context.Context) ([]int, error)
+	// Dial connects to one of those ports, on whichever address the process bound.
+	Dial(ctx context.Context, port int) (net.Conn, error)
+	// Memory is how many bytes it uses now.
+	Memory() int64
+	// Stop asks it to end, kills what is left after the grace period, and returns once it has ended.
+	Stop(grace time.Duration)
+	// Done is closed when the command has ended, its output is written and any layer is captured.
+	Done() <-chan struct{}
+	// Exit is valid once Done is closed. It waits until then.
+	Exit() Exit
+	// Refused lists the host:port of its latest outbound connections that the policy blocked.
+	Refused() []string
+}
+
+// Exit says how a process ended.
+type Exit struct {
+	// Code is the exit status, or 128 plus the signal that ended it.
+	Code        int
+	OutOfMemory bool
+	// Fault is set when the runner failed, rather than the command.
+	Fault error
+}
+
+// OK reports whether the command succeeded.
+func (e Exit) OK() bool { return e.Code == 0 && e.Fault == nil }
+
+// Run starts a process and waits for its end, killing it if the context ends first.
+func Run(ctx context.Context, r Runner, spec Spec) (Exit, error) {
+	process, err := r.Start(ctx, spec)
+	if err != nil {
+		return Exit{}, err
+	}
+	select {
+	case <-process.Done():
+		exit := process.Exit()
+		return exit, exit.Fault
+	case <-ctx.Done():
+		process.Stop(0)
+		return process.Exit(), context.Cause(ctx)
+	}
+}
+
+// Files is a tree of untrusted files. No name or symbolic link leads out of it.
+// It implements fs.StatFS, fs.ReadDirFS and fs.ReadLinkFS, and its regular files are *os.File where the runner has them on disk.
+type Files interface {
+	fs.FS
+	io.Closer
+}

@@ -1,0 +1,46 @@
+package runner
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"iter"
+)
+
+// Layers keeps immutable sets of file changes. A stack of them is a code folder.
+//
+// The caller chooses a layer's name: lower-case letters, digits and dashes, unique for the owner.
+// A layer can be used as soon as it is made, but survives a restart only once it is synced.
+type Layers interface {
+	// WriteLayer makes a layer, whole or not at all. It does nothing if the layer exists.
+	WriteLayer(ctx context.Context, owner, layer string, entries iter.Seq2[Entry, error]) error
+	HasLayer(ctx context.Context, owner, layer string) (bool, error)
+	// SyncLayers makes layers durable. It is quick for those that already are.
+	SyncLayers(ctx context.Context, owner string, layers ...string) error
+	// OpenLayers reads a stack of layers, lowest first, as a process would see it.
+	OpenLayers(ctx context.Context, owner string, layers ...string) (Files, error)
+	ListLayers(ctx context.Context, owner string) ([]string, error)
+	RemoveLayer(ctx context.Context, owner, layer string) error
+}
+
+// Entry is one change in a layer. Parent folders are implied.
+type Entry struct {
+	// Path is slash-separated and relative.
+	Path string
+	// Deleted hides whatever file or folder lower layers have at Path.
+	Deleted bool
+	// Mode is 0o644, 0o755 or fs.ModeSymlink.
+	Mode fs.FileMode
+	// Content is the file's bytes or the link's target. It is read before the next entry is asked for.
+	Content io.Reader
+}
+
+// Volumes reaches the folders that outlive processes.
+type Volumes interface {
+	// OpenVolume reads a volume. One that was never used is an error that matches fs.ErrNotExist.
+	OpenVolume(ctx context.Context, owner, volume string) (Files, error)
+	// WriteVolume adds, replaces and deletes files in a volume, durably, making it if needed.
+	WriteVolume(ctx context.Context, owner, volume string, entries iter.Seq2[Entry, error]) error
+	ListVolumes(ctx context.Context, owner string) ([]string, error)
+	RemoveVolume(ctx context.Context, owner, volume string) error
+}
