@@ -1,0 +1,61 @@
+package appconfig
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Error is a mistake in a config or in a name. It never quotes a variable's value or a command, which may hold a secret.
+type Error struct {
+	// Line counts from 1. It is 0 for a value that came from no file.
+	Line int
+	// Problem says what is wrong and Fix what to do about it, each in whole sentences.
+	Problem, Fix string
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return e.Problem + " " + e.Fix
+	}
+	return fmt.Sprintf("%s, line %d: %s %s", FileName, e.Line, e.Problem, e.Fix)
+}
+
+// quote shows a person's text in a message: escaped, and cut short if it is long.
+func quote(text string) string {
+	const longest = 70
+	if runes := []rune(text); len(runes) > longest {
+		text = string(runes[:longest]) + "…"
+	}
+	return fmt.Sprintf("%q", text)
+}
+
+// synonyms maps words that other platforms use, in lower case, to ours.
+var synonyms = map[string]string{
+	"buildcommand": "build", "installcommand": "install", "startcommand": "start", "command": "start", "run": "start",
+	"outputdirectory": "static", "publish": "static", "environment": "env", "variables": "env", "vars": "env",
+	"db": "database", "storage": "fileStorage", "memory": "memoryMB", "health": "healthCheck", "healthcheckpath": "healthCheck",
+	"visibility": "access", "public": "access", "crons": "routines", "cron": "schedule", "tz": "timezone",
+	"private": "workspace", "pg": "postgres",
+}
+
+// suggest proposes the choice that a mistyped word most likely meant, or else lists them all.
+func suggest(word string, choices []string) string {
+	const longestCompared = 40
+	word = strings.ToLower(word[:min(len(word), longestCompared)])
+	best, bestDistance := "", len(word)/3+2
+	for _, choice := range choices {
+		distance := levenshtein.ComputeDistance(word, strings.ToLower(choice))
+		if synonyms[word] == choice {
+			distance = 0
+		}
+		if distance < bestDistance {
+			best, bestDistance = choice, distance
+		}
+	}
+	if best == "" {
+		return "Use one of: " + strings.Join(choices, ", ") + "."
+	}
+	return fmt.Sprintf("Did you mean %q?", best)
+}

@@ -1,0 +1,78 @@
+package appconfig
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// MaxName is the length of a DNS label. A preview's name, "--" and its app's name must also fit in one.
+const MaxName = 63
+
+// CheckName accepts the name of an app, a workspace or a preview: a DNS label in lower case, without "--".
+// Its errors are of type *Error.
+func CheckName(name string) error {
+	proposal := ProposeName(name)
+	if name == proposal && name != "" {
+		return nil
+	}
+	return &Error{
+		Problem: fmt.Sprintf("%s cannot be a name: a name is part of a web address, so it has up to %d lower-case letters and digits, with single dashes between words.", quote(name), MaxName),
+		Fix:     fmt.Sprintf("Use %q, for example.", cmp.Or(proposal, "my-app")),
+	}
+}
+
+// ProposeName turns any text, such as a folder's name, into a name that CheckName accepts, or "" if nothing is left of it.
+func ProposeName(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !isLetter(r) && !isDigit(r) })
+	name := strings.Join(words, "-")
+	return strings.TrimSuffix(name[:min(len(name), MaxName)], "-")
+}
+
+// CheckVariable accepts the name of an environment variable that an app may set. Its errors are of type *Error.
+func CheckVariable(name string) error {
+	const longest = 128
+	if !isWord(name, "_") || isDigit(rune(name[0])) || len(name) > longest {
+		// Someone who writes KEY=value here must not have the value shown back.
+		if before, _, found := strings.Cut(name, "="); found {
+			name = before + "=…"
+		}
+		return &Error{
+			Problem: quote(name) + " cannot be a variable's name.",
+			Fix:     fmt.Sprintf("Use up to %d letters, digits and underscores, not starting with a digit, as in STRIPE_KEY.", longest),
+		}
+	}
+	switch upper := strings.ToUpper(name); {
+	case upper == "PORT":
+		return &Error{Problem: "Ghosty sets PORT itself.", Fix: "Leave it out: the app may listen on any port, and Ghosty finds it."}
+	case upper == "PATH", upper == "HOME", upper == "TMPDIR":
+		return &Error{Problem: "Ghosty sets " + upper + " itself.", Fix: "Choose another name."}
+	case strings.HasPrefix(upper, "GHOSTY_"):
+		return &Error{Problem: quote(name) + " starts with GHOSTY_, which is kept for the platform's own variables.", Fix: "Choose another name."}
+	}
+	return nil
+}
+
+// checkIdentifier accepts the name of a capability or a routine, which travels in a path or a header.
+func checkIdentifier(name string) error {
+	if isWord(name, "-_") && len(name) <= MaxName {
+		return nil
+	}
+	return &Error{
+		Problem: quote(name) + " cannot be the name of a capability or a routine.",
+		Fix:     fmt.Sprintf(`Give it a name of up to %d letters, digits, dashes and underscores, such as "daily-report".`, MaxName),
+	}
+}
+
+// isWord reports whether text is one or more ASCII letters, digits and the given marks.
+func isWord(text, marks string) bool {
+	for _, r := range text {
+		if !isLetter(r) && !isDigit(r) && !strings.ContainsRune(marks, r) {
+			return false
+		}
+	}
+	return text != ""
+}
+
+func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
+func isDigit(r rune) bool  { return '0' <= r && r <= '9' }
