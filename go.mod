@@ -9,3 +9,5 @@ require (
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
 	golang.org/x/text v0.44.0
 )
+
+require golang.org/x/sys v0.50.0

@@ -1,0 +1,125 @@
+package process
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"reflect"
+	"sync"
+	"time"
+)
+
+// strayWriterPatience is how long output may stay silent, after a command's end, before its pipe is given up.
+const strayWriterPatience = time.Second
+
+// Pipes connects a child's standard streams to a reader and writers.
+//
+// Unlike those of exec.Cmd, they never wait for a reader that has nothing to say,
+// and never hand the child one of this program's own files.
+type Pipes struct {
+	// Stdin, Stdout and Stderr are the child's ends.
+	Stdin, Stdout, Stderr *os.File
+
+	source  io.Reader
+	input   *os.File
+	outputs []*output
+	copying sync.WaitGroup
+}
+
+type output struct {
+	pipe  *os.File
+	to    io.Writer
+	ended chan struct{}
+}
+
+// NewPipes makes the pipes. A nil stream is connected to nothing. If stdout and stderr are the same
+// writer they share a pipe, and so keep their order.
+func NewPipes(stdin io.Reader, stdout, stderr io.Writer) (*Pipes, error) {
+	p := &Pipes{source: stdin}
+	var inErr, outErr, errErr error
+	p.Stdin, p.input, inErr = os.Pipe()
+	p.Stdout, outErr = p.addOutput(stdout)
+	p.Stderr = p.Stdout
+	if !sameWriter(stdout, stderr) {
+		p.Stderr, errErr = p.addOutput(stderr)
+	}
+	if err := errors.Join(inErr, outErr, errErr); err != nil {
+		p.Close()
+		return nil, fmt.Errorf("make pipes: %w", err)
+	}
+	return p, nil
+}
+
+func sameWriter(a, b io.Writer) bool {
+	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
+}
+
+func (p *Pipes) addOutput(to io.Writer) (*os.File, error) {
+	ours, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	if to == nil {
+		to = io.Discard
+	}
+	p.outputs = append(p.outputs, &output{pipe: ours, to: to, ended: make(chan struct{})})
+	return theirs, nil
+}
+
+// Start begins copying. Call it once the child has started.
+func (p *Pipes) Start() {
+	p.closeChildEnds()
+	go func() {
+		if p.source != nil {
+			io.Copy(p.input, p.source)
+		}
+		p.input.Close()
+	}()
+	for _, out := range p.outputs {
+		p.copying.Go(func() {
+			io.Copy(out.to, out)
+			// A writer that fails must not block the child.
+			io.Copy(io.Discard, out)
+		})
+	}
+}
+
+// Wait returns once all output is written. Call it once the child has ended.
+func (p *Pipes) Wait() {
+	for _, out := range p.outputs {
+		close(out.ended)
+		out.limitSilence()
+	}
+	p.copying.Wait()
+	p.Close()
+}
+
+// Close releases pipes that were never started.
+func (p *Pipes) Close() {
+	p.closeChildEnds()
+	p.input.Close()
+	for _, out := range p.outputs {
+		out.pipe.Close()
+	}
+}
+
+func (p *Pipes) closeChildEnds() {
+	p.Stdin.Close()
+	p.Stdout.Close()
+	p.Stderr.Close()
+}
+
+func (o *output) Read(buffer []byte) (int, error) {
+	select {
+	case <-o.ended:
+		o.limitSilence()
+	default:
+	}
+	return o.pipe.Read(buffer)
+}
+
+// limitSilence keeps a daemon that left the tree, and still holds the pipe, from blocking Wait for ever.
+func (o *output) limitSilence() {
+	o.pipe.SetReadDeadline(time.Now().Add(strayWriterPatience))
+}
