@@ -1,0 +1,58 @@
+package api
+
+import "time"
+
+// MaxSecret bounds a secret's value, in bytes.
+const MaxSecret = 64 << 10
+
+// Where a secret may be used. A target is a comma-separated list of these.
+const (
+	TargetLive    = "live"
+	TargetPreview = "preview"
+	TargetBuild   = "build"
+)
+
+// Secret is all that can be read of a secret.
+type Secret struct {
+	Name      string    `json:"name"`
+	EnvVar    string    `json:"env_var"`
+	Target    string    `json:"target"`
+	UpdatedAt time.Time `json:"updated_at,omitzero"`
+}
+
+type SetSecretInput struct {
+	AppRef
+	Name   string `json:"name" audit:"true" jsonschema:"The secret's name."`
+	Value  string `json:"value,omitempty" jsonschema:"Stored exactly as given, and never returned. Without it, an existing secret's variable or target changes, or the result is a link where a person types the value."`
+	EnvVar string `json:"env_var,omitempty" audit:"true" jsonschema:"The variable it binds to. By default, the name in capitals."`
+	Target string `json:"target,omitempty" audit:"true" jsonschema:"Any of live, preview and build, separated by commas. Default live."`
+}
+
+// SecretChange is the outcome of setting or removing a secret.
+type SecretChange struct {
+	Secret
+	URL      string `json:"url,omitempty" jsonschema:"Set if nothing was stored: the console page where a person types the value."`
+	DeployID string `json:"deploy_id,omitempty" jsonschema:"The restart that gives the live app the change."`
+	Note     string `json:"note,omitempty"`
+}
+
+type SecretRef struct {
+	AppRef
+	Name string `json:"name" audit:"true" jsonschema:"The secret's name."`
+}
+
+type SecretList struct {
+	Secrets []Secret `json:"secrets"`
+}
+
+var (
+	SetSecret = define[SetSecretInput, SecretChange](Spec{
+		Name: "set_secret", Summary: "Store a secret and bind it to a variable.", Needs: Collaborator, Effect: Write, AppTokens: true,
+	})
+	RemoveSecret = define[SecretRef, SecretChange](Spec{
+		Name: "remove_secret", Summary: "Remove a secret.", Needs: Collaborator, Effect: Destructive, AppTokens: true,
+	})
+	ListSecrets = define[AppRef, SecretList](Spec{
+		Name: "list_secrets", Summary: "List an app's secrets by name.", Needs: Collaborator, Effect: Read, AppTokens: true,
+	})
+)

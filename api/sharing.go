@@ -1,0 +1,78 @@
+package api
+
+// AppPerson names someone in relation to an app.
+type AppPerson struct {
+	AppRef
+	Email string `json:"email" audit:"true" jsonschema:"The person's email address."`
+}
+
+type CollaboratorList struct {
+	Owner         string   `json:"owner"`
+	Collaborators []string `json:"collaborators" jsonschema:"Their email addresses."`
+}
+
+var (
+	ListCollaborators = define[AppRef, CollaboratorList](Spec{
+		Name: "list_collaborators", Summary: "List who may work on an app.", Needs: Collaborator, Effect: Read,
+	})
+	AddCollaborator = define[AppPerson, CollaboratorList](Spec{
+		Name: "add_collaborator", Summary: "Let a member of the workspace work on an app.", Needs: AppOwner, Effect: Write,
+	})
+	RemoveCollaborator = define[AppPerson, CollaboratorList](Spec{
+		Name: "remove_collaborator", Summary: "Stop someone from working on an app.", Needs: AppOwner, Effect: Write,
+	})
+)
+
+type ViewerList struct {
+	Viewers []string `json:"viewers" jsonschema:"Their email addresses."`
+}
+
+type InvitedViewer struct {
+	Email string `json:"email"`
+	URL   string `json:"url" jsonschema:"The link to send them."`
+	Note  string `json:"note,omitempty"`
+}
+
+var (
+	ListViewers = define[AppRef, ViewerList](Spec{
+		Name: "list_viewers", Summary: "List who is invited to open an app.", Needs: Collaborator, Effect: Read,
+	})
+	InviteViewer = define[AppPerson, InvitedViewer](Spec{
+		Name: "invite_viewer", Summary: "Let someone open a private app.", Needs: Collaborator, Effect: Write,
+	})
+	RemoveViewer = define[AppPerson, ViewerList](Spec{
+		Name: "remove_viewer", Summary: "Withdraw someone's invitation to an app.", Needs: Collaborator, Effect: Write,
+	})
+)
+
+// PublicRequest is what an app's config opens to the public and an admin has yet to approve.
+type PublicRequest struct {
+	App      string   `json:"app"`
+	AppID    string   `json:"app_id"`
+	Owner    string   `json:"owner"`
+	WholeApp bool     `json:"whole_app"`
+	Paths    []string `json:"paths"`
+}
+
+type PublicRequestList struct {
+	Requests []PublicRequest `json:"requests"`
+}
+
+// ApprovePublicInput repeats what the admin saw, so that a deploy made meanwhile cannot widen the approval.
+type ApprovePublicInput struct {
+	AppRef
+	WholeApp bool     `json:"whole_app,omitempty" audit:"true" jsonschema:"Approve opening the whole app."`
+	Paths    []string `json:"paths,omitempty" audit:"true" jsonschema:"The public paths to approve."`
+}
+
+var (
+	ListPublicRequests = define[None, PublicRequestList](Spec{
+		Name: "list_public_requests", Summary: "List the apps that wait for approval to go public.", Needs: Admin, Effect: Read,
+	})
+	ApprovePublic = define[ApprovePublicInput, None](Spec{
+		Name: "approve_public", Summary: "Let an app, or some of its paths, be public.", Needs: Admin, Effect: Write, ConsoleOnly: true,
+	})
+	RevokePublic = define[AppRef, None](Spec{
+		Name: "revoke_public", Summary: "Withdraw an app's approval to be public.", Needs: Admin, Effect: Write,
+	})
+)

@@ -1,0 +1,45 @@
+// Package hosts names the addresses that a server answers on.
+package hosts
+
+import "net"
+
+// Names derives every public address from the server's own.
+type Names struct {
+	// Scheme is http or https.
+	Scheme string
+	// Domain is in lower case, without a port.
+	Domain string
+	// Port is empty for the scheme's usual one.
+	Port string
+}
+
+// Secure reports whether people reach the server over HTTPS.
+func (n Names) Secure() bool { return n.Scheme == "https" }
+
+// Console is the origin of the console, the API and git.
+func (n Names) Console() string { return n.origin(n.Domain) }
+
+// AppPage is the console's page for an app. Its sections are below it, such as /secrets.
+func (n Names) AppPage(workspace, app string) string {
+	return n.Console() + "/w/" + workspace + "/apps/" + app
+}
+
+// Host is an app's host name, or a preview's if preview is not empty.
+func (n Names) Host(workspace, app, preview string) string {
+	if preview != "" {
+		app = preview + "--" + app
+	}
+	return app + "." + workspace + "." + n.Domain
+}
+
+// App is the origin of an app or of its preview.
+func (n Names) App(workspace, app, preview string) string {
+	return n.origin(n.Host(workspace, app, preview))
+}
+
+func (n Names) origin(host string) string {
+	if n.Port != "" {
+		host = net.JoinHostPort(host, n.Port)
+	}
+	return n.Scheme + "://" + host
+}

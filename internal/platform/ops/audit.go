@@ -1,0 +1,48 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"reflect"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+const maxAuditedValue = 2000
+
+// audit records what a known person changed or tried to change. Strangers are left out, since anyone could fill the log.
+// The handler of an operation for anyone sets the call's person once it knows them.
+func (b *Binding) audit(ctx context.Context, call *Call, in any, failure *api.Error) {
+	if !call.SignedIn() || b.Effect == api.Read && !b.Audited {
+		return
+	}
+	record := store.AuditRecord{
+		WorkspaceID: call.Workspace.ID, Email: call.Person.Email, Via: string(call.Via),
+		Assistant: call.Assistant, Address: call.Address,
+		Operation: b.Name, App: call.App.Name, Outcome: "ok",
+	}
+	if record.WorkspaceID == "" && call.Via != ViaConsole {
+		record.WorkspaceID = call.WorkspaceID // A token's workspace is no mere claim.
+	}
+	if failure != nil {
+		record.Outcome = string(failure.Code)
+	} else {
+		// A refused input may have a secret in the wrong field, so only an accepted one is copied.
+		record.Detail.V = auditedFields(in)
+	}
+	if err := b.registry.db.Audit(context.WithoutCancel(ctx), record); err != nil {
+		slog.Error("write audit record", "operation", b.Name, "email", call.Person.Email, "error", err)
+	}
+}
+
+func auditedFields(in any) map[string]string {
+	detail := map[string]string{}
+	for field := range Fields(in) {
+		if field.Audited && !field.Value.IsZero() {
+			detail[field.Name] = clip(fmt.Sprint(reflect.Indirect(field.Value)), maxAuditedValue)
+		}
+	}
+	return detail
+}

@@ -1,0 +1,57 @@
+package ops
+
+import (
+	"context"
+
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+// Via is the kind of credential behind a call.
+type Via string
+
+const (
+	// ViaConsole is a person's browser, signed in to the console.
+	ViaConsole Via = "console"
+	// ViaDevice is a computer that a person approved, for one workspace.
+	ViaDevice Via = "device"
+	// ViaAppToken is a token for one app, as used in CI.
+	ViaAppToken Via = "app_token"
+)
+
+// Caller is who makes a call. The zero value is a stranger.
+type Caller struct {
+	Person store.Person
+	Via    Via
+	// CredentialID names the console session or token.
+	CredentialID string
+	// WorkspaceID is where the call applies: a token's own workspace, or the one the console is showing.
+	// It is a claim until the binding has checked the membership.
+	WorkspaceID string
+	// AppID is the one app that an app token may act on.
+	AppID string
+
+	// Recheck fails once the credential has ended. It is asked while a call stays open, and may be nil.
+	Recheck func(ctx context.Context) error
+
+	// Assistant and Address are for the record, and prove nothing.
+	Assistant string
+	Address   string
+}
+
+// SignedIn reports whether the caller is a known person.
+func (c Caller) SignedIn() bool { return c.Person.ID != "" }
+
+// Authenticator turns a bearer token into a caller, or fails with NOT_SIGNED_IN.
+type Authenticator interface {
+	Authenticate(ctx context.Context, token string) (Caller, error)
+}
+
+// Call is an authorised call, as its handler sees it.
+type Call struct {
+	Caller
+	// Workspace and Role are set for an operation that needs a member or more of a workspace.
+	Workspace store.Workspace
+	Role      store.Role
+	// App is set if the input names one.
+	App store.App
+}

@@ -1,0 +1,73 @@
+package store
+
+import "context"
+
+// PublicPolicy says whether a workspace's apps may open themselves to the public.
+type PublicPolicy string
+
+const (
+	PublicAllowed   PublicPolicy = "allowed"
+	PublicApproval  PublicPolicy = "approval"
+	PublicForbidden PublicPolicy = "forbidden"
+)
+
+// Workspace is a group of people and their apps.
+type Workspace struct {
+	ID           string       `db:"id"`
+	Name         string       `db:"name"`
+	PublicPolicy PublicPolicy `db:"public_policy"`
+	// DeviceSignIn allows signing in with a link and a code.
+	DeviceSignIn bool `db:"device_sign_in"`
+	// DiagnosisAllowance is how many diagnoses each app may ask for in a day. Zero switches them off.
+	DiagnosisAllowance int  `db:"diagnosis_allowance"`
+	CreatedAt          Time `db:"created_at"`
+}
+
+// NewWorkspace returns an unsaved workspace with the default settings.
+func NewWorkspace(name string) Workspace {
+	return Workspace{ID: NewID("ws"), Name: name, PublicPolicy: PublicApproval, DeviceSignIn: true, DiagnosisAllowance: 100, CreatedAt: Now()}
+}
+
+// Role is a person's standing in a workspace.
+type Role string
+
+const (
+	RoleOwner  Role = "owner"
+	RoleAdmin  Role = "admin"
+	RoleMember Role = "member"
+)
+
+// IsAdmin reports whether the role runs the workspace.
+func (r Role) IsAdmin() bool { return r == RoleOwner || r == RoleAdmin }
+
+// Membership is a workspace as one of its members sees it.
+type Membership struct {
+	Workspace
+	Role Role `db:"role"`
+}
+
+func (q *Queries) CreateWorkspace(ctx context.Context, workspace Workspace) error {
+	return q.execRow(ctx, `
+		INSERT INTO workspaces (id, name, public_policy, device_sign_in, diagnosis_allowance, created_at)
+		VALUES (:id, :name, :public_policy, :device_sign_in, :diagnosis_allowance, :created_at)`, workspace)
+}
+
+func (q *Queries) Workspace(ctx context.Context, id string) (Workspace, error) {
+	return one[Workspace](ctx, q.read, `SELECT * FROM workspaces WHERE id = $1`, id)
+}
+
+// SetMember adds a person to a workspace, or changes their role.
+func (q *Queries) SetMember(ctx context.Context, workspaceID, personID string, role Role) error {
+	return q.exec(ctx, `
+		INSERT INTO members (workspace_id, person_id, role) VALUES ($1, $2, $3)
+		ON CONFLICT (workspace_id, person_id) DO UPDATE SET role = excluded.role`, workspaceID, personID, role)
+}
+
+// Membership returns ErrNotFound for someone who is not a member, or is deactivated.
+func (q *Queries) Membership(ctx context.Context, workspaceID, personID string) (Membership, error) {
+	return one[Membership](ctx, q.read, `
+		SELECT w.*, m.role FROM members m
+		JOIN workspaces w ON w.id = m.workspace_id
+		JOIN people p ON p.id = m.person_id
+		WHERE m.workspace_id = $1 AND m.person_id = $2 AND p.deactivated_at = 0`, workspaceID, personID)
+}
