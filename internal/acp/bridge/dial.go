@@ -1,0 +1,189 @@
+package bridge
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/ghosty/ghosty/internal/acp/wire"
+)
+
+const (
+	maxRedirects = 5
+	// slowAnswer is how long a handshake may take before the host is taken to be waking.
+	slowAnswer = 3 * time.Second
+	firstRetry = 100 * time.Millisecond
+	lastRetry  = time.Second
+)
+
+// dialer opens links. Cookies last as long as it does, so every attempt reaches the same server behind a balancer.
+type dialer struct {
+	config config
+	voice  *voice
+	jar    http.CookieJar
+}
+
+func newDialer(c config, voice *voice) *dialer {
+	jar, _ := cookiejar.New(nil) // cannot fail
+	return &dialer{config: c, voice: voice, jar: jar}
+}
+
+// dial opens a link by the transport that the address names.
+func (d *dialer) dial(ctx context.Context) (wire.Link, error) {
+	if !d.config.endpoint.isWebSocket() {
+		return newStreamLink(d), nil
+	}
+	var socket *wire.Socket
+	_, err := d.persist(ctx, func(ctx context.Context, target endpoint) (err error) {
+		socket, err = d.openSocket(ctx, target)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return socket, nil
+}
+
+func (d *dialer) openSocket(ctx context.Context, target endpoint) (*wire.Socket, error) {
+	options := websocket.Dialer{NetDialContext: dialTCP, TLSClientConfig: d.config.tls, Jar: d.jar}
+	proxy, err := proxyFor(target.url)
+	if err != nil {
+		return nil, err
+	}
+	if proxy != nil {
+		if proxy.Scheme == "https" {
+			// The library knows only plain proxies, so it is handed a connection that is already encrypted.
+			options.NetDialContext = (&tls.Dialer{Config: d.config.tls}).DialContext
+			proxy = &url.URL{Scheme: "http", User: proxy.User, Host: withPort(proxy, "443")}
+		}
+		options.Proxy = http.ProxyURL(proxy)
+	}
+	address, header := target.request()
+	socket, response, err := wire.Dial(ctx, options, address, header, d.config.pingInterval)
+	if err != nil && response != nil {
+		return nil, newStatusError(response)
+	}
+	return socket, err
+}
+
+// persist repeats a handshake, across redirects and while the host may be waking, and returns where it succeeded.
+func (d *dialer) persist(ctx context.Context, handshake func(context.Context, endpoint) error) (endpoint, error) {
+	ctx, cancel := context.WithTimeout(ctx, d.config.wakeLimit)
+	defer cancel()
+	announce := func() { d.voice.say(asleep.with(d.config.wakeLimit.Seconds())) }
+	defer time.AfterFunc(slowAnswer, announce).Stop()
+
+	var lastAnswer error
+	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+		target, err := d.follow(ctx, handshake)
+		if err == nil {
+			return target, nil
+		}
+		if !mayBeWaking(err) {
+			return target, diagnose(target, err)
+		}
+		if lastAnswer == nil || !isTimeout(err) {
+			lastAnswer = err
+		}
+		announce()
+		if statusOf(err) == http.StatusNotFound {
+			d.voice.say(maybeWrongPath.with(target))
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return target, diagnose(target, lastAnswer)
+		}
+	}
+}
+
+func (d *dialer) follow(ctx context.Context, handshake func(context.Context, endpoint) error) (endpoint, error) {
+	target := d.config.endpoint
+	for range maxRedirects + 1 {
+		err := handshake(ctx, target)
+		var answer *statusError
+		if !errors.As(err, &answer) || answer.status/100 != 3 {
+			return target, err
+		}
+		if target, err = target.redirect(answer.header.Get("Location")); err != nil {
+			return target, err
+		}
+		d.voice.hide(target.token)
+	}
+	return target, badRedirect.with(d.config.endpoint)
+}
+
+// dialTCP takes every name under localhost as loopback, whatever the system's resolver says.
+func dialTCP(ctx context.Context, network, address string) (net.Conn, error) {
+	var tcp net.Dialer
+	host, port, _ := net.SplitHostPort(address)
+	if !isLocalhost(host) {
+		return tcp.DialContext(ctx, network, address)
+	}
+	conn, err := tcp.DialContext(ctx, network, net.JoinHostPort("127.0.0.1", port))
+	if err != nil {
+		if conn, err := tcp.DialContext(ctx, network, net.JoinHostPort("::1", port)); err == nil {
+			return conn, nil
+		}
+	}
+	return conn, err
+}
+
+// proxyFor returns the proxy that the environment names for target, if any.
+func proxyFor(target *url.URL) (*url.URL, error) {
+	if isLoopback(target.Hostname()) {
+		return nil, nil
+	}
+	asHTTP := url.URL{Scheme: strings.Replace(target.Scheme, "ws", "http", 1), Host: target.Host}
+	return http.ProxyFromEnvironment(&http.Request{URL: &asHTTP})
+}
+
+func withPort(address *url.URL, port string) string {
+	if address.Port() != "" {
+		return address.Host
+	}
+	return net.JoinHostPort(address.Hostname(), port)
+}
+
+// statusError is an HTTP answer other than the one the protocol calls for.
+type statusError struct {
+	status int
+	header http.Header
+	text   string
+}
+
+func newStatusError(response *http.Response) *statusError {
+	defer response.Body.Close()
+	const maxText = 1000 // a longer body is a page, and cutting it could leave half a secret
+	answer := &statusError{status: response.StatusCode, header: response.Header}
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxText))
+	if err == nil && len(body) < maxText && !strings.Contains(response.Header.Get("Content-Type"), "html") {
+		answer.text = strings.TrimSpace(string(body))
+	}
+	return answer
+}
+
+func (e *statusError) Error() string {
+	if e.text == "" {
+		return fmt.Sprintf("HTTP %d", e.status)
+	}
+	return fmt.Sprintf("HTTP %d: %s", e.status, e.text)
+}
+
+// statusOf returns the HTTP status behind an error, or 0.
+func statusOf(err error) int {
+	if answer, ok := errors.AsType[*statusError](err); ok {
+		return answer.status
+	}
+	return 0
+}

@@ -1,0 +1,155 @@
+// Package serve puts an agent that speaks the Agent Client Protocol on standard streams behind a WebSocket.
+package serve
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/ghosty/ghosty/internal/acp/wire"
+)
+
+// DefaultMaxConnections is the cap on connections when Options gives none.
+const DefaultMaxConnections = 16
+
+// Agent is a running agent. Write feeds its standard input and Read takes its standard output. Read ends with io.EOF,
+// or with an error whose text the editor is shown. Close stops the agent, and unblocks both.
+type Agent = io.ReadWriteCloser
+
+// Options configures a Handler.
+type Options struct {
+	// Authorize reports whether a request may connect. Token finds the credential in it.
+	Authorize func(*http.Request) bool
+	// Start starts the agent for one authorised connection. The editor is shown the text of its error.
+	Start func(*http.Request) (Agent, error)
+	// MaxConnections caps the agents that run at once.
+	MaxConnections int
+	// PingInterval defaults to wire.PingInterval.
+	PingInterval time.Duration
+	// Log defaults to discarding.
+	Log *slog.Logger
+}
+
+// Handler gives each WebSocket connection an agent of its own, whatever the request's path.
+type Handler struct {
+	options Options
+	closing context.Context
+	close   context.CancelFunc
+
+	mu      sync.Mutex
+	open    int
+	running sync.WaitGroup
+}
+
+// NewHandler returns a Handler. Close it when the server stops: http.Server does not track upgraded connections.
+func NewHandler(options Options) *Handler {
+	options.MaxConnections = cmp.Or(options.MaxConnections, DefaultMaxConnections)
+	options.PingInterval = cmp.Or(options.PingInterval, wire.PingInterval)
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	closing, cancel := context.WithCancel(context.Background())
+	return &Handler{options: options, closing: closing, close: cancel}
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case len(r.Header.Values("Origin")) > 0:
+		// Any web page may open a WebSocket to this computer, and a browser always names the page's origin.
+		Refuse(w, http.StatusForbidden, "Web pages may not connect to an agent.")
+	case !h.options.Authorize(r):
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		Refuse(w, http.StatusUnauthorized, "The token is missing or wrong.")
+	case !websocket.IsWebSocketUpgrade(r):
+		Refuse(w, http.StatusUpgradeRequired, "This agent speaks WebSocket: use an address that starts with ws:// or wss://.")
+	case !h.admit():
+		Refuse(w, http.StatusTooManyRequests, "The agent has no room for another connection. Close another editor and try again.")
+	default:
+		defer h.release()
+		h.connect(w, r)
+	}
+}
+
+func (h *Handler) connect(w http.ResponseWriter, r *http.Request) {
+	link, err := wire.Accept(w, r, h.options.PingInterval)
+	if err != nil {
+		return
+	}
+	log := h.options.Log.With("editor", r.RemoteAddr)
+	agent, err := h.options.Start(r)
+	if err != nil {
+		log.Error("the agent did not start", "error", err)
+		agent = failedAgent{err}
+	}
+	log.Info("connected")
+	Relay(h.closing, link, agent, log)
+	log.Info("disconnected")
+}
+
+func (h *Handler) admit() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.open >= h.options.MaxConnections || h.closing.Err() != nil {
+		return false
+	}
+	h.open++
+	h.running.Add(1)
+	return true
+}
+
+func (h *Handler) release() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.open--
+	h.running.Done()
+}
+
+// Close ends every connection and returns once every agent has stopped.
+func (h *Handler) Close() {
+	h.mu.Lock()
+	h.close()
+	h.mu.Unlock()
+	h.running.Wait()
+}
+
+// Refuse answers a handshake with a refusal that the bridge takes as final, so it does not wait for a sleeping host.
+func Refuse(w http.ResponseWriter, status int, text string) {
+	w.Header().Set(wire.AwakeHeader, "1")
+	http.Error(w, text, status)
+}
+
+// Token returns a request's credential: its bearer token, or else its token query parameter.
+func Token(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return r.URL.Query().Get("token")
+}
+
+// RequireToken returns an Authorize function that admits one token, and never an empty one. The query counts even
+// beside a header, which a proxy on the way may have replaced with its own.
+func RequireToken(token string) func(*http.Request) bool {
+	want := sha256.Sum256([]byte(token))
+	matches := func(offered string) bool {
+		got := sha256.Sum256([]byte(offered))
+		return offered != "" && subtle.ConstantTimeCompare(got[:], want[:]) == 1
+	}
+	return func(r *http.Request) bool {
+		return matches(Token(r)) || matches(r.URL.Query().Get("token"))
+	}
+}
+
+// failedAgent ends at once, so that a failed start reaches the editor the way a crash does.
+type failedAgent struct{ err error }
+
+func (a failedAgent) Read([]byte) (int, error)  { return 0, a.err }
+func (a failedAgent) Write([]byte) (int, error) { return 0, a.err }
+func (a failedAgent) Close() error              { return nil }
