@@ -1,0 +1,120 @@
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+)
+
+// Codes of failures that arise on this computer.
+const (
+	CodeUsage     api.Code = "USAGE"
+	CodeCancelled api.Code = "CANCELLED"
+	// CodeFailed is any failure that has no code of its own.
+	CodeFailed api.Code = "FAILED"
+)
+
+// Usagef is a failure for a command that was typed wrongly. It exits with status 2.
+func Usagef(format string, args ...any) *api.Error {
+	return api.Errorf(CodeUsage, format, args...)
+}
+
+// Explain gives any error a code and a next step.
+func Explain(err error) *api.Error {
+	if failure, ok := errors.AsType[*api.Error](err); ok {
+		return failure
+	}
+	if mistake, ok := errors.AsType[*appconfig.Error](err); ok {
+		if mistake.Line == 0 {
+			return &api.Error{Code: api.CodeInvalidInput, Message: mistake.Problem, Next: mistake.Fix}
+		}
+		return api.Errorf(api.CodeConfigInvalid, "%s, line %d: %s", appconfig.FileName, mistake.Line, mistake.Problem).Then("%s", mistake.Fix)
+	}
+	if errors.Is(err, context.Canceled) {
+		return api.Errorf(CodeCancelled, "Cancelled.").Then("Whatever the platform had accepted finishes there. Nothing else was started.")
+	}
+	return api.Errorf(CodeFailed, "%v", err).Then("Put that right and try again. `ghosty preflight` checks this computer.")
+}
+
+// Success is the result object of a command or a tool that worked.
+func Success(result any) json.RawMessage { return prepend("ok", true, result) }
+
+// Failure is the result object of a command or a tool that failed.
+func Failure(err error) json.RawMessage { return prepend("ok", false, Explain(err)) }
+
+// prepend encodes fields as a JSON object whose first member is key.
+func prepend(key string, value, fields any) json.RawMessage {
+	object := encode(map[string]any{key: value})
+	members, isObject := bytes.CutPrefix(encode(fields), []byte("{"))
+	if !isObject || string(members) == "}" {
+		return object
+	}
+	object[len(object)-1] = ','
+	return append(object, members...)
+}
+
+// encode writes one line of JSON that is safe to show on a terminal.
+func encode(value any) []byte {
+	var plain bytes.Buffer
+	encoder := json.NewEncoder(&plain)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		panic(err) // Results are plain data: this is a mistake in a result's type.
+	}
+	safe := make([]byte, 0, plain.Len())
+	for _, r := range string(bytes.TrimSpace(plain.Bytes())) {
+		if steers(r) {
+			safe = fmt.Appendf(safe, `\u%04x`, r)
+		} else {
+			safe = append(safe, string(r)...)
+		}
+	}
+	return safe
+}
+
+// Fail ends a command that failed, and returns its exit status.
+func (t *Terminal) Fail(err error) int {
+	t.Status("")
+	failure := Explain(err)
+	if t.JSON {
+		t.write(t.Out, string(Failure(failure))+"\n")
+	} else {
+		t.showFailure(failure)
+	}
+	switch failure.Code {
+	case CodeUsage:
+		return 2
+	case api.CodeCLIOutdated:
+		return 3
+	default:
+		return 1
+	}
+}
+
+func (t *Terminal) showFailure(failure *api.Error) {
+	for _, line := range failure.LogTail {
+		t.Notef("  | %s", line)
+	}
+	t.Notef("Error: %s", failure.Message)
+	if diagnosis := failure.Diagnosis; diagnosis != nil {
+		if diagnosis.Explanation != failure.Message {
+			t.Notef("%s", diagnosis.Explanation)
+		}
+		for _, evidence := range diagnosis.Evidence {
+			if evidence.File != "" && evidence.Line > 0 {
+				t.Notef("  %s:%d: %s", evidence.File, evidence.Line, evidence.Text)
+			}
+		}
+		for i, step := range diagnosis.Steps {
+			t.Notef("  %d. %s", i+1, step)
+		}
+	}
+	if failure.Next != "" {
+		t.Notef("%s", failure.Next)
+	}
+}
