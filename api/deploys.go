@@ -90,8 +90,9 @@ var RollbackApp = define[RollbackInput, Deploy](Spec{
 
 type ListDeploysInput struct {
 	AppRef
-	Cursor string `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before."`
-	Limit  int    `json:"limit,omitempty" jsonschema:"At most this many. Default 20, at most 200."`
+	Preview string `json:"preview,omitempty" jsonschema:"List this preview's deploys instead of the live app's."`
+	Cursor  string `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before."`
+	Limit   int    `json:"limit,omitempty" jsonschema:"At most this many. Default 20, at most 200."`
 }
 
 type DeployList struct {
