@@ -1,0 +1,92 @@
+package buildplan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+)
+
+// readDeclaredCommands finds the commands that outrank detection: the config's, and then a Procfile's.
+func (a *app) readDeclaredCommands() error {
+	for _, line := range a.lines(a.first("Procfile", "procfile")) {
+		name, command, _ := strings.Cut(line, ":")
+		switch found := (declared{strings.TrimSpace(command), "the Procfile"}); strings.ToLower(strings.TrimSpace(name)) {
+		case "web":
+			a.start = found
+		case "release":
+			a.migrate = found
+		}
+	}
+	if a.config.Start != "" || a.config.Static != "" {
+		a.start = declared{a.config.Start, appconfig.FileName}
+	}
+	if a.config.Migrate != "" {
+		a.migrate = declared{a.config.Migrate, appconfig.FileName}
+	}
+	return a.err
+}
+
+// planCommands plans an app of no known kind, which says for itself how it is built and run.
+func planCommands(a *app) (*Plan, error) {
+	if a.start.command == "" && a.config.Static == "" {
+		return nil, nil
+	}
+	plan := &Plan{Kind: "Custom", Build: nonEmpty(a.config.Install, a.config.Build)}
+	if a.config.Static != "" {
+		plan.Kind = "Static site"
+		plan.Dev.Build = Sequence(plan.Build)
+		return plan, nil
+	}
+	if runsDevServer(a.start.command) {
+		return nil, devServerError(a.start)
+	}
+	plan.useStart(a.start)
+	plan.Dev = Dev{Command: plan.Start, Build: Sequence(plan.Build)}
+	return plan, nil
+}
+
+func (p *Plan) useStart(start declared) {
+	p.Start = start.command
+	p.because("The start command comes from %s.", start.from)
+}
+
+func devServerError(start declared) *Error {
+	return &Error{
+		Problem: "The start command in " + start.from + " runs a development server, which is slow and unsafe for a live app.",
+		Fix:     `In app.config.json, set "start" to the command that runs the built app, or "static" to the folder that the build writes.`,
+	}
+}
+
+// finish applies what holds for every kind of app.
+func (a *app) finish(plan *Plan) {
+	if a.config.Static != "" {
+		plan.Start, plan.Static, plan.Scratch = "", []string{a.config.Static}, nil
+		plan.because("%s names %q as the folder to serve.", appconfig.FileName, a.config.Static)
+	}
+	if a.migrate.command != "" {
+		plan.Migrate = a.migrate.command
+		plan.because("The migration command comes from %s.", a.migrate.from)
+	}
+	if a.config.Build != "" {
+		plan.because("The build command comes from %s.", appconfig.FileName)
+	}
+
+	// A command may call for a language besides the app's own, as when a Go server builds its pages with npm.
+	commands := strings.Join(slices.Concat(plan.Build, []string{plan.Start, plan.Migrate}), "\n")
+	if _, has := plan.Needs(Go); !has && runs(commands, "go") {
+		useGo(plan)
+	}
+	if _, has := plan.Needs(Python); !has && runs(commands, "python", "python3") {
+		plan.Toolchains = append(plan.Toolchains, a.pythonVersion(""))
+	}
+	if _, has := plan.Needs(Node); !has && (runs(commands, "node", "npm") || strings.Contains(commands, "npx ")) {
+		useNode(plan, a.nodeVersion(nil))
+	}
+	plan.Dev.Command = cmp.Or(plan.Dev.Command, plan.Start)
+}
+
+func nonEmpty(texts ...string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}

@@ -1,0 +1,212 @@
+package buildplan
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// nodePlanner works out the plan of a Node project.
+type nodePlanner struct {
+	*nodeProject
+	plan      *Plan
+	framework framework
+	// hoisted holds the building that the start command would have done.
+	hoisted []string
+}
+
+func planNode(a *app) (*Plan, error) {
+	project, err := a.readNodeProject()
+	if err != nil {
+		return nil, err
+	}
+	root := project.root
+	if root.fields == nil && (a.start.command != "" || a.config.Static != "" || root.serverFile() == "") {
+		return nil, nil
+	}
+	start, err := project.chooseServed(cmp.Or(a.start, root.startScript()))
+	if err != nil {
+		return nil, err
+	}
+	n := &nodePlanner{nodeProject: project, plan: &Plan{}, framework: project.served.framework()}
+	n.describe()
+	if a.config.Static != "" {
+		n.plan.SinglePage = n.framework.singlePage || n.framework.name == "" && project.served.Scripts["build"] != ""
+	} else if err := n.serve(start); err != nil {
+		return nil, err
+	}
+
+	build := n.buildCommands()
+	if n.plan.Start == "" && len(build) == 0 && len(root.Dependencies) == 0 {
+		return n.plainSite(), nil
+	}
+	n.plan.Bin = slices.Compact([]string{project.served.path("node_modules/.bin"), "node_modules/.bin"})
+	useNode(n.plan, a.nodeVersion(root.Engines))
+	n.plan.Build = append(project.addInstall(n.plan, a.config.Install), build...)
+	n.addFrameworkSettings()
+	n.addDev()
+	return n.plan, nil
+}
+
+func (p *nodePackage) startScript() declared {
+	if p.Scripts["start"] == "" {
+		return declared{}
+	}
+	return declared{"npm run start", p.path("package.json")}
+}
+
+func (n *nodePlanner) describe() {
+	n.plan.Kind = "Node"
+	if n.served != n.root {
+		n.plan.because("The workspace's app is in %s.", n.served.dir)
+	}
+	if n.framework.name != "" {
+		n.plan.Kind += " (" + n.framework.name + ")"
+		n.plan.because("%s depends on %s.", n.served.path("package.json"), n.framework.evidence)
+	} else if n.root.fields != nil {
+		n.plan.because("There is package.json.")
+	}
+}
+
+// plainSite is the plan for pages whose package.json only holds tools for the person who edits them.
+func (n *nodePlanner) plainSite() *Plan {
+	plan := &Plan{Kind: "Static site", Static: n.plan.Static, SinglePage: n.plan.SinglePage}
+	plan.because("package.json has no server and nothing to build, so the files are served as they are.")
+	return plan
+}
+
+// serve decides between a server and static files.
+func (n *nodePlanner) serve(start declared) error {
+	p, f := n.served, n.framework
+	commands := n.productionCommands(start.command)
+	command := strings.Join(commands, " && ")
+	folder, singlePage, onlyFiles := fileServer(command)
+	// A framework's own server cannot start on a build that was set to be static.
+	leftOver := f.static != nil && runs(command, "next start", "react-router-serve", "remix-serve", "nuxt start", "nuxt preview")
+	isDev := runsDevServer(p.reach(command))
+
+	switch {
+	case isDev:
+		n.plan.because("The start command in %s runs a development server, so it is not used.", start.from)
+	case onlyFiles && !f.server, leftOver:
+		n.plan.because("The start command in %s would only serve files, which Ghosty does itself.", start.from)
+		return n.serveFiles(folder, singlePage)
+	case command != "" && !onlyFiles:
+		n.plan.useStart(declared{command, start.from})
+		n.useCommand(command)
+		return nil
+	}
+
+	if f.problem != nil {
+		return f.problem
+	}
+	if f.start != "" {
+		n.plan.because("It starts as %s does in production.", f.name)
+		n.useCommand(f.start)
+		return nil
+	}
+	if command := n.scriptedServer(); command != "" {
+		n.useCommand(command)
+		return nil
+	}
+	if file := p.serverFile(); file != "" {
+		n.plan.because("%s starts the server.", p.path(file))
+		n.useCommand(n.runFile(file))
+		return nil
+	}
+	if f.server || f.static == nil && p.siteFolder() == "" && (p.Scripts["build"] == "" && p.config.Build == "" || p.compilesOnly()) {
+		if isDev {
+			return devServerError(start)
+		}
+		return &Error{
+			Problem: "Ghosty cannot tell how to start this app: package.json has no \"start\" script, and no file such as server.js or index.js starts a server.",
+			Fix:     `Add one to package.json, as in "scripts": {"start": "node server.js"}.`,
+		}
+	}
+	return n.serveFiles("", false)
+}
+
+// productionCommands writes out a start command, moves the building at its beginning into the build, and drops any watcher.
+func (n *nodePlanner) productionCommands(start string) []string {
+	commands := n.served.expand(start)
+	for len(commands) > 1 && (isBuildWork(commands[0]) || isInstall(commands[0]) || slices.Contains(n.served.expand("npm run build"), commands[0])) {
+		if !isInstall(commands[0]) {
+			n.hoisted = append(n.hoisted, commands[0])
+		}
+		commands = commands[1:]
+	}
+	if last := len(commands) - 1; last >= 0 && len(chain(commands[last])) == 1 && !runs(commands[last], "concurrently") {
+		if commands[last] = withoutWatcher(commands[last]); commands[last] == "" {
+			return nil
+		}
+	}
+	return commands
+}
+
+// scriptedServer returns the command of a script that runs the server under another name than "start", or "".
+func (n *nodePlanner) scriptedServer() string {
+	for _, script := range []string{"start:prod", "start:production", "prod", "serve", "server"} {
+		if text := n.served.reach("npm run " + script); runs(text, "node", "tsx", "ts-node") && !runsDevServer(text) && n.framework.static == nil {
+			n.plan.because("The %q script starts the server.", script)
+			return strings.Join(n.productionCommands("npm run "+script), " && ")
+		}
+	}
+	if main := n.served.Main; main != "" && n.served.find(path.Clean(main)) == "" && n.served.compilesOnly() {
+		n.plan.because("package.json names %s as the main file.", main)
+		return "node " + shellWord(main)
+	}
+	return ""
+}
+
+// compilesOnly reports whether the build script makes JavaScript to run, and no pages.
+func (p *nodePackage) compilesOnly() bool {
+	return p.Scripts["build"] != "" && p.siteFolder() == "" && p.framework().static == nil && runs(p.reach("npm run build"), "tsc", "tsup")
+}
+
+func (n *nodePlanner) useCommand(command string) {
+	n.plan.Start = within(n.served.dir, command)
+	for _, call := range calls(command) {
+		switch {
+		case call[0] == "tsx":
+			n.served.require("tsx", "^4")
+		case call[0] == "bun" && n.manager.name != "bun":
+			n.served.require("bun", "^1")
+		}
+	}
+}
+
+func (n *nodePlanner) serveFiles(named string, singlePage bool) error {
+	p, f := n.served, n.framework
+	builds := p.Scripts["build"] != "" || p.config.Build != ""
+	var folders []string
+	switch {
+	case named != "":
+		folders = []string{named}
+	case f.static != nil:
+		folders = f.static
+	case builds:
+		folders, singlePage = builtFolders(), p.find("index.html") == "" || runs(p.reach("npm run build"), "parcel", "webpack", "rsbuild")
+	default:
+		folders = []string{cmp.Or(p.siteFolder(), ".")}
+	}
+	for _, folder := range folders {
+		if folder = p.path(folder); fs.ValidPath(folder) && !slices.Contains(n.plan.Static, folder) {
+			n.plan.Static = append(n.plan.Static, folder)
+		}
+	}
+	if len(n.plan.Static) == 0 {
+		return &Error{Problem: "The site is built into a folder outside the app.", Fix: `Build it into a folder inside, and name that as "static" in app.config.json.`}
+	}
+	server := p.backEnd()
+	if slices.Contains(n.plan.Static, ".") {
+		server = p.serverCode()
+	}
+	if server != "" {
+		return unstartedServer(server, n.plan.Static[0])
+	}
+	n.plan.SinglePage = singlePage || f.singlePage
+	n.plan.because("It has no server of its own, so its files are served as a static site.")
+	return nil
+}

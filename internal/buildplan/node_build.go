@@ -1,0 +1,164 @@
+package buildplan
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+)
+
+// buildCommands returns what builds the app once its dependencies are installed.
+func (n *nodePlanner) buildCommands() []string {
+	root, served := n.root, n.served
+	var commands []string
+	switch {
+	case root.config.Build != "":
+		commands = n.script(root, root.config.Build)
+	case root.Scripts["build"] != "":
+		n.plan.because(`package.json has a "build" script.`)
+		commands = n.script(root, n.manager.run("build"))
+	default:
+		packages := n.packages()
+		if served != root {
+			packages = n.withDependencies(served)
+		}
+		for _, p := range packages {
+			if p.Scripts["build"] != "" {
+				n.plan.because(`%s has a "build" script.`, p.path("package.json"))
+				commands = append(commands, n.script(p, n.manager.run("build"))...)
+			} else if p == served && len(n.hoisted) == 0 {
+				commands = append(commands, n.script(p, n.impliedBuild())...)
+			}
+		}
+	}
+	for _, command := range n.hoisted {
+		if command = n.inPackage(served, command); !slices.Contains(commands, command) {
+			n.plan.because("The start command's %q runs in the build, because the app's folder is read-only afterwards.", command)
+			commands = append(commands, command)
+		}
+	}
+	return commands
+}
+
+// script writes out a command of one package.
+func (n *nodePlanner) script(p *nodePackage, command string) []string {
+	var commands []string
+	for _, command := range p.expand(command) {
+		if isInstall(command) && p == n.root && p.config.Install == "" {
+			continue // The install step has done it.
+		}
+		if p == n.served && n.framework.rootBase != "" && command == n.framework.build {
+			command += " " + n.framework.rootBase
+		}
+		commands = append(commands, n.inPackage(p, command))
+	}
+	return commands
+}
+
+// impliedBuild returns the build of a package that has no script for it, or "".
+func (n *nodePlanner) impliedBuild() string {
+	p := n.served
+	if n.framework.build != "" {
+		return n.framework.build
+	}
+	if p.uses("typescript") == "" || p.find("tsconfig.json") == "" {
+		return ""
+	}
+	for _, call := range calls(n.plan.Start) {
+		if files := operands(call); call[0] == "node" && len(files) > 0 && strings.HasSuffix(files[0], ".js") && !p.has(p.path(files[0])) {
+			n.plan.because("%s is not in the source, so it is compiled from TypeScript.", files[0])
+			return "tsc"
+		}
+	}
+	return ""
+}
+
+func (n *nodePlanner) addFrameworkSettings() {
+	plan, served := n.plan, n.served
+	// These are what a package manager would have set, and apps read to show their own version.
+	plan.Env = append(plan.Env, "npm_package_name="+served.Name, "npm_package_version="+served.Version)
+	if served.uses("prisma") != "" && served.hasFolder(served.path("prisma/migrations")) && served.config.Database != "" {
+		plan.Migrate = within(served.dir, "prisma migrate deploy")
+	}
+	// A cache in the app's folder is a mount, which a script that clears its surroundings could not remove.
+	clears := runs(n.root.reach(strings.Join(plan.Build, "\n")), "rm", "rimraf", "npm ci", "shx rm", "del-cli")
+
+	// A root script may build and start any of the workspaces.
+	for _, p := range n.packages() {
+		if p != served && served != n.root {
+			continue
+		}
+		f := p.framework()
+		plan.Env = append(plan.Env, f.env...)
+		plan.BuildEnv = append(plan.BuildEnv, f.buildEnv...)
+		if f.cache != "" && !clears && fs.ValidPath(p.path(f.cache)) {
+			plan.Caches = append(plan.Caches, Cache{Name: fmt.Sprint("framework-", len(plan.Caches)), At: p.path(f.cache)})
+		}
+		for _, folder := range f.scratch {
+			if plan.Start != "" && fs.ValidPath(p.path(folder)) {
+				plan.Scratch = append(plan.Scratch, p.path(folder))
+			}
+		}
+	}
+	if n.root.uses("turbo") != "" {
+		// By default Turborepo hides from its tasks every variable that it was not told of.
+		plan.Env = append(plan.Env, "TURBO_ENV_MODE=loose", "TURBO_TELEMETRY_DISABLED=1")
+	}
+}
+
+func (n *nodePlanner) addDev() {
+	dev := &n.plan.Dev
+	if len(n.plan.Installs) > 0 || n.root.config.Install != "" {
+		dev.Install, dev.Installed = cmp.Or(n.root.config.Install, n.manager.name+" install"), "node_modules"
+	}
+	for _, p := range []*nodePackage{n.served, n.root} {
+		for _, script := range []string{"dev", "start:dev", "develop", "start", "serve"} {
+			reached := p.reach("npm run " + script)
+			if p.Scripts[script] != "" && (script == "dev" || watches(reached)) {
+				dev.Command, dev.Reloads = within(p.dir, n.manager.run(script)), watches(reached)
+				return
+			}
+		}
+	}
+	if n.framework.dev != "" && (n.plan.Start == "" || n.framework.start != "") {
+		dev.Command, dev.Reloads = within(n.served.dir, n.framework.dev), true
+		return
+	}
+	dev.Build = Sequence(n.plan.Build)
+}
+
+// prefersNode reports whether package.json describes the app itself, in a folder that has another language's files too.
+func (a *app) prefersNode() bool {
+	if !a.has("package.json") {
+		return false
+	}
+	root, err := a.readPackage(".")
+	if err != nil {
+		return true // The Node provider reports it.
+	}
+	start := root.reach(cmp.Or(a.start, root.startScript()).command)
+	if runs(start, "node", "nodemon", "tsx", "ts-node", "bun") {
+		return true
+	}
+	return root.framework().server && !runs(start, "go", "python", "python3", "gunicorn", "uvicorn")
+}
+
+// addFrontEnd builds the pages or styles of a Go or Python app, when its package.json has a script for that.
+func (a *app) addFrontEnd(plan *Plan) error {
+	if !a.has("package.json") {
+		return nil
+	}
+	project, err := a.readNodeProject()
+	if err != nil || project.root.Scripts["build"] == "" {
+		return err
+	}
+	plan.Bin = append(plan.Bin, "node_modules/.bin")
+	useNode(plan, a.nodeVersion(project.root.Engines))
+	plan.Build = append(plan.Build, project.addInstall(plan, "")...)
+	if a.config.Build == "" {
+		plan.because(`package.json has a "build" script, which runs first.`)
+		plan.Build = append(plan.Build, project.root.expand(project.manager.run("build"))...)
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+// Package buildplan decides how to build and run an app, from its files and its config alone.
+//
+// Planning starts no process. It looks at files by name and never walks the source, so it takes the same time for an
+// app of any size. Commands are POSIX shell, run in the app's folder.
+package buildplan
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+)
+
+// Plan is how to build and run an app. Exactly one of Start and Static is set.
+type Plan struct {
+	// Kind names what was detected, such as "Node (Express)".
+	Kind string `json:"kind"`
+	// Reasons says why, a sentence for each decision.
+	Reasons    []string    `json:"reasons"`
+	Toolchains []Toolchain `json:"toolchains,omitempty"`
+	// Bin lists folders of the app that go at the front of PATH, in every step.
+	Bin []string `json:"bin,omitempty"`
+
+	// Installs run in order, each seeing what the earlier ones left.
+	Installs []Install `json:"installs,omitempty"`
+	// Build runs with the whole source.
+	Build []string `json:"build,omitempty"`
+	// BuildEnv is for Build alone, as NAME=value.
+	BuildEnv []string `json:"build_env,omitempty"`
+	Caches   []Cache  `json:"caches,omitempty"`
+
+	Start   string `json:"start,omitempty"`
+	Migrate string `json:"migrate,omitempty"`
+	// Env is for Build and for the running app, as NAME=value.
+	Env []string `json:"env,omitempty"`
+	// Scratch names the cache folders that the framework writes at run time.
+	Scratch []string `json:"scratch,omitempty"`
+
+	// Static lists where a static site may be once it is built. The first folder with an index.html is served.
+	Static     []string `json:"static,omitempty"`
+	SinglePage bool     `json:"single_page,omitempty"`
+
+	Dev Dev `json:"dev"`
+}
+
+// Language names a toolchain.
+type Language string
+
+const (
+	Node   Language = "Node"
+	Go     Language = "Go"
+	Python Language = "Python"
+)
+
+// Toolchain is a language that the app needs.
+type Toolchain struct {
+	Language Language `json:"language"`
+	// Version is the range that the app requires, in the language's own notation, and From the file that says so.
+	Version string `json:"version,omitempty"`
+	From    string `json:"from,omitempty"`
+	// Preferred is a version to use if the server has it.
+	Preferred string `json:"preferred,omitempty"`
+}
+
+// Install fetches dependencies. It sees only its inputs, so its result holds for as long as they stay the same.
+type Install struct {
+	Language Language `json:"language"`
+	Command  string   `json:"command"`
+	Env      []string `json:"env,omitempty"`
+	Inputs   []Input  `json:"inputs,omitempty"`
+	// Packages lists the folders that the app's direct Node dependencies are installed in.
+	Packages []string `json:"-"`
+}
+
+// Input is a file that an install sees.
+type Input struct {
+	Path string `json:"path"`
+	// Content, unless it is nil, stands in for the source's file.
+	Content []byte `json:"-"`
+}
+
+// Cache is a folder that lasts from one build of an app to the next.
+type Cache struct {
+	Name string `json:"name"`
+	// At is its place in the app's folder, for a tool that cannot be told another.
+	At string `json:"at,omitempty"`
+	// Variables maps the variables that locate it to the subfolder each one names.
+	Variables map[string]string `json:"variables,omitempty"`
+}
+
+// Dev is how to run the app on a builder's own computer.
+type Dev struct {
+	// Install fetches the dependencies, and is needed while the folder Installed is missing.
+	Install   string `json:"install,omitempty"`
+	Installed string `json:"installed,omitempty"`
+	// Command runs the app with Plan.Bin on PATH. It is empty for a static site, which is served once Build has run.
+	Command string `json:"command,omitempty"`
+	// Build, if set, must run before Command and again after each change.
+	Build string   `json:"build,omitempty"`
+	Env   []string `json:"env,omitempty"`
+	// Reloads is true when Command notices changes by itself.
+	Reloads bool `json:"reloads"`
+}
+
+// Error says why a folder cannot be built.
+type Error struct {
+	Problem, Fix string
+	// File and Line locate a mistake in one of the app's files. They are empty when the folder as a whole is the problem.
+	File string
+	Line int
+}
+
+func (e *Error) Error() string { return e.Problem + " " + e.Fix }
+
+// A provider returns the plan for one kind of app, or nil if the folder is not of its kind.
+type provider func(*app) (*Plan, error)
+
+// Detect plans the app in source. A folder that cannot be built gets an *Error.
+func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
+	a := &app{files: source, config: config}
+	if err := a.readDeclaredCommands(); err != nil {
+		return nil, err
+	}
+	for _, provide := range []provider{planGo, planPython, planNode, planCommands, planHTML} {
+		plan, err := provide(a)
+		if a.err != nil {
+			return nil, a.err
+		}
+		if err != nil {
+			return nil, err
+		}
+		if plan != nil {
+			a.finish(plan)
+			return plan, a.err
+		}
+	}
+	return nil, refusal(a)
+}
+
+func (p *Plan) because(format string, args ...any) {
+	p.Reasons = append(p.Reasons, fmt.Sprintf(format, args...))
+}
+
+// Needs returns the app's requirement of a language, if it has one.
+func (p *Plan) Needs(language Language) (Toolchain, bool) {
+	i := slices.IndexFunc(p.Toolchains, func(t Toolchain) bool { return t.Language == language })
+	if i < 0 {
+		return Toolchain{}, false
+	}
+	return p.Toolchains[i], true
+}

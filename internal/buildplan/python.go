@@ -1,0 +1,192 @@
+package buildplan
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// pythonApp is a Python project being planned.
+type pythonApp struct {
+	*app
+	plan         *Plan
+	requirements *requirements
+}
+
+// pythonEntries are the files that may hold a Python app, likeliest first.
+var pythonEntries = []string{
+	"streamlit_app.py", "main.py", "app.py", "server.py", "wsgi.py", "asgi.py", "application.py", "api.py", "run.py", "index.py", "Home.py",
+	"app/main.py", "app/app.py", "app/__init__.py", "src/main.py", "src/app.py", "api/main.py", "api/index.py", "backend/main.py",
+}
+
+func planPython(a *app) (*Plan, error) {
+	marker := a.first("requirements.txt", "pyproject.toml", "Pipfile", "manage.py")
+	if marker == "" {
+		marker = a.lonePythonServer()
+	}
+	if marker == "" || a.config.Static != "" && a.config.Build == "" || a.prefersNode() {
+		return nil, nil
+	}
+	requirements, err := a.readRequirements()
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{
+		Kind: "Python",
+		Bin:  []string{venv + "/bin", venv + "/Scripts"},
+		Env:  []string{"PYTHONUNBUFFERED=1", "PYTHONDONTWRITEBYTECODE=1"},
+	}
+	plan.because("There is %s.", marker)
+	if a.hasFolder("src") {
+		plan.Env = append(plan.Env, "PYTHONPATH=src")
+		plan.Dev.Env = []string{"PYTHONPATH=src"}
+	}
+	py := &pythonApp{a, plan, requirements}
+	if a.config.Static == "" {
+		found, err := py.serve()
+		if err != nil || !found {
+			return nil, err
+		}
+	}
+
+	version := a.pythonVersion(requirements.python)
+	if version.Version != "" {
+		plan.because("%s asks for Python %s.", version.From, version.Version)
+	}
+	plan.Toolchains = []Toolchain{version}
+	afterPages := plan.Build
+	plan.Build = py.addInstall()
+	if err := a.addFrontEnd(plan); err != nil {
+		return nil, err
+	}
+	if a.config.Build != "" {
+		afterPages = []string{a.config.Build}
+	}
+	plan.Build = append(plan.Build, afterPages...)
+	return plan, nil
+}
+
+// lonePythonServer returns the app's file in a folder that lists no requirements, or "".
+func (a *app) lonePythonServer() string {
+	if a.has("package.json") {
+		return ""
+	}
+	if runs(a.start.command, "python", "python3", "gunicorn", "uvicorn", "streamlit") {
+		return "a Python start command"
+	}
+	file := a.first("app.py", "main.py", "server.py", "streamlit_app.py")
+	if a.start.command == "" && file != "" && (a.siteFolder() == "" || containsAny(a.text(file), "serve_forever", "flask", "fastapi", "streamlit")) {
+		return file
+	}
+	return ""
+}
+
+func (a *app) pythonVersion(required string) Toolchain {
+	version := Toolchain{Language: Python, Version: required}
+	if required != "" {
+		version.From = "pyproject.toml"
+	}
+	if lines := a.lines(a.first(".python-version", "runtime.txt")); len(lines) > 0 {
+		numbers := strings.Split(strings.TrimPrefix(lines[0], "python-"), ".")
+		version.Preferred = strings.Join(numbers[:min(2, len(numbers))], ".")
+	}
+	return version
+}
+
+// serve settles the start command. It reports false when the Python files are only tools beside a Node app.
+func (py *pythonApp) serve() (bool, error) {
+	for _, recognise := range []func() bool{py.django, py.streamlit, py.fastAPI, py.flask} {
+		if recognise() {
+			break
+		}
+	}
+	plan, start := py.plan, py.start
+	switch {
+	case runsPythonDevServer(start.command) && plan.Start == "":
+		return false, devServerError(start)
+	case runsPythonDevServer(start.command):
+		plan.because("The start command in %s runs a development server, so it is not used.", start.from)
+	case start.command != "":
+		plan.useStart(start)
+	case plan.Start == "":
+		file := py.first(pythonEntries...)
+		if py.has("package.json") && file == "" {
+			return false, nil
+		}
+		if file == "" {
+			return false, &Error{
+				Problem: "Ghosty cannot tell how to start this Python app: it found no Flask, FastAPI, Django or Streamlit app, and no main.py or app.py.",
+				Fix:     `Set "start" in app.config.json to the command that runs it. If the folder is only web pages, set "static": "." instead.`,
+			}
+		}
+		plan.Start = "python " + shellWord(file)
+		plan.because("%s starts the app.", file)
+	}
+	for _, server := range []string{"gunicorn", "uvicorn"} {
+		if slices.Contains(strings.Fields(plan.Start), server) {
+			py.requirements.require(server)
+		}
+	}
+	return true, nil
+}
+
+func runsPythonDevServer(command string) bool {
+	words := strings.Fields(command)
+	has := func(word string) bool { return slices.Contains(words, word) }
+	return has("runserver") || has("--reload") || has("flask") && has("run") && !has("gunicorn") || has("fastapi") && has("dev")
+}
+
+// use records the framework that was recognised.
+func (py *pythonApp) use(name, file, start, dev string) {
+	py.plan.Kind = "Python (" + name + ")"
+	py.plan.because("%s holds a %s app.", file, name)
+	py.plan.Start, py.plan.Dev.Command, py.plan.Dev.Reloads = start, dev, true
+}
+
+// sources lists the files that may hold the app: those with a usual name, and then the others near the top.
+func (py *pythonApp) sources() []string {
+	if usual := slices.DeleteFunc(slices.Clone(pythonEntries), func(file string) bool { return !py.has(file) }); len(usual) > 0 {
+		return usual
+	}
+	const most = 50
+	others := py.glob("*.py", "*/main.py", "*/app.py", "*/__init__.py", "src/*/main.py", "src/*/app.py", "src/*/__init__.py")
+	return others[:min(len(others), most)]
+}
+
+// pythonObject is a web application as a server names it.
+type pythonObject struct {
+	file, name string
+	// factory is true if name is a function that returns the application.
+	factory bool
+}
+
+func (o pythonObject) module() string {
+	file := strings.TrimPrefix(strings.TrimSuffix(o.file, "/__init__.py"), "src/")
+	return strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
+}
+
+func (o pythonObject) String() string { return fmt.Sprintf("%s:%s", o.module(), o.name) }
+
+// findObject looks for `app = Class(`, or failing that for a create_app function in an app that requires the class's package.
+func (py *pythonApp) findObject(class string) (pythonObject, bool) {
+	var factory pythonObject
+	required := py.requirements.has(strings.ToLower(class))
+	for _, file := range py.sources() {
+		text := py.text(file)
+		for line := range strings.Lines(text) {
+			target, value, assigns := strings.Cut(line, "=")
+			name, _, _ := strings.Cut(target, ":")
+			called, _, _ := strings.Cut(strings.TrimSpace(value), "(")
+			name = strings.TrimRight(name, " ")
+			if assigns && name != "" && !strings.ContainsAny(name, " \t#.") && (path.Ext("."+called) == "."+class || called == "create_app" && required) {
+				return pythonObject{file: file, name: name}, true
+			}
+			if strings.HasPrefix(line, "def create_app(") && strings.Contains(text, class+"(") {
+				factory = cmp.Or(factory, pythonObject{file, "create_app", true})
+			}
+		}
+	}
+	return factory, factory.factory
+}

@@ -1,0 +1,26 @@
+"""Serves a Django project at its Ghosty address, with its static files."""
+
+import os
+from urllib.parse import urlsplit
+
+import django
+from django.conf import settings
+from django.core.servers.basehttp import get_internal_wsgi_application
+
+url = os.environ.get("GHOSTY_URL", "")
+if url:
+    # With DEBUG on, Django allows these by default, but only while the list is empty.
+    local = [".localhost", "127.0.0.1", "[::1]"]
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, urlsplit(url).hostname, *local]
+    settings.CSRF_TRUSTED_ORIGINS = [*settings.CSRF_TRUSTED_ORIGINS, url.rstrip("/")]
+if not settings.SECURE_PROXY_SSL_HEADER:
+    settings.SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+django.setup(set_prefix=False)
+application = get_internal_wsgi_application()
+
+serves_its_own = any("whitenoise" in name for name in settings.MIDDLEWARE)
+if "django.contrib.staticfiles" in settings.INSTALLED_APPS and not serves_its_own:
+    from django.contrib.staticfiles.handlers import StaticFilesHandler
+
+    application = StaticFilesHandler(application)

@@ -1,0 +1,75 @@
+package buildplan
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strings"
+)
+
+const (
+	venv            = workFolder + "/venv"
+	allRequirements = workFolder + "/requirements.txt"
+	relocateScript  = workFolder + "/relocate.py"
+)
+
+//go:embed python/relocate.py
+var relocate []byte
+
+// addInstall plans a virtual environment with the requirements, and returns what can be installed only with the whole source.
+func (py *pythonApp) addInstall() []string {
+	r, plan := py.requirements, py.plan
+	plan.Caches = append(plan.Caches, Cache{Name: "python", Variables: map[string]string{"PIP_CACHE_DIR": "pip"}})
+
+	arguments := slices.Clone(r.arguments)
+	install := Install{
+		Language: Python,
+		Command:  `"$GHOSTY_PYTHON" -m venv ` + venv,
+		Inputs:   append(r.files, Input{Path: relocateScript, Content: relocate}),
+	}
+	if len(r.listed) > 0 {
+		install.Inputs = append(install.Inputs, Input{Path: allRequirements, Content: []byte(strings.Join(r.listed, "\n") + "\n")})
+		arguments = append(arguments, "-r "+allRequirements)
+	}
+	pip := "python -m pip install " + strings.Join(arguments, " ")
+	relocate := " && python " + relocateScript
+
+	var withSource []string
+	switch custom := py.config.Install; {
+	case custom != "" && custom != "pip install -r requirements.txt":
+		plan.because("The install command in app.config.json may read any file, so it runs in every build.")
+		withSource = []string{custom + relocate}
+		if len(r.added) > 0 {
+			install.Command += " && python -m pip install " + strings.Join(r.added, " ") + relocate
+		}
+	case r.local:
+		plan.because("A requirement is a folder or file of the app, so the requirements are installed in every build.")
+		withSource = []string{pip + relocate}
+	case len(arguments) > 0:
+		install.Command += " && " + pip + relocate
+	default:
+		install.Command += " --without-pip"
+	}
+	plan.Installs = append(plan.Installs, install)
+
+	plan.Dev.Install, plan.Dev.Installed = "python3 -m venv "+venv, venv
+	if local := cmp.Or(py.config.Install, r.localInstall()); local != "" {
+		plan.Dev.Install += " && " + local
+	}
+	return withSource
+}
+
+// localInstall is the install for a builder's computer, where the generated files are absent.
+func (r *requirements) localInstall() string {
+	var arguments []string
+	if slices.Contains(r.arguments, "-r requirements.txt") {
+		arguments = append(arguments, "-r requirements.txt")
+	}
+	for _, requirement := range r.listed {
+		arguments = append(arguments, shellWord(requirement))
+	}
+	if len(arguments) == 0 {
+		return ""
+	}
+	return "python -m pip install " + strings.Join(arguments, " ")
+}

@@ -1,0 +1,192 @@
+package buildplan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// requirements is what a Python app needs, in terms that pip understands, whichever tool the app was written with.
+type requirements struct {
+	// python is the range of versions that the app requires.
+	python string
+	// names holds every package that is required, in its canonical spelling.
+	names map[string]bool
+	// arguments are pip's, and files the inputs that they name.
+	arguments []string
+	files     []Input
+	// listed holds the requirements that are in no file that pip reads, and added those of them that the plan needs.
+	listed, added []string
+	// local is true if a requirement is a path.
+	local bool
+}
+
+func (a *app) readRequirements() (*requirements, error) {
+	r := &requirements{names: map[string]bool{}}
+	var project struct {
+		Project struct {
+			RequiresPython string `toml:"requires-python"`
+			Dependencies   []string
+		}
+		Tool struct {
+			Poetry struct{ Dependencies map[string]any }
+		}
+		Packages map[string]any // A Pipfile's.
+	}
+	if err := a.readTOML(a.first("pyproject.toml", "Pipfile"), &project); err != nil {
+		return nil, err
+	}
+	r.python = project.Project.RequiresPython
+	if a.has("requirements.txt") {
+		r.arguments = []string{"-r requirements.txt"}
+		r.readFile(a, "requirements.txt")
+		return r, nil
+	}
+
+	r.listed = project.Project.Dependencies
+	for _, table := range []map[string]any{project.Tool.Poetry.Dependencies, project.Packages} {
+		for _, name := range slices.Sorted(maps.Keys(table)) {
+			if name != "python" {
+				r.listed = append(r.listed, nonEmpty(tableRequirement(name, table[name]))...)
+			}
+		}
+	}
+	for _, requirement := range r.listed {
+		r.names[packageName(requirement)] = true
+		r.local = r.local || strings.HasPrefix(requirement, "./")
+	}
+	return r, r.readLock(a)
+}
+
+func (a *app) readTOML(file string, into any) error {
+	err := toml.Unmarshal([]byte(a.text(file)), into)
+	if err == nil {
+		return nil
+	}
+	mistake := &Error{Problem: fmt.Sprintf("%s cannot be read: %v.", file, err), Fix: "Correct it.", File: file}
+	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		mistake.Line, _ = located.Position()
+		mistake.Fix = fmt.Sprintf("Correct line %d.", mistake.Line)
+	}
+	return mistake
+}
+
+// readFile notes a requirements file and those that it includes.
+func (r *requirements) readFile(a *app, file string) {
+	if !a.has(file) || slices.ContainsFunc(r.files, func(input Input) bool { return input.Path == file }) {
+		return
+	}
+	r.files = append(r.files, Input{Path: file})
+	for _, line := range a.lines(file) {
+		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' || r == '=' })
+		switch {
+		case len(words) > 1 && slices.Contains([]string{"-r", "--requirement", "-c", "--constraint"}, words[0]):
+			r.readFile(a, path.Join(path.Dir(file), words[1]))
+		case line[0] == '.' || containsAny(line, " ./", " file:", "-e ", "-f ", "--find-links") || strings.HasSuffix(line, ".whl") && !strings.Contains(line, "://"):
+			r.local = true
+		default:
+			r.names[packageName(line)] = true
+		}
+	}
+}
+
+// readLock holds pip to the versions in the lockfile of uv, Poetry or PDM, which share this much of their format.
+func (r *requirements) readLock(a *app) error {
+	var lock struct {
+		Package []struct {
+			Name, Version string
+			Source        map[string]any
+		}
+	}
+	if err := a.readTOML(a.first("uv.lock", "poetry.lock", "pdm.lock"), &lock); err != nil {
+		return err
+	}
+	versions := map[string][]string{}
+	for _, locked := range lock.Package {
+		folder, _ := cmp.Or(locked.Source["editable"], locked.Source["directory"]).(string)
+		if at := slices.IndexFunc(r.listed, func(listed string) bool { return packageName(listed) == packageName(locked.Name) }); at >= 0 && folder != "" {
+			// This is one of the app's own packages. An index could hold a stranger's of the same name.
+			r.listed[at], r.local = "./"+path.Clean(folder), true
+		} else if locked.Version != "" && (locked.Source == nil || locked.Source["registry"] != nil) {
+			versions[locked.Name] = append(versions[locked.Name], locked.Version)
+		}
+	}
+	var pins strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(versions)) {
+		// A package locked at several versions has one for each Python, and pip is left to choose.
+		if len(slices.Compact(versions[name])) == 1 {
+			fmt.Fprintf(&pins, "%s==%s\n", name, versions[name][0])
+		}
+	}
+	if pins.Len() > 0 {
+		const file = workFolder + "/constraints.txt"
+		r.files = append(r.files, Input{Path: file, Content: []byte(pins.String())})
+		r.arguments = append(r.arguments, "-c "+file)
+	}
+	return nil
+}
+
+// tableRequirement turns an entry of Poetry's or Pipenv's table into a requirement, or "" for an optional one.
+func tableRequirement(name string, entry any) string {
+	version, _ := entry.(string)
+	if table, ok := entry.(map[string]any); ok {
+		if table["optional"] == true {
+			return ""
+		}
+		if folder, ok := table["path"].(string); ok {
+			return "./" + path.Clean(folder)
+		}
+		if extras, ok := table["extras"].([]any); ok {
+			name += strings.ReplaceAll(fmt.Sprint(extras), " ", ",")
+		}
+		if repository, ok := table["git"].(string); ok {
+			return fmt.Sprintf("%s @ git+%s@%v", name, repository, cmp.Or(table["rev"], table["ref"], table["tag"], table["branch"], any("HEAD")))
+		}
+		version, _ = table["version"].(string)
+	}
+	return name + pipRange(version)
+}
+
+// pipRange rewrites Poetry's ^ and ~ ranges and bare versions.
+func pipRange(version string) string {
+	switch {
+	case version == "" || version == "*":
+		return ""
+	case version[0] >= '0' && version[0] <= '9':
+		return "==" + version
+	case version[0] != '^' && (version[0] != '~' || strings.HasPrefix(version, "~=")):
+		return version
+	}
+	numbers := strings.Split(version[1:], ".")
+	fixed := min(1, len(numbers)-1)
+	if version[0] == '^' {
+		for fixed = 0; fixed < len(numbers)-1 && numbers[fixed] == "0"; {
+			fixed++
+		}
+	}
+	last, _ := strconv.Atoi(numbers[fixed])
+	return ">=" + version[1:] + ",<" + strings.Join(append(numbers[:fixed], strconv.Itoa(last+1)), ".")
+}
+
+// packageName returns the canonical name of a requirement's package.
+func packageName(requirement string) string {
+	name := requirement[:strings.IndexAny(requirement+" ", " \t[<>=!~;@(#")]
+	return strings.NewReplacer("_", "-", ".", "-").Replace(strings.ToLower(name))
+}
+
+func (r *requirements) has(name string) bool { return r.names[name] }
+
+// require adds a package that the start command needs, unless the app lists it.
+func (r *requirements) require(name string) {
+	if !r.has(name) {
+		r.names[name] = true
+		r.listed, r.added = append(r.listed, name), append(r.added, name)
+	}
+}

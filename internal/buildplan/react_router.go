@@ -1,0 +1,34 @@
+package buildplan
+
+import (
+	"cmp"
+	"path"
+)
+
+func reactRouter(p *nodePackage) framework {
+	f := framework{name: "React Router", build: "react-router build", dev: "react-router dev"}
+	return routed(p, f, p.settings("react-router.config"), "@react-router/dev", "@react-router/serve", "react-router-serve")
+}
+
+// remix is React Router under its earlier name.
+func remix(p *nodePackage) framework {
+	settings := p.settings("vite.config")
+	if settings == "" {
+		return framework{name: "Remix", build: "remix build", dev: "remix dev", start: "remix-serve build/index.js", server: true}
+	}
+	f := framework{name: "Remix", build: "remix vite:build", dev: "remix vite:dev"}
+	return routed(p, f, settings, "@remix-run/dev", "@remix-run/serve", "remix-serve")
+}
+
+func routed(p *nodePackage, f framework, settings, devPackage, servePackage, serve string) framework {
+	built := cmp.Or(setting(settings, "buildDirectory"), "build")
+	if setting(settings, "ssr") == "false" {
+		f.static, f.singlePage = []string{path.Join(built, "client")}, true
+		return f
+	}
+	f.start, f.server = serve+" "+shellWord(path.Join(built, "server/index.js")), true
+	if p.Scripts["start"] == "" {
+		p.require(servePackage, p.dependencies()[devPackage])
+	}
+	return f
+}
