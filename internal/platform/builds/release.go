@@ -34,6 +34,8 @@ type Release struct {
 
 	// Start is the command that runs the app. It is empty for a static site.
 	Start string `json:"start,omitempty"`
+	// Migrate is the command that migrates the app's database: the config's, a Procfile's or the framework's. It may be empty.
+	Migrate string `json:"migrate,omitempty"`
 	// Env holds what the toolchain and framework need at run time, as NAME=value.
 	Env   []string      `json:"env,omitempty"`
 	Tools []runner.Tool `json:"tools,omitempty"`
@@ -61,6 +63,9 @@ type Failure struct {
 	Step Step
 	// Cause says what happened, in plain words, and Next what to do about it.
 	Cause, Next string
+	// File and Line locate the mistake, when it is known to be in one of the app's files.
+	File string
+	Line int
 	// Exit is how the step's command ended, if one ran.
 	Exit runner.Exit
 	// Refused lists the outbound connections that the policy blocked during the step.

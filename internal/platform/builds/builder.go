@@ -1,0 +1,142 @@
+package builds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/toolchains"
+)
+
+const (
+	DefaultTimeLimit = 20 * time.Minute
+	DefaultMemoryMB  = 4096
+
+	// CachePrefix starts the name of every volume that builds use. Removing one loses nothing but time.
+	CachePrefix = "cache-"
+)
+
+// Builder builds apps. Set its fields before the first build.
+type Builder struct {
+	// TimeLimit bounds each command of a build.
+	TimeLimit time.Duration
+	// MemoryMB bounds a build, unless the app's own limit is higher.
+	MemoryMB int
+
+	runner runner.Runner
+	tools  *toolchains.Set
+	// turns holds a chan struct{} for each app that has run a command.
+	turns sync.Map
+}
+
+// New returns a Builder with the default limits.
+func New(r runner.Runner, tools *toolchains.Set) *Builder {
+	return &Builder{TimeLimit: DefaultTimeLimit, MemoryMB: DefaultMemoryMB, runner: r, tools: tools}
+}
+
+// build is one request on its way to a release.
+type build struct {
+	*Builder
+	Request
+	source     fs.FS
+	plan       *buildplan.Plan
+	toolchains map[buildplan.Language]toolchains.Toolchain
+	// nodeIsFinal is set once no later Node can be had.
+	nodeIsFinal bool
+	// endTurn is set while this build has its app's turn.
+	endTurn func()
+}
+
+// Build plans, installs and builds. An app's own fault is a *Failure.
+//
+// When the dependencies are known and there is nothing to compile, it starts no process and reads only the files that
+// planning names. The caller syncs the release's layers.
+func (builder *Builder) Build(ctx context.Context, request Request) (Release, error) {
+	if request.Log == nil {
+		request.Log = io.Discard
+	}
+	source, err := builder.runner.OpenLayers(ctx, request.App, request.Source...)
+	if err != nil {
+		return Release{}, fmt.Errorf("open source: %w", err)
+	}
+	defer source.Close()
+	b := &build{Builder: builder, Request: request, source: source}
+	defer b.yieldTurn()
+
+	b.plan, err = buildplan.Detect(source, request.Config)
+	if refused, ok := errors.AsType[*buildplan.Error](err); ok {
+		return Release{}, &Failure{Step: StepPlan, Cause: refused.Problem, Next: refused.Fix, File: refused.File, Line: refused.Line}
+	}
+	if err != nil {
+		return Release{}, fmt.Errorf("plan build: %w", err)
+	}
+	b.say("Detected: %s.", b.plan.Kind)
+	for _, reason := range b.plan.Reasons {
+		b.say("  %s", reason)
+	}
+
+	if err := b.findToolchains(); err != nil {
+		return Release{}, err
+	}
+	layers, err := b.dependencies(ctx)
+	if err != nil {
+		return Release{}, err
+	}
+	// The source goes over the dependencies, so the app sees its own package.json and not the one that was installed from.
+	if layers, err = b.compile(ctx, slices.Concat(layers, request.Source)); err != nil {
+		return Release{}, err
+	}
+	return b.release(ctx, layers)
+}
+
+// compile runs the build commands over the whole code folder, and adds what they wrote to its layers.
+func (b *build) compile(ctx context.Context, layers []string) ([]string, error) {
+	if len(b.plan.Build) == 0 {
+		return layers, nil
+	}
+	for _, command := range b.plan.Build {
+		b.say("Building: %s", command)
+	}
+	built := "build-" + b.ID
+	// A deploy that is taken over after a crash builds again under the same id.
+	if exists, err := b.runner.HasLayer(ctx, b.App, built); err != nil {
+		return nil, fmt.Errorf("look for layer: %w", err)
+	} else if exists {
+		if err := b.runner.RemoveLayer(ctx, b.App, built); err != nil {
+			return nil, fmt.Errorf("remove unfinished layer: %w", err)
+		}
+	}
+	err := b.run(ctx, step{
+		name:    StepBuild,
+		command: buildplan.Sequence(b.plan.Build),
+		env:     slices.Concat(b.plan.Env, b.plan.BuildEnv),
+		code:    layers,
+		capture: built,
+	})
+	return append(layers, built), err
+}
+
+func (b *build) release(ctx context.Context, layers []string) (Release, error) {
+	release := Release{Kind: b.plan.Kind, Layers: layers, Migrate: b.plan.Migrate}
+	if b.plan.Start != "" || b.plan.Migrate != "" {
+		release.Start, release.Env, release.Tools, release.Scratch = b.plan.Start, b.plan.Env, b.path(), b.plan.Scratch
+	}
+	if b.plan.Start != "" {
+		return release, nil
+	}
+	var err error
+	release.Static, err = b.findSite(ctx, layers)
+	release.SinglePage = b.plan.SinglePage
+	return release, err
+}
+
+func (b *build) say(format string, args ...any) {
+	fmt.Fprintf(b.Log, format+"\n", args...)
+}

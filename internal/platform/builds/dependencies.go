@@ -1,0 +1,215 @@
+package builds
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+)
+
+// An install leaves two layers. "inputs-DIGEST" holds the files that it read, and "deps-KEY-N" what it wrote.
+// KEY covers those files, the command, the toolchain and the installs before it. N counts the fresh installs
+// of one key: a layer in use cannot be replaced, so the highest N stands for the key.
+
+// dependencies settles the version of Node and returns the layers of the plan's installs, making those that are missing.
+func (b *build) dependencies(ctx context.Context) ([]string, error) {
+	digests := make([]string, len(b.plan.Installs))
+	for i, install := range b.plan.Installs {
+		var err error
+		if digests[i], err = b.digest(install.Inputs); err != nil {
+			return nil, fmt.Errorf("read install's inputs: %w", err)
+		}
+	}
+	if layers, found, err := b.reuse(ctx, digests); found || err != nil {
+		return layers, err
+	}
+	if len(digests) > 0 {
+		if err := b.takeTurn(ctx); err != nil {
+			return nil, err
+		}
+		// The build that this one waited for may have installed the same.
+		if layers, found, err := b.reuse(ctx, digests); found || err != nil {
+			return layers, err
+		}
+	}
+
+	if need, ok := b.plan.Needs(buildplan.Node); ok {
+		node, err := b.tools.Node(ctx, b.Log, need.Version)
+		if err != nil {
+			return nil, toolchainFailure(need, err)
+		}
+		b.use(buildplan.Node, node)
+		b.upgradeNode(ctx, b.source, b.plan.Installs...)
+	}
+	for {
+		layers, outgrown, err := b.installAll(ctx, digests)
+		if err != nil || !outgrown {
+			return layers, err
+		}
+	}
+}
+
+// reuse looks for the layers of an earlier build. It tries the later Nodes first, to find one that upgradeNode chose.
+func (b *build) reuse(ctx context.Context, digests []string) (layers []string, found bool, err error) {
+	if b.Fresh || len(digests) == 0 {
+		return nil, false, nil
+	}
+	existing, err := b.runner.ListLayers(ctx, b.App)
+	if err != nil {
+		return nil, false, fmt.Errorf("list layers: %w", err)
+	}
+	need, usesNode := b.plan.Needs(buildplan.Node)
+	if !usesNode {
+		layers, found = b.installed(ctx, existing, digests)
+	} else {
+		for _, node := range b.tools.Nodes(need.Version) {
+			b.toolchains[buildplan.Node] = node
+			if layers, found = b.installed(ctx, existing, digests); found {
+				b.use(buildplan.Node, node)
+				break
+			}
+		}
+	}
+	if found {
+		b.say("The dependencies have not changed.")
+	}
+	return layers, found, nil
+}
+
+// installed returns the layers of the first len(digests) installs, if all of them are there and whole.
+func (b *build) installed(ctx context.Context, existing, digests []string) ([]string, bool) {
+	var layers []string
+	for i, digest := range digests {
+		prefix := b.layerPrefix(b.plan.Installs[i], digest, layers)
+		layers = append(layers, "inputs-"+digest, prefix+strconv.Itoa(highest(existing, prefix)))
+	}
+	for _, layer := range layers {
+		if whole, err := b.runner.HasLayer(ctx, b.App, layer); err != nil || !whole {
+			return nil, false
+		}
+	}
+	return layers, true
+}
+
+// installAll runs the installs that have no layer. It stops early if what one installed needs a later Node.
+func (b *build) installAll(ctx context.Context, digests []string) (layers []string, outgrown bool, err error) {
+	existing, err := b.runner.ListLayers(ctx, b.App)
+	if err != nil {
+		return nil, false, fmt.Errorf("list layers: %w", err)
+	}
+	for i, install := range b.plan.Installs {
+		if known, found := b.installed(ctx, existing, digests[:i+1]); found && !b.Fresh {
+			layers = known
+		} else {
+			prefix := b.layerPrefix(install, digests[i], layers)
+			layers = append(layers, "inputs-"+digests[i], prefix+strconv.Itoa(highest(existing, prefix)+1))
+			if err := b.install(ctx, install, layers); err != nil {
+				return nil, false, err
+			}
+			existing = append(existing, layers...)
+		}
+		files, err := b.runner.OpenLayers(ctx, b.App, layers...)
+		if err != nil {
+			return nil, false, fmt.Errorf("open dependencies: %w", err)
+		}
+		outgrown = b.upgradeNode(ctx, files, install)
+		files.Close()
+		if outgrown {
+			break
+		}
+	}
+	return layers, outgrown, nil
+}
+
+// install makes the last two of the layers.
+func (b *build) install(ctx context.Context, install buildplan.Install, layers []string) error {
+	code, result := layers[:len(layers)-1], layers[len(layers)-1]
+	err := b.runner.WriteLayer(ctx, b.App, code[len(code)-1], func(yield func(runner.Entry, error) bool) {
+		for _, input := range install.Inputs {
+			more := true
+			err := b.read(input, func(mode fs.FileMode, content io.Reader) error {
+				more = yield(runner.Entry{Path: input.Path, Mode: mode, Content: content}, nil)
+				return nil
+			})
+			if !more || err != nil && !yield(runner.Entry{}, err) {
+				return
+			}
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("write install's inputs: %w", err)
+	}
+	b.say("Installing: %s", install.Command)
+	return b.run(ctx, step{name: StepInstall, command: install.Command, env: install.Env, code: code, capture: result})
+}
+
+// read passes an input's mode and content to use.
+func (b *build) read(input buildplan.Input, use func(fs.FileMode, io.Reader) error) error {
+	if input.Content != nil {
+		return use(0o644, bytes.NewReader(input.Content))
+	}
+	file, err := b.source.Open(input.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Mode()&0o100 != 0 {
+		return use(0o755, file)
+	}
+	return use(0o644, file)
+}
+
+func (b *build) digest(inputs []buildplan.Input) (string, error) {
+	all := sha256.New()
+	for _, input := range inputs {
+		err := b.read(input, func(mode fs.FileMode, content io.Reader) error {
+			one := sha256.New()
+			_, err := io.Copy(one, content)
+			fmt.Fprintf(all, "%q %v %x\n", input.Path, mode, one.Sum(nil))
+			return err
+		})
+		if err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%.16x", all.Sum(nil)), nil
+}
+
+// layerPrefix returns "deps-KEY-" for an install that runs over the layers below.
+func (b *build) layerPrefix(install buildplan.Install, digest string, below []string) string {
+	toolchain := b.toolchains[install.Language]
+	settings := slices.DeleteFunc(pairs(b.Config.Env), func(variable string) bool {
+		tool, _, _ := strings.Cut(strings.ToLower(variable), "_")
+		return !slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "pip"}, tool)
+	})
+	key := fmt.Appendf(nil, "%q", slices.Concat(
+		[]string{runtime.GOOS, runtime.GOARCH, toolchain.Version, toolchain.Tool.Root, install.Command, digest},
+		install.Env, settings, below,
+	))
+	return fmt.Sprintf("deps-%.16x-", sha256.Sum256(key))
+}
+
+// highest returns the largest number that follows prefix in a layer's name, or 0.
+func highest(layers []string, prefix string) int {
+	most := 0
+	for _, layer := range layers {
+		if suffix, found := strings.CutPrefix(layer, prefix); found {
+			n, _ := strconv.Atoi(suffix)
+			most = max(most, n)
+		}
+	}
+	return most
+}

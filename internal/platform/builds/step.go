@@ -1,0 +1,171 @@
+package builds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/toolchains"
+)
+
+// step is one command of a build, whose changes become a layer.
+type step struct {
+	name    Step
+	command string
+	env     []string
+	code    []string
+	capture string
+}
+
+func (b *build) run(ctx context.Context, s step) error {
+	if err := b.takeTurn(ctx); err != nil {
+		return err
+	}
+	memoryMB := max(b.MemoryMB, b.Config.MemoryMB)
+	process, err := b.runner.Start(ctx, runner.Spec{
+		Owner:   b.App,
+		Command: s.command,
+		Env:     b.environment(s.env),
+		Tools:   b.path(),
+		Code:    s.code,
+		Capture: s.capture,
+		Volumes: b.caches(s.name),
+		Limits:  runner.Limits{MemoryMB: memoryMB, Background: true},
+		Stdout:  b.Log,
+		Stderr:  b.Log,
+	})
+	if err != nil {
+		return fmt.Errorf("start %s: %w", s.name, err)
+	}
+	limited, cancel := context.WithTimeout(ctx, b.TimeLimit)
+	defer cancel()
+	select {
+	case <-process.Done():
+	case <-limited.Done():
+		process.Stop(0)
+	}
+
+	exit := process.Exit()
+	failure := &Failure{Step: s.name, Exit: exit, Refused: process.Refused()}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case exit.OK():
+		return nil
+	case errors.Is(limited.Err(), context.DeadlineExceeded):
+		failure.Cause = fmt.Sprintf("The %s was stopped after %v without finishing.", s.name, b.TimeLimit)
+		failure.Next = "Check that its command ends by itself: it must not start a server, watch for changes or wait for an answer."
+	case exit.Fault != nil:
+		return fmt.Errorf("run %s: %w", s.name, exit.Fault)
+	case exit.OutOfMemory:
+		failure.Cause = fmt.Sprintf("The %s ran out of memory, at %d MB.", s.name, memoryMB)
+		failure.Next = fmt.Sprintf(`Make it need less, or set "memoryMB" in app.config.json above %d.`, memoryMB)
+	case s.name == StepInstall:
+		failure.Cause = fmt.Sprintf("Installing the app's dependencies failed, with exit status %d.", exit.Code)
+		failure.Next = "The end of the log says which one. Correct its name or version, and deploy again."
+	default:
+		failure.Cause = fmt.Sprintf("The build failed, with exit status %d.", exit.Code)
+		failure.Next = "The end of the log says why. Correct that, and deploy again."
+	}
+	return failure
+}
+
+// takeTurn waits for the app's other builds, such as a preview's, since they share its caches and its dependency layers.
+func (b *build) takeTurn(ctx context.Context) error {
+	if b.endTurn != nil {
+		return nil
+	}
+	stored, _ := b.turns.LoadOrStore(b.App, make(chan struct{}, 1))
+	turn := stored.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		b.endTurn = func() { <-turn }
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (b *build) yieldTurn() {
+	if b.endTurn != nil {
+		b.endTurn()
+	}
+}
+
+// environment lists a step's variables. The server's come first, so that the app's own outrank them.
+func (b *build) environment(planned []string) []string {
+	env := append(toolchains.ProxyEnv(), "NO_COLOR=1", "DO_NOT_TRACK=1")
+	for _, need := range b.plan.Toolchains {
+		env = append(env, b.toolchains[need.Language].Env...)
+	}
+	if b.namesOwnRegistry() {
+		env = slices.DeleteFunc(env, func(variable string) bool {
+			return strings.Contains(variable, "npm_config_registry=") || strings.HasPrefix(variable, "YARN_NPM_REGISTRY_SERVER=")
+		})
+	}
+	return slices.Concat(env, planned, pairs(b.Config.Env), b.Env)
+}
+
+// namesOwnRegistry reports whether the app chooses its npm registry in a file, which a variable would override.
+func (b *build) namesOwnRegistry() bool {
+	for file, key := range map[string]string{".npmrc": "registry", ".yarnrc.yml": "npmRegistryServer"} {
+		if info, err := fs.Stat(b.source, file); err == nil && info.Size() < 1<<20 {
+			if text, _ := fs.ReadFile(b.source, file); strings.Contains("\n"+string(text), "\n"+key) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func pairs(variables map[string]string) []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		env = append(env, name+"="+variables[name])
+	}
+	return env
+}
+
+// path lists the app's own programs and then the toolchains. One in /usr/bin goes last, or it would hide the others.
+func (b *build) path() []runner.Tool {
+	var tools, system []runner.Tool
+	for _, bin := range b.plan.Bin {
+		tools = append(tools, runner.Tool{Bin: bin})
+	}
+	for _, need := range b.plan.Toolchains {
+		if tool := b.toolchains[need.Language].Tool; tool.Root == "/usr" {
+			system = append(system, tool)
+		} else {
+			tools = append(tools, tool)
+		}
+	}
+	return append(tools, system...)
+}
+
+func (b *build) caches(name Step) []runner.Volume {
+	var volumes []runner.Volume
+	for _, cache := range b.plan.Caches {
+		// A framework's cache may be inside node_modules, which the install must be free to replace.
+		if cache.At == "" || name == StepBuild {
+			volumes = append(volumes, runner.Volume{Name: CachePrefix + cache.Name, At: cache.At, Env: locate(cache)})
+		}
+	}
+	return volumes
+}
+
+func locate(cache buildplan.Cache) func(string) []string {
+	return func(folder string) []string {
+		variables := map[string]string{}
+		for name, below := range cache.Variables {
+			variables[name] = filepath.Join(folder, below)
+		}
+		return pairs(variables)
+	}
+}

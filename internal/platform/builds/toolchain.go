@@ -1,0 +1,89 @@
+package builds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/toolchains"
+)
+
+// findToolchains finds Go and Python. Node waits for the dependencies, which have a say in its version.
+func (b *build) findToolchains() error {
+	b.toolchains = map[buildplan.Language]toolchains.Toolchain{}
+	for _, need := range b.plan.Toolchains {
+		var found toolchains.Toolchain
+		var err error
+		switch need.Language {
+		case buildplan.Go:
+			found, err = b.tools.Go()
+		case buildplan.Python:
+			found, err = b.tools.Python(need.Version, need.Preferred)
+		default:
+			continue
+		}
+		if err != nil {
+			return toolchainFailure(need, err)
+		}
+		if need.Preferred != "" && !strings.HasPrefix(found.Version+".", need.Preferred+".") {
+			b.say("The app prefers %s %s, which the server does not have.", need.Language, need.Preferred)
+		}
+		b.use(need.Language, found)
+	}
+	return nil
+}
+
+func (b *build) use(language buildplan.Language, toolchain toolchains.Toolchain) {
+	b.toolchains[language] = toolchain
+	b.say("Using %s %s.", language, toolchain.Version)
+}
+
+func toolchainFailure(need buildplan.Toolchain, err error) error {
+	unavailable, ok := errors.AsType[*toolchains.Unavailable](err)
+	if !ok {
+		return fmt.Errorf("find %s: %w", need.Language, err)
+	}
+	failure := &Failure{Step: StepToolchain, Cause: unavailable.Problem, Next: unavailable.Fix, File: need.From}
+	if need.From != "" {
+		failure.Cause += " The version is set in " + need.From + "."
+	}
+	return failure
+}
+
+// upgradeNode moves to a later Node if a dependency needs one and the app allows it, and reports whether it did.
+// Few apps name a version, while their frameworks drop old ones every year and may crash on them without a word.
+func (b *build) upgradeNode(ctx context.Context, files fs.FS, installs ...buildplan.Install) bool {
+	need, usesNode := b.plan.Needs(buildplan.Node)
+	if !usesNode || b.nodeIsFinal {
+		return false
+	}
+	current := b.toolchains[buildplan.Node].Version
+	ranges := []string{">" + current}
+	if need.Version != "" {
+		ranges = append(ranges, need.Version)
+	}
+	outgrown := false
+	for _, install := range installs {
+		for _, requirement := range install.NodeRequirements(files) {
+			if toolchains.NodeTooOld(current, requirement.Range) {
+				b.say("%s needs Node %s.", requirement.Package, requirement.Range)
+				ranges, outgrown = append(ranges, requirement.Range), true
+			}
+		}
+	}
+	if !outgrown {
+		return false
+	}
+	node, err := b.tools.Node(ctx, b.Log, ranges...)
+	if err != nil {
+		// A package's "engines" is advice, and many work below it. One that does not will fail the deploy by itself.
+		b.say("Staying on Node %s: %v", current, err)
+		b.nodeIsFinal = true
+		return false
+	}
+	b.use(buildplan.Node, node)
+	return true
+}

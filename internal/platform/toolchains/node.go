@@ -1,0 +1,131 @@
+package toolchains
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"deps.dev/util/semver"
+
+	"github.com/ghosty/ghosty/internal/platform/runner"
+)
+
+// Nodes lists the versions of Node at hand that are in all the ranges: the downloaded ones, newest first, and then the
+// server's own. Ranges are in npm's notation, and an empty one allows any version.
+func (s *Set) Nodes(ranges ...string) []Toolchain {
+	nodes := s.downloadedNodes()
+	if host, err := s.onHost("node", askNode); err == nil {
+		nodes = append(nodes, host)
+	}
+	return slices.DeleteFunc(nodes, func(node Toolchain) bool { return !NodeMatches(node.Version, ranges...) })
+}
+
+// Node returns a version of Node that is in all the ranges: the server's own if it will do, or else one that is
+// downloaded, now if need be. It reports a download to log.
+func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolchain, error) {
+	for _, wanted := range ranges {
+		if _, err := semver.NPM.ParseConstraint(wanted); err != nil {
+			return Toolchain{}, &Unavailable{fmt.Sprintf("%q is not a version of Node.", wanted), `Write it as in "22" or ">=20".`}
+		}
+	}
+	host, hostErr := s.onHost("node", askNode)
+	if hostErr == nil && NodeMatches(host.Version, ranges...) {
+		return host, nil
+	}
+	if nodes := s.Nodes(ranges...); len(nodes) > 0 {
+		return nodes[0], nil
+	}
+
+	node, err := s.downloadNode(ctx, log, ranges)
+	wanted := strings.TrimSpace(strings.Join(ranges, " and "))
+	switch {
+	case err == nil || ctx.Err() != nil || errors.Is(err, errDamaged):
+		return node, err
+	case errors.Is(err, errNoRelease):
+		return node, &Unavailable{fmt.Sprintf("No release of Node matches %s.", wanted), `Ask for a version that exists, such as "22".`}
+	case hostErr == nil:
+		return node, &Unavailable{
+			Problem: fmt.Sprintf("The app needs Node %s, the server has %s, and another could not be downloaded (%v).", wanted, host.Version, err),
+			Fix:     fmt.Sprintf("Allow Node %s if the app can run on it, or ask the server's operator to check its Node mirror.", host.Version),
+		}
+	default:
+		return node, fmt.Errorf("download Node, which the server lacks: %w", err)
+	}
+}
+
+// NodeMatches reports whether a version is in all the ranges.
+func NodeMatches(version string, ranges ...string) bool {
+	return !slices.ContainsFunc(ranges, func(wanted string) bool {
+		constraint, err := semver.NPM.ParseConstraint(wanted)
+		return err != nil || !constraint.Match(version)
+	})
+}
+
+// NodeTooOld reports whether a version is outside a range that has later versions in it.
+func NodeTooOld(version, wanted string) bool {
+	constraint, err := semver.NPM.ParseConstraint(wanted)
+	later, laterErr := semver.NPM.ParseConstraint(">" + version)
+	if err != nil || laterErr != nil || constraint.Match(version) {
+		return false
+	}
+	both := constraint.Set()
+	return both.Intersect(later.Set()) == nil && !both.Empty()
+}
+
+func askNode(program string) (Toolchain, string, error) {
+	lines, err := output(program, "-p", `process.versions.node + "\n" + require("fs").realpathSync(process.execPath)`)
+	if err != nil {
+		return Toolchain{}, "", err
+	}
+	if len(lines) != 2 {
+		return Toolchain{}, "", fmt.Errorf("read node's description: %d lines", len(lines))
+	}
+	// Debian packs npm apart from Node. A download has both.
+	if _, err := exec.LookPath("npm"); err != nil {
+		return Toolchain{}, "", err
+	}
+	root := filepath.Dir(lines[1])
+	if filepath.Base(root) == "bin" {
+		root = filepath.Dir(root)
+	}
+	return nodeAt(root, lines[0], true), lines[1], nil
+}
+
+func (s *Set) downloadedNodes() []Toolchain {
+	entries, _ := os.ReadDir(s.dir) // The folder is made by the first download.
+	var nodes []Toolchain
+	for _, entry := range entries {
+		if version, found := strings.CutPrefix(entry.Name(), "node-v"); found {
+			nodes = append(nodes, nodeAt(filepath.Join(s.dir, entry.Name()), version, false))
+		}
+	}
+	slices.SortFunc(nodes, func(a, b Toolchain) int { return semver.NPM.Compare(b.Version, a.Version) })
+	return nodes
+}
+
+func nodeAt(root, version string, ownedByHost bool) Toolchain {
+	node := Toolchain{Version: version, Tool: runner.Tool{Root: root, Bin: filepath.Join(root, "bin")}}
+	if runtime.GOOS == "windows" {
+		node.Tool.Bin = root
+	}
+	settings := npmSettings()
+	// Native addons compile against these headers. The server's setting names those of its own Node.
+	headers := ""
+	if _, err := os.Stat(filepath.Join(root, "include", "node", "common.gypi")); err == nil && runtime.GOOS != "windows" {
+		headers = root
+	}
+	if ownedByHost {
+		headers = cmp.Or(settings["nodedir"], headers)
+	}
+	settings["nodedir"] = headers
+	node.Env = npmEnv(settings)
+	return node
+}

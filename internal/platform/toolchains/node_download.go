@@ -1,0 +1,174 @@
+package toolchains
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"deps.dev/util/semver"
+)
+
+// DefaultNodeMirror is where the Node project publishes its builds.
+const DefaultNodeMirror = "https://nodejs.org/dist"
+
+const (
+	maxListing, listingTime = 16 << 20, 30 * time.Second
+	maxArchive, archiveTime = 512 << 20, 15 * time.Minute
+)
+
+var (
+	errNoRelease = errors.New("no release matches")
+	errDamaged   = errors.New("the download does not match its published checksum")
+	errNotFound  = errors.New("the mirror does not have it")
+)
+
+// nodeRelease is an entry of a mirror's index.json.
+type nodeRelease struct {
+	Version string
+	// LTS is false, or the name of a long-term line.
+	LTS any
+}
+
+func (s *Set) downloadNode(ctx context.Context, log io.Writer, ranges []string) (Toolchain, error) {
+	select {
+	case s.downloading <- struct{}{}:
+		defer func() { <-s.downloading }()
+	case <-ctx.Done():
+		return Toolchain{}, context.Cause(ctx)
+	}
+	if nodes := s.Nodes(ranges...); len(nodes) > 0 {
+		return nodes[0], nil
+	}
+	versions, err := s.nodeReleases(ctx, ranges)
+	if err != nil {
+		return Toolchain{}, err
+	}
+	// A release is listed before all its builds are there, so the newest may have to give way to the one before.
+	err = errNoRelease
+	for _, version := range versions[:min(len(versions), 3)] {
+		fmt.Fprintf(log, "Downloading Node %s. The server does this once.\n", version)
+		root := filepath.Join(s.dir, "node-v"+version)
+		if err = s.installNode(ctx, version, root); err == nil {
+			return nodeAt(root, version, false), nil
+		}
+		if err = fmt.Errorf("install Node %s: %w", version, err); !errors.Is(err, errNotFound) {
+			break
+		}
+	}
+	return Toolchain{}, err
+}
+
+// nodeReleases lists the published versions in the ranges: long-term releases first, and newest first.
+func (s *Set) nodeReleases(ctx context.Context, ranges []string) ([]string, error) {
+	var listing bytes.Buffer
+	if err := s.fetch(ctx, "index.json", &listing, maxListing, listingTime); err != nil {
+		return nil, err
+	}
+	var releases []nodeRelease
+	if err := json.Unmarshal(listing.Bytes(), &releases); err != nil {
+		return nil, fmt.Errorf("read the mirror's index.json: %w", err)
+	}
+	slices.SortFunc(releases, func(a, b nodeRelease) int { return semver.NPM.Compare(b.Version, a.Version) })
+	var longTerm, others []string
+	for _, release := range releases {
+		version := strings.TrimPrefix(release.Version, "v")
+		// The version becomes part of a path.
+		if strings.Trim(version, "0123456789.") != "" || !NodeMatches(version, append(ranges, "*")...) {
+			continue
+		}
+		if _, named := release.LTS.(string); named {
+			longTerm = append(longTerm, version)
+		} else {
+			others = append(others, version)
+		}
+	}
+	return append(longTerm, others...), nil
+}
+
+// NodeArchive is the file name of the official build of a version for this computer.
+func NodeArchive(version string) string {
+	arch := strings.NewReplacer("amd64", "x64", "386", "x86").Replace(runtime.GOARCH)
+	if runtime.GOOS == "windows" {
+		return fmt.Sprintf("node-v%s-win-%s.zip", version, arch)
+	}
+	return fmt.Sprintf("node-v%s-%s-%s.tar.gz", version, runtime.GOOS, arch)
+}
+
+// installNode puts a version at root, whole or not at all. Nothing is unpacked before its checksum has matched.
+func (s *Set) installNode(ctx context.Context, version, root string) error {
+	name := NodeArchive(version)
+	var sums bytes.Buffer
+	if err := s.fetch(ctx, "v"+version+"/SHASUMS256.txt", &sums, maxListing, listingTime); err != nil {
+		return err
+	}
+	words := strings.Fields(sums.String())
+	at := slices.Index(words, name)
+	if at < 1 {
+		return fmt.Errorf("find %s: %w", name, errNotFound)
+	}
+
+	// One download runs at a time, so whatever is here was left by a server that died.
+	staging := filepath.Join(s.dir, "staging")
+	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staging, 0o755)); err != nil {
+		return err
+	}
+	defer os.RemoveAll(staging)
+	archive, err := os.Create(filepath.Join(staging, name))
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	sum := sha256.New()
+	if err := s.fetch(ctx, "v"+version+"/"+name, io.MultiWriter(archive, sum), maxArchive, archiveTime); err != nil {
+		return err
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != words[at-1] {
+		return errDamaged
+	}
+	if err := unpack(archive, staging); err != nil {
+		return fmt.Errorf("unpack %s: %w", name, err)
+	}
+	return os.Rename(filepath.Join(staging, strings.TrimSuffix(strings.TrimSuffix(name, ".zip"), ".tar.gz")), root)
+}
+
+// fetch copies a file of the mirror. Its errors reach builders, so they leave out the address, which may hold a password.
+func (s *Set) fetch(ctx context.Context, name string, to io.Writer, most int64, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, s.nodeMirror+"/"+name, nil)
+	if err != nil {
+		return errors.New("the Node mirror's address is not a URL")
+	}
+	response, err := http.DefaultClient.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		err = failed.Err
+	}
+	if err != nil {
+		return fmt.Errorf("fetch %s: %w", name, err)
+	}
+	defer response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusOK:
+	case http.StatusNotFound:
+		return fmt.Errorf("fetch %s: %w", name, errNotFound)
+	default:
+		return fmt.Errorf("fetch %s: %s", name, response.Status)
+	}
+	if _, err := io.Copy(to, http.MaxBytesReader(nil, response.Body, most)); err != nil {
+		return fmt.Errorf("fetch %s: %w", name, err)
+	}
+	return nil
+}
