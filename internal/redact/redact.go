@@ -1,0 +1,137 @@
+// Package redact removes secret values from text, in the spellings that programs commonly give them.
+//
+// It guards against accidents. An app that means to leak its own secret can always invent another spelling.
+package redact
+
+import (
+	"io"
+	"strings"
+	"sync"
+)
+
+// Mask stands where a secret was.
+const Mask = "[redacted]"
+
+// Redactor is safe for concurrent use. A nil one changes nothing.
+type Redactor struct {
+	matcher *matcher
+}
+
+// New returns a redactor for some secret values. One shorter than four bytes is left alone: hiding it would
+// shred ordinary text, and the gaps would give it away.
+func New(values []string) *Redactor {
+	var patterns []string
+	for _, value := range values {
+		patterns = append(patterns, spellings(value)...)
+	}
+	if len(patterns) == 0 {
+		return &Redactor{}
+	}
+	return &Redactor{newMatcher(patterns)}
+}
+
+// String redacts a whole text.
+func (r *Redactor) String(text string) string {
+	if r == nil || r.matcher == nil {
+		return text
+	}
+	var redacted strings.Builder
+	w := r.Writer(&redacted)
+	io.WriteString(w, text)
+	w.Close()
+	return redacted.String()
+}
+
+// Writer redacts a stream, however it is split into writes. It holds back only bytes that may yet turn out to
+// start a secret. Close writes those, and leaves out open.
+func (r *Redactor) Writer(out io.Writer) io.WriteCloser {
+	if r == nil || r.matcher == nil {
+		return unchanged{out}
+	}
+	return &writer{matcher: r.matcher, out: out}
+}
+
+type unchanged struct{ io.Writer }
+
+func (unchanged) Close() error { return nil }
+
+// span is a run of the stream, by its offsets.
+type span struct{ start, end int64 }
+
+type writer struct {
+	matcher *matcher
+	out     io.Writer
+
+	mu    sync.Mutex
+	state int32
+	// held is the stream from the offset released on.
+	held     []byte
+	released int64
+	// secrets are in order and do not overlap. The first starts before released if its mask is already written.
+	secrets []span
+	ready   []byte
+}
+
+func (w *writer) Write(p []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	end := w.released + int64(len(w.held))
+	w.held = append(w.held, p...)
+	for _, b := range p {
+		end++
+		w.state = w.matcher.step(w.state, b)
+		if length := w.matcher.nodes[w.state].match; length > 0 {
+			w.hide(span{end - int64(length), end})
+		}
+	}
+	if err := w.release(end - int64(w.matcher.nodes[w.state].depth)); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (w *writer) Close() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.state = root
+	return w.release(w.released + int64(len(w.held)))
+}
+
+// hide adds a secret, joined with those it overlaps.
+func (w *writer) hide(secret span) {
+	for last := len(w.secrets) - 1; last >= 0 && w.secrets[last].end > secret.start; last-- {
+		secret.start = min(secret.start, w.secrets[last].start)
+		w.secrets = w.secrets[:last]
+	}
+	w.secrets = append(w.secrets, secret)
+}
+
+// release writes the stream up to an offset before which no later match can start.
+func (w *writer) release(limit int64) error {
+	w.ready = w.ready[:0]
+	for len(w.secrets) > 0 && w.secrets[0].start < limit {
+		secret := w.secrets[0]
+		if secret.start >= w.released {
+			w.ready = append(w.ready, w.take(secret.start)...)
+			w.ready = append(w.ready, Mask...)
+		}
+		w.take(min(secret.end, limit))
+		if secret.end > limit {
+			break
+		}
+		w.secrets = w.secrets[1:]
+	}
+	w.ready = append(w.ready, w.take(limit)...)
+	if len(w.ready) == 0 {
+		return nil
+	}
+	_, err := w.out.Write(w.ready)
+	return err
+}
+
+// take removes the held bytes that come before an offset.
+func (w *writer) take(offset int64) []byte {
+	taken := w.held[:offset-w.released]
+	w.held, w.released = w.held[len(taken):], offset
+	return taken
+}
