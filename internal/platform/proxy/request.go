@@ -1,0 +1,104 @@
+package proxy
+
+import (
+	"io"
+	"net/http"
+	"net/http/httputil"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// notForwarded holds the request headers that describe only the visitor's connection. Those that its Connection
+// header names are not added to them, or a visitor could remove the ones that the edge has set.
+var notForwarded = map[string]bool{
+	"Connection": true, "Keep-Alive": true, "Proxy-Connection": true, "Proxy-Authorization": true, "Te": true,
+	"Trailer": true, "Transfer-Encoding": true, "Upgrade": true, "Http2-Settings": true,
+	"Content-Length": true, "Expect": true, "Host": true,
+}
+
+// IsWebSocket reports whether a request asks for the one upgrade that is passed on.
+// After another, such as h2c, the visitor could send the app requests that the edge never sees.
+func IsWebSocket(r *http.Request) bool {
+	upgrade := r.Header["Upgrade"]
+	return len(upgrade) > 0 && strings.EqualFold(upgrade[0], "websocket") && r.Method == http.MethodGet && r.ContentLength == 0
+}
+
+// send writes the request's head and starts on its body.
+func (x *exchange) send() error {
+	r, out := x.r, x.app.writer
+	for _, part := range []string{r.Method, " ", r.URL.RequestURI(), " HTTP/1.1\r\nHost: ", r.Host, "\r\n"} {
+		out.WriteString(part)
+	}
+	r.Header.WriteSubset(out, notForwarded)
+	switch {
+	case IsWebSocket(r):
+		out.WriteString("Connection: Upgrade\r\nUpgrade: websocket\r\n")
+	case r.ContentLength < 0:
+		out.WriteString("Transfer-Encoding: chunked\r\n")
+	case !isRepeatable(r):
+		out.WriteString("Content-Length: " + strconv.FormatInt(r.ContentLength, 10) + "\r\n")
+	}
+	out.WriteString("\r\n")
+
+	// A short body goes out with the head.
+	if r.ContentLength <= 0 || r.ContentLength > int64(out.Available()) {
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
+	if r.ContentLength != 0 {
+		x.visitor.EnableFullDuplex()
+		x.upload = &upload{sent: make(chan bool, 1)}
+		go func() { x.upload.sent <- x.sendBody() }()
+	}
+	return nil
+}
+
+// upload is a request's body on its way, while the answer may already be coming back.
+type upload struct {
+	// received is set once the visitor has sent all of it.
+	received atomic.Bool
+	sent     chan bool
+}
+
+// sendBody reports whether the whole body went.
+func (x *exchange) sendBody() bool {
+	buffer := spareChunks.Get().(*chunk)
+	defer spareChunks.Put(buffer)
+	var body io.Writer = x.app.writer
+	chunked := x.r.ContentLength < 0
+	if chunked {
+		body = httputil.NewChunkedWriter(body)
+	}
+	for left := x.r.ContentLength; ; {
+		n, err := x.r.Body.Read(buffer[:])
+		if err != nil && err != io.EOF {
+			x.app.Close() // The app must not take part of a body for all of it.
+			return false
+		}
+		left -= int64(n)
+		last := err == io.EOF || !chunked && left == 0
+		x.upload.received.Store(last)
+		body.Write(buffer[:n])
+		if last && chunked {
+			x.app.writer.WriteString("0\r\n\r\n")
+		}
+		// An app that stops reading may have answered already, so its connection stays open.
+		if err := x.app.writer.Flush(); err != nil || last {
+			return err == nil
+		}
+	}
+}
+
+// endUpload stops what is left of the upload, and reports whether it had all gone.
+func (x *exchange) endUpload() bool {
+	if !x.upload.received.Load() {
+		x.visitor.SetReadDeadline(past)
+		x.w.Header().Set("Connection", "close")
+	}
+	x.app.SetWriteDeadline(past)
+	defer x.app.SetWriteDeadline(time.Time{})
+	return <-x.upload.sent
+}
