@@ -71,3 +71,55 @@ func (q *Queries) Membership(ctx context.Context, workspaceID, personID string) 
 		JOIN people p ON p.id = m.person_id
 		WHERE m.workspace_id = $1 AND m.person_id = $2 AND p.deactivated_at = 0`, workspaceID, personID)
 }
+
+func (q *Queries) WorkspaceByName(ctx context.Context, name string) (Workspace, error) {
+	return one[Workspace](ctx, q.read, `SELECT * FROM workspaces WHERE name = $1`, name)
+}
+
+// UpdateWorkspace saves a workspace's policies.
+func (q *Queries) UpdateWorkspace(ctx context.Context, workspace Workspace) error {
+	return q.execRow(ctx, `
+		UPDATE workspaces SET public_policy = :public_policy, device_sign_in = :device_sign_in, diagnosis_allowance = :diagnosis_allowance
+		WHERE id = :id`, workspace)
+}
+
+// WorkspaceSummary is a workspace with its size.
+type WorkspaceSummary struct {
+	Workspace
+	Members int `db:"members"`
+	Apps    int `db:"apps"`
+}
+
+func (q *Queries) WorkspaceSummaries(ctx context.Context) ([]WorkspaceSummary, error) {
+	return all[WorkspaceSummary](ctx, q.read, `
+		SELECT w.*,
+			(SELECT COUNT(*) FROM members WHERE workspace_id = w.id) AS members,
+			(SELECT COUNT(*) FROM apps WHERE workspace_id = w.id AND deleted_at = 0) AS apps
+		FROM workspaces w ORDER BY w.name`)
+}
+
+func (q *Queries) JoinDomains(ctx context.Context, workspaceID string) ([]string, error) {
+	return all[string](ctx, q.read, `SELECT domain FROM join_domains WHERE workspace_id = $1 ORDER BY domain`, workspaceID)
+}
+
+// SetJoinDomains replaces a workspace's domains. Call it in a transaction.
+func (q *Queries) SetJoinDomains(ctx context.Context, workspaceID string, domains []string) error {
+	if err := q.exec(ctx, `DELETE FROM join_domains WHERE workspace_id = $1`, workspaceID); err != nil {
+		return err
+	}
+	for _, domain := range domains {
+		err := q.exec(ctx, `INSERT INTO join_domains (workspace_id, domain) VALUES ($1, $2) ON CONFLICT DO NOTHING`, workspaceID, domain)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// JoinableWorkspaces lists the ids of the workspaces that admit a domain, and that the person has never been in.
+func (q *Queries) JoinableWorkspaces(ctx context.Context, domain, personID string) ([]string, error) {
+	return all[string](ctx, q.read, `
+		SELECT workspace_id FROM join_domains WHERE domain = $1
+		EXCEPT SELECT workspace_id FROM members WHERE person_id = $2
+		EXCEPT SELECT workspace_id FROM former_members WHERE person_id = $2`, domain, personID)
+}
