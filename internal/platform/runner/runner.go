@@ -61,7 +61,8 @@ type Spec struct {
 type Tool struct {
 	// Root is the folder that holds it. The process sees it read-only, at the same path.
 	Root string `json:"root"`
-	// Bin is put at the front of PATH, unless it is empty.
+	// Bin is put at the front of PATH, the first tool's first, unless it is empty.
+	// A relative one, which needs no Root, is a folder inside the code folder.
 	Bin string `json:"bin,omitempty"`
 }
 
@@ -71,6 +72,8 @@ type Volume struct {
 	Name string
 	// At, if set, also shows the volume at this path inside the code folder. It is left out of a captured layer.
 	At string
+	// Path, if set, is the absolute path at which the process finds the volume, on a runner that gives it files of its own.
+	Path string
 	// Env returns the variables that tell the process where the folder is. It may be nil.
 	Env func(path string) []string
 }

@@ -29,7 +29,7 @@ type Entry struct {
 	Path string
 	// Deleted hides whatever file or folder lower layers have at Path.
 	Deleted bool
-	// Mode is 0o644, 0o755 or fs.ModeSymlink.
+	// Mode is 0o644, 0o755, fs.ModeSymlink, or fs.ModeDir for a folder that may be empty.
 	Mode fs.FileMode
 	// Content is the file's bytes or the link's target. It is read before the next entry is asked for.
 	Content io.Reader

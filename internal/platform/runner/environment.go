@@ -1,0 +1,103 @@
+package runner
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// CodeFolder is where a process with files of its own finds its code.
+const CodeFolder = "/app"
+
+// ErrClosed is returned by Start on a runner that has been closed.
+var ErrClosed = errors.New("the server is shutting down")
+
+// Check reports what is wrong with a spec, whichever runner is to start it.
+func (s Spec) Check() error {
+	if (s.Command == "") == (len(s.Task) == 0) {
+		return errors.New("a process needs either a command or a task")
+	}
+	folders := slices.Clone(s.Scratch)
+	for _, volume := range s.Volumes {
+		if volume.At != "" {
+			folders = append(folders, volume.At)
+		}
+	}
+	for _, folder := range folders {
+		if !fs.ValidPath(folder) {
+			return fmt.Errorf("%q is not a folder inside the code folder", folder)
+		}
+	}
+	for _, pair := range s.Env {
+		if name, _, _ := strings.Cut(pair, "="); strings.ContainsRune(pair, 0) {
+			return fmt.Errorf("the variable %q holds a zero byte, which no program can be given", name)
+		}
+	}
+	return nil
+}
+
+// SearchPath returns the process's PATH: its tools, then the given system folders.
+func (s Spec) SearchPath(codeFolder string, system ...string) string {
+	var folders []string
+	for _, tool := range s.Tools {
+		switch {
+		case filepath.IsAbs(tool.Bin):
+			folders = append(folders, tool.Bin)
+		case tool.Bin != "":
+			folders = append(folders, filepath.Join(codeFolder, tool.Bin))
+		}
+	}
+	return strings.Join(append(folders, system...), string(os.PathListSeparator))
+}
+
+// CertificateEnv returns the server's variables that locate certificate authorities, as NAME=path.
+func CertificateEnv() []string {
+	var env []string
+	for _, name := range []string{
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+		"CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "REQUESTS_CA_BUNDLE",
+	} {
+		if path := os.Getenv(name); path != "" {
+			env = append(env, name+"="+path)
+		}
+	}
+	return env
+}
+
+// PortIn returns the PORT that env sets last, or 0.
+func PortIn(env []string) int {
+	port := 0
+	for _, pair := range env {
+		if value, ok := strings.CutPrefix(pair, "PORT="); ok {
+			port, _ = strconv.Atoi(value)
+		}
+	}
+	return port
+}
+
+// OrderPorts sorts ports as Process.Ports reports them: without repeats, the preferred one first.
+func OrderPorts(ports []int, preferred int) []int {
+	slices.Sort(ports)
+	ports = slices.Compact(ports)
+	if i := slices.Index(ports, preferred); i > 0 {
+		ports = slices.Insert(slices.Delete(ports, i, i+1), 0, preferred)
+	}
+	return ports
+}
+
+// Reachable returns an address at which a listener bound to the given one answers.
+func Reachable(bound netip.Addr) netip.Addr {
+	switch bound = bound.Unmap(); bound {
+	case netip.IPv4Unspecified():
+		return netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	case netip.IPv6Unspecified():
+		return netip.IPv6Loopback()
+	}
+	return bound
+}

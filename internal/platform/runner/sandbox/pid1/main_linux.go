@@ -1,0 +1,159 @@
+package pid1
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+func init() {
+	if len(os.Args) == 1 && os.Args[0] == Name && os.Getpid() == 1 {
+		// When PID 1 exits, the kernel kills everything else in the sandbox.
+		syscall.Exit(run())
+	}
+}
+
+const (
+	exitFailed = 125
+	exitKilled = 128 + int(unix.SIGKILL)
+)
+
+func run() int {
+	command, err := start()
+	if err != nil {
+		unix.Write(controlFD, []byte(err.Error()))
+		return exitFailed
+	}
+	var stopping atomic.Bool
+	go serve(&stopping)
+	return reap(command, &stopping)
+}
+
+// start builds the sandbox, starts the command and hands the server its descriptors.
+func start() (command int, err error) {
+	var config Config
+	if err := json.NewDecoder(os.Stdin).Decode(&config); err != nil {
+		return 0, fmt.Errorf("read configuration: %w", err)
+	}
+	// The command must inherit nothing of ours or the server's.
+	if err := unix.CloseRange(controlFD, ^uint(0)>>1, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return 0, fmt.Errorf("protect descriptors: %w", err)
+	}
+	unix.Umask(0o022)
+	if err := tuneKernel(); err != nil {
+		return 0, err
+	}
+
+	files := make([]int, FirstServiceFile+config.Services)
+	networked := make(chan error, 1)
+	go func() { networked <- buildNetwork(files) }()
+	if err := errors.Join(buildFiles(&config), <-networked); err != nil {
+		return 0, err
+	}
+	for i, folder := range map[int]string{ProcFile: "/proc", TempFile: "/tmp"} {
+		if files[i], err = unix.Open(folder, unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+			return 0, fmt.Errorf("open %s: %w", folder, err)
+		}
+	}
+
+	if command, err = startConfined(&config); err != nil {
+		return 0, err
+	}
+	if err := unix.Sendmsg(controlFD, []byte{Started}, unix.UnixRights(files...), nil, 0); err != nil {
+		return 0, fmt.Errorf("report start: %w", err)
+	}
+	for _, fd := range append(files, stdinFD, stdoutFD, stderrFD) {
+		unix.Close(fd)
+	}
+	return command, retire(&config)
+}
+
+// tuneKernel changes settings that belong to this sandbox's namespaces alone.
+func tuneKernel() error {
+	for _, setting := range [][2]string{
+		{"/proc/sys/net/ipv4/ip_unprivileged_port_start", "0"},
+		// Without a user namespace of its own, the command can never regain a capability.
+		{"/proc/sys/user/max_user_namespaces", "0"},
+	} {
+		if err := os.WriteFile(setting[0], []byte(setting[1]), 0); err != nil {
+			return err
+		}
+	}
+	// A host that runs out of memory should lose an app before the server. This fails if the score is higher already.
+	os.WriteFile("/proc/self/oom_score_adj", []byte("500"), 0)
+	return os.NewSyscallError("sethostname", unix.Sethostname([]byte("sandbox")))
+}
+
+// reap collects ended processes until the command has ended, or, once stopping, until all have:
+// a shell dies at the first signal, while the app behind it is still owed its grace period.
+func reap(command int, stopping *atomic.Bool) int {
+	code := exitFailed
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, 0, nil)
+		if err != nil && !errors.Is(err, unix.EINTR) {
+			return code
+		}
+		if pid != command {
+			continue
+		}
+		code = status.ExitStatus()
+		if status.Signaled() {
+			code = 128 + int(status.Signal())
+		}
+		if !stopping.Load() {
+			return code
+		}
+	}
+}
+
+func serve(stopping *atomic.Bool) {
+	request := make([]byte, 1)
+	for {
+		size, err := unix.Read(controlFD, request)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case size <= 0:
+			syscall.Exit(exitKilled)
+		case request[0] == Terminate:
+			if !stopping.Swap(true) {
+				terminateAll()
+			}
+		case request[0] == Socket4:
+			sendSocket(request, unix.AF_INET)
+		case request[0] == Socket6:
+			sendSocket(request, unix.AF_INET6)
+		}
+	}
+}
+
+func sendSocket(request []byte, family int) {
+	var rights []byte
+	if socket, err := unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0); err == nil {
+		defer unix.Close(socket)
+		rights = unix.UnixRights(socket)
+	}
+	unix.Sendmsg(controlFD, request, rights, nil, unix.MSG_NOSIGNAL)
+}
+
+// terminateAll signals every process, since shells pass no signal on. It spares npm, which does:
+// an app that handles only the first SIGTERM would die of the second.
+func terminateAll() {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		pid, err := strconv.Atoi(entry.Name())
+		if err != nil || pid == 1 {
+			continue
+		}
+		if name, _ := os.ReadFile("/proc/" + entry.Name() + "/comm"); !bytes.HasPrefix(name, []byte("npm ")) {
+			unix.Kill(pid, unix.SIGTERM)
+		}
+	}
+}

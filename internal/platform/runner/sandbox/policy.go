@@ -1,0 +1,54 @@
+package sandbox
+
+import (
+	"net/netip"
+	"slices"
+)
+
+// policy decides where a sandbox may connect.
+type policy struct {
+	// allowed holds the operator's ranges.
+	allowed []netip.Prefix
+	// host holds the machine's own addresses.
+	host []netip.Addr
+}
+
+// permits allows the internet, and whatever else the operator allowed.
+//
+// The host itself and a cloud's metadata services hold the keys to everything, so a range that merely
+// contains them does not open them: the operator must name the single address.
+func (p policy) permits(address netip.Addr) bool {
+	address = address.Unmap()
+	switch {
+	case !address.Is4() || address.IsLoopback() || address.IsMulticast() || within(address, "0.0.0.0/8"):
+		return false
+	case slices.Contains(p.host, address) || isMetadata(address):
+		return slices.Contains(p.allowed, netip.PrefixFrom(address, address.BitLen()))
+	case isInternal(address):
+		return slices.ContainsFunc(p.allowed, func(network netip.Prefix) bool { return network.Contains(address) })
+	}
+	return true
+}
+
+func isMetadata(address netip.Addr) bool {
+	return address.IsLinkLocalUnicast() || within(address,
+		"100.100.100.200/32", // Alibaba Cloud
+		"168.63.129.16/32",   // Azure
+		"192.0.0.192/32",     // Oracle Cloud
+	)
+}
+
+func isInternal(address netip.Addr) bool {
+	return address.IsPrivate() || within(address,
+		"100.64.0.0/10", // carrier-grade NAT, and many VPNs
+		"192.0.0.0/24",  // protocol assignments
+		"198.18.0.0/15", // benchmarking
+		"240.0.0.0/4",   // reserved, and broadcast
+	)
+}
+
+func within(address netip.Addr, networks ...string) bool {
+	return slices.ContainsFunc(networks, func(network string) bool {
+		return netip.MustParsePrefix(network).Contains(address)
+	})
+}
