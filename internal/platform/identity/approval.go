@@ -1,0 +1,104 @@
+package identity
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+// pendingRequest finds a request by its code as a person typed it. A code that never existed counts as a guess.
+func (s *Service) pendingRequest(ctx context.Context, q *store.Queries, call *ops.Call, typed string) (store.SignInRequest, error) {
+	right, err := s.codeGuesses.try(call.Person.ID, call.Address)
+	if err != nil {
+		return store.SignInRequest{}, err
+	}
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Dash, r) }
+	request, err := q.SignInRequest(ctx, strings.ToUpper(strings.Join(strings.FieldsFunc(typed, isSeparator), "")))
+	if errors.Is(err, store.ErrNotFound) {
+		return request, invalidCode()
+	}
+	right()
+	switch {
+	case err != nil:
+		return request, fmt.Errorf("find request: %w", err)
+	case request.Status != store.SignInPending:
+		return request, invalidCode()
+	case request.ExpiresAt <= store.Now():
+		return request, expiredRequest()
+	}
+	return request, nil
+}
+
+func (s *Service) getSignInRequest(ctx context.Context, call *ops.Call, in api.SignInCode) (api.SignInRequest, error) {
+	request, err := s.pendingRequest(ctx, &s.db.Queries, call, in.Code)
+	if err != nil {
+		return api.SignInRequest{}, err
+	}
+	return api.SignInRequest{
+		Code: showCode(request.Code), Browser: request.Redirect != "", Computer: api.Computer(request.Computer),
+		Workspace: request.Suggestion, CreatedAt: request.CreatedAt.Time(),
+		Address: request.Address, OtherNetwork: network(request.Address) != network(call.Address),
+	}, nil
+}
+
+// decide closes a pending request, and wakes the computer that waits for it.
+func (s *Service) decide(ctx context.Context, call *ops.Call, code string, decide func(*store.SignInRequest)) (request store.SignInRequest, err error) {
+	err = s.db.Tx(ctx, func(q *store.Queries) error {
+		if request, err = s.pendingRequest(ctx, q, call, code); err != nil {
+			return err
+		}
+		decide(&request)
+		return q.UpdateSignInRequest(ctx, request)
+	})
+	if err == nil {
+		s.db.Notify(store.TopicSignIn, "")
+	}
+	return request, err
+}
+
+func (s *Service) approveSignIn(ctx context.Context, call *ops.Call, in api.SignInCode) (api.SignInDecision, error) {
+	browserSecret := newSecret()
+	request, err := s.decide(ctx, call, in.Code, func(request *store.SignInRequest) {
+		request.Status, request.SessionID, request.WorkspaceID = store.SignInApproved, call.CredentialID, call.Workspace.ID
+		// With --no-wait the token is collected by the next command, which needs time of its own.
+		request.ExpiresAt = store.Now().Add(requestLife)
+		if request.Redirect != "" {
+			request.SecretHash = digest(browserSecret)
+		} else if !call.Workspace.DeviceSignIn {
+			request.Status = store.SignInSwitchedOff
+		}
+	})
+	switch {
+	case err != nil:
+		return api.SignInDecision{}, err
+	case request.Status == store.SignInSwitchedOff:
+		return api.SignInDecision{}, codesOff()
+	case request.Redirect != "":
+		return api.SignInDecision{Redirect: request.Redirect + "&code=" + browserSecret}, nil
+	}
+	return api.SignInDecision{}, nil
+}
+
+// denySignIn tells the computer to use --browser, if the person had no workspace that they could have approved it for.
+func (s *Service) denySignIn(ctx context.Context, call *ops.Call, in api.SignInCode) (api.SignInDecision, error) {
+	memberships, err := s.db.Memberships(ctx, call.Person.ID)
+	if err != nil {
+		return api.SignInDecision{}, fmt.Errorf("list workspaces: %w", err)
+	}
+	status := store.SignInDenied
+	if len(memberships) > 0 && !slices.ContainsFunc(memberships, func(m store.Membership) bool { return m.DeviceSignIn }) {
+		status = store.SignInSwitchedOff
+	}
+	request, err := s.decide(ctx, call, in.Code, func(request *store.SignInRequest) { request.Status = status })
+	if err != nil || request.Redirect == "" {
+		return api.SignInDecision{}, err
+	}
+	return api.SignInDecision{Redirect: request.Redirect + "&error=access_denied"}, nil
+}
