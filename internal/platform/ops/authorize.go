@@ -13,7 +13,7 @@ import (
 // authorize checks the caller against the operation's declaration, and fills in the call's workspace and app.
 func (b *Binding) authorize(ctx context.Context, call *Call, in any) error {
 	switch {
-	case b.Needs == api.Anyone:
+	case b.Needs == api.Anyone && (!b.ConsoleOnly || call.Via == ViaConsole):
 		return nil
 	case !call.SignedIn():
 		return api.NotSignedIn()
@@ -30,8 +30,7 @@ func (b *Binding) authorize(ctx context.Context, call *Call, in any) error {
 
 	membership, err := b.registry.db.Membership(ctx, call.WorkspaceID, call.Person.ID)
 	if errors.Is(err, store.ErrNotFound) {
-		return api.Errorf(api.CodeNoAccess, "This email doesn't have access to that workspace.").
-			Then("Ask a workspace admin to add you, or pick another workspace.")
+		return NotAMember()
 	} else if err != nil {
 		return fmt.Errorf("find membership: %w", err)
 	}
@@ -109,4 +108,10 @@ func (b *Binding) authorizeApp(ctx context.Context, call *Call) error {
 func outsideToken() error {
 	return api.Errorf(api.CodeNoAccess, "This token is for shipping one app, and cannot do that.").
 		Then("Sign in as a person with `ghosty login`, without GHOSTY_TOKEN.")
+}
+
+// NotAMember is the answer about a workspace that the caller is not in, whether or not it exists.
+func NotAMember() *api.Error {
+	return api.Errorf(api.CodeNoAccess, "This email doesn't have access to that workspace.").
+		Then("Ask a workspace admin to add you, or pick another workspace.")
 }
