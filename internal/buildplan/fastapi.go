@@ -5,12 +5,12 @@ func (py *pythonApp) fastAPI() bool {
 	if !found {
 		return false
 	}
-	command := "python -m uvicorn " + shellWord(object.String()) + " --port $PORT"
+	command := "python -m uvicorn " + shellWord(object.String()) + " --port " + variable("PORT")
 	if object.factory {
 		command += " --factory"
 	}
 	py.requirements.require("fastapi")
 	// Only the edge can reach the app, so the scheme and address that it forwards can be believed.
-	py.use("FastAPI", object.file, command+" --host 0.0.0.0 --forwarded-allow-ips='*'", command+" --reload")
+	py.use("FastAPI", object.file, command+` --host 0.0.0.0 --forwarded-allow-ips="*"`, command+" --reload")
 	return true
 }

@@ -13,6 +13,6 @@ func (py *pythonApp) flask() bool {
 		target += "()"
 	}
 	py.requirements.require("flask")
-	py.use("Flask", object.file, gunicorn+shellWord(target), "python -m flask --app "+shellWord(target)+" run --debug --port $PORT")
+	py.use("Flask", object.file, gunicorn+shellWord(target), "python -m flask --app "+shellWord(target)+" run --debug --port "+variable("PORT"))
 	return true
 }

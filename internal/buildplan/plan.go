@@ -1,7 +1,7 @@
 // Package buildplan decides how to build and run an app, from its files and its config alone.
 //
 // Planning starts no process. It looks at files by name and never walks the source, so it takes the same time for an
-// app of any size. Commands are POSIX shell, run in the app's folder.
+// app of any size. Commands run in the app's folder, in the system's shell.
 package buildplan
 
 import (

@@ -3,6 +3,7 @@ package buildplan
 import (
 	"cmp"
 	_ "embed"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -24,7 +25,7 @@ func (py *pythonApp) addInstall() []string {
 	arguments := slices.Clone(r.arguments)
 	install := Install{
 		Language: Python,
-		Command:  `"$GHOSTY_PYTHON" -m venv ` + venv,
+		Command:  `"` + variable("GHOSTY_PYTHON") + `" -m venv ` + venv,
 		Inputs:   append(r.files, Input{Path: relocateScript, Content: relocate}),
 	}
 	if len(r.listed) > 0 {
@@ -53,6 +54,9 @@ func (py *pythonApp) addInstall() []string {
 	plan.Installs = append(plan.Installs, install)
 
 	plan.Dev.Install, plan.Dev.Installed = "python3 -m venv "+venv, venv
+	if runtime.GOOS == "windows" {
+		plan.Dev.Install = "python -m venv " + venv
+	}
 	if local := cmp.Or(py.config.Install, r.localInstall()); local != "" {
 		plan.Dev.Install += " && " + local
 	}

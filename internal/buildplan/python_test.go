@@ -8,11 +8,11 @@ func TestPythonApps(t *testing.T) {
 	const gunicorn = "python -m gunicorn --bind 0.0.0.0:$PORT --threads 8 --timeout 0 "
 	check(t, map[string]scenario{
 		"Flask":           {files{"requirements.txt": "Flask", "app.py": "site = flask.Flask(__name__)\r\n"}, outcome{"Python (Flask)", "", gunicorn + "app:site", ""}},
-		"a Flask factory": {files{"requirements.txt": "flask", "shop/__init__.py": "def create_app():\n    app = Flask(__name__)"}, outcome{"Python (Flask)", "", gunicorn + "'shop:create_app()'", ""}},
+		"a Flask factory": {files{"requirements.txt": "flask", "shop/__init__.py": "def create_app():\n    app = Flask(__name__)"}, outcome{"Python (Flask)", "", gunicorn + `"shop:create_app()"`, ""}},
 		"flask run":       {files{"requirements.txt": "flask", "app.py": "app = Flask(__name__)", "Procfile": "web: flask run"}, outcome{"Python (Flask)", "", gunicorn + "app:app", ""}},
 		"FastAPI": {
 			files{"pyproject.toml": "[project]\ndependencies = ['fastapi[standard]']", "app/main.py": "api: FastAPI = FastAPI()"},
-			outcome{"Python (FastAPI)", "", "python -m uvicorn app.main:api --port $PORT --host 0.0.0.0 --forwarded-allow-ips='*'", ""},
+			outcome{"Python (FastAPI)", "", `python -m uvicorn app.main:api --port $PORT --host 0.0.0.0 --forwarded-allow-ips="*"`, ""},
 		},
 		"Django": {
 			files{"requirements.txt": "django\nwhitenoise", "manage.py": managePy},
@@ -20,7 +20,7 @@ func TestPythonApps(t *testing.T) {
 		},
 		"Streamlit": {
 			files{"requirements.txt": "streamlit", "sales report.py": "import streamlit as st"},
-			outcome{"Python (Streamlit)", "", "python -m streamlit run 'sales report.py' --server.port $PORT --server.headless true --browser.gatherUsageStats false --server.address 0.0.0.0 --server.fileWatcherType none", ""},
+			outcome{"Python (Streamlit)", "", "python -m streamlit run \"sales report.py\" --server.port $PORT --server.headless true --browser.gatherUsageStats false --server.address 0.0.0.0 --server.fileWatcherType none", ""},
 		},
 		"a lone server beside its page": {files{"server.py": "httpd.serve_forever()", "index.html": ""}, outcome{"Python", "", "python server.py", ""}},
 		"a Procfile":                    {files{"requirements.txt": "flask", "Procfile": "web: gunicorn site:app"}, outcome{"Python", "", "gunicorn site:app", ""}},

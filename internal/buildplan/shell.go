@@ -2,6 +2,7 @@ package buildplan
 
 import (
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -86,7 +87,18 @@ func shellWord(name string) string {
 	if name != "" && strings.Trim(name, plain) == "" {
 		return name
 	}
+	if !strings.ContainsAny(name, "\"$`\\") {
+		return `"` + name + `"` // Windows knows only these quotes.
+	}
 	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}
+
+// variable is a variable's value in this computer's shell.
+func variable(name string) string {
+	if runtime.GOOS == "windows" {
+		return "%" + name + "%"
+	}
+	return "$" + name
 }
 
 // operands returns a call's arguments that are neither flags nor numbers.

@@ -1,0 +1,186 @@
+package toolchains_test
+
+import (
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/ghosty/ghosty/internal/platform/toolchains"
+	"github.com/ghosty/ghosty/internal/platform/toolchains/nodemirror"
+)
+
+func newSet(t *testing.T, mirror *nodemirror.Mirror) *toolchains.Set {
+	return toolchains.New(toolchains.Options{Dir: t.TempDir(), NodeMirror: mirror.URL})
+}
+
+func write(t *testing.T, name, content string) {
+	t.Helper()
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTheHostsNodeIsUsedWhenItWillDo(t *testing.T) {
+	mirror := nodemirror.New(t, nodemirror.Release{Version: "90.0.0"})
+	for _, wanted := range []string{"", "*", ">= 12", "^10 || >=14.0.0"} {
+		node, err := newSet(t, mirror).Node(t.Context(), io.Discard, wanted)
+		if err != nil || mirror.Downloads.Load() > 0 {
+			t.Fatalf("%q: %+v, %v", wanted, node, err)
+		}
+	}
+}
+
+func TestAMissingNodeIsDownloadedOnce(t *testing.T) {
+	mirror := nodemirror.New(t,
+		nodemirror.Release{Version: "91.0.0"},
+		nodemirror.Release{Version: "90.9.0", LongTerm: true},
+		nodemirror.Release{Version: "90.10.0", LongTerm: true},
+	)
+	options := toolchains.Options{Dir: t.TempDir(), NodeMirror: mirror.URL + "/"}
+	set := toolchains.New(options)
+	var builds sync.WaitGroup
+	for range 4 {
+		builds.Go(func() {
+			if _, err := set.Node(t.Context(), io.Discard, ">=90"); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	builds.Wait()
+
+	restarted := toolchains.New(options)
+	node, err := restarted.Node(t.Context(), io.Discard, "90.x")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ran, err := exec.Command(filepath.Join(node.Tool.Bin, "node"), "-p", "process.env.RELEASED_AS").Output()
+	if node.Version != "90.10.0" || string(ran) != "90.10.0\n" || mirror.Downloads.Load() != 1 {
+		t.Errorf("got %s, which printed %q (%v), after %d downloads", node.Version, ran, err, mirror.Downloads.Load())
+	}
+}
+
+func TestAServerWithNoNodeDownloadsTheLatestLongTermRelease(t *testing.T) {
+	mirror := nodemirror.New(t, nodemirror.Release{Version: "91.0.0"}, nodemirror.Release{Version: "90.1.0", LongTerm: true})
+	t.Setenv("PATH", t.TempDir())
+	if node, err := newSet(t, mirror).Node(t.Context(), io.Discard, ""); err != nil || node.Version != "90.1.0" {
+		t.Errorf("got %+v, %v", node, err)
+	}
+}
+
+func TestADownloadWithTheWrongChecksumIsNeverUnpacked(t *testing.T) {
+	dir := t.TempDir()
+	mirror := nodemirror.New(t, nodemirror.Release{Version: "90.0.0", Damaged: true})
+	_, err := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: mirror.URL}).Node(t.Context(), io.Discard, "90")
+	if _, appsFault := errors.AsType[*toolchains.Unavailable](err); err == nil || appsFault || !strings.Contains(err.Error(), "checksum") {
+		t.Errorf("got %v", err)
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
+
+func TestAVersionThatCannotBeHadIsExplained(t *testing.T) {
+	mirror := nodemirror.New(t, nodemirror.Release{Version: "90.0.0"})
+	broken := &nodemirror.Mirror{URL: strings.Replace(mirror.URL, "//", "//user:hunter2@", 1) + "/elsewhere"}
+	for _, c := range []struct {
+		mirror       *nodemirror.Mirror
+		wanted, want string
+	}{
+		{mirror, "95", "No release of Node matches 95"},
+		{mirror, "the newest!", "is not a version"},
+		{broken, "90", "could not be downloaded"},
+	} {
+		_, err := newSet(t, c.mirror).Node(t.Context(), io.Discard, c.wanted)
+		if _, ok := errors.AsType[*toolchains.Unavailable](err); !ok || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v", c.wanted, err)
+		}
+	}
+}
+
+func TestOnlyARangeWithLaterVersionsMakesNodeTooOld(t *testing.T) {
+	for wanted, want := range map[string]bool{">=22.12": true, "^18 || ^22": true, "^20.30": true, ">=18": false, "^14 || ^16": false, "junk!": false} {
+		if got := toolchains.NodeTooOld("20.20.2", wanted); got != want {
+			t.Errorf("%s: got %v", wanted, got)
+		}
+	}
+}
+
+func TestRegistrySettingsReachBuildsAndTokensDoNot(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("HOME", home)
+	t.Setenv("NPM_CONFIG_REGISTRY", "https://from-env.example.com")
+	t.Setenv("NPM_CONFIG__AUTH", "hunter2")
+	write(t, filepath.Join(home, ".npmrc"), "registry=https://from-file.example.com\r\n@team:registry = https://team.example.com\r\n//team.example.com/:_authToken=hunter2\r\n")
+
+	node, err := newSet(t, nodemirror.New(t)).Node(t.Context(), io.Discard)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range []string{"npm_config_registry=https://from-env.example.com", "npm_config_@team:registry=https://team.example.com"} {
+		if !slices.Contains(node.Env, want) || strings.Contains(strings.Join(node.Env, " "), "hunter2") {
+			t.Errorf("got %q, want %s and no token", node.Env, want)
+		}
+	}
+}
+
+// fakeNode puts a program on PATH that describes itself as this version, and counts its runs in the file "runs".
+func fakeNode(t *testing.T, prefix, version string) {
+	node := filepath.Join(prefix, "bin", "node")
+	os.Remove(node)
+	write(t, node, "#!/bin/sh\necho >>"+prefix+"/runs\necho "+version+"\necho "+node+"\n")
+	write(t, filepath.Join(prefix, "bin", "npm"), "")
+	t.Setenv("PATH", filepath.Dir(node))
+}
+
+func TestAToolchainIsAskedAgainOnlyAfterAnUpgrade(t *testing.T) {
+	prefix := t.TempDir()
+	set := newSet(t, nodemirror.New(t))
+	for i, version := range []string{"20.0.0", "22.0.0"} {
+		fakeNode(t, prefix, version)
+		for range 3 {
+			if nodes := set.Nodes(); len(nodes) != 1 || nodes[0].Version != version {
+				t.Fatalf("got %+v, want %s", nodes, version)
+			}
+		}
+		if runs, _ := os.ReadFile(filepath.Join(prefix, "runs")); len(runs) != i+1 {
+			t.Errorf("%d runs", len(runs))
+		}
+	}
+}
+
+func TestAToolchainInTheHomeFolderItselfIsNotShownToApps(t *testing.T) {
+	set, home := newSet(t, nodemirror.New(t)), t.TempDir()
+	t.Setenv("HOME", home)
+	fakeNode(t, home, "20.0.0")
+	if nodes := set.Nodes(); len(nodes) > 0 {
+		t.Errorf("got %+v", nodes)
+	}
+}
+
+func TestGoAndPythonAreFoundBehindAnyShim(t *testing.T) {
+	t.Setenv("GOPROXY", "https://modules.example.com")
+	set := newSet(t, nodemirror.New(t))
+	golang, err := set.Go()
+	if err != nil || !slices.Contains(golang.Env, "GOPROXY=https://modules.example.com") {
+		t.Errorf("got %+v, %v", golang, err)
+	}
+	python, err := set.Python(">=3.8, <4", "2.1")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for program, toolchain := range map[string]toolchains.Toolchain{"go": golang, "python3": python} {
+		content, err := os.ReadFile(filepath.Join(toolchain.Tool.Bin, program))
+		if err != nil || strings.HasPrefix(string(content), "#!") || !strings.HasPrefix(toolchain.Tool.Bin, toolchain.Tool.Root) {
+			t.Errorf("%s: got %+v, %v", program, toolchain.Tool, err)
+		}
+	}
+	if _, err := set.Python(">=9", ""); err == nil || !strings.Contains(err.Error(), "the server has "+python.Version) {
+		t.Errorf("got %v", err)
+	}
+}
