@@ -60,7 +60,7 @@ func (p *parser) report(key string, err error) {
 func choose[T ~string](p *parser, key string, value T, choices ...T) T {
 	var names []string
 	for _, choice := range choices {
-		if strings.EqualFold(string(value), string(choice)) {
+		if strings.EqualFold(strings.TrimSpace(string(value)), string(choice)) {
 			return choice
 		}
 		names = append(names, string(choice))

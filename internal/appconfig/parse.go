@@ -66,7 +66,7 @@ func (p *parser) decode(key string, value hujson.Value, into reflect.Value) {
 	case (kind == 't' || kind == 'f') && want == reflect.Bool:
 		into.SetBool(literal.Bool())
 	case kind == '0' && want == reflect.Int:
-		number, err := strconv.ParseInt(string(literal), 10, 32)
+		number, err := strconv.ParseInt(strings.TrimSuffix(string(literal), ".0"), 10, 32)
 		if err != nil {
 			p.wrongType(key, want)
 		}

@@ -23,7 +23,7 @@ const (
 
 // app is the folder being planned.
 type app struct {
-	files  fs.FS
+	files  *budgeted
 	config appconfig.Config
 	// start and migrate are the commands that the config or a Procfile names.
 	start, migrate declared
@@ -64,7 +64,7 @@ func (a *app) text(name string) string {
 	return text
 }
 
-func readText(files fs.FS, name string) (string, error) {
+func readText(files *budgeted, name string) (string, error) {
 	file, err := files.Open(name)
 	if err != nil {
 		return "", err
@@ -115,7 +115,7 @@ func (a *app) inputs(names ...string) []Input {
 			case err != nil:
 			case entry.IsDir() && entry.Name() == "node_modules":
 				return fs.SkipDir
-			case !entry.IsDir() && a.has(name):
+			case !entry.IsDir() && a.files.reserve(name) == nil:
 				inputs = append(inputs, Input{Path: name})
 			}
 			return nil

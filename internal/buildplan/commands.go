@@ -9,7 +9,7 @@ import (
 )
 
 // readDeclaredCommands finds the commands that outrank detection: the config's, and then a Procfile's.
-func (a *app) readDeclaredCommands() error {
+func (a *app) readDeclaredCommands() {
 	for _, line := range a.lines(a.first("Procfile", "procfile")) {
 		name, command, _ := strings.Cut(line, ":")
 		switch found := (declared{strings.TrimSpace(command), "the Procfile"}); strings.ToLower(strings.TrimSpace(name)) {
@@ -25,7 +25,6 @@ func (a *app) readDeclaredCommands() error {
 	if a.config.Migrate != "" {
 		a.migrate = declared{a.config.Migrate, appconfig.FileName}
 	}
-	return a.err
 }
 
 // planCommands plans an app of no known kind, which says for itself how it is built and run.

@@ -56,8 +56,9 @@ type NodeRequirement struct{ Package, Range string }
 // and otherwise the packages themselves, which files holds only after the install.
 func (install Install) NodeRequirements(files fs.FS) []NodeRequirement {
 	type described struct{ Engines engines }
+	limited := &budgeted{files: files}
 	decode := func(name string, into any) {
-		if text, err := readText(files, name); err == nil {
+		if text, err := readText(limited, name); err == nil {
 			json.Unmarshal([]byte(text), into)
 		}
 	}

@@ -5,6 +5,7 @@
 package buildplan
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -118,21 +119,25 @@ type provider func(*app) (*Plan, error)
 
 // Detect plans the app in source. A folder that cannot be built gets an *Error.
 func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
-	a := &app{files: source, config: config}
-	if err := a.readDeclaredCommands(); err != nil {
+	a := &app{files: &budgeted{files: source}, config: config}
+	plan, err := a.detect()
+	// A decision that was made without a file that could not be read does not stand.
+	if err := cmp.Or(a.files.spend(0), a.err, err); err != nil {
 		return nil, err
 	}
+	return plan, nil
+}
+
+func (a *app) detect() (*Plan, error) {
+	a.readDeclaredCommands()
 	for _, provide := range []provider{planGo, planPython, planNode, planCommands, planHTML} {
 		plan, err := provide(a)
-		if a.err != nil {
-			return nil, a.err
-		}
 		if err != nil {
 			return nil, err
 		}
 		if plan != nil {
 			a.finish(plan)
-			return plan, a.err
+			return plan, nil
 		}
 	}
 	return nil, refusal(a)

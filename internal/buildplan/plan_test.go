@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -171,6 +173,20 @@ func TestPlanningAnAppWithNothingToBuildListsNoFolder(t *testing.T) {
 		if _, err := buildplan.Detect(source, appconfig.Config{}); err != nil || len(source.listed) > 0 {
 			t.Errorf("listed %v, %v", source.listed, err)
 		}
+	}
+}
+
+func TestLinksThatMakeAPatternEndlessAreRefused(t *testing.T) {
+	dir := t.TempDir()
+	err := os.CopyFS(dir, files{"package.json": `{"workspaces": ["` + strings.Repeat("*/", 30) + `"]}`}.fs())
+	for _, name := range []string{"a", "b", "c", "d"} {
+		err = errors.Join(err, os.Symlink(".", filepath.Join(dir, name)))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := buildplan.Detect(os.DirFS(dir), appconfig.Config{}); err == nil || !strings.Contains(err.Error(), "too many files") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -34,6 +34,8 @@ type Builder struct {
 	tools  *toolchains.Set
 	// turns holds a chan struct{} for each app that has run a command.
 	turns sync.Map
+	// suited holds "APP/LAYER" for the dependencies that were checked against their Node and found content with it.
+	suited sync.Map
 }
 
 // New returns a Builder with the default limits.
@@ -48,8 +50,8 @@ type build struct {
 	source     fs.FS
 	plan       *buildplan.Plan
 	toolchains map[buildplan.Language]toolchains.Toolchain
-	// nodeIsFinal is set once no later Node can be had.
-	nodeIsFinal bool
+	// nodeIsTooOld is set when a dependency asks for a later Node, and none can be had.
+	nodeIsTooOld bool
 	// endTurn is set while this build has its app's turn.
 	endTurn func()
 }

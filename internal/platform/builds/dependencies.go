@@ -29,60 +29,54 @@ func (b *build) dependencies(ctx context.Context) ([]string, error) {
 			return nil, fmt.Errorf("read install's inputs: %w", err)
 		}
 	}
-	if layers, found, err := b.reuse(ctx, digests); found || err != nil {
-		return layers, err
-	}
-	if len(digests) > 0 {
-		if err := b.takeTurn(ctx); err != nil {
-			return nil, err
-		}
-		// The build that this one waited for may have installed the same.
-		if layers, found, err := b.reuse(ctx, digests); found || err != nil {
-			return layers, err
-		}
+	layers, found := b.reuse(ctx, digests)
+	if found && b.suitsNode(layers) {
+		b.say("The dependencies have not changed.")
+		return layers, nil
 	}
 
-	if need, ok := b.plan.Needs(buildplan.Node); ok {
+	if need, usesNode := b.plan.Needs(buildplan.Node); usesNode && !found {
 		node, err := b.tools.Node(ctx, b.Log, need.Version)
 		if err != nil {
 			return nil, toolchainFailure(need, err)
 		}
 		b.use(buildplan.Node, node)
+		// A lockfile tells in advance what would otherwise take a second install to learn.
 		b.upgradeNode(ctx, b.source, b.plan.Installs...)
 	}
-	for {
+	for len(digests) > 0 {
 		layers, outgrown, err := b.installAll(ctx, digests)
 		if err != nil || !outgrown {
 			return layers, err
 		}
 	}
+	return nil, nil
 }
 
 // reuse looks for the layers of an earlier build. It tries the later Nodes first, to find one that upgradeNode chose.
-func (b *build) reuse(ctx context.Context, digests []string) (layers []string, found bool, err error) {
+func (b *build) reuse(ctx context.Context, digests []string) (layers []string, found bool) {
 	if b.Fresh || len(digests) == 0 {
-		return nil, false, nil
+		return nil, false
 	}
-	existing, err := b.runner.ListLayers(ctx, b.App)
-	if err != nil {
-		return nil, false, fmt.Errorf("list layers: %w", err)
-	}
+	existing, _ := b.runner.ListLayers(ctx, b.App) // installAll asks again, and reports a failure.
 	need, usesNode := b.plan.Needs(buildplan.Node)
 	if !usesNode {
-		layers, found = b.installed(ctx, existing, digests)
-	} else {
-		for _, node := range b.tools.Nodes(need.Version) {
-			b.toolchains[buildplan.Node] = node
-			if layers, found = b.installed(ctx, existing, digests); found {
-				b.use(buildplan.Node, node)
-				break
-			}
+		return b.installed(ctx, existing, digests)
+	}
+	for _, node := range b.tools.Nodes(need.Version) {
+		b.toolchains[buildplan.Node] = node
+		if layers, found = b.installed(ctx, existing, digests); found {
+			b.use(buildplan.Node, node)
+			break
 		}
 	}
-	if found {
-		b.say("The dependencies have not changed.")
-	}
-	return layers, found, nil
+	return layers, found
+}
+
+// suitsNode reports whether these dependencies are known to need no later Node than they were installed with.
+func (b *build) suitsNode(layers []string) bool {
+	_, known := b.suited.Load(b.App + "/" + layers[len(layers)-1])
+	return known
 }
 
 // installed returns the layers of the first len(digests) installs, if all of them are there and whole.
@@ -102,12 +96,17 @@ func (b *build) installed(ctx context.Context, existing, digests []string) ([]st
 
 // installAll runs the installs that have no layer. It stops early if what one installed needs a later Node.
 func (b *build) installAll(ctx context.Context, digests []string) (layers []string, outgrown bool, err error) {
+	// The build that this one waits for may install the same.
+	if err := b.takeTurn(ctx); err != nil {
+		return nil, false, err
+	}
 	existing, err := b.runner.ListLayers(ctx, b.App)
 	if err != nil {
 		return nil, false, fmt.Errorf("list layers: %w", err)
 	}
 	for i, install := range b.plan.Installs {
 		if known, found := b.installed(ctx, existing, digests[:i+1]); found && !b.Fresh {
+			b.say("Unchanged since an earlier build: %s", install.Command)
 			layers = known
 		} else {
 			prefix := b.layerPrefix(install, digests[i], layers)
@@ -124,10 +123,13 @@ func (b *build) installAll(ctx context.Context, digests []string) (layers []stri
 		outgrown = b.upgradeNode(ctx, files, install)
 		files.Close()
 		if outgrown {
-			break
+			return nil, true, nil
 		}
 	}
-	return layers, outgrown, nil
+	if !b.nodeIsTooOld {
+		b.suited.Store(b.App+"/"+layers[len(layers)-1], true)
+	}
+	return layers, false, nil
 }
 
 // install makes the last two of the layers.

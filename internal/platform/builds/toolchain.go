@@ -57,7 +57,7 @@ func toolchainFailure(need buildplan.Toolchain, err error) error {
 // Few apps name a version, while their frameworks drop old ones every year and may crash on them without a word.
 func (b *build) upgradeNode(ctx context.Context, files fs.FS, installs ...buildplan.Install) bool {
 	need, usesNode := b.plan.Needs(buildplan.Node)
-	if !usesNode || b.nodeIsFinal {
+	if !usesNode || b.nodeIsTooOld {
 		return false
 	}
 	current := b.toolchains[buildplan.Node].Version
@@ -81,7 +81,7 @@ func (b *build) upgradeNode(ctx context.Context, files fs.FS, installs ...buildp
 	if err != nil {
 		// A package's "engines" is advice, and many work below it. One that does not will fail the deploy by itself.
 		b.say("Staying on Node %s: %v", current, err)
-		b.nodeIsFinal = true
+		b.nodeIsTooOld = true
 		return false
 	}
 	b.use(buildplan.Node, node)

@@ -25,7 +25,7 @@ import (
 const DefaultNodeMirror = "https://nodejs.org/dist"
 
 const (
-	maxListing, listingTime = 16 << 20, 30 * time.Second
+	maxListing, listingTime = 16 << 20, 15 * time.Second
 	maxArchive, archiveTime = 512 << 20, 15 * time.Minute
 )
 
@@ -41,6 +41,15 @@ type nodeRelease struct {
 	// LTS is false, or the name of a long-term line.
 	LTS any
 }
+
+// nodeListing is kept for listingLife even if it is a failure, so that a mirror out of reach does not slow every build.
+type nodeListing struct {
+	releases []nodeRelease
+	err      error
+	at       time.Time
+}
+
+const listingLife = 5 * time.Minute
 
 func (s *Set) downloadNode(ctx context.Context, log io.Writer, ranges []string) (Toolchain, error) {
 	select {
@@ -73,6 +82,30 @@ func (s *Set) downloadNode(ctx context.Context, log io.Writer, ranges []string) 
 
 // nodeReleases lists the published versions in the ranges: long-term releases first, and newest first.
 func (s *Set) nodeReleases(ctx context.Context, ranges []string) ([]string, error) {
+	if time.Since(s.listing.at) > listingLife {
+		releases, err := s.fetchListing(ctx)
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		s.listing = nodeListing{releases, err, time.Now()}
+	}
+	var longTerm, others []string
+	for _, release := range s.listing.releases {
+		version := strings.TrimPrefix(release.Version, "v")
+		// The version becomes part of a path.
+		if strings.Trim(version, "0123456789.") != "" || !NodeMatches(version, ranges...) {
+			continue
+		}
+		if _, named := release.LTS.(string); named {
+			longTerm = append(longTerm, version)
+		} else {
+			others = append(others, version)
+		}
+	}
+	return append(longTerm, others...), s.listing.err
+}
+
+func (s *Set) fetchListing(ctx context.Context) ([]nodeRelease, error) {
 	var listing bytes.Buffer
 	if err := s.fetch(ctx, "index.json", &listing, maxListing, listingTime); err != nil {
 		return nil, err
@@ -82,20 +115,7 @@ func (s *Set) nodeReleases(ctx context.Context, ranges []string) ([]string, erro
 		return nil, fmt.Errorf("read the mirror's index.json: %w", err)
 	}
 	slices.SortFunc(releases, func(a, b nodeRelease) int { return semver.NPM.Compare(b.Version, a.Version) })
-	var longTerm, others []string
-	for _, release := range releases {
-		version := strings.TrimPrefix(release.Version, "v")
-		// The version becomes part of a path.
-		if strings.Trim(version, "0123456789.") != "" || !NodeMatches(version, append(ranges, "*")...) {
-			continue
-		}
-		if _, named := release.LTS.(string); named {
-			longTerm = append(longTerm, version)
-		} else {
-			others = append(others, version)
-		}
-	}
-	return append(longTerm, others...), nil
+	return releases, nil
 }
 
 // NodeArchive is the file name of the official build of a version for this computer.

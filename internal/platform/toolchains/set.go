@@ -33,6 +33,8 @@ type Set struct {
 	probed map[string]probe
 	// downloading admits one download at a time, so that a version is fetched once however many builds want it.
 	downloading chan struct{}
+	// listing is the mirror's last answer. It belongs to whoever is downloading.
+	listing nodeListing
 }
 
 // Toolchain is one version of a language, ready to use.
