@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 var Version = "0.1.0"
 
 func main() {
+	// The bridge only waits and copies. On one thread, a message passes without waking another.
+	runtime.GOMAXPROCS(1)
+	stdin, restore := bridge.Pollable(os.Stdin)
 	// An editor that has quit then shows as a failed write, and the agent still gets a goodbye.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -22,12 +26,14 @@ func main() {
 		time.Sleep(2 * time.Second) // neither a full pipe nor a silent server may outlast a request to stop
 		os.Exit(0)
 	})
-	os.Exit(bridge.Command{
+	status := bridge.Command{
 		Version: Version,
 		Args:    os.Args[1:],
 		Getenv:  os.Getenv,
-		Stdin:   os.Stdin,
+		Stdin:   stdin,
 		Stdout:  os.Stdout,
 		Stderr:  os.Stderr,
-	}.Run(ctx))
+	}.Run(ctx)
+	restore()
+	os.Exit(status)
 }

@@ -1,6 +1,7 @@
 package bridge
 
 import (
+	"bytes"
 	"cmp"
 	"path"
 	"slices"
@@ -172,6 +173,9 @@ func hasEntries(value gjson.Result) bool {
 // toEditor rewrites one of the agent's messages, which must be valid JSON. It returns nil for one that the editor
 // must not see, and passes the answer that the agent is owed, if any, to refuse.
 func (r *rewriter) toEditor(message []byte, refuse func(reply []byte)) []byte {
+	if !mayMatter(message) {
+		return message
+	}
 	return eachMessage(message, func(message []byte) []byte {
 		envelope := wire.Open(wire.Parse(message))
 		if objection := r.objection(&envelope); objection != nil {
@@ -194,6 +198,17 @@ func (r *rewriter) toEditor(message []byte, refuse func(reply []byte)) []byte {
 		}
 		return message
 	})
+}
+
+// mayMatter lets a stream of updates by unparsed. To have an id, or to name an fs or terminal method, a message
+// must hold one of these words, unless it spells a letter of it as an escape.
+func mayMatter(message []byte) bool {
+	for _, word := range [...]string{`id"`, `fs`, `rminal`, `\u00`} {
+		if bytes.Contains(message, []byte(word)) {
+			return true
+		}
+	}
+	return false
 }
 
 // objection says why a call may not reach the editor. Turning a capability off only asks the agent not to call.

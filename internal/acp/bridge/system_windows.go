@@ -1,6 +1,10 @@
 package bridge
 
-import "golang.org/x/sys/windows"
+import (
+	"os"
+
+	"golang.org/x/sys/windows"
+)
 
 // systemLocale is the user's display language, which Windows does not put in the environment.
 func systemLocale() string {
@@ -9,4 +13,9 @@ func systemLocale() string {
 		return ""
 	}
 	return languages[0]
+}
+
+// Pollable returns input as it is: Windows cannot poll an inherited pipe.
+func Pollable(input *os.File) (pollable *os.File, restore func()) {
+	return input, func() {}
 }
