@@ -84,6 +84,7 @@ func (l *streamLink) listen(session string, stream *eventStream) {
 	l.mu.Unlock()
 	if stream.err == nil {
 		for _, id := range l.routes.abandon(session) {
+			l.dialer.voice.say(sessionInterrupted.with())
 			l.take(wire.ErrorReply(id, wire.CodeInternalError, l.dialer.voice.word(sessionInterrupted.with())))
 		}
 	}

@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -9,94 +8,67 @@ import (
 	"time"
 )
 
-const (
-	// stopWait is how long an agent has to exit: once after its input closes, and once more after it is asked to.
-	stopWait = 2 * time.Second
-	// strayWait is how long to wait for more output from an agent that has exited, if a stray child holds its pipe.
-	strayWait = time.Second
-)
+// stopWait is how long an agent has to exit: once after its input closes, and once more after it is asked to.
+const stopWait = 2 * time.Second
 
-// StartProcess runs command as an Agent, on its standard input and output.
-// When the agent exits or is closed, the processes it started end with it.
-func StartProcess(command *exec.Cmd) (Agent, error) {
-	// The pipe from StdoutPipe would close at the exit, with the agent's last messages still in it.
-	output, agentOutput, err := os.Pipe()
+// Tree is a running command together with the processes it started.
+type Tree interface {
+	Pid() int
+	// Done is closed once all have ended and their output is written.
+	Done() <-chan struct{}
+	// Wait waits for Done and returns the command's exit status.
+	Wait() int
+	// Stop asks all to end, kills those left after the grace period, and waits for Done.
+	Stop(grace time.Duration)
+}
+
+// StartProcess runs command as an Agent, on its standard input and output, by way of start.
+func StartProcess[T Tree](command *exec.Cmd, start func(*exec.Cmd) (T, error)) (Agent, error) {
+	stdin, input := io.Pipe()
+	output, stdout := io.Pipe()
+	command.Stdin, command.Stdout = stdin, stdout
+	tree, err := start(command)
 	if err != nil {
-		return nil, fmt.Errorf("start the agent: %w", err)
-	}
-	defer agentOutput.Close()
-	command.Stdout = agentOutput
-	command.WaitDelay = strayWait
-	p := &process{output: output, exited: make(chan struct{})}
-	if p.input, err = command.StdinPipe(); err == nil {
-		p.family, err = startFamily(command)
-	}
-	if err != nil {
-		output.Close()
-		return nil, fmt.Errorf("start the agent: %w", err)
+		return nil, fmt.Errorf("the agent did not start: %w", err)
 	}
 	go func() {
-		if err := command.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
-			p.failure = err
+		if status := tree.Wait(); status != 0 {
+			stdout.CloseWithError(fmt.Errorf("the agent exited with status %d", status))
 		}
-		p.family.kill()
-		_ = output.SetReadDeadline(time.Now().Add(strayWait))
-		close(p.exited)
+		stdout.Close()
+		stdin.Close()
 	}()
-	return p, nil
+	return &process{Reader: output, Writer: input, input: input, output: output, tree: tree}, nil
 }
 
 type process struct {
-	input   io.WriteCloser
-	output  *os.File
-	family  *family
-	exited  chan struct{}
-	failure error // set before exited closes
-}
-
-func (p *process) Write(data []byte) (int, error) {
-	return p.input.Write(data)
-}
-
-func (p *process) Read(buffer []byte) (int, error) {
-	select {
-	case <-p.exited:
-		_ = p.output.SetReadDeadline(time.Now().Add(strayWait))
-	default:
-	}
-	n, err := p.output.Read(buffer)
-	if err == nil {
-		return n, nil
-	}
-	if p.exitsWithin(stopWait) && p.failure != nil {
-		return n, fmt.Errorf("the agent failed: %w", p.failure)
-	}
-	return n, io.EOF
+	io.Reader
+	io.Writer
+	input, output io.Closer
+	tree          Tree
 }
 
 func (p *process) Close() error {
-	defer p.output.Close()
-	descendants := p.family.descendants()
+	var descendants []*os.Process
+	select {
+	case <-p.tree.Done(): // its id may belong to a stranger by now
+	default:
+		descendants = descendantsOf(p.tree.Pid())
+	}
 	p.input.Close()
-	if !p.exitsWithin(stopWait) {
-		p.family.terminate()
-		if !p.exitsWithin(stopWait) {
-			p.family.kill()
-			<-p.exited
+	p.output.Close()
+	select {
+	case <-p.tree.Done():
+	case <-time.After(stopWait):
+	}
+	// A descendant that goes on writing to the agent's output would keep Stop waiting, so it cannot come after.
+	killAll := func() {
+		for _, descendant := range descendants {
+			_ = descendant.Kill() // most have ended by now
 		}
 	}
-	for _, descendant := range descendants {
-		_ = descendant.Kill() // most have ended by now
-		_ = descendant.Release()
-	}
+	defer time.AfterFunc(stopWait, killAll).Stop()
+	p.tree.Stop(stopWait)
+	killAll()
 	return nil
-}
-
-func (p *process) exitsWithin(limit time.Duration) bool {
-	select {
-	case <-p.exited:
-		return true
-	case <-time.After(limit):
-		return false
-	}
 }

@@ -6,23 +6,10 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
-// groupAttributes also has the kernel end the agent if the server is killed outright.
-func groupAttributes() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
-}
-
-// descendants includes those that left the process group, as the shells that agents run often do.
+// descendantsOf includes those that left the process group, as the shells that agents run often do.
 // Each is held by a pidfd, so it is safe to signal after it has ended.
-func (f *family) descendants() []*os.Process {
-	if f.killed.Load() {
-		return nil
-	}
-	return descendantsOf(f.leader)
-}
-
 func descendantsOf(parent int) (found []*os.Process) {
 	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", parent))
 	for _, list := range lists {
