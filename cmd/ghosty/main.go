@@ -19,5 +19,6 @@ func main() {
 func commands(term *terminal.Terminal) []*cobra.Command {
 	return []*cobra.Command{
 		// One line for each.
+		acpCommand(term),
 	}
 }

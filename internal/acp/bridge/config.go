@@ -46,7 +46,10 @@ func configure(address string, getenv func(string) string, voice *voice) (config
 		return c, err
 	}
 	spelledInURL, inURL := takeToken(target)
-	c.endpoint = endpoint{url: target, token: cmp.Or(setting("TOKEN"), inURL)}
+	c.endpoint = endpoint{url: target, token: inURL, spelled: spelledInURL}
+	if token := setting("TOKEN"); token != "" {
+		c.endpoint.token, c.endpoint.spelled = token, escapeToken(token)
+	}
 	voice.hide(c.endpoint.token, inURL, spelledInURL)
 	if strings.ContainsFunc(c.endpoint.token, unicode.IsControl) {
 		return c, badToken.with()

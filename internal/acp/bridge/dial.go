@@ -118,7 +118,6 @@ func (d *dialer) follow(ctx context.Context, handshake func(context.Context, end
 		if target, err = target.redirect(answer.header.Get("Location")); err != nil {
 			return target, err
 		}
-		d.voice.hide(target.token)
 	}
 	return target, badRedirect.with(d.config.endpoint)
 }

@@ -11,6 +11,7 @@ import (
 type endpoint struct {
 	url               *url.URL
 	token             string
+	spelled           string // the token as it goes in a query
 	inHeader, inQuery bool
 	tokenLeftBehind   bool // a redirect led to another host
 }
@@ -71,7 +72,7 @@ func (e endpoint) request() (string, http.Header) {
 		if target.RawQuery != "" {
 			target.RawQuery += "&"
 		}
-		target.RawQuery += "token=" + escapeToken(e.token)
+		target.RawQuery += "token=" + e.spelled
 	}
 	if e.token != "" && e.inHeader {
 		header.Set("Authorization", "Bearer "+e.token)
@@ -107,16 +108,12 @@ func (e endpoint) redirect(location string) (endpoint, error) {
 		return next, nil
 	}
 
-	_, offered := takeToken(next.url)
+	takeToken(next.url)
 	if !strings.EqualFold(next.url.Host, e.url.Host) {
-		if address := next.url.String(); strings.Contains(address, e.token) || strings.Contains(address, escapeToken(e.token)) {
+		if address := next.url.String(); strings.Contains(address, e.token) || strings.Contains(address, e.spelled) {
 			return e, badRedirect.with(e)
 		}
 		next.token, next.tokenLeftBehind = "", true
-	}
-	if offered != "" && offered != e.token {
-		// The server issued a credential of its own for the new address.
-		next.token, next.inQuery, next.tokenLeftBehind = offered, true, false
 	}
 	return next, nil
 }

@@ -139,7 +139,7 @@ func (r *relay) readEditor(stdin io.Reader) {
 		case json.Valid(line):
 			r.send(r.rewriter.toAgent(line))
 		case len(bytes.TrimSpace(line)) > 0:
-			r.refuseMalformed()
+			r.sendMalformed(line)
 		}
 	}
 }
@@ -163,9 +163,13 @@ func (r *relay) refuseLarge(start []byte) {
 	}
 }
 
-// refuseMalformed answers a line that is not JSON in the agent's place. What cannot be read cannot be checked for
-// credentials, so it does not leave this computer.
-func (r *relay) refuseMalformed() {
+// sendMalformed leaves a line that is not JSON for the agent to answer, unless it may hold credentials that are not
+// shared: they cannot be picked out of it.
+func (r *relay) sendMalformed(line []byte) {
+	if r.config.share.mcp || !bytes.Contains(line, []byte("mcpServers")) {
+		r.send(line)
+		return
+	}
 	r.voice.say(malformedInput.with())
 	r.tellEditor(wire.ErrorReply("null", wire.CodeParseError, r.voice.word(malformedInput.with())))
 }

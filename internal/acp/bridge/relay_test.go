@@ -39,12 +39,12 @@ func TestOutputIsOneLineAMessageHoweverItWasFramed(t *testing.T) {
 	}
 }
 
-func TestAMalformedLineIsAnsweredAndStaysHere(t *testing.T) {
+func TestAMalformedLinePassesUnlessItMayHoldCredentials(t *testing.T) {
 	t.Parallel()
 	e := startBridge(t, listen(t, upgrade(mirror)), nil)
-	go e.send(`{"id":1,"method":"session/new",`, `{"n":2}`)
+	go e.send(`{"id":1,"method":"session/new","params":{"mcpServers":[`, `1,"n":2`)
 	e.expectError("null", "not JSON")
-	e.expect(mirrored(`{"n":2}`))
+	e.expect(mirrored(`1,"n":2`))
 }
 
 func TestMessagesPassUpToTheLimitAndNoFurther(t *testing.T) {

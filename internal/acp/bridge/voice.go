@@ -37,11 +37,11 @@ func (r *remark) Error() string {
 // voice words every diagnostic, for standard error and for the editor alike, so it is the one place that hides secrets.
 type voice struct {
 	spanish bool
+	secrets []string // longest first; set before anything runs beside it
 
-	mu      sync.Mutex
-	stderr  io.Writer
-	secrets []string
-	said    map[string]bool
+	mu     sync.Mutex
+	stderr io.Writer
+	said   map[string]bool
 }
 
 func newVoice(stderr io.Writer, getenv func(string) string) *voice {
@@ -55,8 +55,6 @@ func newVoice(stderr io.Writer, getenv func(string) string) *voice {
 
 // hide keeps secrets out of everything worded from now on, in each spelling that a server may echo.
 func (v *voice) hide(secrets ...string) {
-	v.mu.Lock()
-	defer v.mu.Unlock()
 	for _, secret := range secrets {
 		if secret != "" {
 			inJSON := wire.Quote(secret)
@@ -84,8 +82,6 @@ func (v *voice) word(err error) string {
 // clean makes a detail, which the other end may have chosen, safe to show: no secret, one short line, no escape codes.
 func (v *voice) clean(detail string) string {
 	const maxLength = 300
-	v.mu.Lock()
-	defer v.mu.Unlock()
 	for _, secret := range v.secrets {
 		detail = strings.ReplaceAll(detail, secret, "•••")
 	}
