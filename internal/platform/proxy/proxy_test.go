@@ -1,0 +1,255 @@
+package proxy
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/coder/websocket"
+)
+
+// front is a server that proxies to an app.
+type front struct {
+	*httptest.Server
+	dials atomic.Int32
+	// cut ends the context of every request.
+	cut context.CancelFunc
+}
+
+func proxyTo(t *testing.T, app http.HandlerFunc, options ...func(*http.Server)) *front {
+	backend := httptest.NewUnstartedServer(app)
+	for _, option := range options {
+		option(backend.Config)
+	}
+	backend.Start()
+	f := &front{}
+	p := New(func(ctx context.Context) (net.Conn, error) {
+		f.dials.Add(1)
+		return new(net.Dialer).DialContext(ctx, "tcp", backend.Listener.Addr().String())
+	})
+	var serving context.Context
+	serving, f.cut = context.WithCancel(t.Context())
+	f.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer context.AfterFunc(serving, cancel)()
+		if err := p.Serve(w, r.WithContext(ctx)); err != nil {
+			http.Error(w, "no answer", http.StatusBadGateway)
+		}
+	}))
+	f.Client().Timeout = time.Minute
+	t.Cleanup(func() {
+		f.Close()
+		p.Close()
+		backend.Close()
+	})
+	return f
+}
+
+func (f *front) start(t *testing.T, method, path string, body io.Reader, header ...string) *http.Response {
+	t.Helper()
+	r, _ := http.NewRequest(method, f.URL+path, body)
+	for i := 0; i < len(header); i += 2 {
+		r.Header.Set(header[i], header[i+1])
+	}
+	answer, err := f.Client().Do(r)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { answer.Body.Close() })
+	return answer
+}
+
+func expect(t *testing.T, answer *http.Response, status int, want string) {
+	t.Helper()
+	body, err := io.ReadAll(answer.Body)
+	if err != nil || answer.StatusCode != status || string(body) != want {
+		t.Fatalf("got %d %.80q (%v), want %d %.80q", answer.StatusCode, body, err, status, want)
+	}
+}
+
+func echo(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	w.Write(body)
+}
+
+// raw answers with exactly these bytes, and hangs up.
+func raw(answer string) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		io.Copy(io.Discard, r.Body)
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		io.WriteString(conn, answer)
+		conn.Close()
+	}
+}
+
+func TestARequestArrivesAsSentOnOneConnection(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		w.WriteHeader(http.StatusEarlyHints)
+		w.WriteHeader(http.StatusTeapot)
+		fmt.Fprint(w, r.RequestURI, " ", r.Header["X-Kept"], r.Header["Upgrade"], r.Header["Connection"])
+	})
+	for range 3 {
+		answer := f.start(t, "GET", "/a%2Fb//c?x=1;y=%zz", nil, "X-Kept", "yes", "Connection", "X-Kept, Upgrade", "Upgrade", "h2c")
+		expect(t, answer, http.StatusTeapot, "/a%2Fb//c?x=1;y=%zz [yes] [] []")
+		expect(t, f.start(t, "HEAD", "/", nil), http.StatusTeapot, "")
+	}
+	// A request may start just before the connection of the one before is put back.
+	if dials := f.dials.Load(); dials > 3 {
+		t.Errorf("dialled %d times", dials)
+	}
+}
+
+func TestBodiesOfAnySizeArriveWhole(t *testing.T) {
+	f := proxyTo(t, echo)
+	for _, size := range []int{0, 1, 4000, 5000, 8 << 20} {
+		body := strings.Repeat("x", size)
+		expect(t, f.start(t, "POST", "/", strings.NewReader(body), "Expect", "100-continue"), http.StatusOK, body)
+		expect(t, f.start(t, "PUT", "/", io.MultiReader(strings.NewReader(body))), http.StatusOK, body)
+	}
+}
+
+func TestAnUploadAndItsAnswerFlowTogether(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		control.EnableFullDuplex()
+		control.Flush()
+		for lines := bufio.NewScanner(r.Body); lines.Scan(); control.Flush() {
+			fmt.Fprintln(w, "got", lines.Text())
+		}
+	})
+	body, send := io.Pipe()
+	defer send.Close()
+	answers := bufio.NewScanner(f.start(t, "POST", "/", body).Body)
+	for _, word := range []string{"one", "two"} {
+		if fmt.Fprintln(send, word); !answers.Scan() || answers.Text() != "got "+word {
+			t.Fatalf("got %q", answers.Text())
+		}
+	}
+}
+
+func TestAnAppMayRefuseAnUploadThatHasNotEnded(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		http.NewResponseController(w).EnableFullDuplex()
+		w.Header().Set("Content-Length", "0")
+		w.WriteHeader(http.StatusRequestEntityTooLarge)
+		http.NewResponseController(w).Flush()
+	})
+	body, send := io.Pipe()
+	defer send.Close()
+	answer := f.start(t, "POST", "/", body)
+	if expect(t, answer, http.StatusRequestEntityTooLarge, ""); !answer.Close {
+		t.Error("the connection was kept with a body unread")
+	}
+}
+
+func TestNoRequestFailsWhenTheAppClosesIdleConnections(t *testing.T) {
+	closed := make(chan bool, 100)
+	f := proxyTo(t, echo, func(server *http.Server) {
+		server.IdleTimeout = 100 * time.Millisecond
+		server.ConnState = func(_ net.Conn, state http.ConnState) {
+			if state == http.StateClosed {
+				closed <- true
+			}
+		}
+	})
+	for range 3 {
+		expect(t, f.start(t, "GET", "/", nil), http.StatusOK, "")
+		<-closed
+		expect(t, f.start(t, "POST", "/", strings.NewReader("order")), http.StatusOK, "order")
+		<-closed
+	}
+}
+
+func TestAWriteThatGetsNoAnswerIsNotRepeated(t *testing.T) {
+	var writes atomic.Int32
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == "POST" {
+			writes.Add(1)
+			raw("")(w, r)
+		}
+	})
+	expect(t, f.start(t, "GET", "/", nil), http.StatusOK, "")
+	expect(t, f.start(t, "POST", "/", nil), http.StatusBadGateway, "no answer\n")
+	if writes.Load() != 1 {
+		t.Errorf("the app got it %d times", writes.Load())
+	}
+}
+
+func TestWhatIsNotHTTPIsAnError(t *testing.T) {
+	for _, answer := range []string{
+		"hello\r\n\r\n", "HTTP/1.1 007 Odd\r\n\r\n", "HTTP/1.1 101 Switching\r\nUpgrade: h2c\r\n\r\n",
+		"HTTP/1.1 200 OK\r\nX: " + strings.Repeat("x", maxAnswerHead) + "\r\n\r\n",
+	} {
+		expect(t, proxyTo(t, raw(answer)).start(t, "GET", "/", nil), http.StatusBadGateway, "no answer\n")
+	}
+}
+
+func TestHalfAnAnswerNeverLooksWhole(t *testing.T) {
+	f := proxyTo(t, raw("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"))
+	if body, err := io.ReadAll(f.start(t, "GET", "/", nil).Body); err == nil {
+		t.Errorf("%q ended cleanly", body)
+	}
+}
+
+func TestAnAppsCookiesStayOnItsOwnHost(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header()["Set-Cookie"] = []string{
+			"ghosty_session=x", "__Host-ghosty_visit=x; Secure", "= ghosty_session=x", "domain=1; Path=/;  DOMAIN =example.com; HttpOnly",
+		}
+		w.Header().Set("Clear-Site-Data", `"cache","cookies"`)
+	})
+	header := f.start(t, "GET", "/", nil).Header
+	if !slices.Equal(header["Set-Cookie"], []string{"domain=1; Path=/; HttpOnly"}) || !slices.Equal(header["Clear-Site-Data"], []string{`"cache"`}) {
+		t.Errorf("got %q", header)
+	}
+}
+
+func TestEventsArriveAtOnceUntilTheRequestIsCut(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		io.WriteString(w, "data: 1\n")
+		http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+	})
+	events := bufio.NewReader(f.start(t, "GET", "/", nil).Body)
+	if event, err := events.ReadString('\n'); event != "data: 1\n" {
+		t.Fatal(event, err)
+	}
+	f.cut()
+	if _, err := events.ReadByte(); err != io.ErrUnexpectedEOF {
+		t.Errorf("the stream ended with %v", err)
+	}
+}
+
+func TestAWebSocketPassesUntilItIsCut(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		if socket, err := websocket.Accept(w, r, nil); err == nil {
+			conn := websocket.NetConn(t.Context(), socket, websocket.MessageText)
+			io.Copy(conn, conn)
+			socket.CloseNow()
+		}
+	})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	socket, _, err := websocket.Dial(ctx, f.URL, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer socket.CloseNow()
+	socket.Write(ctx, websocket.MessageText, []byte("hello"))
+	if _, message, err := socket.Read(ctx); string(message) != "hello" {
+		t.Fatal(message, err)
+	}
+	f.cut()
+	if _, _, err := socket.Read(ctx); err == nil || ctx.Err() != nil {
+		t.Errorf("the socket ended with %v", err)
+	}
+}

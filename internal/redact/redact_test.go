@@ -1,0 +1,127 @@
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"math/rand/v2"
+	"net/url"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+const awkward = "p@ss \"w'rd\\/é<😀>&~*!(x)+=?\t\u2028end"
+
+func TestSpellingsByGoAreHidden(t *testing.T) {
+	quoted, _ := json.Marshal(awkward)
+	r := New([]string{awkward})
+	for text, want := range map[string]string{
+		awkward:                                 Mask,
+		string(quoted):                          `"` + Mask + `"`,
+		strconv.Quote(awkward):                  `"` + Mask + `"`,
+		url.QueryEscape(awkward):                Mask,
+		url.PathEscape(awkward):                 Mask,
+		url.UserPassword("u", awkward).String(): "u:" + Mask,
+		hex.EncodeToString([]byte(awkward)):     Mask,
+	} {
+		if got := r.String("a " + text + " b"); got != "a "+want+" b" {
+			t.Errorf("%s became %s", text, got)
+		}
+	}
+}
+
+func TestSpellingsByNodeAndPythonAreHidden(t *testing.T) {
+	for _, command := range [][]string{
+		{"node", "-e", `const s = process.argv[1], b = Buffer.from(s)
+			for (const line of [encodeURIComponent(s), encodeURI(s), new URLSearchParams({s}).toString().slice(2), JSON.stringify(s),
+				b.toString("base64"), b.toString("base64url"), b.toString("hex")]) console.log(line)`},
+		{"python3", "-c", `import sys, json, base64, urllib.parse as u
+s = sys.argv[1]
+print(u.quote(s), u.quote(s, safe=""), u.quote_plus(s), json.dumps(s), json.dumps(s, ensure_ascii=False), base64.b64encode(s.encode()).decode(), sep="\n")`},
+	} {
+		output, err := exec.Command(command[0], append(command[1:], awkward)...).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(New([]string{awkward}).String(string(output))) {
+			if strings.Trim(line, "\"\n") != Mask {
+				t.Errorf("%s left %s", command[0], line)
+			}
+		}
+	}
+}
+
+func TestBase64IsHiddenAtEveryAlignment(t *testing.T) {
+	const secret = "sk_live_???>>>0123456789"
+	r := New([]string{secret})
+	for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
+		for _, around := range [][2]string{{"u:", ""}, {"me:", "x"}, {"api:", "yz"}, {"", "\n"}} {
+			got := r.String(alphabet.EncodeToString([]byte(around[0] + secret + around[1])))
+			if rest := strings.Replace(got, Mask, "", 1); len(rest) > 2*len(around[0]+around[1])+3 {
+				t.Errorf("%q around the secret left %s", around, got)
+			}
+		}
+	}
+}
+
+func TestEachLineOfAKeyIsHidden(t *testing.T) {
+	r := New([]string{"{\r\n  MIIEvQIBADANBgkq\r\n  hkiG9w0BAQEFAASC\r\n}\r\n"})
+	got := r.String("web | {\nweb | MIIEvQIBADANBgkq\nweb | hkiG9w0BAQEFAASC\n")
+	if want := "web | {\nweb | " + Mask + "\nweb | " + Mask + "\n"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTextWithNoSecretIsUnchangedAndNotDelayed(t *testing.T) {
+	for _, r := range []*Redactor{nil, New(nil), New([]string{"", "1", "hunter22"})} {
+		var out strings.Builder
+		io.WriteString(r.Writer(&out), "hunter 1 listens\n")
+		if out.String() != "hunter 1 listens\n" {
+			t.Errorf("got %q", out.String())
+		}
+	}
+}
+
+// Two letters make secrets overlap and nest as often as they can.
+func TestAnySplitHidesExactlyTheSecrets(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	word := func(length int) string {
+		letters := make([]byte, length)
+		for i := range letters {
+			letters[i] = "xy"[random.IntN(2)]
+		}
+		return string(letters)
+	}
+	for range 1000 {
+		values, text := []string{word(4), word(5), word(9)}, word(60)
+		kept := []byte(text)
+		for i := range text {
+			for _, value := range values {
+				if strings.HasPrefix(text[i:], value) {
+					copy(kept[i:], strings.Repeat(" ", len(value)))
+				}
+			}
+		}
+		r := New(values)
+		var out strings.Builder
+		w := r.Writer(&out)
+		for rest := text; rest != ""; {
+			size := min(len(rest), 1+random.IntN(7))
+			io.WriteString(w, rest[:size])
+			rest = rest[size:]
+		}
+		w.Close()
+		if got := out.String(); got != r.String(text) || strings.ReplaceAll(got, Mask, "") != strings.ReplaceAll(string(kept), " ", "") {
+			t.Fatalf("%q in %q gave %q, and whole %q", values, text, got, r.String(text))
+		}
+	}
+}
+
+func TestALongRunOfASecretIsOneMask(t *testing.T) {
+	if got := New([]string{strings.Repeat("a", 10_000)}).String(strings.Repeat("a", 1<<20)); got != Mask {
+		t.Errorf("got %d bytes", len(got))
+	}
+}
