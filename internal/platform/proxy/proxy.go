@@ -68,23 +68,23 @@ func (p *Proxy) exchange(w http.ResponseWriter, r *http.Request, app *conn) erro
 	})
 
 	reusable, err := x.run()
-	if x.upload != nil && !x.endUpload() {
-		reusable = false
-	}
-
 	if stop() {
 		app.cutting.Done()
 	} else {
 		app.cutting.Wait() // w must not be touched once the handler has returned.
+		reusable = false
+		if err != nil {
+			err = context.Cause(r.Context())
+		}
+	}
+	// This comes after stop, because net/http ends the request's context when a read of its body is interrupted.
+	if x.upload != nil && !x.endUpload() {
 		reusable = false
 	}
 	if reusable {
 		p.pool.put(app)
 	} else {
 		app.discard()
-	}
-	if err != nil && r.Context().Err() != nil {
-		return context.Cause(r.Context())
 	}
 	return err
 }
