@@ -1,0 +1,96 @@
+package repos
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// command prepares git to run in the repository, with none of the host's git settings or the server's environment.
+func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, r.git, args...)
+	cmd.Dir = r.path
+	cmd.WaitDelay = time.Second
+	cmd.Env = []string{
+		"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
+		"HOME=" + r.path, "PATH=" + os.Getenv("PATH"),
+	}
+	return cmd
+}
+
+// gitError is git's own account of a failure.
+type gitError struct {
+	cause  error
+	stderr string
+}
+
+func (e *gitError) Error() string { return fmt.Sprintf("run git: %v: %s", e.cause, e.stderr) }
+func (e *gitError) Unwrap() error { return e.cause }
+
+// run runs git to its end.
+func run(cmd *exec.Cmd) error {
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	err := cmd.Run()
+	if err == nil {
+		return nil
+	}
+	if strings.Contains(stderr.String(), "No space left on device") {
+		err = syscall.ENOSPC
+	}
+	return &gitError{err, strings.TrimSpace(stderr.String())}
+}
+
+func output(cmd *exec.Cmd) (string, error) {
+	var stdout strings.Builder
+	cmd.Stdout = &stdout
+	err := run(cmd)
+	return stdout.String(), err
+}
+
+// UploadPack answers one request of a git fetch over HTTP, or the first contact if request is nil.
+// Protocol is the client's Git-Protocol header.
+func (s *Store) UploadPack(ctx context.Context, appID, protocol string, request io.Reader, answer io.Writer) error {
+	args := []string{"-c", "transfer.hideRefs=" + previewRefs, "upload-pack", "--stateless-rpc"}
+	if request == nil {
+		args = append(args, "--advertise-refs")
+	}
+	cmd := s.repo(appID).command(ctx, append(args, ".")...)
+	cmd.Env = append(cmd.Env, "GIT_PROTOCOL="+protocol)
+	cmd.Stdin, cmd.Stdout = request, answer
+	return run(cmd)
+}
+
+// Every upload adds a pack, and a reader opens the index of each.
+const maxPacks = 24
+
+// repackSoon merges the small packs in the background once there are many. The work is in proportion to what is new.
+func (r repo) repackSoon() {
+	entries, _ := os.ReadDir(filepath.Join(r.path, "objects", "pack"))
+	if len(entries) < 2*maxPacks {
+		return
+	}
+	r.repacks.Go(func() {
+		lock := flock.New(filepath.Join(r.path, "repack.lock"))
+		if locked, _ := lock.TryLock(); !locked {
+			return
+		}
+		defer lock.Close()
+		// Git syncs the new pack before it deletes the old ones, and this kind of repack drops no object.
+		err := run(r.command(r.background, "-c", "repack.writeBitmaps=false", "-c", "pack.threads=1",
+			"repack", "--geometric=2", "-d", "-n", "-q"))
+		if err != nil && r.background.Err() == nil {
+			slog.Warn("repack repository", "path", r.path, "error", err)
+		}
+	})
+}

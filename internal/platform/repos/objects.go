@@ -1,0 +1,124 @@
+package repos
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/go-git/go-billy/v5/osfs"
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/cache"
+	"github.com/go-git/go-git/v5/storage/filesystem"
+	"github.com/go-git/go-git/v5/storage/filesystem/dotgit"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/gitobj"
+)
+
+// objects reads from git folders without starting a process. It keeps no file open, so it needs no closing.
+type objects struct {
+	mu     sync.Mutex
+	stores []*filesystem.ObjectStorage
+	trees  map[gitobj.ID][]gitobj.Entry
+}
+
+func readObjects(gitDirs ...string) *objects {
+	o := &objects{trees: map[gitobj.ID][]gitobj.Entry{{}: nil}}
+	recent := cache.NewObjectLRU(8 * cache.MiByte)
+	for _, dir := range gitDirs {
+		o.stores = append(o.stores, filesystem.NewObjectStorage(dotgit.New(osfs.New(dir)), recent))
+	}
+	return o
+}
+
+// search tries each store. A repack may move an object at any moment, so a failure is believed only when it repeats.
+func (o *objects) search(try func(*filesystem.ObjectStorage) error) (err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for range 4 {
+		for _, store := range o.stores {
+			if err = try(store); err == nil {
+				return nil
+			}
+		}
+		for _, store := range o.stores {
+			store.Reindex()
+		}
+	}
+	return err
+}
+
+func (o *objects) read(kind plumbing.ObjectType, id gitobj.ID) (data []byte, err error) {
+	err = o.search(func(store *filesystem.ObjectStorage) error {
+		object, err := store.EncodedObject(kind, id)
+		if err != nil {
+			return err
+		}
+		content, err := object.Reader()
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		data = make([]byte, object.Size())
+		_, err = io.ReadFull(content, data)
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read %s %s: %w", kind, id, err)
+	}
+	return data, nil
+}
+
+func (o *objects) blob(id gitobj.ID) ([]byte, error) { return o.read(plumbing.BlobObject, id) }
+
+func (o *objects) size(id gitobj.ID) (size int64, err error) {
+	err = o.search(func(store *filesystem.ObjectStorage) error {
+		size, err = store.EncodedObjectSize(id)
+		return err
+	})
+	return size, err
+}
+
+// tree returns entries sorted by name. The zero ID is an empty tree.
+func (o *objects) tree(id gitobj.ID) ([]gitobj.Entry, error) {
+	o.mu.Lock()
+	entries, ok := o.trees[id]
+	o.mu.Unlock()
+	if ok {
+		return entries, nil
+	}
+	data, err := o.read(plumbing.TreeObject, id)
+	if err != nil {
+		return nil, err
+	}
+	if entries, err = gitobj.ParseTree(data); err != nil {
+		return nil, err
+	}
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.trees[id] = entries
+	return entries, nil
+}
+
+// commit returns the zero Commit for the zero ID.
+func (o *objects) commit(id gitobj.ID) (gitobj.Commit, error) {
+	if id.IsZero() {
+		return gitobj.Commit{}, nil
+	}
+	data, err := o.read(plumbing.CommitObject, id)
+	return gitobj.ParseCommit(data), err
+}
+
+// named finds a commit by an id that a caller gave. Empty text is the zero Commit.
+func (o *objects) named(text string) (gitobj.Commit, error) {
+	if id, ok := gitobj.ParseID(text); ok {
+		if commit, err := o.commit(id); !isMissing(err) {
+			return commit, err
+		}
+	}
+	return gitobj.Commit{}, api.Errorf(api.CodeNotFound, "The app's repository has no such commit.").
+		Then("Give all 40 characters of a commit that `ghosty deploys --json` lists.")
+}
+
+func isMissing(err error) bool { return errors.Is(err, plumbing.ErrObjectNotFound) }

@@ -1,0 +1,156 @@
+// Package repos keeps a bare git repository for each app.
+//
+// Three things hold for every repository, and the rest of the package leans on them:
+//
+//   - Whatever an object points to is there too. Uploads wait outside until git has checked that, and nothing is pruned.
+//   - Every commit on a ref has passed the limits and has no private name.
+//   - Main only moves forward, under the app's lock, and only to objects that are already on disk.
+package repos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/gitobj"
+)
+
+// Store is a folder of repositories, named <app id>.git. Several servers may share it.
+type Store struct {
+	dir    string
+	git    string
+	limits limits
+	// measured remembers the trees and blobs that passed the checks. An id means the same in every repository.
+	measured *lru.Cache[gitobj.File, totals]
+
+	background context.Context
+	stop       context.CancelFunc
+	repacks    sync.WaitGroup
+}
+
+type limits struct {
+	upload, fileSize, codeSize int64
+	files, depth               int
+}
+
+// incomingDir holds what is not yet part of a repository. A backup can leave it out.
+const incomingDir = "incoming"
+
+// Open returns the repositories in dir, which it makes if needed.
+func Open(dir string) (*Store, error) {
+	git, err := exec.LookPath("git")
+	if err != nil {
+		return nil, api.Errorf(api.CodeInternal, "The server keeps apps' code with git, which is not installed.").
+			Then("Install git, then start the server again.")
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, fmt.Errorf("open repositories: %w", err)
+	}
+	if err := os.MkdirAll(filepath.Join(dir, incomingDir), 0o700); err != nil {
+		return nil, fmt.Errorf("open repositories: %w", err)
+	}
+	s := &Store{dir: dir, git: git, limits: limits{api.MaxUpload, api.MaxFileSize, api.MaxCodeSize, api.MaxFiles, api.MaxDepth}}
+	s.measured, _ = lru.New[gitobj.File, totals](50_000) // Only a size below one is an error.
+	s.background, s.stop = context.WithCancel(context.Background())
+	s.sweepIncoming()
+	return s, nil
+}
+
+// Close stops the housekeeping that runs in the background.
+func (s *Store) Close() {
+	s.stop()
+	s.repacks.Wait()
+}
+
+// sweepIncoming removes what a crash left. A recent folder may be another server's.
+func (s *Store) sweepIncoming() {
+	entries, _ := os.ReadDir(filepath.Join(s.dir, incomingDir))
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 2*uploadTimeout {
+			os.RemoveAll(filepath.Join(s.dir, incomingDir, entry.Name()))
+		}
+	}
+}
+
+// repo is one app's repository, which may not exist yet.
+type repo struct {
+	*Store
+	path string
+}
+
+func (s *Store) repo(appID string) repo {
+	if appID == "" || strings.ContainsAny(appID, `/\:`) {
+		panic(fmt.Sprintf("repos: %q is not an app id", appID))
+	}
+	return repo{s, filepath.Join(s.dir, appID+".git")}
+}
+
+// Create makes an app's repository, unless it exists.
+func (s *Store) Create(_ context.Context, appID string) error {
+	if err := s.repo(appID).create(); err != nil {
+		return fmt.Errorf("create repository: %w", err)
+	}
+	return nil
+}
+
+func (r repo) create() error {
+	if _, err := os.Stat(r.path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	draft, err := os.MkdirTemp(filepath.Join(r.dir, incomingDir), "")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	made := []string{draft}
+	for _, dir := range []string{"objects", "objects/pack", "refs", "refs/heads", "refs/previews"} {
+		made = append(made, filepath.Join(draft, dir))
+		if err := os.Mkdir(filepath.Join(draft, dir), 0o700); err != nil {
+			return err
+		}
+	}
+	for name, text := range map[string]string{
+		"HEAD":   "ref: " + MainRef + "\n",
+		"config": "[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
+	} {
+		made = append(made, filepath.Join(draft, name))
+		if err := os.WriteFile(filepath.Join(draft, name), []byte(text), 0o600); err != nil {
+			return err
+		}
+	}
+	if err := syncAll(made...); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, r.path); err != nil {
+		if _, missing := os.Stat(r.path); missing != nil {
+			return err
+		}
+	}
+	return syncAll(r.dir)
+}
+
+// Head returns the latest commit of main, or "" if nothing was shipped yet.
+func (s *Store) Head(_ context.Context, appID string) (string, error) {
+	head, err := s.repo(appID).readRef(MainRef)
+	return gitobj.FormatID(head), err
+}
+
+// lock keeps out every other writer of the repository's refs, in this process or another.
+func (r repo) lock(ctx context.Context) (unlock func(), err error) {
+	lock := flock.New(filepath.Join(r.path, "ghosty.lock"))
+	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+		return nil, fmt.Errorf("lock repository: %w", err)
+	}
+	return func() { lock.Close() }, nil
+}
