@@ -59,3 +59,6 @@ func (c Commit) Subject() string {
 	subject, _, _ := strings.Cut(c.Message, "\n")
 	return strings.TrimSpace(subject)
 }
+
+// CommitID is the id of an encoded commit.
+func CommitID(data []byte) ID { return plumbing.ComputeHash(plumbing.CommitObject, data) }

@@ -1,17 +1,25 @@
 // Package codesync moves code between an app folder and the app's repository, with or without git installed.
+//
+// A folder's files always build on one commit of main, its base. A deploy sends what differs from the base, and the
+// server takes it only if the base is still main's latest. A pull merges main's changes since the base into the files.
+// Neither needs git. In a clone, git's history says what the base is, and follows along afterwards.
+// Any other repository that the folder is in is only ever read.
 package codesync
 
 import (
 	"context"
-	"errors"
-	"io"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/internal/local/folder"
 )
-
-// HelperCommand is the hidden subcommand of ghosty that git runs for a clone's credentials.
-const HelperCommand = "git-credential"
 
 // Via is how code reached a folder.
 type Via string
@@ -21,42 +29,103 @@ const (
 	ViaDownload Via = "download"
 )
 
-// Cloned is the outcome of Clone.
-type Cloned struct {
-	Dir    string   `json:"dir"`
-	Via    Via      `json:"via"`
-	Commit string   `json:"commit,omitempty"`
-	Notes  []string `json:"notes,omitempty"`
+const (
+	lockFile = folder.StateName + "/code.lock"
+	// tempDir is emptied whenever the lock is released.
+	tempDir = folder.StateName + "/code.tmp"
+)
+
+// workdir is an app folder while one command works on it.
+type workdir struct {
+	client *client.Client
+	app    api.AppRef
+	dir    string
+	root   *os.Root
+	lock   *flock.Flock
+	temps  int
+
+	git  git
+	disk disk
+	// isClone says that the folder is the top of a git clone of the app, whose HEAD follows deploys and pulls.
+	isClone bool
+
+	state state
+	cache cache
+	notes []string
 }
 
-// Pulled is the outcome of Pull.
-type Pulled struct {
-	Dir       string           `json:"dir"`
-	Via       Via              `json:"via"`
-	Commit    string           `json:"commit,omitempty"`
-	Changed   []api.FileChange `json:"changed"`
-	Conflicts []Conflict       `json:"conflicts"`
-	Notes     []string         `json:"notes,omitempty"`
+// disk is what the folder's file system can record.
+type disk struct{ letterCase, executables, links bool }
+
+func open(ctx context.Context, c *client.Client, dir string, app api.AppRef) (w *workdir, err error) {
+	if app.AppID == "" {
+		repo, err := client.Call(ctx, c, api.GetRepository, app)
+		if err != nil {
+			return nil, err
+		}
+		app.AppID = repo.AppID
+	}
+	if dir, err = filepath.Abs(dir); err == nil {
+		dir, err = filepath.EvalSymlinks(dir) // The repository around a folder is the one around its real path.
+	}
+	if err == nil {
+		_, err = folder.Folder{Dir: dir}.StateDir()
+	}
+	w = &workdir{client: c, app: app, dir: dir, lock: flock.New(filepath.Join(dir, lockFile))}
+	if err == nil {
+		w.root, err = os.OpenRoot(dir)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open app folder: %w", err)
+	}
+	if _, err := w.lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		w.root.Close()
+		return nil, fmt.Errorf("lock app folder: %w", err)
+	}
+	w.root.RemoveAll(tempDir)
+	if err := w.root.Mkdir(tempDir, 0o700); err != nil {
+		w.close()
+		return nil, fmt.Errorf("open app folder: %w", err)
+	}
+
+	w.git = findGit(ctx, dir)
+	_, otherCase := w.root.Lstat(strings.ToUpper(lockFile))
+	w.disk = disk{letterCase: otherCase != nil, executables: w.recordsExecutables(), links: w.git.flag("core.symlinks", hasLinks)}
+	w.isClone = w.git.installed() && w.git.top == dir && strings.HasSuffix(w.git.config["remote.origin.url"], api.GitPath(app.AppID))
+	w.loadState()
+	return w, nil
 }
 
-// Conflict is a file that both sides changed in ways that do not combine.
-type Conflict struct {
-	Path string `json:"path"`
-	Next string `json:"next"`
+// recordsExecutables is false on Windows, and on a drive such as one shared with Windows, where every file looks executable.
+func (w *workdir) recordsExecutables() bool {
+	info, err := w.root.Lstat(lockFile)
+	return err == nil && info.Mode()&0o100 == 0 && w.git.flag("core.filemode", hasExecutables)
 }
 
-func Ship(ctx context.Context, c *client.Client, dir string, in api.DeployInput) (api.Deploy, error) {
-	return api.Deploy{}, errors.ErrUnsupported
+func (w *workdir) close() {
+	w.root.RemoveAll(tempDir)
+	w.root.Close()
+	w.lock.Close()
 }
 
-func Clone(ctx context.Context, c *client.Client, repo api.Repository, dir string) (Cloned, error) {
-	return Cloned{}, errors.ErrUnsupported
+// tempName returns an unused path, relative to the folder.
+func (w *workdir) tempName() string {
+	w.temps++
+	return fmt.Sprintf("%s/%d", tempDir, w.temps)
 }
 
-func Pull(ctx context.Context, c *client.Client, dir string, app api.AppRef) (Pulled, error) {
-	return Pulled{}, errors.ErrUnsupported
+func (w *workdir) via() Via {
+	if w.isClone {
+		return ViaGit
+	}
+	return ViaDownload
 }
 
-func AnswerGit(c *client.Client, action string, request io.Reader, answer io.Writer) error {
-	return errors.ErrUnsupported
+// listed names the first few of some paths, for a message.
+func listed(paths []string) string {
+	const shown = 5
+	if len(paths) <= shown {
+		return strings.Join(paths, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(paths[:shown], ", "), len(paths)-shown)
 }

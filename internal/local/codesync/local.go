@@ -1,0 +1,87 @@
+package codesync
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/gitobj"
+)
+
+// local is what the folder has at a path, whether git ignores it or not.
+type local struct {
+	// exists is for a file or a link.
+	exists  bool
+	mode    fs.FileMode
+	content []byte
+	// obstacle is a folder at the path, or a file or link where one of the path's folders should be.
+	obstacle string
+}
+
+// look never goes through a link, so whatever acts on its answer stays out of .git and .ghosty as well as inside the folder.
+func (w *workdir) look(name string) (local, error) {
+	var info fs.FileInfo
+	var err error
+	walked := ""
+	for part := range strings.SplitSeq(name, "/") {
+		walked = path.Join(walked, part)
+		if info, err = w.root.Lstat(walked); errors.Is(err, fs.ErrNotExist) {
+			return local{}, nil
+		} else if err != nil {
+			return local{}, unreadable(err)
+		}
+		if info.IsDir() == (walked == name) {
+			return local{obstacle: walked}, nil
+		}
+	}
+	if info.Size() > api.MaxFileSize || info.Mode()&(fs.ModeSocket|fs.ModeNamedPipe|fs.ModeDevice) != 0 {
+		return local{obstacle: name}, nil
+	}
+	content, err := w.content(name, info.Mode())
+	if err != nil {
+		return local{}, unreadable(err)
+	}
+	return local{exists: true, mode: info.Mode(), content: content}, nil
+}
+
+// holds reports whether this is that file's content, Windows line ends aside.
+func (l local) holds(file gitobj.File) bool {
+	return l.exists && (gitobj.BlobID(l.content) == file.ID || gitobj.BlobID(toUnix(l.content)) == file.ID)
+}
+
+func (l local) isText() bool {
+	return l.exists && gitobj.ModeOf(l.mode) != filemode.Symlink && !isBinary(l.content)
+}
+
+// canHold refuses files that this computer could not keep apart or could not name. The next deploy would delete them for everyone.
+func (d disk) canHold(files gitobj.Files) error {
+	if d.letterCase {
+		return nil
+	}
+	spellings := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if _, err := filepath.Localize(name); err != nil {
+			return api.Errorf(api.CodeConflict, "The app has a file named %q, which this computer cannot store.", name).
+				Then("Ask a collaborator to rename it and deploy, then try again.")
+		}
+		for ; name != "."; name = path.Dir(name) {
+			folded := strings.ToLower(norm.NFC.String(name))
+			if other, ok := spellings[folded]; other == name {
+				break
+			} else if ok {
+				return api.Errorf(api.CodeConflict, "The app has both %q and %q, which this computer takes for the same name.", other, name).
+					Then("Ask a collaborator on Linux to rename one and deploy, then try again.")
+			}
+			spellings[folded] = name
+		}
+	}
+	return nil
+}

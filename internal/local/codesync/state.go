@@ -1,0 +1,71 @@
+package codesync
+
+import (
+	"bytes"
+	"encoding/gob"
+	"encoding/json"
+	"fmt"
+
+	"github.com/ghosty/ghosty/internal/gitobj"
+	"github.com/ghosty/ghosty/internal/local/folder"
+)
+
+const (
+	stateFile = folder.StateName + "/code.json"
+	cacheFile = folder.StateName + "/code.cache"
+)
+
+// state is what a folder remembers of its app's history. Without it the folder has no base, and overwrites nothing.
+type state struct {
+	AppID string `json:"app_id"`
+	Base  string `json:"base,omitempty"`
+	// GitHasBase says that a clone's history took in Base, and from then on knows better than this file.
+	GitHasBase bool `json:"git_has_base,omitempty"`
+	// Sent lists the trees sent since Base. The server may have taken one without this folder hearing so.
+	Sent []string `json:"sent,omitempty"`
+	// Conflicts lists the paths that the last pull left for a person to settle.
+	Conflicts []string `json:"conflicts,omitempty"`
+}
+
+// cache saves work, and can be lost at no other cost.
+type cache struct {
+	// Files are those of Commit.
+	Commit string
+	Files  gitobj.Files
+	// Seen has the ids of files that were read before.
+	Seen map[string]seen
+}
+
+func (w *workdir) loadState() {
+	data, err := w.root.ReadFile(stateFile)
+	if err != nil || json.Unmarshal(data, &w.state) != nil || w.state.AppID != w.app.AppID {
+		w.state = state{AppID: w.app.AppID}
+		return
+	}
+	if data, err = w.root.ReadFile(cacheFile); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&w.cache) != nil {
+		w.cache = cache{}
+	}
+}
+
+func (w *workdir) saveState() error {
+	data, _ := json.MarshalIndent(w.state, "", "  ") // Strings always encode.
+	if err := w.replace(stateFile, data); err != nil {
+		return fmt.Errorf("record folder's state: %w", err)
+	}
+	return nil
+}
+
+func (w *workdir) saveCache() {
+	var data bytes.Buffer
+	if gob.NewEncoder(&data).Encode(w.cache) == nil {
+		w.replace(cacheFile, data.Bytes())
+	}
+}
+
+func (w *workdir) replace(name string, data []byte) error {
+	draft := w.tempName()
+	if err := w.root.WriteFile(draft, data, 0o600); err != nil {
+		return err
+	}
+	return w.root.Rename(draft, name)
+}
