@@ -1,10 +1,29 @@
-// Package templates holds the starter apps.
+// Package templates holds the starter apps, and the files that teach an assistant about any app.
+//
+// A template is its own folder under files, added to files/shared (and for Node to files/javascript).
+// The word starter-app stands for the app's name. A file stored as x.in is written as x,
+// which keeps Go and git from taking it for one of ours.
 package templates
 
 import (
+	"bytes"
+	"cmp"
+	"embed"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 )
+
+//go:embed all:files
+var stored embed.FS
 
 // Default is the template used when none is named.
 const Default = "node"
@@ -15,7 +34,88 @@ type Template struct {
 	Description string `json:"description"`
 }
 
-func List() []Template                            { return nil }
-func FS(name, appName string) (fs.FS, error)      { return nil, errors.ErrUnsupported }
-func Write(dir, name, appName string) error       { return errors.ErrUnsupported }
-func Adopt(dir, appName string) ([]string, error) { return nil, errors.ErrUnsupported }
+// List returns every template, the default first.
+func List() []Template {
+	return []Template{
+		{"node", "A Node server that renders its pages. The default."},
+		{"react", "A React front end built with Vite, and an Express API."},
+		{"static", "Plain HTML, CSS and JavaScript, with no server and no build."},
+		{"go", "A Go server that renders its pages."},
+	}
+}
+
+// FS returns the files of a new app. An empty name is the default template.
+func FS(name, appName string) (fs.FS, error) {
+	files, err := render(name, appName)
+	if err != nil {
+		return nil, err
+	}
+	return files, nil
+}
+
+func render(name, appName string) (fstest.MapFS, error) {
+	name = cmp.Or(strings.ToLower(strings.TrimSpace(name)), Default)
+	var names []string
+	for _, template := range List() {
+		names = append(names, template.Name)
+	}
+	if !slices.Contains(names, name) {
+		return nil, api.Errorf(api.CodeInvalidInput, "There is no template named %.80q.", name).Then("Choose one of %s.", strings.Join(names, ", "))
+	}
+	if name == "node" || name == "react" {
+		return renderFolders(appName, "shared", "javascript", name)
+	}
+	return renderFolders(appName, "shared", name)
+}
+
+// renderFolders lays folders over each other. A file that two of them have is the one followed by the other.
+func renderFolders(appName string, folders ...string) (fstest.MapFS, error) {
+	// A checked name needs no escaping in any of the files.
+	if mistake, ok := errors.AsType[*appconfig.Error](appconfig.CheckName(appName)); ok {
+		return nil, &api.Error{Code: api.CodeInvalidInput, Message: mistake.Problem, Next: mistake.Fix}
+	}
+	files := fstest.MapFS{}
+	for _, folder := range folders {
+		top := "files/" + folder
+		err := fs.WalkDir(stored, top, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() {
+				return err
+			}
+			data, err := stored.ReadFile(path)
+			data = bytes.ReplaceAll(data, []byte("starter-app"), []byte(appName))
+			path = strings.TrimSuffix(strings.TrimPrefix(path, top+"/"), ".in")
+			if earlier := files[path]; earlier != nil {
+				data = slices.Concat(earlier.Data, []byte("\n"), data)
+			}
+			files[path] = &fstest.MapFile{Data: data, Mode: 0o644}
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("read template: %w", err)
+		}
+	}
+	return files, nil
+}
+
+// Write puts a new app in a folder, which it makes if needed. If any of the app's files exists, it writes none.
+func Write(dir, name, appName string) error {
+	files, err := render(name, appName)
+	if err != nil {
+		return err
+	}
+	for path := range files {
+		if exists(dir, path) {
+			return api.Errorf(api.CodeFolderNotEmpty, "%s already has a file named %s.", dir, path).
+				Then("Choose an empty folder, or keep the code that is there with `ghosty init %s --existing`.", appName)
+		}
+	}
+	if err := os.CopyFS(dir, files); err != nil {
+		return fmt.Errorf("write template: %w", err)
+	}
+	return nil
+}
+
+func exists(dir, path string) bool {
+	_, err := os.Lstat(filepath.Join(dir, path))
+	return err == nil
+}
