@@ -1,0 +1,59 @@
+package console
+
+import (
+	"cmp"
+	"strings"
+)
+
+// tab is a link in the row under the top bar.
+type tab struct{ label, path string }
+
+// area is a part of the console with its own row of tabs. Its name follows the workspace's in the top bar.
+type area struct {
+	name string
+	tabs []tab
+}
+
+func workspaceArea(v *visit) area {
+	base := v.workspacePath()
+	tabs := []tab{{"Apps", base}, {"Members", base + "/members"}}
+	if v.workspace.IsAdmin() {
+		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Policies", base + "/settings"})
+	}
+	return area{tabs: tabs}
+}
+
+func appArea(v *visit) area {
+	base := v.appPath(v.app.Name)
+	tabs := []tab{{"Overview", base}}
+	if v.app.CanWork {
+		tabs = append(tabs, tab{"Secrets", base + "/secrets"}, tab{"People", base + "/people"})
+	}
+	return area{v.app.Name, tabs}
+}
+
+func settingsArea() area {
+	return area{"Settings", []tab{{"Account", "/settings"}, {"Signed-in devices", "/settings/devices"}}}
+}
+
+func adminArea() area {
+	return area{"Server", []tab{{"Workspaces", "/admin"}, {"People", "/admin/people"}, {"Single sign-on", "/admin/sso"}}}
+}
+
+// current is the path of the tab that a page is under. The first tab's path starts all the others.
+func (a area) current(path string) string {
+	current := ""
+	for _, tab := range a.tabs {
+		if strings.HasPrefix(path, tab.path) {
+			current = tab.path
+		}
+	}
+	return current
+}
+
+func initial(name, email string) string {
+	for _, letter := range cmp.Or(name, email) {
+		return strings.ToUpper(string(letter))
+	}
+	return ""
+}

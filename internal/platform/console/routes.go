@@ -1,0 +1,145 @@
+package console
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/console/ui"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+func (c *Console) addRoutes() {
+	c.mux.Handle("GET "+ui.AssetPrefix, ui.Assets())
+	c.mux.Handle("/", c.handler(anyone, func(*visit) error { return noSuchPage() }))
+
+	c.page("/sign-in", anyone, showSignIn, actions{"": signIn})
+	c.page("/sign-out", anyone, showSignIn, actions{"": signOut})
+	c.page("/sign-in/{token}", anyone, showSignInLink, actions{"": useSignInLink})
+	c.page("/setup/{token}", anyone, showSetup, actions{"": setUp})
+	c.page("/invite/{token}", anyone, showInvite, actions{"": acceptInvite})
+	c.page("/reset/{token}", anyone, showReset, actions{"": resetPassword})
+	c.page("/sso/start", anyone, startSSO, nil)
+	c.page(api.SSOCallback, anyone, finishSSO, nil)
+
+	c.page("/{$}", signedIn, showHome, nil)
+	c.page("/shared", signedIn, showShared, nil)
+	c.page("/connect/device", signedIn, showConnect, actions{"approve": approveSignIn, "deny": denySignIn})
+	c.page("/settings", signedIn, showAccount, actions{"rename": renameAccount, "password": changePassword})
+	c.page("/settings/devices", signedIn, showDevices, actions{"revoke": revokeDevice, "revoke-all": revokeAllDevices, "token": createAppToken})
+
+	c.page("/admin", signedIn, showWorkspaces, actions{"create": createWorkspace})
+	c.page("/admin/people", signedIn, showPeople, nil)
+	c.page("/admin/people/{email}", signedIn, showPerson, actions{
+		"reset": createResetLink, "admin": setServerAdmin, "deactivate": deactivatePerson, "reactivate": reactivatePerson,
+	})
+	c.page("/admin/sso", signedIn, showSSO, actions{"save": saveSSO, "remove": removeSSO})
+
+	const workspace = "/w/{workspace}"
+	c.page(workspace, inWorkspace, showCatalogue, nil)
+	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
+	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
+	c.page(workspace+"/approvals", inWorkspace, showApprovals, actions{"approve-public": approvePublic})
+	c.page(workspace+"/settings", inWorkspace, showPolicies, actions{"save": savePolicies})
+
+	const app = workspace + "/apps/{app}"
+	c.page(app, inApp, showApp, nil)
+	c.page(app+"/secrets", inApp, showSecrets, actions{"set": setSecret, "remove": removeSecret})
+	c.page(app+"/people", inApp, showSharing, actions{
+		"add": addCollaborator, "remove": removeCollaborator, "invite": inviteViewer, "uninvite": removeViewer,
+	})
+}
+
+// step is a page, an action, or the scope that runs before either. If it returns an error it has written nothing.
+type step func(v *visit) error
+
+// actions are a page's forms, by the value of their field named do. Each posts to the page's own address.
+type actions map[string]step
+
+// maxForm leaves room for the largest secret with every byte escaped.
+const maxForm = 8 * api.MaxSecret
+
+// page serves a page and its forms. When an action fails, the page is shown again with the reason and what was typed.
+func (c *Console) page(pattern string, scope, show step, forms actions) {
+	c.mux.Handle("GET "+pattern, c.handler(scope, show))
+	c.mux.Handle("POST "+pattern, c.handler(scope, func(v *visit) error {
+		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+		if err := v.r.ParseForm(); err != nil {
+			return api.Errorf(api.CodeTooLarge, "That form is too large, or broke off.").Then("Go back and try again with less.")
+		}
+		act := forms[v.field("do")]
+		if act == nil {
+			return noSuchPage()
+		}
+		err := act(v)
+		if failure, ok := errors.AsType[*api.Error](err); ok {
+			v.failure = failure
+			return show(v)
+		}
+		return err
+	}))
+}
+
+func (c *Console) handler(scope, serve step) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		v := &visit{console: c, w: w, r: r}
+		err := scope(v)
+		if err == nil {
+			err = serve(v)
+		}
+		if failure := ops.Public(r.Context(), r.Pattern, err); failure != nil {
+			v.fail(failure)
+		}
+	})
+}
+
+func noSuchPage() error {
+	return api.Errorf(api.CodeNotFound, "There is no such page.").Then("Check the address.")
+}
+
+// Scopes find what a page is about. They decide nothing: each operation checks its caller itself.
+
+func anyone(v *visit) error {
+	if err := signedIn(v); api.CodeOf(err) != api.CodeNotSignedIn {
+		return err
+	}
+	return nil
+}
+
+func signedIn(v *visit) (err error) {
+	if v.caller, err = v.console.Caller(v.r); err != nil {
+		return err
+	}
+	v.account, err = ask(v, api.GetAccount, api.None{})
+	return err
+}
+
+func inWorkspace(v *visit) error {
+	if err := signedIn(v); err != nil {
+		return err
+	}
+	i := slices.IndexFunc(v.account.Workspaces, func(m api.Membership) bool { return m.Name == v.r.PathValue("workspace") })
+	if i < 0 {
+		return ops.NotAMember()
+	}
+	v.workspace = v.account.Workspaces[i]
+	v.caller.WorkspaceID = v.workspace.ID
+	return nil
+}
+
+func inApp(v *visit) error {
+	if err := inWorkspace(v); err != nil {
+		return err
+	}
+	list, err := ask(v, api.ListApps, api.None{})
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(list.Apps, func(app api.App) bool { return app.Name == v.r.PathValue("app") })
+	if i < 0 {
+		return api.Errorf(api.CodeAppNotFound, "The workspace %s has no such app.", v.workspace.Name).Then("It may have been deleted. Check the address.")
+	}
+	v.app = list.Apps[i]
+	return nil
+}
