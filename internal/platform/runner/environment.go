@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -68,36 +66,4 @@ func CertificateEnv() []string {
 		}
 	}
 	return env
-}
-
-// PortIn returns the PORT that env sets last, or 0.
-func PortIn(env []string) int {
-	port := 0
-	for _, pair := range env {
-		if value, ok := strings.CutPrefix(pair, "PORT="); ok {
-			port, _ = strconv.Atoi(value)
-		}
-	}
-	return port
-}
-
-// OrderPorts sorts ports as Process.Ports reports them: without repeats, the preferred one first.
-func OrderPorts(ports []int, preferred int) []int {
-	slices.Sort(ports)
-	ports = slices.Compact(ports)
-	if i := slices.Index(ports, preferred); i > 0 {
-		ports = slices.Insert(slices.Delete(ports, i, i+1), 0, preferred)
-	}
-	return ports
-}
-
-// Reachable returns an address at which a listener bound to the given one answers.
-func Reachable(bound netip.Addr) netip.Addr {
-	switch bound = bound.Unmap(); bound {
-	case netip.IPv4Unspecified():
-		return netip.AddrFrom4([4]byte{127, 0, 0, 1})
-	case netip.IPv6Unspecified():
-		return netip.IPv6Loopback()
-	}
-	return bound
 }

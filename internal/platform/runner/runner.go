@@ -96,6 +96,8 @@ type Limits struct {
 
 // Process is a started command and all its children.
 type Process interface {
+	// Port is the value of its PORT variable.
+	Port() int
 	// Ports lists the TCP ports it listens on now, the one in PORT first. It is cheap enough to poll every few milliseconds.
 	Ports(ctx context.Context) ([]int, error)
 	// Dial connects to one of those ports, on whichever address the process bound.

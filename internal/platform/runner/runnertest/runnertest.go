@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"net/url"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -62,6 +63,17 @@ var registryNetworks = sync.OnceValue(func() []netip.Prefix {
 	}
 	return networks
 })
+
+// NodeTools returns the host's Node.js.
+func NodeTools(t testing.TB) []runner.Tool {
+	t.Helper()
+	node, err := exec.Command("node", "--print", "process.execPath").Output()
+	if err != nil {
+		t.Fatalf("find Node.js: %v", err)
+	}
+	bin := filepath.Dir(strings.TrimSpace(string(node)))
+	return []runner.Tool{{Root: filepath.Dir(bin), Bin: bin}}
+}
 
 // Deleted, as a file's content in Entries, deletes the file.
 const Deleted = "\x00deleted"

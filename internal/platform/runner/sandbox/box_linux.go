@@ -14,7 +14,7 @@ import (
 
 // box is one sandbox. It implements runner.Process.
 type box struct {
-	*inbound
+	*runner.Listeners
 	*outbound
 
 	init *exec.Cmd

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
 	"os"
@@ -15,53 +14,22 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/sandbox/pid1"
 )
 
 // inbound finds the ports that a sandbox listens on, and connects to them.
 type inbound struct {
-	control   *control
-	diag      *os.File
-	preferred int
-	services  int
-
-	mu sync.Mutex
-	// bound holds, for each port of the latest listing, an address that reaches it.
-	bound map[int]netip.Addr
-}
-
-func (in *inbound) Ports(context.Context) ([]int, error) {
-	bound, err := in.list()
-	if err != nil {
-		return nil, fmt.Errorf("list ports: %w", err)
-	}
-	return runner.OrderPorts(slices.Collect(maps.Keys(bound)), in.preferred), nil
-}
-
-func (in *inbound) Dial(ctx context.Context, port int) (net.Conn, error) {
-	in.mu.Lock()
-	address, known := in.bound[port]
-	in.mu.Unlock()
-	if known {
-		if conn, err := in.dial(ctx, address, port); !errors.Is(err, unix.ECONNREFUSED) {
-			return conn, err
-		}
-	}
-	bound, err := in.list()
-	if err != nil {
-		return nil, fmt.Errorf("list ports: %w", err)
-	}
-	if address, known = bound[port]; !known {
-		return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: &net.TCPAddr{Port: port}, Err: unix.ECONNREFUSED}
-	}
-	return in.dial(ctx, address, port)
+	control  *control
+	diag     *os.File
+	services int
+	// listing keeps the answers to two questions on diag apart.
+	listing sync.Mutex
 }
 
 // dial swaps the socket that the dialer made for one of the sandbox's, and leaves the rest to the dialer.
-func (in *inbound) dial(ctx context.Context, address netip.Addr, port int) (net.Conn, error) {
+func (in *inbound) dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 	request := pid1.Socket4
-	if address.Is6() {
+	if address.Addr().Is6() {
 		request = pid1.Socket6
 	}
 	dialer := net.Dialer{KeepAlive: -1, ControlContext: func(ctx context.Context, _, _ string, raw syscall.RawConn) error {
@@ -77,34 +45,29 @@ func (in *inbound) dial(ctx context.Context, address netip.Addr, port int) (net.
 		})
 		return errors.Join(controlErr, err)
 	}}
-	return dialer.DialContext(ctx, "tcp", netip.AddrPortFrom(address, uint16(port)).String())
+	return dialer.DialContext(ctx, "tcp", address.String())
 }
 
 // list asks the kernel for the sandbox's listeners. One that has ended has none.
-func (in *inbound) list() (map[int]netip.Addr, error) {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	bound := map[int]netip.Addr{}
+func (in *inbound) list(context.Context) ([]netip.AddrPort, error) {
+	in.listing.Lock()
+	defer in.listing.Unlock()
+	var listeners []netip.AddrPort
 	err := withDescriptor(in.diag, func(fd int) error {
-		// IPv4 goes last, and so wins a port that has both.
-		for _, family := range []byte{unix.AF_INET6, unix.AF_INET} {
-			listeners, err := listListeners(fd, family)
-			if err != nil {
-				return err
-			}
-			for _, listener := range listeners {
-				if port := int(listener.Port()); port < pid1.RelayPort || port >= pid1.FirstServicePort+in.services {
-					bound[port] = runner.Reachable(listener.Addr())
-				}
-			}
-		}
-		return nil
+		version4, err4 := listListeners(fd, unix.AF_INET)
+		version6, err6 := listListeners(fd, unix.AF_INET6)
+		listeners = append(version4, version6...)
+		return errors.Join(err4, err6)
 	})
-	if err != nil && !errors.Is(err, os.ErrClosed) {
-		return nil, err
+	if errors.Is(err, os.ErrClosed) {
+		return nil, nil
 	}
-	in.bound = bound
-	return bound, nil
+	return slices.DeleteFunc(listeners, in.belongsToServer), err
+}
+
+func (in *inbound) belongsToServer(listener netip.AddrPort) bool {
+	port := int(listener.Port())
+	return port >= pid1.RelayPort && port < pid1.FirstServicePort+in.services
 }
 
 // diagRequest is a netlink header and the kernel's struct inet_diag_req_v2.

@@ -143,12 +143,8 @@ func (b *box) startInit(spec runner.Spec, config *pid1.Config, user int, cgroupF
 
 // connect puts to work the descriptors that PID 1 handed over.
 func (r *Runner) connect(b *box, spec runner.Spec, config *pid1.Config, files []*os.File) error {
-	b.inbound = &inbound{
-		control:   b.control,
-		diag:      files[pid1.DiagFile],
-		preferred: runner.PortIn(config.Env),
-		services:  len(spec.Services),
-	}
+	in := &inbound{control: b.control, diag: files[pid1.DiagFile], services: len(spec.Services)}
+	b.Listeners = &runner.Listeners{Env: config.Env, List: in.list, Connect: in.dial}
 	if b.meter == nil {
 		watch := &memoryWatch{proc: files[pid1.ProcFile], temp: files[pid1.TempFile], limit: memoryLimit(spec.Limits)}
 		b.meter = watch
