@@ -34,17 +34,22 @@ func (w *workdir) findBase(ctx context.Context) (b base, err error) {
 			b.commit = shared
 		}
 	}
-	if b.commit == "" || b.commit == w.cache.Commit {
-		if b.commit != "" {
-			b.files = w.cache.Files
-		}
-		return b, ctx.Err()
-	}
-	_, b.files, err = w.listFiles(ctx, b.commit)
-	if api.CodeOf(err) == api.CodeNotFound {
-		return b, nil // The server was restored from a backup older than the base.
-	}
+	b.files, err = w.filesOf(ctx, b.commit)
 	return b, err
+}
+
+func (w *workdir) filesOf(ctx context.Context, commit string) (gitobj.Files, error) {
+	switch commit {
+	case "":
+		return nil, ctx.Err()
+	case w.cache.Commit:
+		return w.cache.Files, nil
+	}
+	_, files, err := w.listFiles(ctx, commit)
+	if api.CodeOf(err) == api.CodeNotFound {
+		return nil, nil // The server was restored from a backup older than the commit.
+	}
+	return files, err
 }
 
 // listFiles asks for the files of a commit, or of main's latest if it is "".

@@ -14,11 +14,11 @@ import (
 // HelperCommand is the hidden subcommand of ghosty that git runs for a clone's credentials.
 const HelperCommand = "git-credential"
 
-// helperScript runs this program, or the one on PATH once this one has moved. Git runs it with sh on Windows too.
+// helperScript runs this program, or the installed one once this one has moved. Git runs it with sh on Windows too.
 func helperScript() string {
 	self, _ := os.Executable()
 	quoted := "'" + strings.ReplaceAll(filepath.ToSlash(self), "'", `'\''`) + "'"
-	return fmt.Sprintf(`!f() { p=%s; test -x "$p" || p=ghosty; "$p" %s "$@"; }; f`, quoted, HelperCommand)
+	return fmt.Sprintf(`!f() { p=%s; test -x "$p" || p=ghosty; PATH="$PATH:$HOME/.ghosty/bin"; "$p" %s "$@"; }; f`, quoted, HelperCommand)
 }
 
 // AnswerGit speaks git's credential protocol. It gives out the client's token only for the client's own server,

@@ -41,16 +41,9 @@ func Pull(ctx context.Context, c *client.Client, dir string, app api.AppRef) (Pu
 	if err := w.checkMergeFinished(); err != nil {
 		return Pulled{}, err
 	}
-	b, err := w.findBase(ctx)
+	b, err := w.baseForPull(ctx)
 	if err != nil {
 		return Pulled{}, err
-	}
-	if found, err := w.recognise(ctx, b); err != nil {
-		return Pulled{}, err
-	} else if found {
-		if b, err = w.findBase(ctx); err != nil {
-			return Pulled{}, err
-		}
 	}
 	head, theirs, err := w.listFiles(ctx, "")
 	if err != nil {
@@ -71,6 +64,23 @@ func Pull(ctx context.Context, c *client.Client, dir string, app api.AppRef) (Pu
 	}
 	pulled.Via = w.via()
 	return pulled, nil
+}
+
+// baseForPull corrects the recorded base, which a lost answer leaves too early and an undone pull too late.
+func (w *workdir) baseForPull(ctx context.Context) (base, error) {
+	b, err := w.findBase(ctx)
+	if err != nil {
+		return b, err
+	}
+	if at, lost := w.undonePull(ctx, b); lost != nil {
+		b.commit, w.state.Pulls = w.state.Pulls[at].From, w.state.Pulls[:at]
+		b.files, err = w.filesOf(ctx, b.commit)
+		return b, err
+	}
+	if found, err := w.recognise(ctx, b); err != nil || !found {
+		return b, err
+	}
+	return w.findBase(ctx)
 }
 
 // bringIn changes the files, and makes head the base. All that it needs has arrived before the first file changes.
@@ -108,6 +118,7 @@ func (w *workdir) bringIn(ctx context.Context, b base, head string, theirs gitob
 			return fmt.Errorf("update %s (pull again once that is mended): %w", path, err)
 		}
 	}
+	w.rememberPull(ctx, b, pulled.Changed)
 	return w.advance(head, theirs)
 }
 

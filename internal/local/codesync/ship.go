@@ -80,6 +80,11 @@ func (s *shipment) send(ctx context.Context) (deploy api.Deploy, err error) {
 	if err := s.disk.canHold(s.base.files); err != nil {
 		return deploy, err
 	}
+	if s.in.Preview == "" {
+		if _, lost := s.undonePull(ctx, s.base); lost != nil {
+			return deploy, pullUndone(lost)
+		}
+	}
 	scanner, files, err := s.scan(ctx, s.base.files)
 	if err != nil {
 		return deploy, err

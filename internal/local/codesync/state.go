@@ -25,6 +25,8 @@ type state struct {
 	Sent []string `json:"sent,omitempty"`
 	// Conflicts lists the paths that the last pull left for a person to settle.
 	Conflicts []string `json:"conflicts,omitempty"`
+	// Pulls lists the latest pulls into a person's own repository, oldest first.
+	Pulls []pastPull `json:"pulls,omitempty"`
 }
 
 // cache saves work, and can be lost at no other cost.

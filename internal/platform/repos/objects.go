@@ -4,8 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"slices"
+	"strings"
 	"sync"
+	"time"
 
+	"github.com/go-git/go-billy/v5"
 	"github.com/go-git/go-billy/v5/osfs"
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/cache"
@@ -27,16 +32,34 @@ func readObjects(gitDirs ...string) *objects {
 	o := &objects{trees: map[gitobj.ID][]gitobj.Entry{{}: nil}}
 	recent := cache.NewObjectLRU(8 * cache.MiByte)
 	for _, dir := range gitDirs {
-		o.stores = append(o.stores, filesystem.NewObjectStorage(dotgit.New(osfs.New(dir)), recent))
+		o.stores = append(o.stores, filesystem.NewObjectStorage(dotgit.New(wholePacks{osfs.New(dir)}), recent))
 	}
 	return o
+}
+
+// wholePacks hides a pack that has no index, as git does. A repack passes through that state, and a crash can leave it.
+type wholePacks struct{ billy.Filesystem }
+
+func (w wholePacks) ReadDir(path string) ([]fs.FileInfo, error) {
+	files, err := w.Filesystem.ReadDir(path)
+	present := map[string]bool{}
+	for _, file := range files {
+		present[file.Name()] = true
+	}
+	return slices.DeleteFunc(files, func(file fs.FileInfo) bool {
+		name, isPack := strings.CutSuffix(file.Name(), ".pack")
+		return isPack && !present[name+".idx"]
+	}), err
 }
 
 // search tries each store. A repack may move an object at any moment, so a failure is believed only when it repeats.
 func (o *objects) search(try func(*filesystem.ObjectStorage) error) (err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for range 4 {
+	for attempt := range 5 {
+		if attempt > 1 && !isMissing(err) {
+			time.Sleep(time.Duration(attempt) * 10 * time.Millisecond)
+		}
 		for _, store := range o.stores {
 			if err = try(store); err == nil {
 				return nil
