@@ -1,9 +1,54 @@
 package cli
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
-func commands(*terminal.Terminal) []*cobra.Command { return nil }
+// commands lists every command of a builder, in the order of the help.
+func commands(term *terminal.Terminal) []*cobra.Command {
+	return slices.Concat(
+		group(GroupStart,
+			loginCommand(term),
+			logoutCommand(term),
+			whoamiCommand(term),
+			preflightCommand(term),
+			initCommand(term),
+			templatesCommand(term),
+			cloneCommand(term),
+			mcpCommand(term),
+		),
+		group(GroupShip,
+			deployCommand(term),
+			previewCommand(term),
+			pullCommand(term),
+			redeployCommand(term),
+			rollbackCommand(term),
+			provisionCommand(term),
+		),
+		group(GroupInspect,
+			appsCommand(term),
+			stateCommand(term),
+			deploysCommand(term),
+			logsCommand(term),
+			requestCommand(term),
+		),
+		group(GroupManage,
+			secretsCommand(term),
+			collaboratorsCommand(term),
+			viewersCommand(term),
+			deleteCommand(term),
+		),
+		[]*cobra.Command{gitCredentialCommand(term)},
+	)
+}
+
+func group(id string, members ...*cobra.Command) []*cobra.Command {
+	for _, cmd := range members {
+		cmd.GroupID = id
+	}
+	return members
+}

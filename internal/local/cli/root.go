@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -47,12 +48,14 @@ func Run(term *terminal.Terminal, args []string, extra ...*cobra.Command) int {
 	if !started {
 		// Parsing may have stopped before it reached --json.
 		term.JSON = term.JSON || slices.Contains(args, "--json")
-		err = terminal.Usagef("%s", strings.TrimSpace(err.Error()))
+		if api.CodeOf(err) == "" {
+			err = terminal.Usagef("%s", strings.TrimSpace(err.Error()))
+		}
 	}
 	if failure := terminal.Explain(err); failure.Code == terminal.CodeUsage && failure.Next == "" {
-		failure.Then("Use it as `%s`. For examples, run `%s --help`.", cmd.UseLine(), cmd.CommandPath())
+		failure.Then("For how to use it, run `%s --help`.", cmd.CommandPath())
 	}
-	return term.Fail(err)
+	return term.Fail(workflow.Explain(err))
 }
 
 func newRoot(term *terminal.Terminal) *cobra.Command {

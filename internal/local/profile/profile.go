@@ -31,6 +31,7 @@ type Profile struct {
 // Pending is a sign-in that waits for its approval. Any later command may finish it.
 type Pending struct {
 	Server     string    `json:"server"`
+	Workspace  string    `json:"workspace,omitempty"`
 	DeviceCode string    `json:"device_code"`
 	UserCode   string    `json:"user_code"`
 	URL        string    `json:"url"`

@@ -1,0 +1,83 @@
+package mcp
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+)
+
+func appTools() []tool {
+	type provisionArgs struct {
+		placeArgs
+		appArgs
+	}
+	type personArgs struct {
+		Email string `json:"email"`
+		appArgs
+	}
+	return []tool{
+		define("list_apps", reads, "The workspace's apps, with their addresses and the capabilities each offers.", listApps),
+		define("get_app_state", reads, "Each piece the app needs (repository, service, database, url) and whether it is ready.", plainly(api.GetAppState)),
+		define("provision_app", adds, "Create or sync what app.config.json needs on the platform, without deploying.",
+			func(ctx context.Context, env workflow.Env, in provisionArgs) (api.AppState, error) {
+				return in.choose(env).Provision(ctx)
+			}),
+		define("add_collaborator", adds, "Let a workspace member read the app's code and act on it.",
+			func(ctx context.Context, env workflow.Env, in personArgs) (api.CollaboratorList, error) {
+				return workflow.Call(ctx, env, api.AddCollaborator, api.AppPerson{Email: in.Email})
+			}),
+		define("invite_viewer", adds, "Let someone open a private app. Returns the link to send them.",
+			func(ctx context.Context, env workflow.Env, in personArgs) (api.InvitedViewer, error) {
+				return workflow.Call(ctx, env, api.InviteViewer, api.AppPerson{Email: in.Email})
+			}),
+		define("delete_app", replaces, "Permanently delete an app and its data, only when the person asks. Its code repository is kept.",
+			func(ctx context.Context, env workflow.Env, in deleteArgs) (api.DeletedApp, error) {
+				env.App = in.App
+				return env.Delete(ctx, in.Confirm)
+			}),
+	}
+}
+
+type deleteArgs struct {
+	App     string `json:"app"`
+	Confirm string `json:"confirm" jsonschema:"The app's exact name, again."`
+	dirArgs
+}
+
+type listAppsArgs struct {
+	Search string `json:"search,omitempty" jsonschema:"Text in a name, description or capability."`
+	cursorArgs
+	dirArgs
+}
+
+type appPage struct {
+	Apps []api.App `json:"apps"`
+	// NextCursor is the name of the page's last app, if more follow.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+func listApps(ctx context.Context, env workflow.Env, in listAppsArgs) (appPage, error) {
+	catalogue, err := workflow.Call(ctx, env, api.ListApps, api.None{})
+	if err != nil {
+		return appPage{}, err
+	}
+	apps := slices.DeleteFunc(catalogue.Apps, func(app api.App) bool { return app.Name <= in.Cursor || !mentions(app, in.Search) })
+	slices.SortFunc(apps, func(a, b api.App) int { return strings.Compare(a.Name, b.Name) })
+	return paged(20, func(size int) (appPage, error) {
+		if len(apps) <= size {
+			return appPage{Apps: apps}, nil
+		}
+		return appPage{Apps: apps[:size], NextCursor: apps[size-1].Name}, nil
+	})
+}
+
+func mentions(app api.App, text string) bool {
+	words := []string{app.Name, app.Description}
+	for _, capability := range app.Capabilities {
+		words = append(words, capability.Name, capability.Description)
+	}
+	return strings.Contains(strings.ToLower(strings.Join(words, "\n")), strings.ToLower(text))
+}

@@ -1,0 +1,69 @@
+package mcp
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/codesync"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+)
+
+func codeTools() []tool {
+	type initArgs struct {
+		Name     string `json:"name" jsonschema:"Lower-case letters, digits and dashes."`
+		Template string `json:"template,omitempty" jsonschema:"From list_templates. Default node."`
+		Existing bool   `json:"existing,omitempty" jsonschema:"Adopt the code already in the folder."`
+		Dir      string `json:"dir,omitempty" jsonschema:"Default: the current folder."`
+	}
+	type initialized struct {
+		workflow.Initialized
+		Next string `json:"next"`
+	}
+	type cloneArgs struct {
+		App string `json:"app"`
+		Dir string `json:"dir,omitempty" jsonschema:"A new or empty folder. Default: the app's name."`
+	}
+	type cloned struct {
+		workflow.Cloned
+		Next string `json:"next"`
+	}
+	return []tool{
+		define("init_app", adds, "Scaffold a new app. Fills the folder if it is empty, else makes a subfolder. Overwrites nothing.",
+			func(ctx context.Context, env workflow.Env, in initArgs) (initialized, error) {
+				if err := checkDestination(env, in.Dir); err != nil {
+					return initialized{}, err
+				}
+				made, err := env.Init(ctx, workflow.InitInput{Name: in.Name, Template: in.Template, Existing: in.Existing, Dir: in.Dir})
+				return initialized{made, firstSteps(made.Dir)}, err
+			}),
+		define("list_templates", reads, "The starter apps for init_app.",
+			func(context.Context, workflow.Env, struct{}) (workflow.TemplateList, error) {
+				return workflow.Templates(), nil
+			}),
+		define("clone_app", adds, "Get an existing app's code onto this computer.",
+			func(ctx context.Context, env workflow.Env, in cloneArgs) (cloned, error) {
+				if err := checkDestination(env, in.Dir); err != nil {
+					return cloned{}, err
+				}
+				env.App = in.App
+				got, err := env.Clone(ctx, in.Dir)
+				return cloned{got, firstSteps(got.Dir)}, err
+			}),
+		define("pull_app", adds, "Merge what others shipped into the folder, keeping local edits. Use on FOLDER_BEHIND, then resolve any conflicts it lists.",
+			func(ctx context.Context, env workflow.Env, _ appArgs) (codesync.Pulled, error) { return env.Pull(ctx) }),
+	}
+}
+
+func firstSteps(dir string) string {
+	return fmt.Sprintf("Read the folder's AGENTS.md, edit the code, then call deploy_app. Pass dir %q to tools about this app.", dir)
+}
+
+// checkDestination keeps new folders out of the top of the disk, where some assistants start their servers.
+func checkDestination(env workflow.Env, dir string) error {
+	if path, err := env.Path(""); err == nil && path == filepath.Dir(path) && !filepath.IsAbs(dir) {
+		return api.Errorf(api.CodeInvalidInput, "Ghosty cannot tell which folder you are working in.").Then("Call again with dir, as an absolute path.")
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package mcp
+
+import (
+	"context"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+)
+
+type dataLossArgs struct {
+	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" jsonschema:"The app's name, only if the person agreed to drop stored data."`
+}
+
+// previewArgs is embedded in the input of a tool that can look at a preview.
+type previewArgs struct {
+	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
+}
+
+// cursorArgs is embedded in the input of a tool whose result comes in pages.
+type cursorArgs struct {
+	Cursor string `json:"cursor,omitempty" jsonschema:"A cursor from the last result."`
+}
+
+func deployTools() []tool {
+	type deployArgs struct {
+		Message string `json:"message,omitempty" jsonschema:"What changed."`
+		dataLossArgs
+		appArgs
+	}
+	type waitArgs struct {
+		DeployID string `json:"deploy_id"`
+		appArgs
+	}
+	type createPreviewArgs struct {
+		Name         string `json:"name,omitempty" jsonschema:"Default: the person's name."`
+		CopyLiveData bool   `json:"copy_live_data,omitempty"`
+		appArgs
+	}
+	type removePreviewArgs struct {
+		Name string `json:"name"`
+		appArgs
+	}
+	type redeployArgs struct {
+		dataLossArgs
+		appArgs
+	}
+	type rollbackArgs struct {
+		DeployID string `json:"deploy_id,omitempty" jsonschema:"Default: the previous good version."`
+		appArgs
+	}
+	type listArgs struct {
+		cursorArgs
+		previewArgs
+		appArgs
+	}
+	return []tool{
+		define("deploy_app", replaces, "Ship the folder and wait until it is live. Provisions what is missing. If it fails, the live version keeps serving and the result says why.",
+			func(ctx context.Context, env workflow.Env, in deployArgs) (workflow.Outcome, error) {
+				return env.Deploy(ctx, api.DeployInput{Message: in.Message, ConfirmDataLoss: in.ConfirmDataLoss})
+			}),
+		define("wait_for_deploy", reads, "Wait for the outcome of a deploy that is still queued, building or starting.",
+			func(ctx context.Context, env workflow.Env, in waitArgs) (workflow.Outcome, error) {
+				return env.WaitForDeploy(ctx, in.DeployID)
+			}),
+		define("create_preview", adds, "Put the folder's current work on a private link, leaving the live app alone.",
+			func(ctx context.Context, env workflow.Env, in createPreviewArgs) (workflow.Outcome, error) {
+				return env.Preview(ctx, api.DeployInput{Preview: in.Name, CopyLiveData: in.CopyLiveData})
+			}),
+		define("list_previews", reads, "The app's previews and when each expires.", plainly(api.ListPreviews)),
+		define("remove_preview", replaces, "Remove a preview and its data.",
+			func(ctx context.Context, env workflow.Env, in removePreviewArgs) (api.PreviewList, error) {
+				return workflow.Call(ctx, env, api.RemovePreview, api.PreviewRef{Name: in.Name})
+			}),
+		define("redeploy_app", replaces, "Rebuild and redeploy the latest shipped code, without the folder's changes.",
+			func(ctx context.Context, env workflow.Env, in redeployArgs) (workflow.Outcome, error) {
+				return env.Redeploy(ctx, api.RedeployInput{ConfirmDataLoss: in.ConfirmDataLoss})
+			}),
+		define("rollback_app", replaces, "Put an earlier good version back live, with no build. Stored data is not undone.",
+			func(ctx context.Context, env workflow.Env, in rollbackArgs) (workflow.Outcome, error) {
+				return env.Rollback(ctx, api.RollbackInput{DeployID: in.DeployID})
+			}),
+		define("list_deploys", reads, "Recent deploys, newest first: id, status, time, commit.",
+			func(ctx context.Context, env workflow.Env, in listArgs) (api.DeployList, error) {
+				return paged(12, func(limit int) (api.DeployList, error) {
+					return workflow.Call(ctx, env, api.ListDeploys, api.ListDeploysInput{Preview: in.Preview, Cursor: in.Cursor, Limit: limit})
+				})
+			}),
+	}
+}

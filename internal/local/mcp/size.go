@@ -1,0 +1,106 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"unicode/utf8"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+// maxResult bounds a result as it is sent, which is twice: structured, and as text for clients that read only that.
+// It leaves room under 10,000 bytes for the message around it.
+const maxResult = 9600
+
+// pageBytes is the most that one copy of a result's content can take.
+const pageBytes = 4400
+
+func resultOf(object json.RawMessage, failed bool) *sdk.CallToolResult {
+	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(object)}}, StructuredContent: object, IsError: failed}
+}
+
+func fits(object json.RawMessage) bool {
+	return len(object) <= maxResult/2 && sizeOf(resultOf(object, true)) <= maxResult
+}
+
+func sizeOf(value any) int {
+	data, _ := json.Marshal(value)
+	return len(data)
+}
+
+// paged asks for less and less, starting with size, until the page fits. That keeps its cursor true, where cutting would not.
+func paged[Out any](size int, page func(size int) (Out, error)) (Out, error) {
+	for {
+		out, err := page(size)
+		if err != nil || size <= 1 || fits(terminal.Success(out)) {
+			return out, err
+		}
+		size = size * 3 / 4
+	}
+}
+
+// fit is the last resort for a result that is too large: it cuts the largest list or text until all fits, and says so.
+func fit(object json.RawMessage, failed bool) *sdk.CallToolResult {
+	if fits(object) {
+		return resultOf(object, failed)
+	}
+	var fields map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(object))
+	decoder.UseNumber()
+	decoder.Decode(&fields) // It was encoded a moment ago.
+	fields["truncated"] = true
+	for {
+		smaller, _ := json.Marshal(cut("", fields))
+		if fits(smaller) || bytes.Equal(smaller, object) {
+			return resultOf(smaller, failed)
+		}
+		object = smaller
+	}
+}
+
+// cut returns a value with its largest part made smaller. A log keeps its end, where the error is; all else keeps its start.
+func cut(key string, value any) any {
+	switch value := value.(type) {
+	case string:
+		return prefix(value, min(len(value)*3/4, pageBytes))
+	case map[string]any:
+		largest, size := "", -1
+		for key, member := range value {
+			if memberSize := sizeOf(member); memberSize > size {
+				largest, size = key, memberSize
+			}
+		}
+		if size >= 0 {
+			value[largest] = cut(largest, value[largest])
+		}
+	case []any:
+		if len(value) == 0 {
+			return value
+		}
+		// One huge item must not push out all the others.
+		if huge := slices.IndexFunc(value, func(item any) bool { return sizeOf(item) > pageBytes/4 }); huge >= 0 && len(value) <= 16 {
+			value[huge] = cut("", value[huge])
+			return value
+		}
+		keep := min(len(value)*3/4, pageBytes/2)
+		if key == "lines" || key == "log_tail" {
+			return value[len(value)-keep:]
+		}
+		return value[:keep]
+	}
+	return value
+}
+
+// prefix returns at most size bytes from the start of text, ending on a whole character.
+func prefix(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
+}

@@ -1,0 +1,15 @@
+package mcp
+
+import "slices"
+
+// tools lists every tool. All of them together must stay under 24 KB, so descriptions are short.
+func (s *server) tools() []tool {
+	return slices.Concat(
+		s.signInTools(),
+		codeTools(),
+		deployTools(),
+		appTools(),
+		logTools(),
+		secretTools(),
+	)
+}

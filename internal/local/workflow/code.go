@@ -1,0 +1,131 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/local/codesync"
+	"github.com/ghosty/ghosty/internal/local/folder"
+)
+
+// Deploy ships the folder, making its app first if need be, and follows the deploy to its end.
+func (e Env) Deploy(ctx context.Context, in api.DeployInput) (Outcome, error) {
+	t, err := e.FolderTarget(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return e.ship(ctx, t, in)
+}
+
+// Preview is Deploy to a private address. By default a preview is named after the person, so that each has their own.
+func (e Env) Preview(ctx context.Context, in api.DeployInput) (Outcome, error) {
+	t, err := e.FolderTarget(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if in.Preview == "" {
+		person, _, _ := strings.Cut(t.signIn.Email, "@")
+		name := cmp.Or(appconfig.ProposeName(person), "preview")
+		room := max(1, appconfig.MaxName-len("--"+t.Ref.App))
+		in.Preview = appconfig.ProposeName(name[:min(len(name), room)])
+	}
+	if err := appconfig.CheckName(in.Preview); err != nil {
+		return Outcome{}, err
+	}
+	return e.ship(ctx, t, in)
+}
+
+func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (Outcome, error) {
+	if t.here.problem != nil {
+		return Outcome{}, t.here.problem
+	}
+	accepted, err := Provisioned(ctx, e, t, func() (api.Deploy, error) {
+		e.report(Step{Doing: "Sending the changes"})
+		in.AppRef = t.Ref
+		return codesync.Ship(ctx, t.Client, t.Folder.Dir, in)
+	})
+	if err != nil {
+		return Outcome{}, err
+	}
+	return e.Follow(ctx, t, accepted)
+}
+
+// Cloned is an app's new folder.
+type Cloned struct {
+	codesync.Cloned
+	App       string `json:"app"`
+	Workspace string `json:"workspace"`
+}
+
+// Clone puts the code of the app that Env names in dir, or by default in a new folder of the app's name.
+func (e Env) Clone(ctx context.Context, dir string) (Cloned, error) {
+	if e.appName() == "" {
+		return Cloned{}, api.Errorf(api.CodeInvalidInput, "No app was named.").Then("Give the name of the app to clone. `ghosty apps` lists them.")
+	}
+	t, err := e.Connect(ctx)
+	if err != nil {
+		return Cloned{}, err
+	}
+	repo, err := client.Call(ctx, t.Client, api.GetRepository, api.AppRef{App: e.appName()})
+	if code := api.CodeOf(err); code == api.CodeAppNotFound || code == api.CodeNoAccess {
+		return Cloned{}, api.Errorf(code, "There's no app you can work on called %q.", e.appName()).
+			Then("Check the name with `ghosty apps`. If the app is someone else's, ask its owner to add you as a collaborator.")
+	}
+	if err != nil {
+		return Cloned{}, err
+	}
+	if dir, err = e.Path(cmp.Or(dir, e.appName())); err != nil {
+		return Cloned{}, err
+	}
+
+	e.report(Step{Doing: "Getting the code"})
+	cloned, err := codesync.Clone(ctx, t.Client, repo, dir)
+	if err != nil {
+		return Cloned{}, err
+	}
+	if err := (folder.Folder{Dir: dir}).SetLink(linkToRepository(t, repo)); err != nil {
+		return Cloned{}, err
+	}
+	if note := checkRegistration(dir); note != "" {
+		cloned.Notes = append(cloned.Notes, note)
+	}
+	return Cloned{Cloned: cloned, App: repo.App, Workspace: repo.Workspace}, nil
+}
+
+func linkToRepository(t *Target, repo api.Repository) folder.Link {
+	return folder.Link{Server: t.Client.Server, Workspace: repo.Workspace, WorkspaceID: repo.WorkspaceID, App: repo.App, AppID: repo.AppID}
+}
+
+// Pull merges what others have shipped into the folder.
+func (e Env) Pull(ctx context.Context) (codesync.Pulled, error) {
+	t, err := e.FolderTarget(ctx)
+	if err != nil {
+		return codesync.Pulled{}, err
+	}
+	if t.Ref.AppID == "" {
+		repo, err := On(ctx, t, api.GetRepository, api.AppRef{})
+		if err != nil {
+			return codesync.Pulled{}, err
+		}
+		if err := t.Folder.SetLink(linkToRepository(t, repo)); err != nil {
+			return codesync.Pulled{}, err
+		}
+		t.Ref.AppID = repo.AppID
+	}
+	e.report(Step{Doing: "Getting the latest code"})
+	return codesync.Pull(ctx, t.Client, t.Folder.Dir, t.Ref)
+}
+
+// AnswerGit is git's credential helper for a clone.
+func (e Env) AnswerGit(ctx context.Context, action string, request io.Reader, answer io.Writer) error {
+	t, err := e.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	return codesync.AnswerGit(t.Client, action, request, answer)
+}

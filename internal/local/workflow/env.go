@@ -1,0 +1,103 @@
+// Package workflow holds what a builder does with Ghosty, once, for the command line and the MCP server alike.
+//
+// An operation that is one call to the server needs no flow of its own: Call finds the app and the sign-in for it.
+// Anything longer is a method of Env. Every step takes the caller's context, so that after a cancellation none starts.
+package workflow
+
+import (
+	"context"
+	"path/filepath"
+	"reflect"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
+)
+
+// Env is who runs a flow, from where, and on what. The zero value works on the current folder, silently.
+type Env struct {
+	// Dir is the folder the caller is in.
+	Dir string
+	// App names an app other than the folder's.
+	App string
+	// Server and Workspace pick among several sign-ins. They never override a folder's tie.
+	Server, Workspace string
+	// Assistant names the coding assistant at work, if any.
+	Assistant string
+	// Progress hears of each step of a long flow. It may be nil.
+	Progress func(Step)
+	// WaitUntil, unless it is zero, is when a flow stops waiting for a deploy and returns it unfinished.
+	WaitUntil time.Time
+}
+
+// Step is news from a long flow: either Doing or Line is set.
+type Step struct {
+	// Doing says what is under way now, such as "Building".
+	Doing string `json:"message,omitempty"`
+	// Line is a line of a deploy's log.
+	Line     string           `json:"line,omitempty"`
+	DeployID string           `json:"deploy_id,omitempty"`
+	Status   api.DeployStatus `json:"status,omitempty"`
+}
+
+func (e Env) report(step Step) {
+	if e.Progress != nil {
+		e.Progress(step)
+	}
+}
+
+// Path returns the absolute form of a path that is relative to the caller's folder.
+func (e Env) Path(path string) (string, error) {
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(e.Dir, path)
+	}
+	return filepath.Abs(path)
+}
+
+// Call runs one operation with the right sign-in. If its input names an app, that is filled in with the caller's.
+func Call[In, Out any](ctx context.Context, e Env, op api.Op[In, Out], in In) (Out, error) {
+	resolve := e.Connect
+	if appRef(&in) != nil {
+		resolve = e.Target
+	}
+	target, err := resolve(ctx)
+	if err != nil {
+		var none Out
+		return none, err
+	}
+	return On(ctx, target, op, in)
+}
+
+// On is Call for a flow that has resolved its target already.
+func On[In, Out any](ctx context.Context, t *Target, op api.Op[In, Out], in In) (Out, error) {
+	ref := appRef(&in)
+	if ref != nil {
+		*ref = t.Ref
+	}
+	out, err := client.Call(ctx, t.Client, op, in)
+	if ref != nil {
+		err = t.explainMissing(err)
+	}
+	return out, err
+}
+
+// appRef returns the reference that an input is or embeds, or nil.
+func appRef(in any) *api.AppRef {
+	if ref, ok := in.(*api.AppRef); ok {
+		return ref
+	}
+	if field := reflect.ValueOf(in).Elem().FieldByName("AppRef"); field.IsValid() {
+		return field.Addr().Interface().(*api.AppRef)
+	}
+	return nil
+}
+
+// pause waits for a while, or fails as soon as ctx ends.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

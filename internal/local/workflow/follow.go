@@ -1,0 +1,141 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+// Outcome is a deploy that went live, or one that is still under way when the caller can wait no longer.
+type Outcome struct {
+	api.Deploy
+	// Next is set in the second case.
+	Next string `json:"next,omitempty"`
+}
+
+// longPoll is how long the server may hold a call that waits for news, in seconds.
+const longPoll = 25
+
+// WaitForDeploy follows a deploy that the platform has accepted.
+func (e Env) WaitForDeploy(ctx context.Context, id string) (Outcome, error) {
+	t, err := e.Target(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return e.Follow(ctx, t, api.Deploy{ID: id})
+}
+
+// Follow reports a deploy's progress until it ends. One that never went live is an error.
+func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome, error) {
+	if deploy.Skipped {
+		return Outcome{Deploy: deploy}, nil
+	}
+	waiting, stop := ctx, func() {}
+	if !e.WaitUntil.IsZero() {
+		waiting, stop = context.WithDeadline(ctx, e.WaitUntil)
+	}
+	defer stop()
+
+	e.reportStatus(deploy)
+	watch := api.WatchDeployInput{DeployID: deploy.ID, WaitSeconds: longPoll}
+	for {
+		watch.Status = deploy.Status
+		progress, err := persist(waiting, e, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
+		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
+			next := fmt.Sprintf("It is not live yet, and goes on without you. Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", deploy.ID)
+			return Outcome{Deploy: deploy, Next: next}, nil
+		}
+		if err != nil {
+			return Outcome{}, lostSight(deploy.ID, err)
+		}
+		deploy, watch.Cursor = withNotes(progress.Deploy, deploy.Notes), progress.NextCursor
+		for _, line := range progress.Lines {
+			if line != "" {
+				e.report(Step{Line: line})
+			}
+		}
+		if deploy.Status != watch.Status {
+			e.reportStatus(deploy)
+		}
+		if progress.Failure != nil {
+			return Outcome{}, progress.Failure
+		}
+		if progress.Done {
+			return Outcome{Deploy: deploy}, nil
+		}
+	}
+}
+
+// withNotes keeps the notes that came with a deploy's acceptance, some of which only this computer knows.
+func withNotes(deploy api.Deploy, earlier []string) api.Deploy {
+	for _, note := range earlier {
+		if !slices.Contains(deploy.Notes, note) {
+			deploy.Notes = append(deploy.Notes, note)
+		}
+	}
+	return deploy
+}
+
+func (e Env) reportStatus(deploy api.Deploy) {
+	doing := map[api.DeployStatus]string{api.Queued: "Waiting for its turn", api.Building: "Building", api.Starting: "Starting"}
+	if text := doing[deploy.Status]; text != "" {
+		e.report(Step{Doing: text, DeployID: deploy.ID, Status: deploy.Status})
+	}
+}
+
+// lostSight explains that a deploy goes on although nobody is watching it any more.
+func lostSight(id string, err error) error {
+	failure := terminal.Explain(err)
+	if failure.Code == terminal.CodeCancelled || failure.Code == api.CodeServerUnreachable {
+		failure.DeployID = id
+		failure.Then("The platform had accepted the deploy %s, and finishes it. `ghosty deploys` (or list_deploys) shows how it ends.", id)
+	}
+	return failure
+}
+
+// persist repeats a call that is safe to repeat for as long as a restart of the server may take.
+func persist[Out any](ctx context.Context, e Env, call func() (Out, error)) (Out, error) {
+	const patience, longestPause = 2 * time.Minute, 2 * time.Second
+	var giveUp time.Time
+	for delay := 100 * time.Millisecond; ; delay = min(2*delay, longestPause) {
+		out, err := call()
+		if code := api.CodeOf(err); code != api.CodeServerUnreachable && code != api.CodeRateLimited {
+			return out, err
+		}
+		if giveUp.IsZero() {
+			giveUp = time.Now().Add(patience)
+			e.report(Step{Doing: "Waiting for the server to answer again"})
+		} else if time.Now().After(giveUp) {
+			return out, err
+		}
+		if err := pause(ctx, delay); err != nil {
+			return out, err
+		}
+	}
+}
+
+// Redeploy builds and deploys the latest shipped code again.
+func (e Env) Redeploy(ctx context.Context, in api.RedeployInput) (Outcome, error) {
+	return startAndFollow(ctx, e, api.RedeployApp, in)
+}
+
+// Rollback puts an earlier good version back.
+func (e Env) Rollback(ctx context.Context, in api.RollbackInput) (Outcome, error) {
+	return startAndFollow(ctx, e, api.RollbackApp, in)
+}
+
+func startAndFollow[In any](ctx context.Context, e Env, op api.Op[In, api.Deploy], in In) (Outcome, error) {
+	t, err := e.Target(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	deploy, err := On(ctx, t, op, in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return e.Follow(ctx, t, deploy)
+}

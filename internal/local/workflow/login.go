@@ -1,0 +1,245 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/internal/local/profile"
+)
+
+// CodeNoServer is the failure of a sign-in that has no way to know its server.
+const CodeNoServer api.Code = "SERVER_UNKNOWN"
+
+// SignInRequest is what a person needs to approve a sign-in. All of it is safe to show.
+type SignInRequest struct {
+	URL       string `json:"url"`
+	UserCode  string `json:"user_code,omitempty"`
+	ExpiresIn int    `json:"expires_in"`
+}
+
+// SignedIn is a sign-in without its token.
+type SignedIn struct {
+	Server    string `json:"server"`
+	Workspace string `json:"workspace"`
+	Email     string `json:"email"`
+}
+
+func signedIn(p profile.Profile) SignedIn {
+	return SignedIn{Server: p.Server, Workspace: p.Workspace, Email: p.Email}
+}
+
+// signInPlace returns the server to sign in to and the workspace to suggest.
+func (e Env) signInPlace() (server, workspace string, err error) {
+	here, _ := e.locate() // A broken folder must not stand in the way of signing in.
+	saved, err := profile.Load()
+	if err != nil {
+		return "", "", err
+	}
+	var folderServer string
+	if here.link != nil {
+		folderServer = here.link.Server
+	}
+	address := cmp.Or(e.Server, os.Getenv("GHOSTY_SERVER"), folderServer, profile.InstalledFrom(), saved.LastServer)
+	if address == "" {
+		return "", "", api.Errorf(CodeNoServer, "This computer does not know your Ghosty server yet.").
+			Then("Run `ghosty login --server ADDRESS` (or call sign_in with server), with the address of your team's Ghosty console.")
+	}
+	server, err = profile.ParseServer(address)
+	return server, cmp.Or(e.Workspace, here.workspace()), err
+}
+
+// Computer is how this computer introduces itself to the person who approves it.
+func (e Env) Computer() api.Computer {
+	name, _ := os.Hostname()
+	systems := map[string]string{"darwin": "macOS", "linux": "Linux", "windows": "Windows"}
+	return api.Computer{Name: cmp.Or(name, "this computer"), System: cmp.Or(systems[runtime.GOOS], runtime.GOOS), Assistant: e.Assistant, CLIVersion: api.Version}
+}
+
+// StartSignIn asks for a link and a code, or returns those that still wait for approval.
+// The request is saved, so whichever command or tool runs after the approval finishes the sign-in.
+func (e Env) StartSignIn(ctx context.Context) (SignInRequest, error) {
+	server, workspace, err := e.signInPlace()
+	if err != nil {
+		return SignInRequest{}, err
+	}
+	collectPending(ctx) // Keeps an approval that came meanwhile, and forgets a request that has ended.
+	var pending profile.Pending
+	err = profile.Update(func(saved *profile.File) error {
+		if p := saved.Pending; p == nil || p.Server != server || p.Workspace != workspace || time.Until(p.ExpiresAt) < 2*time.Minute {
+			started, err := client.Call(ctx, &client.Client{Server: server}, api.StartSignIn, api.StartSignInInput{Computer: e.Computer(), Workspace: workspace})
+			if err != nil {
+				return err
+			}
+			saved.LastServer = server
+			saved.Pending = &profile.Pending{
+				Server: server, Workspace: workspace, DeviceCode: started.DeviceCode, UserCode: started.UserCode, URL: started.URL,
+				ExpiresAt: time.Now().Add(time.Duration(started.ExpiresIn) * time.Second),
+			}
+		}
+		pending = *saved.Pending
+		return nil
+	})
+	if api.CodeOf(err) == api.CodeServerOutdated {
+		err = api.Errorf(api.CodeServerOutdated, "Your workspace is on an older platform version, which cannot sign in with a link and a code.").
+			Then("Run `ghosty login --browser` to sign in through a browser on this computer.")
+	}
+	return requestOf(pending), err
+}
+
+func requestOf(pending profile.Pending) SignInRequest {
+	return SignInRequest{URL: pending.URL, UserCode: pending.UserCode, ExpiresIn: int(math.Ceil(time.Until(pending.ExpiresAt).Seconds()))}
+}
+
+// Login signs in with a link and a code: it shows them, and waits for the person's decision.
+// If an earlier request for the same place has been approved meanwhile, it finishes that one instead.
+func (e Env) Login(ctx context.Context, show func(SignInRequest)) (SignedIn, error) {
+	server, _, err := e.signInPlace()
+	if err != nil {
+		return SignedIn{}, err
+	}
+	if granted, _ := collectPending(ctx); granted != nil && e.wants(*granted, server) {
+		return signedIn(*granted), nil
+	}
+	request, err := e.StartSignIn(ctx)
+	if err != nil {
+		return SignedIn{}, err
+	}
+	// The token is given once, so no other process may ask for it while this one waits.
+	var pending *profile.Pending
+	err = profile.Update(func(saved *profile.File) error {
+		pending, saved.Pending = saved.Pending, nil
+		return nil
+	})
+	if err != nil {
+		return SignedIn{}, err
+	}
+	if pending == nil || pending.UserCode != request.UserCode {
+		return SignedIn{}, api.Errorf(api.CodeSignInInvalid, "Another sign-in started on this computer at the same moment.").Then("Finish that one, or run `ghosty login` again.")
+	}
+	show(request)
+	for {
+		polled, err := persist(ctx, e, func() (api.PolledSignIn, error) {
+			return client.Call(ctx, &client.Client{Server: server}, api.PollSignIn, api.PollSignInInput{DeviceCode: pending.DeviceCode, Wait: true})
+		})
+		if err != nil {
+			return SignedIn{}, err
+		}
+		if !polled.Pending {
+			return keep(server, polled.Grant)
+		}
+		if err := pause(ctx, time.Second); err != nil {
+			return SignedIn{}, err
+		}
+	}
+}
+
+func profileOf(server string, grant api.Grant) profile.Profile {
+	return profile.Profile{Server: server, Workspace: grant.Workspace, WorkspaceID: grant.WorkspaceID, Email: grant.Email, Token: grant.Token}
+}
+
+func keep(server string, grant api.Grant) (SignedIn, error) {
+	granted := profileOf(server, grant)
+	return signedIn(granted), profile.Save(granted)
+}
+
+// FinishSignIn waits until the saved request is decided or ctx ends, and keeps the sign-in if it was approved.
+func FinishSignIn(ctx context.Context) {
+	for pause(ctx, time.Second) == nil {
+		if saved, err := profile.Load(); err != nil || saved.Pending == nil {
+			return
+		}
+		collectPending(ctx)
+	}
+}
+
+// collectPending asks once what became of the saved request. It returns the new sign-in, or why there is none, or
+// neither if nothing was waiting. It holds the lock on the sign-ins meanwhile, so the one token is never lost between processes.
+func collectPending(ctx context.Context) (granted *profile.Profile, why error) {
+	// A cancellation must not drop a token that the server has already handed over.
+	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+	defer stop()
+	err := profile.Update(func(saved *profile.File) error {
+		pending := saved.Pending
+		if pending == nil {
+			return nil
+		}
+		polled, err := client.Call(ctx, &client.Client{Server: pending.Server}, api.PollSignIn, api.PollSignInInput{DeviceCode: pending.DeviceCode})
+		ended := []api.Code{api.CodeSignInDenied, api.CodeSignInExpired, api.CodeSignInInvalid, api.CodeFeatureOff, api.CodeNoAccess}
+		switch {
+		case err == nil && !polled.Pending:
+			granted = new(profileOf(pending.Server, polled.Grant))
+			saved.Add(*granted)
+		case slices.Contains(ended, api.CodeOf(err)):
+			why = err
+		case time.Now().Before(pending.ExpiresAt):
+			return api.Errorf(api.CodeNotSignedIn, "You're not signed in yet: the request waits for your approval.").
+				Then("Open %s and approve it (code %s), then try again.", pending.URL, pending.UserCode)
+		}
+		saved.Pending = nil
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return granted, why
+}
+
+// SignedOut lists the sign-ins that a logout ended.
+type SignedOut struct {
+	SignedOut []SignedIn `json:"signed_out"`
+	Note      string     `json:"note,omitempty"`
+}
+
+// Logout ends this computer's sign-ins, here and on their servers: all of them, or those that Env picks.
+func (e Env) Logout(ctx context.Context) (SignedOut, error) {
+	result := SignedOut{SignedOut: []SignedIn{}}
+	server, err := e.chosenServer()
+	if err != nil {
+		return result, err
+	}
+	var ended []profile.Profile
+	err = profile.Update(func(saved *profile.File) error {
+		saved.Pending = nil
+		saved.Profiles = slices.DeleteFunc(saved.Profiles, func(p profile.Profile) bool {
+			if e.wants(p, server) {
+				ended = append(ended, p)
+			}
+			return e.wants(p, server)
+		})
+		return nil
+	})
+	if err != nil {
+		return result, err
+	}
+	for _, p := range ended {
+		result.SignedOut = append(result.SignedOut, signedIn(p))
+		_, err := client.Call(ctx, &client.Client{Server: p.Server, Token: p.Token}, api.SignOut, api.None{})
+		if err != nil && api.CodeOf(err) != api.CodeNotSignedIn {
+			result.Note = p.Server + " could not be told. Revoke this computer there, under Settings → Signed-in devices."
+		}
+	}
+	return result, nil
+}
+
+// Identity is who is signed in, and where.
+type Identity struct {
+	api.Identity
+	Server string `json:"server"`
+}
+
+// Whoami tells which sign-in a command would use here.
+func (e Env) Whoami(ctx context.Context) (Identity, error) {
+	t, err := e.Connect(ctx)
+	if err != nil {
+		return Identity{}, err
+	}
+	who, err := On(ctx, t, api.Whoami, api.None{})
+	return Identity{Identity: who, Server: t.Client.Server}, err
+}
