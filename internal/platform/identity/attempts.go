@@ -42,23 +42,27 @@ func (a *attempts) giveBack(key string) {
 	}
 }
 
-// guessLimit bounds wrong guesses for each account and each network address.
-type guessLimit struct{ account, address *attempts }
+// guessLimit bounds wrong guesses at an account from one network address, at an account from all, and from an address at all.
+// With the first bound the lowest, one stranger cannot lock a person out.
+type guessLimit struct{ pair, account, address *attempts }
 
 // try counts a guess before it is judged, so that many at once gain nothing. Call right if it was no wrong guess.
 func (g guessLimit) try(account, address string) (right func(), err error) {
 	address = network(address)
-	if !g.address.take(address) {
-		return nil, tooManyAttempts()
+	taken := map[*attempts]string{}
+	right = func() {
+		for limit, key := range taken {
+			limit.giveBack(key)
+		}
 	}
-	if !g.account.take(account) {
-		g.address.giveBack(address)
-		return nil, tooManyAttempts()
+	for limit, key := range map[*attempts]string{g.pair: account + " " + address, g.account: account, g.address: address} {
+		if !limit.take(key) {
+			right()
+			return nil, tooManyAttempts()
+		}
+		taken[limit] = key
 	}
-	return func() {
-		g.address.giveBack(address)
-		g.account.giveBack(account)
-	}, nil
+	return right, nil
 }
 
 func tooManyAttempts() error {

@@ -38,8 +38,8 @@ type Service struct {
 func New(db *store.Store, names hosts.Names) *Service {
 	s := &Service{
 		db: db, names: names, passwords: newPasswordHasher(),
-		passwordGuesses: guessLimit{account: newAttempts(10), address: newAttempts(100)},
-		codeGuesses:     guessLimit{account: newAttempts(10), address: newAttempts(50)},
+		passwordGuesses: guessLimit{pair: newAttempts(10), account: newAttempts(30), address: newAttempts(100)},
+		codeGuesses:     guessLimit{pair: newAttempts(10), account: newAttempts(10), address: newAttempts(50)},
 		signInStarts:    newAttempts(300),
 	}
 	db.Subscribe(store.TopicSignIn, func(string) { s.decisions.wake() })

@@ -55,6 +55,9 @@ func (s *Service) setWorkspaceSettings(ctx context.Context, call *ops.Call, in a
 		return none, err
 	}
 	err = s.changeAccess(ctx, func(q *store.Queries) error {
+		if err := checkDomainsAreTheirs(ctx, q, call, domains); err != nil {
+			return err
+		}
 		if err := q.UpdateWorkspace(ctx, workspace); err != nil {
 			return fmt.Errorf("save workspace: %w", err)
 		}
@@ -80,4 +83,27 @@ func parseDomains(typed []string) ([]string, error) {
 		domains = append(domains, domainOf(email))
 	}
 	return domains, nil
+}
+
+// checkDomainsAreTheirs keeps one workspace's admin from drawing in the people of another company on the same server.
+func checkDomainsAreTheirs(ctx context.Context, q *store.Queries, call *ops.Call, domains []string) error {
+	if call.Person.ServerAdmin {
+		return nil
+	}
+	permitted, err := q.JoinDomains(ctx, call.Workspace.ID)
+	if err != nil {
+		return fmt.Errorf("list domains: %w", err)
+	}
+	if account, err := q.Account(ctx, call.Person.ID); err != nil {
+		return fmt.Errorf("find account: %w", err)
+	} else if account.Verified {
+		permitted = append(permitted, domainOf(call.Person.Email))
+	}
+	for _, domain := range domains {
+		if !slices.Contains(permitted, domain) {
+			return api.Errorf(api.CodeNoAccess, "You can't add %s: it is not the domain of your own verified address.", domain).
+				Then("Sign in through single sign-on with an address there, or ask an administrator of this server.")
+		}
+	}
+	return nil
 }
