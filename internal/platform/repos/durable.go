@@ -1,38 +1,38 @@
 package repos
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ghosty/ghosty/internal/platform/durable"
 )
 
 // syncAll makes files and folders durable. Done together, they share one write of the file system's journal.
-func syncAll(paths ...string) error {
+func syncAll(files, folders []string) error {
 	var group errgroup.Group
-	for _, path := range paths {
-		group.Go(func() error { return syncOne(path) })
+	for _, file := range files {
+		group.Go(func() error { return syncFile(file) })
+	}
+	for _, folder := range slices.Compact(slices.Sorted(slices.Values(folders))) {
+		group.Go(func() error { return durable.SyncDir(folder) })
 	}
 	return group.Wait()
 }
 
-func syncOne(path string) error {
-	access := os.O_RDONLY
-	if runtime.GOOS == "windows" {
-		// Windows cannot flush a folder, and flushes a file only if it is open for writing.
-		if info, err := os.Stat(path); err != nil || info.IsDir() {
-			return err
-		}
-		os.Chmod(path, 0o600)
-		access = os.O_RDWR
+// syncFile opens for writing, as Windows requires, a file that git may have made read-only.
+func syncFile(path string) error {
+	if err := os.Chmod(path, 0o600); err != nil {
+		return err
 	}
-	file, err := os.OpenFile(path, access, 0)
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	return file.Sync()
+	return errors.Join(file.Sync(), file.Close())
 }
 
 // move is a finished file and the place in a repository where it belongs.
@@ -51,5 +51,5 @@ func publish(moves ...move) error {
 		}
 		folders = append(folders, folder, filepath.Dir(folder))
 	}
-	return syncAll(folders...)
+	return syncAll(nil, folders)
 }

@@ -113,9 +113,9 @@ func (r repo) create() error {
 		return err
 	}
 	defer os.RemoveAll(draft)
-	made := []string{draft}
+	files, folders := []string{}, []string{draft}
 	for _, dir := range []string{"objects", "objects/pack", "refs", "refs/heads", "refs/previews"} {
-		made = append(made, filepath.Join(draft, dir))
+		folders = append(folders, filepath.Join(draft, dir))
 		if err := os.Mkdir(filepath.Join(draft, dir), 0o700); err != nil {
 			return err
 		}
@@ -124,12 +124,12 @@ func (r repo) create() error {
 		"HEAD":   "ref: " + MainRef + "\n",
 		"config": "[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
 	} {
-		made = append(made, filepath.Join(draft, name))
+		files = append(files, filepath.Join(draft, name))
 		if err := os.WriteFile(filepath.Join(draft, name), []byte(text), 0o600); err != nil {
 			return err
 		}
 	}
-	if err := syncAll(made...); err != nil {
+	if err := syncAll(files, folders); err != nil {
 		return err
 	}
 	if err := os.Rename(draft, r.path); err != nil {
@@ -137,7 +137,7 @@ func (r repo) create() error {
 			return err
 		}
 	}
-	return syncAll(r.dir)
+	return syncAll(nil, []string{r.dir})
 }
 
 // Head returns the latest commit of main, or "" if nothing was shipped yet.

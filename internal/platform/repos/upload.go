@@ -161,7 +161,7 @@ func (u *upload) admit(ref string, id gitobj.ID) error {
 	for _, m := range u.moves {
 		files = append(files, m.from)
 	}
-	if err := syncAll(files...); err != nil {
+	if err := syncAll(files, nil); err != nil {
 		return err
 	}
 	if err := publish(u.moves...); err != nil {
