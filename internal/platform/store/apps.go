@@ -38,11 +38,15 @@ func NewApp(workspaceID, name, ownerID string) App {
 	}
 }
 
-// CreateApp returns ErrExists if the workspace has an app of that name.
+// CreateApp stores an app and its live environment. It returns ErrExists if the workspace has an app of that name.
 func (q *Queries) CreateApp(ctx context.Context, app App) error {
-	return q.execRow(ctx, `
+	err := q.execRow(ctx, `
 		INSERT INTO apps (id, workspace_id, name, owner_id, config, private_access, public_approval, created_at, deleted_at, purged_at)
 		VALUES (:id, :workspace_id, :name, :owner_id, :config, :private_access, :public_approval, :created_at, :deleted_at, :purged_at)`, app)
+	if err != nil {
+		return err
+	}
+	return q.OpenEnvironment(ctx, EnvironmentKey{AppID: app.ID}, 0)
 }
 
 // App finds an app by id, even a deleted one.
@@ -56,6 +60,61 @@ func (q *Queries) AppsNamed(ctx context.Context, workspaceID, name string) ([]Ap
 		SELECT * FROM apps WHERE workspace_id = $1 AND name = $2 ORDER BY deleted_at = 0 DESC, deleted_at DESC`, workspaceID, name)
 }
 
-func (q *Queries) IsCollaborator(ctx context.Context, appID, personID string) (bool, error) {
-	return one[bool](ctx, q.read, `SELECT EXISTS (SELECT 1 FROM collaborators WHERE app_id = $1 AND person_id = $2)`, appID, personID)
+// CatalogueEntry is an app as one person finds it in a list.
+type CatalogueEntry struct {
+	App
+	Owner        string `db:"owner"`
+	DeployedAt   Time   `db:"deployed_at"`
+	Collaborates bool   `db:"collaborates"`
+	Invited      bool   `db:"invited"`
+}
+
+// Catalogue lists a workspace's apps by name.
+func (q *Queries) Catalogue(ctx context.Context, workspaceID string, reader Person) ([]CatalogueEntry, error) {
+	return all[CatalogueEntry](ctx, q.read, `
+		SELECT a.*, p.email AS owner, e.deployed_at,
+			a.id IN (SELECT app_id FROM collaborators WHERE person_id = $2) AS collaborates,
+			a.id IN (SELECT app_id FROM viewers WHERE email = $3) AS invited
+		FROM apps a JOIN people p ON p.id = a.owner_id JOIN environments e ON e.app_id = a.id AND e.preview = ''
+		WHERE a.workspace_id = $1 AND a.deleted_at = 0 ORDER BY a.name`, workspaceID, reader.ID, reader.Email)
+}
+
+// OwnedApps lists the names of a person's apps in a workspace.
+func (q *Queries) OwnedApps(ctx context.Context, workspaceID, personID string) ([]string, error) {
+	return all[string](ctx, q.read, `
+		SELECT name FROM apps WHERE workspace_id = $1 AND owner_id = $2 AND deleted_at = 0 ORDER BY name`, workspaceID, personID)
+}
+
+// SetAppConfig makes a config the authority for who may open the app.
+func (q *Queries) SetAppConfig(ctx context.Context, appID string, config appconfig.Config) error {
+	return q.exec(ctx, `
+		UPDATE apps SET config = $2, private_access = COALESCE(NULLIF($3, 'public'), private_access) WHERE id = $1`,
+		appID, AsJSON(config), config.Access)
+}
+
+func (q *Queries) SetPublicApproval(ctx context.Context, appID string, approved Opening) error {
+	return q.exec(ctx, `UPDATE apps SET public_approval = $2 WHERE id = $1`, appID, AsJSON(approved))
+}
+
+// DeleteApp marks an app deleted, ends its deploys, and drops its addresses, secrets and viewers.
+// Its collaborators stay, since they may still clone it. Call it in a transaction.
+func (q *Queries) DeleteApp(ctx context.Context, id string) error {
+	if err := q.execOne(ctx, `UPDATE apps SET deleted_at = $2 WHERE id = $1 AND deleted_at = 0`, id, Now()); err != nil {
+		return err
+	}
+	for _, table := range []string{"environments", "secrets", "viewers"} {
+		if err := q.exec(ctx, `DELETE FROM `+table+` WHERE app_id = $1`, id); err != nil {
+			return err
+		}
+	}
+	return q.exec(ctx, `UPDATE deploys SET status = 'superseded', ended_at = $2 WHERE app_id = $1 AND ended_at = 0`, id, Now())
+}
+
+// AppsToPurge lists the apps deleted before a time whose belongings are still kept.
+func (q *Queries) AppsToPurge(ctx context.Context, deletedBefore Time) ([]App, error) {
+	return all[App](ctx, q.read, `SELECT * FROM apps WHERE deleted_at > 0 AND deleted_at < $1 AND purged_at = 0`, deletedBefore)
+}
+
+func (q *Queries) MarkAppPurged(ctx context.Context, id string) error {
+	return q.exec(ctx, `UPDATE apps SET purged_at = $2 WHERE id = $1`, id, Now())
 }

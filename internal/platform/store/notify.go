@@ -22,6 +22,8 @@ const (
 	TopicAccess Topic = "access"
 	// TopicApp is a change to what an app serves or who may open it. The key is the app's id.
 	TopicApp Topic = "app"
+	// TopicDeploy is a change to the status of a deploy. The key is its app's id.
+	TopicDeploy Topic = "deploy"
 )
 
 const channel = "ghosty"
