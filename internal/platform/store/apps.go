@@ -107,7 +107,7 @@ func (q *Queries) DeleteApp(ctx context.Context, id string) error {
 			return err
 		}
 	}
-	return q.exec(ctx, `UPDATE deploys SET status = 'superseded', ended_at = $2 WHERE app_id = $1 AND ended_at = 0`, id, Now())
+	return q.supersede(ctx, `app_id = $2`, id)
 }
 
 // AppsToPurge lists the apps deleted before a time whose belongings are still kept.

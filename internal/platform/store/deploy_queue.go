@@ -41,7 +41,12 @@ func (q *Queries) SaveDeploy(ctx context.Context, d Deploy) error {
 
 // SupersedeDeploy ends a pending deploy, or marks a live one as replaced.
 func (q *Queries) SupersedeDeploy(ctx context.Context, id string) error {
+	return q.supersede(ctx, `id = $2`, id)
+}
+
+// supersede numbers its condition's arguments from $2.
+func (q *Queries) supersede(ctx context.Context, condition string, args ...any) error {
 	return q.exec(ctx, `
-		UPDATE deploys SET status = 'superseded', ended_at = CASE ended_at WHEN 0 THEN $2 ELSE ended_at END
-		WHERE id = $1 AND status <> 'failed'`, id, Now())
+		UPDATE deploys SET status = 'superseded', ended_at = CASE ended_at WHEN 0 THEN $1 ELSE ended_at END
+		WHERE status NOT IN ('failed', 'superseded') AND `+condition, append([]any{Now()}, args...)...)
 }

@@ -54,8 +54,12 @@ func (q *Queries) ExpiredPreviews(ctx context.Context, now Time) ([]EnvironmentK
 	return all[EnvironmentKey](ctx, q.read, `SELECT app_id, preview FROM environments WHERE preview <> '' AND expires_at < $1`, now)
 }
 
+// DeleteEnvironment removes a preview, and supersedes its deploys. Call it in a transaction.
 func (q *Queries) DeleteEnvironment(ctx context.Context, key EnvironmentKey) error {
-	return q.execOne(ctx, `DELETE FROM environments WHERE app_id = $1 AND preview = $2`, key.AppID, key.Preview)
+	if err := q.execOne(ctx, `DELETE FROM environments WHERE app_id = $1 AND preview = $2`, key.AppID, key.Preview); err != nil {
+		return err
+	}
+	return q.supersede(ctx, `app_id = $2 AND preview = $3`, key.AppID, key.Preview)
 }
 
 // Site is an environment with what routing needs to know of its app and workspace.

@@ -26,7 +26,7 @@ func (q *Queries) Secrets(ctx context.Context, appID string) ([]Secret, error) {
 	return all[Secret](ctx, q.read, `SELECT * FROM secrets WHERE app_id = $1 ORDER BY name`, appID)
 }
 
-// DeleteSecret returns the secret it deleted.
+// DeleteSecret takes the name in any letter case, and returns the secret it deleted.
 func (q *Queries) DeleteSecret(ctx context.Context, appID, name string) (Secret, error) {
-	return one[Secret](ctx, q.write, `DELETE FROM secrets WHERE app_id = $1 AND name = $2 RETURNING *`, appID, name)
+	return one[Secret](ctx, q.write, `DELETE FROM secrets WHERE app_id = $1 AND LOWER(name) = LOWER($2) RETURNING *`, appID, name)
 }
