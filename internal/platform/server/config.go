@@ -1,0 +1,39 @@
+package server
+
+import (
+	"net/netip"
+	"time"
+)
+
+// The runners that a server can use.
+const (
+	// RunnerLocal isolates apps on this machine, or refuses to start.
+	RunnerLocal = "local"
+	// RunnerBest is RunnerLocal where that can be had, and otherwise RunnerProcess.
+	RunnerBest = "best"
+	// RunnerProcess runs apps as plain processes, with no isolation.
+	RunnerProcess = "process"
+)
+
+// Config is how an operator sets a server up.
+type Config struct {
+	// Data is the folder that holds everything the server stores.
+	Data string
+	// Listen is a host:port. Port 0 takes any free one.
+	Listen string
+	// Domain is the console's host name. Apps are below it.
+	Domain string
+	// DatabaseURL names a PostgreSQL database, in place of SQLite in the data folder.
+	DatabaseURL string
+
+	Runner string
+	// AllowNetworks are the private ranges that apps and builds may connect to.
+	AllowNetworks []netip.Prefix
+	// NodeMirror is where versions of Node that the host lacks are downloaded from.
+	NodeMirror string
+
+	SleepAfter   time.Duration
+	StartTimeout time.Duration
+	// AppMemoryMB is the budget of all awake apps together. Zero means three quarters of the machine's memory.
+	AppMemoryMB int64
+}

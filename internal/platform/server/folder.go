@@ -1,0 +1,120 @@
+package server
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/durable"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+// CodeCannotStart is the failure of a server that cannot run as it was set up.
+const CodeCannotStart api.Code = "CANNOT_START"
+
+// dataFolder is the absolute path of a server's data.
+type dataFolder string
+
+// What a data folder holds.
+const (
+	lockFile      = "lock"
+	recordFile    = "server.json"
+	databaseFile  = "ghosty.db"
+	keyFile       = "secrets.key"
+	reposDir      = "repos"
+	logsDir       = "logs"
+	runnerDir     = "apps"
+	toolchainsDir = "toolchains"
+)
+
+// record is what a server leaves in its folder for its next run, and for commands run beside it.
+type record struct {
+	ID    string      `json:"id"`
+	Names hosts.Names `json:"names"`
+}
+
+func (d dataFolder) path(name string) string { return filepath.Join(string(d), name) }
+
+// claim makes the folder if need be, and takes it for this server alone until release is called.
+func (d dataFolder) claim() (release func() error, err error) {
+	lock := flock.New(d.path(lockFile))
+	locked := false
+	if err = os.MkdirAll(string(d), 0o700); err == nil {
+		locked, err = lock.TryLock()
+	}
+	if err == nil && locked {
+		err = d.makePrivate()
+	}
+	if err != nil {
+		if cause, ok := errors.AsType[*fs.PathError](err); ok {
+			err = cause.Err
+		}
+		lock.Close()
+		return nil, api.Errorf(CodeCannotStart, "Ghosty cannot write to its data folder %s: %v.", d, err).
+			Then("Choose a folder that this user can write to, with --data.")
+	}
+	if !locked {
+		return nil, api.Errorf(CodeCannotStart, "Another Ghosty server is already running on the data folder %s.", d).
+			Then("Use that one, stop it first, or give this one its own folder with --data.")
+	}
+	return lock.Close, nil
+}
+
+// makePrivate closes the folder to the machine's other users. It refuses a shared one such as /tmp, which that would break.
+func (d dataFolder) makePrivate() error {
+	info, err := os.Stat(string(d))
+	if err != nil {
+		return err
+	}
+	if info.Mode()&fs.ModeSticky != 0 {
+		return errors.New("it is shared with other users")
+	}
+	return os.Chmod(string(d), info.Mode()&^0o077)
+}
+
+func (d dataFolder) readRecord() (r record, err error) {
+	text, err := os.ReadFile(d.path(recordFile))
+	if err != nil {
+		return r, err
+	}
+	if err := json.Unmarshal(text, &r); err != nil {
+		return r, fmt.Errorf("read %s: %w", d.path(recordFile), err)
+	}
+	return r, nil
+}
+
+// keepRecord stores the server's addresses, and returns its id, which it keeps from run to run.
+func (d dataFolder) keepRecord(names hosts.Names) (string, error) {
+	r, err := d.readRecord()
+	if errors.Is(err, fs.ErrNotExist) {
+		r.ID = store.NewID("server")
+	} else if err != nil {
+		return "", err
+	}
+	r.Names = names
+	text, err := json.Marshal(r)
+	if err != nil {
+		return "", err
+	}
+	return r.ID, durable.WriteFile(d.path(recordFile), text, 0o600)
+}
+
+func (d dataFolder) openStore(ctx context.Context, databaseURL string) (db *store.Store, err error) {
+	if databaseURL != "" {
+		db, err = store.OpenPostgres(ctx, databaseURL)
+	} else {
+		db, err = store.OpenSQLite(ctx, d.path(databaseFile))
+	}
+	if err != nil {
+		return nil, api.Errorf(CodeCannotStart, "Ghosty cannot use its database: %v.", err).Then("Mend that, then start it again.")
+	}
+	return db, nil
+}

@@ -1,0 +1,33 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/runner/plain"
+	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
+)
+
+// openRunner also sets NotIsolated, if the runner it returns keeps no apps apart.
+func (s *Server) openRunner() (runner.Runner, error) {
+	dir := s.folder.path(runnerDir)
+	if s.config.Runner == RunnerProcess {
+		s.NotIsolated = "the process runner was asked for"
+		return plain.New(dir)
+	}
+	isolated, err := sandbox.New(sandbox.Options{Dir: dir, Hide: []string{string(s.folder)}, AllowNetworks: s.config.AllowNetworks})
+	switch {
+	case err == nil:
+		return isolated, nil
+	case !errors.Is(err, sandbox.ErrUnavailable):
+		return nil, fmt.Errorf("open the sandbox: %w", err)
+	case s.config.Runner == RunnerBest:
+		s.NotIsolated = err.Error()
+		return plain.New(dir)
+	default:
+		return nil, api.Errorf(CodeCannotStart, "Ghosty will not serve a team without isolation, and %v.", err).
+			Then("Run it on Linux with user namespaces allowed. To try Ghosty on this machine as it is, run `ghosty quickstart`.")
+	}
+}
