@@ -18,7 +18,8 @@ func main() {
 // commands lists those that need more than a builder's side of the program.
 func commands(term *terminal.Terminal) []*cobra.Command {
 	return []*cobra.Command{
-		// One line for each.
+		quickstartCommand(term),
+		serverCommand(term),
 		acpCommand(term),
 	}
 }

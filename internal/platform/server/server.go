@@ -31,6 +31,7 @@ type Server struct {
 	// NotIsolated says why apps run with no sandbox. It is empty if they have one.
 	NotIsolated string
 
+	parts
 	config   Config
 	folder   dataFolder
 	listener net.Listener

@@ -1,0 +1,187 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/local/cli"
+	"github.com/ghosty/ghosty/internal/local/profile"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/platform/durable"
+	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/server"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+const starterApp = "hello"
+
+func quickstartCommand(term *terminal.Terminal) *cobra.Command {
+	config := server.Config{Domain: "localhost"}
+	var isolate bool
+	cmd := &cobra.Command{
+		Use:   "quickstart",
+		Short: "Run a whole platform on this computer, with a starter app",
+		Long: "Runs a platform that only this computer can reach, until it is stopped. The first run makes an owner and the\n" +
+			"workspace demo, signs this computer in, and deploys the app hello. A later run serves the same platform.",
+		Example: "  ghosty quickstart\n  ghosty quickstart --data ./demo --listen 127.0.0.1:8800",
+		GroupID: cli.GroupPlatform,
+		Args:    cobra.NoArgs,
+		PreRunE: flagsFromVariables,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			host, _, _ := net.SplitHostPort(config.Listen)
+			if host != "localhost" && !net.ParseIP(host).IsLoopback() {
+				return terminal.Usagef("Quickstart serves this computer alone, and %q is not a loopback address with a port.", config.Listen).
+					Then("Use one such as 127.0.0.1:7700, or run `ghosty server` to serve a team.")
+			}
+			if config.Runner = server.RunnerBest; !isolate {
+				config.Runner = server.RunnerProcess
+			}
+			slog.SetLogLoggerLevel(slog.LevelWarn)
+			return runPlatform(cmd, term, config, func(platform *server.Server) error { return welcome(cmd.Context(), term, platform) })
+		},
+	}
+	cmd.Flags().StringVar(&config.Data, "data", defaultData("quickstart"), "the folder that holds everything the platform stores")
+	cmd.Flags().StringVar(&config.DatabaseURL, "database-url", "", "keep state in this PostgreSQL database, in place of SQLite")
+	cmd.Flags().BoolVar(&isolate, "sandbox", true, "isolate apps where this computer can; with --sandbox=false they run as plain processes")
+	platformFlags(cmd.Flags(), &config)
+	return cmd
+}
+
+// welcome makes whatever a quickstart lacks, and says how to go on.
+func welcome(ctx context.Context, term *terminal.Terminal, platform *server.Server) error {
+	if platform.NotIsolated != "" {
+		warning := "Apps run as plain processes, with your own rights and no sandbox: " + platform.NotIsolated + ". Deploy only code you trust."
+		term.Event("warning", map[string]string{"runner": server.RunnerProcess, "message": warning}, warning+"\n")
+	}
+	if err := keepProgram(); err != nil {
+		return fmt.Errorf("keep a copy of ghosty: %w", err)
+	}
+	demo, err := platform.Identity.EnsureDemo(ctx)
+	if err != nil {
+		return err
+	}
+	// The flows run in a folder of their own, so that no app folder around this one steers them.
+	dir, err := os.MkdirTemp("", "ghosty-starter")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	env := workflow.Env{Dir: dir, Server: platform.Names.Console(), Workspace: demo.Workspace.Name}
+	if err := signIn(ctx, env, platform.Identity, demo); err != nil {
+		return err
+	}
+	if err := deployStarter(ctx, env); err != nil {
+		return err
+	}
+
+	link, err := platform.Identity.SignInLink(ctx, demo.Owner.Email)
+	if err != nil {
+		return err
+	}
+	app := platform.Names.App(demo.Workspace.Name, starterApp, "")
+	term.Event("ready", map[string]string{"console": env.Server, "sign_in_url": link, "app_url": app},
+		fmt.Sprintf(welcomeText, link, app, workflow.ShellWord(workflow.Program())))
+	return nil
+}
+
+const welcomeText = `Ghosty is running. Press Ctrl-C to stop it.
+
+  Console (this link signs you in, once):
+    %[1]s
+  Starter app:
+    %[2]s
+
+In another terminal, connect your assistant:
+
+  claude mcp add ghosty -- %[3]s mcp
+  codex mcp add ghosty -- %[3]s mcp
+
+Or deploy a first app yourself:
+
+  %[3]s init my-app --template static --dir my-app
+  cd my-app
+  %[3]s deploy
+`
+
+// signIn makes this platform the computer's latest sign-in, with the token it already has if that still works.
+func signIn(ctx context.Context, env workflow.Env, people *identity.Service, demo identity.Demo) error {
+	signIns, err := profile.Load()
+	if err != nil {
+		return err
+	}
+	for _, known := range signIns.Profiles {
+		if known.Server != env.Server || known.WorkspaceID != demo.Workspace.ID {
+			continue
+		}
+		if _, err := people.Authenticate(ctx, known.Token); err == nil {
+			return profile.Save(known)
+		}
+	}
+	grant, err := people.SignInDevice(ctx, demo.Owner, demo.Workspace.ID, env.Computer())
+	if err != nil {
+		return err
+	}
+	return profile.Save(profile.Profile{
+		Server: env.Server, Workspace: demo.Workspace.Name, WorkspaceID: demo.Workspace.ID, Email: demo.Owner.Email, Token: grant.Token,
+	})
+}
+
+// deployStarter ships the starter as anyone would, unless it has code already or was deleted.
+func deployStarter(ctx context.Context, env workflow.Env) error {
+	starter := env
+	starter.App = starterApp
+	repository, err := workflow.Call(ctx, starter, api.GetRepository, api.AppRef{})
+	if api.CodeOf(err) != api.CodeAppNotFound && (err != nil || repository.Head != "") {
+		return err
+	}
+	if _, err := env.Init(ctx, workflow.InitInput{Name: starterApp, Template: "static"}); err != nil {
+		return err
+	}
+	// It holds nothing private, and its address should open before anyone has signed in to the console.
+	path := filepath.Join(env.Dir, appconfig.FileName)
+	config, err := os.ReadFile(path)
+	if err == nil {
+		config, err = appconfig.SetString(config, "access", string(appconfig.AccessPublic))
+	}
+	if err == nil {
+		err = os.WriteFile(path, config, 0o644)
+	}
+	if err == nil {
+		_, err = env.Deploy(ctx, api.DeployInput{Message: "Starter app"})
+	}
+	return err
+}
+
+// keepProgram copies a program that `go run` built, and will delete, to where workflow.Program looks for it.
+func keepProgram() error {
+	self, err := os.Executable()
+	if err != nil || !strings.Contains(self, "go-build") {
+		return err
+	}
+	home, err := profile.Dir()
+	if err != nil {
+		return err
+	}
+	kept := filepath.Join(home, "bin", "ghosty")
+	if runtime.GOOS == "windows" {
+		kept += ".exe"
+	}
+	program, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
+		return err
+	}
+	return durable.WriteFile(kept, program, 0o755)
+}

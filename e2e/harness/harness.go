@@ -1,0 +1,94 @@
+// Package harness runs the real ghosty program for end-to-end tests and benchmarks: platforms, and the computers of the people who use them.
+package harness
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+)
+
+// Patience is how long a test waits for something that should happen, on a machine that may be very busy.
+const Patience = 2 * time.Minute
+
+var binDir string
+
+// Main runs a package's tests, and then removes what the harness built. Call it from TestMain.
+func Main(m *testing.M) {
+	storetest.Main(m)
+	os.RemoveAll(binDir)
+}
+
+// build compiles as a release does. With GHOSTY_TEST_RACE=1 the program has the race detector instead.
+var build = sync.OnceValues(func() (path string, err error) {
+	if binDir, err = os.MkdirTemp("", "ghosty-bin"); err != nil {
+		return "", err
+	}
+	compiler := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir)
+	compiler.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if os.Getenv("GHOSTY_TEST_RACE") != "" {
+		compiler.Args, compiler.Env = append(compiler.Args, "-race"), nil
+	}
+	compiler.Args = append(compiler.Args, "github.com/ghosty/ghosty/cmd/ghosty")
+	if output, err := compiler.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build ghosty: %w\n%s", err, output)
+	}
+	return filepath.Join(binDir, "ghosty"), os.Chmod(binDir, 0o755)
+})
+
+// Binary returns the path of the ghosty program, which it builds on first use.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := build()
+	Check(t, err)
+	return path
+}
+
+// Check fails the test on an error.
+func Check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Eventually waits until a condition holds, and fails the test if it never does.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); !holds(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited in vain for %s", what)
+		}
+	}
+}
+
+// Files maps slash-separated paths to their content.
+type Files map[string]string
+
+// Write puts files in a folder, making the folders they need.
+func Write(t testing.TB, dir string, files Files) {
+	t.Helper()
+	for name, content := range files {
+		path := filepath.Join(dir, filepath.FromSlash(name))
+		Check(t, os.MkdirAll(filepath.Dir(path), 0o755))
+		Check(t, os.WriteFile(path, []byte(content), 0o644))
+	}
+}
+
+// Read returns the content of a file in a folder.
+func Read(t testing.TB, dir, name string) string {
+	t.Helper()
+	content, err := os.ReadFile(filepath.Join(dir, filepath.FromSlash(name)))
+	Check(t, err)
+	return string(content)
+}
+
+// NodeServer is a server.js with no dependencies. The handler is the body of an async function of req and res.
+func NodeServer(handler string) string {
+	return "require('http').createServer(async (req, res) => {\n" + handler + "\n}).listen(process.env.PORT)\n"
+}

@@ -1,0 +1,73 @@
+package harness
+
+import (
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/profile"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+)
+
+// Store opens the platform's database beside it, to arrange or inspect what no operation can.
+// On SQLite the running server gets no notice of a change made this way.
+func (p *Platform) Store() *store.Store {
+	p.t.Helper()
+	if at := slices.Index(p.args, "--database-url"); at >= 0 {
+		return storetest.Postgres(p.t, p.args[at+1])
+	}
+	db, err := store.OpenSQLite(p.t.Context(), filepath.Join(p.Data, "ghosty.db"))
+	Check(p.t, err)
+	p.t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// Join returns a new computer, signed in to a workspace as a person with a role. Both are made if they do not exist.
+func (p *Platform) Join(workspace, email string, role store.Role) *Computer {
+	p.t.Helper()
+	computer := NewComputer(p.t)
+	p.SignIn(computer, workspace, email, role)
+	return computer
+}
+
+// SignIn is Join for a computer that may have other sign-ins already. This one becomes its latest.
+func (p *Platform) SignIn(computer *Computer, workspaceName, email string, role store.Role) {
+	p.t.Helper()
+	ctx, db := p.t.Context(), p.Store()
+	workspace, err := db.WorkspaceByName(ctx, workspaceName)
+	if errors.Is(err, store.ErrNotFound) {
+		workspace = store.NewWorkspace(workspaceName)
+		workspace.PublicPolicy = store.PublicAllowed
+		err = db.CreateWorkspace(ctx, workspace)
+	}
+	Check(p.t, err)
+	person, err := db.PersonByEmail(ctx, email)
+	if errors.Is(err, store.ErrNotFound) {
+		person = storetest.Member(p.t, db, workspace, email, role)
+	} else {
+		Check(p.t, errors.Join(err, db.SetMember(ctx, workspace.ID, person.ID, role)))
+	}
+	grant, err := identity.New(db, hosts.Names{}).SignInDevice(ctx, person, workspace.ID, api.Computer{Name: "test computer"})
+	Check(p.t, err)
+
+	signIns := computer.SignIns()
+	signIns.Add(profile.Profile{Server: p.Console, Workspace: workspace.Name, WorkspaceID: workspace.ID, Email: email, Token: grant.Token})
+	text, err := json.Marshal(signIns)
+	Check(p.t, err)
+	Write(p.t, computer.Home, Files{signInsFile: string(text)})
+}
+
+// ConsoleLink returns a one-time link that signs a person in to the console.
+func (p *Platform) ConsoleLink(email string) string {
+	p.t.Helper()
+	args := []string{"server", "link", email, "--data", p.Data}
+	if at := slices.Index(p.args, "--database-url"); at >= 0 {
+		args = append(args, p.args[at:at+2]...)
+	}
+	return p.Owner.OK(p.Owner.Home, args...).Get("url").String()
+}

@@ -1,0 +1,59 @@
+package harness
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"strings"
+	"testing"
+
+	"github.com/ghosty/ghosty/client"
+)
+
+// Get fetches a URL as a stranger, following no redirect.
+func Get(t testing.TB, url string) (status int, body string) {
+	t.Helper()
+	status, body, err := Fetch(client.HTTP(), url)
+	Check(t, err)
+	return status, body
+}
+
+// Serves fails the test unless a stranger gets 200 and a page that contains some text.
+func Serves(t testing.TB, url, text string) {
+	t.Helper()
+	if status, body := Get(t, url); status != http.StatusOK || !strings.Contains(body, text) {
+		t.Fatalf("GET %s: want 200 with %q, got %d:\n%.2000s", url, text, status, body)
+	}
+}
+
+// Fetch asks for a page. It may be called from any goroutine.
+func Fetch(c *http.Client, url string) (status int, body string, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return 0, "", err
+	}
+	request.Header.Set("Accept", "text/html,*/*")
+	response, err := c.Do(request)
+	if err != nil {
+		return 0, "", err
+	}
+	defer response.Body.Close()
+	content, err := io.ReadAll(response.Body)
+	return response.StatusCode, string(content), err
+}
+
+// Visitor returns an HTTP client that keeps cookies and follows redirects, signed in to the console as a person.
+func (p *Platform) Visitor(email string) *http.Client {
+	p.t.Helper()
+	jar, err := cookiejar.New(nil)
+	Check(p.t, err)
+	visitor := &http.Client{Transport: client.HTTP().Transport, Jar: jar}
+	status, body, err := Fetch(visitor, p.ConsoleLink(email))
+	if err != nil || status != http.StatusOK {
+		p.t.Fatalf("sign in as %s: %d, %v\n%s", email, status, err, body)
+	}
+	return visitor
+}

@@ -1,0 +1,139 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/apps"
+	"github.com/ghosty/ghosty/internal/platform/builds"
+	"github.com/ghosty/ghosty/internal/platform/code"
+	"github.com/ghosty/ghosty/internal/platform/console"
+	"github.com/ghosty/ghosty/internal/platform/deploys"
+	"github.com/ghosty/ghosty/internal/platform/githttp"
+	"github.com/ghosty/ghosty/internal/platform/httpapi"
+	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/logs"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/repos"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/secrets"
+	"github.com/ghosty/ghosty/internal/platform/serving"
+	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/toolchains"
+	"github.com/ghosty/ghosty/internal/platform/vault"
+)
+
+// parts are the server's mechanisms, and the features that others build on.
+type parts struct {
+	id     string
+	db     *store.Store
+	vault  *vault.Vault
+	repos  *repos.Store
+	logs   *logs.Store
+	runner runner.Runner
+
+	keeper  *secrets.Keeper
+	sites   *serving.Sites
+	deploys *deploys.Service
+	apps    *apps.Service
+}
+
+// wire builds the platform from the bottom up, starts its work, and returns what answers requests.
+func (s *Server) wire(ctx context.Context) (http.Handler, error) {
+	if err := s.openMechanisms(ctx); err != nil {
+		return nil, err
+	}
+	s.bindFeatures()
+	handler := s.waysIn()
+	if err := s.sites.Load(ctx); err != nil {
+		return nil, err
+	}
+	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
+	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
+	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
+	return handler, nil
+}
+
+func (s *Server) openMechanisms(ctx context.Context) (err error) {
+	if s.runner, err = s.openRunner(); err != nil {
+		return err
+	}
+	s.onClose(s.runner.Close)
+	if s.db, err = s.folder.openStore(ctx, s.config.DatabaseURL); err != nil {
+		return err
+	}
+	s.onClose(s.db.Close)
+	if s.id, err = s.folder.keepRecord(s.Names); err != nil {
+		return err
+	}
+	if s.vault, err = vault.Load(s.folder.path(keyFile)); err != nil {
+		return err
+	}
+	if s.logs, err = logs.Open(s.folder.path(logsDir)); err != nil {
+		return err
+	}
+	if s.repos, err = repos.Open(s.folder.path(reposDir)); err != nil {
+		return err
+	}
+	s.onStop(s.repos.Close)
+	return nil
+}
+
+func (s *Server) bindFeatures() {
+	s.Registry = ops.NewRegistry(s.db)
+	ops.Bind(s.Registry, api.GetServer, func(context.Context, *ops.Call, api.None) (api.ServerInfo, error) {
+		return api.ServerInfo{Version: api.Version, Protocol: api.Protocol, Console: s.Names.Console()}, nil
+	})
+
+	s.Identity = identity.New(s.db, s.Names)
+	s.Identity.Bind(s.Registry)
+	identity.NewSSO(s.Identity, s.vault).Bind(s.Registry)
+	code.Bind(s.Registry, s.repos, s.Names)
+
+	s.keeper = secrets.NewKeeper(s.db, s.vault)
+	s.sites = serving.New(serving.Options{
+		DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper,
+		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout,
+		MemoryBudget: cmp.Or(s.config.AppMemoryMB<<20, int64(memory.TotalMemory()/4*3)),
+	})
+	s.onStop(s.sites.Close)
+
+	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
+	s.deploys = deploys.New(deploys.Options{
+		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.runner, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
+		Builder: builds.New(deploys.Queued(s.runner), tools), Server: s.id,
+	})
+	s.deploys.Bind(s.Registry)
+	s.onStop(s.deploys.Close)
+
+	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
+	appSecrets.Bind(s.Registry)
+
+	storage := apps.Part{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
+	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), appSecrets.Part(), storage)
+	s.apps.Bind(s.Registry)
+}
+
+func (s *Server) waysIn() http.Handler {
+	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
+	own := http.NewServeMux()
+	own.Handle("/", pages)
+	own.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
+	own.Handle("/git/", githttp.New(githttp.Options{
+		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos, Check: s.deploys.Check, Pushed: s.deploys.Pushed,
+	}))
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		host, _, _ := net.SplitHostPort(r.Host)
+		if site := s.sites.ByHost(host); site == nil {
+			own.ServeHTTP(w, r)
+		} else if site.Route().Access != "public" || site.Serve(w, r) != nil {
+			http.Error(w, "This app is not available.", http.StatusForbidden)
+		}
+	})
+}
