@@ -36,7 +36,7 @@ var measures = []struct {
 }
 
 func main() {
-	rounds := flag.Int("rounds", 15, "runs of each bridge")
+	rounds := flag.Int("rounds", 31, "runs of each bridge")
 	flag.Parse()
 	if err := compare(max(*rounds, 1)); err != nil {
 		log.Fatal(err)

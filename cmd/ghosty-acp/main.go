@@ -19,13 +19,11 @@ func main() {
 	// The bridge only waits and copies. On one thread, a message passes without waking another.
 	runtime.GOMAXPROCS(1)
 	stdin, restore := bridge.Pollable(os.Stdin)
-	// An editor that has quit then shows as a failed write, and the agent still gets a goodbye.
-	signal.Ignore(syscall.SIGPIPE)
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, func() {
-		time.Sleep(2 * time.Second) // neither a full pipe nor a silent server may outlast a request to stop
-		os.Exit(0)
-	})
+
+	// Catching signals starts two threads, which would delay the first reply. So early, no goodbye is owed yet.
+	ctx, stop := context.WithCancel(context.Background())
+	time.AfterFunc(10*time.Millisecond, func() { stopOnSignal(stop) })
+
 	status := bridge.Command{
 		Version: Version,
 		Args:    os.Args[1:],
@@ -36,4 +34,14 @@ func main() {
 	}.Run(ctx)
 	restore()
 	os.Exit(status)
+}
+
+func stopOnSignal(stop func()) {
+	signal.Ignore(syscall.SIGPIPE) // an editor that has quit shows as a failed write
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	<-signals
+	stop()
+	time.Sleep(2 * time.Second) // neither a full pipe nor a silent server may outlast a request to stop
+	os.Exit(0)
 }
