@@ -201,9 +201,10 @@ func (r *rewriter) toEditor(message []byte, refuse func(reply []byte)) []byte {
 }
 
 // mayMatter lets a stream of updates by unparsed. To have an id, or to name an fs or terminal method, a message
-// must hold one of these words, unless it spells a letter of it as an escape.
+// must hold one of these fragments, unless it spells a letter of it as an escape. Each starts with a byte that is
+// rare in an update's envelope, which is what makes the search quick.
 func mayMatter(message []byte) bool {
-	for _, word := range [...]string{`id"`, `fs`, `rminal`, `\u00`} {
+	for _, word := range [...]string{`id"`, `fs`, `minal`, `\u00`} {
 		if bytes.Contains(message, []byte(word)) {
 			return true
 		}
