@@ -53,6 +53,8 @@ func openCgroups() *cgroups {
 		c.locks = append(c.locks, lock)
 		if version.unified {
 			enableControllers(folder)
+			// An earlier server may have had to use the group above.
+			sweepCgroups(filepath.Dir(filepath.Dir(folder)))
 		}
 	}
 	return c
@@ -116,29 +118,37 @@ func enableControllers(folder string) {
 	}
 }
 
-// claimCgroup makes and locks a runner's cgroup, having removed those beside it whose runners have died.
+// claimCgroup makes and locks a runner's cgroup.
 func claimCgroup(folder string) (*os.File, error) {
-	parent := filepath.Dir(folder)
+	sweepCgroups(filepath.Dir(folder))
 	// Without this lock, another runner could sweep ours between its making and its locking.
-	turn, err := lockFolder(parent, unix.LOCK_EX)
+	turn, err := lockFolder(filepath.Dir(folder), unix.LOCK_EX)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.Close()
-
-	for _, name := range subfolders(parent) {
-		if !strings.HasPrefix(filepath.Base(name), cgroupPrefix) {
-			continue
-		}
-		if lock, err := lockFolder(name, unix.LOCK_EX|unix.LOCK_NB); err == nil {
-			removeCgroup(name)
-			lock.Close()
-		}
-	}
 	if err := os.Mkdir(folder, 0o755); err != nil {
 		return nil, err
 	}
 	return lockFolder(folder, unix.LOCK_EX)
+}
+
+// sweepCgroups removes the cgroups of runners that have died.
+func sweepCgroups(parent string) {
+	turn, err := lockFolder(parent, unix.LOCK_EX)
+	if err != nil {
+		return
+	}
+	defer turn.Close()
+	for _, folder := range subfolders(parent) {
+		if !strings.HasPrefix(filepath.Base(folder), cgroupPrefix) {
+			continue
+		}
+		if lock, err := lockFolder(folder, unix.LOCK_EX|unix.LOCK_NB); err == nil {
+			removeCgroup(folder)
+			lock.Close()
+		}
+	}
 }
 
 func lockFolder(folder string, how int) (*os.File, error) {

@@ -55,6 +55,7 @@ func mustPass(t *testing.T, tests *exec.Cmd) {
 }
 
 func TestConformance(t *testing.T) {
+	t.Log("limits are enforced by", open(t, sandbox.Options{}).Enforcement())
 	runnertest.Conform(t, runnertest.Subject{
 		Isolated: true,
 		Open: func(t *testing.T, dir string) runner.Runner {
@@ -136,6 +137,24 @@ func TestDataFolderIsHiddenInsideASharedOne(t *testing.T) {
 	})
 	if want := strings.Join([]string{toolchain + "/program", shared + "/readme", alias + "/readme", ""}, "\n"); output != want {
 		t.Errorf("the process saw\n%s\nwant\n%s", output, want)
+	}
+}
+
+func TestMountPointIsNeverMadeThroughAVolumesLink(t *testing.T) {
+	home := t.TempDir()
+	toolchain := filepath.Join(home, "tools", "node")
+	must(t, os.MkdirAll(toolchain, 0o755))
+	r := open(t, sandbox.Options{})
+	spec := runner.Spec{
+		Owner: "app", Volumes: []runner.Volume{{Name: "home", Path: home}}, Tools: []runner.Tool{{Root: toolchain}}, Command: "true",
+	}
+	must(t, r.WriteVolume(t.Context(), "app", "home", runnertest.Entries(map[string]string{"tools": "-> /var/tmp"})))
+	if _, err := r.Start(t.Context(), spec); err == nil {
+		t.Error("the link was followed")
+	}
+	must(t, r.WriteVolume(t.Context(), "app", "home", runnertest.Entries(map[string]string{"tools": runnertest.Deleted})))
+	if output, exit := runnertest.Run(t, r, spec); !exit.OK() {
+		t.Errorf("exit %+v, output %q", exit, output)
 	}
 }
 

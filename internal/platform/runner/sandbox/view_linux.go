@@ -107,8 +107,12 @@ func (v *hostView) show(mounts []pid1.Mount, path string) ([]pid1.Mount, error) 
 		return mounts, fs.ErrPermission
 	}
 	shown := func(path string) bool {
-		_, linked := v.links[path]
-		return linked || slices.ContainsFunc(mounts, func(m pid1.Mount) bool {
+		for link := range v.links {
+			if contains(link, path) {
+				return true
+			}
+		}
+		return slices.ContainsFunc(mounts, func(m pid1.Mount) bool {
 			return contains(m.Target, path) && !slices.ContainsFunc(v.hidden, func(hidden string) bool {
 				return contains(m.Source, hidden) && contains(hidden, real)
 			})

@@ -48,10 +48,8 @@ func buildFiles(config *Config) error {
 	if err := populate(config); err != nil {
 		return err
 	}
-	for i, m := range config.Mounts {
-		if err := attach(trees[i], m); err != nil {
-			return fmt.Errorf("mount %s: %w", m.Target, err)
-		}
+	if err := attachAll(trees, config.Mounts); err != nil {
+		return err
 	}
 	return seal(config)
 }
@@ -89,32 +87,50 @@ func detach(m Mount) (int, error) {
 	return tree, unix.MountSetattr(tree, "", unix.AT_EMPTY_PATH|unix.AT_RECURSIVE, &attributes)
 }
 
-func attach(tree int, m Mount) error {
-	if m.Source == "" {
-		// Writable until seal, so that a toolchain can still be shown inside it.
-		return mountNew(m.Target, "tmpfs", plain, "mode=755")
-	}
-	var source unix.Stat_t
-	if err := unix.Fstat(tree, &source); err != nil {
+// attachAll finds mount points through an os.Root, so that no link in a volume can lead
+// by way of /proc/self/fd to a folder of the host that we hold open.
+func attachAll(trees []int, mounts []Mount) error {
+	root, err := os.OpenRoot("/")
+	if err != nil {
 		return err
 	}
-	if err := makeMountPoint(m.Target, source.Mode&unix.S_IFMT == unix.S_IFDIR); err != nil {
-		return err
-	}
-	return unix.MoveMount(tree, "", unix.AT_FDCWD, m.Target, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS)
-}
-
-func makeMountPoint(target string, folder bool) error {
-	if folder {
-		return os.MkdirAll(target, 0o755)
-	}
-	if err := os.MkdirAll(path.Dir(target), 0o755); err != nil {
-		return err
-	}
-	if err := unix.Mknod(target, unix.S_IFREG|0o644, 0); !errors.Is(err, fs.ErrExist) {
-		return err
+	defer root.Close()
+	for i, m := range mounts {
+		if err := attach(root, trees[i], m); err != nil {
+			return fmt.Errorf("mount %s: %w", m.Target, err)
+		}
 	}
 	return nil
+}
+
+func attach(root *os.Root, tree int, m Mount) error {
+	source := unix.Stat_t{Mode: unix.S_IFDIR}
+	if m.Source != "" {
+		if err := unix.Fstat(tree, &source); err != nil {
+			return err
+		}
+	}
+	point, err := openMountPoint(root, strings.TrimPrefix(m.Target, "/"), source.Mode&unix.S_IFMT == unix.S_IFDIR)
+	if err != nil {
+		return err
+	}
+	defer point.Close()
+	if m.Source == "" {
+		// Writable until seal, so that a toolchain can still be shown inside it.
+		return mount("tmpfs", fmt.Sprint("/proc/self/fd/", point.Fd()), "tmpfs", plain, "mode=755")
+	}
+	return unix.MoveMount(tree, "", int(point.Fd()), "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
+}
+
+func openMountPoint(root *os.Root, name string, isFolder bool) (*os.File, error) {
+	folder, flags := path.Dir(name), os.O_CREATE
+	if isFolder {
+		folder, flags = name, unix.O_DIRECTORY
+	}
+	if err := root.MkdirAll(folder, 0o755); err != nil {
+		return nil, err
+	}
+	return root.OpenFile(name, flags|unix.O_NONBLOCK, 0o644)
 }
 
 func mountBase(config *Config) error {

@@ -58,20 +58,17 @@ func routeThroughLoopback() error {
 }
 
 // redirectOutbound sends TCP and DNS that are meant for any other host to RelayPort.
-func redirectOutbound() error {
-	// The connection stays open: closing one after a change can wait several milliseconds for the kernel.
-	conn, err := nftables.New(nftables.AsLasting())
-	if err != nil {
+func redirectOutbound() (err error) {
+	if firewall, err = nftables.New(nftables.AsLasting()); err != nil {
 		return err
 	}
-	firewall = conn
-	table := conn.AddTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: "ghosty"})
-	chain := conn.AddChain(&nftables.Chain{
+	table := firewall.AddTable(&nftables.Table{Family: nftables.TableFamilyIPv4, Name: "ghosty"})
+	chain := firewall.AddChain(&nftables.Chain{
 		Name: "outbound", Table: table,
 		Type: nftables.ChainTypeNAT, Hooknum: nftables.ChainHookOutput, Priority: nftables.ChainPriorityNATDest,
 	})
 	rule := func(steps ...expr.Any) {
-		conn.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: steps})
+		firewall.AddRule(&nftables.Rule{Table: table, Chain: chain, Exprs: steps})
 	}
 
 	const register = 1
@@ -90,7 +87,8 @@ func redirectOutbound() error {
 	rule(destination(4), is(Address().AsSlice()...), accept)
 	rule(protocol, is(unix.IPPROTO_TCP), relayPort, redirect)
 	rule(protocol, is(unix.IPPROTO_UDP), destinationPort, is(port(53)...), relayPort, redirect)
-	return conn.Flush()
+	return firewall.Flush()
 }
 
+// firewall is kept open, since closing a connection that made a change can wait milliseconds for the kernel.
 var firewall *nftables.Conn
