@@ -1,0 +1,86 @@
+package traffic
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/redact"
+)
+
+const (
+	// eventWait is how long an event stream is listened to, since it never ends.
+	eventWait = 2 * time.Second
+	maxHeader = 1000
+)
+
+// capture is an http.ResponseWriter that keeps the start of an answer. It redacts before it cuts, so that no cut
+// leaves half a secret.
+type capture struct {
+	redactor *redact.Redactor
+	limit    int
+	// stop ends the request.
+	stop func()
+
+	header http.Header
+	status int
+	// redacting writes to body.
+	redacting io.WriteCloser
+	body      bytes.Buffer
+	brokenOff atomic.Bool
+}
+
+func newCapture(redactor *redact.Redactor, limit int, stop func()) *capture {
+	c := &capture{redactor: redactor, limit: limit, stop: stop, header: http.Header{}}
+	c.redacting = redactor.Writer(&c.body)
+	return c
+}
+
+func (c *capture) Header() http.Header { return c.header }
+
+func (c *capture) WriteHeader(status int) {
+	c.status = status
+	if strings.HasPrefix(c.header.Get("Content-Type"), "text/event-stream") {
+		time.AfterFunc(eventWait, c.stop)
+	}
+}
+
+func (c *capture) Write(p []byte) (int, error) {
+	if c.body.Len() > c.limit {
+		c.brokenOff.Store(true)
+		return 0, io.ErrShortWrite
+	}
+	return c.redacting.Write(p)
+}
+
+// SetWriteDeadline is how the proxy breaks an answer off.
+func (c *capture) SetWriteDeadline(time.Time) error {
+	c.brokenOff.Store(true)
+	return nil
+}
+
+func (c *capture) answer() api.AppAnswer {
+	if !c.brokenOff.Load() {
+		c.redacting.Close()
+	}
+	answer := api.AppAnswer{
+		Status:      c.status,
+		ContentType: clip(c.redactor.String(c.header.Get("Content-Type")), maxHeader),
+		Location:    clip(c.redactor.String(c.header.Get("Location")), maxHeader),
+		Body:        clip(c.body.String(), c.limit),
+		Truncated:   c.brokenOff.Load() || c.body.Len() > c.limit,
+	}
+	// A secret cannot be found in compressed data or in UTF-16.
+	if encoding := c.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" || strings.Contains(answer.Body, "\x00") {
+		answer.Body = "(The answer is not text, so it is left out.)"
+	}
+	return answer
+}
+
+func clip(text string, size int) string {
+	return strings.ToValidUTF8(text[:min(len(text), size)], "?")
+}

@@ -1,0 +1,101 @@
+// Package traffic shows what a running app does: what it prints, the requests that reach its address, and its
+// answer to a request made on someone's behalf.
+//
+// The record of requests is kept in this server's memory, and only for apps that have had one.
+package traffic
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/logs"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/serving"
+	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/redact"
+)
+
+// Secrets knows what must not be shown of an app.
+type Secrets interface {
+	Redactor(ctx context.Context, appID string) (*redact.Redactor, error)
+}
+
+// Options are what the service needs.
+type Options struct {
+	DB      *store.Store
+	Names   hosts.Names
+	Sites   *serving.Sites
+	Logs    *logs.Store
+	Secrets Secrets
+}
+
+// Service records requests and answers questions about them.
+type Service struct {
+	Options
+	// histories holds a *history for each *serving.Site.
+	histories sync.Map
+}
+
+// New returns a service with nothing recorded.
+func New(options Options) *Service {
+	s := &Service{Options: options}
+	s.DB.Subscribe(store.TopicApp, func(string) { s.forgetRemoved() })
+	return s
+}
+
+// Bind gives its operations their handlers.
+func (s *Service) Bind(r *ops.Registry) {
+	ops.Bind(r, api.GetAppLogs, s.getAppLogs)
+	ops.Bind(r, api.ListRequests, s.listRequests)
+	ops.Bind(r, api.GetTraffic, s.getTraffic)
+	ops.Bind(r, api.RequestApp, s.requestApp)
+}
+
+func (s *Service) forgetRemoved() {
+	for key := range s.histories.Range {
+		if site := key.(*serving.Site); s.Sites.Find(site.Route().AppID, site.Route().Preview) != site {
+			s.histories.Delete(site)
+		}
+	}
+}
+
+func (s *Service) findSite(call *ops.Call, preview string) (*serving.Site, error) {
+	site := s.Sites.Find(call.App.ID, preview)
+	switch {
+	case site != nil:
+		return site, nil
+	case preview == "":
+		return nil, notDeployed(call.App.Name)
+	default:
+		return nil, api.Errorf(api.CodeNotFound, "The app %s has no preview named %.80q.", call.App.Name, preview).
+			Then("Check the name, or make one with `ghosty preview`. Previews expire.")
+	}
+}
+
+func notDeployed(app string) error {
+	return api.Errorf(api.CodeNotDeployed, "No version of %s is running there yet.", app).
+		Then("Deploy one with `ghosty deploy`. If a deploy failed, `ghosty diagnose` says why.")
+}
+
+// statusAbandoned is the customary status of a request that its sender gave up on. It is not the app's error.
+const statusAbandoned = 499
+
+// StatusOf returns the status for a request that a site failed to serve.
+func StatusOf(err error) int {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return statusAbandoned
+	case errors.Is(err, serving.ErrNotDeployed):
+		return http.StatusNotFound
+	case errors.Is(err, serving.ErrFailing), errors.Is(err, serving.ErrBusy):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, context.DeadlineExceeded):
+		return http.StatusGatewayTimeout
+	default:
+		return http.StatusBadGateway
+	}
+}
