@@ -1,13 +1,13 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
-	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"strings"
+
+	"github.com/ghosty/ghosty/client"
 )
 
 // startGhosty deploys the app and the site to a quickstart, and signs in to both as a browser would.
@@ -57,11 +57,7 @@ func (s *stage) startGhosty() ([]target, error) {
 
 func newBrowser() *http.Client {
 	jar, _ := cookiejar.New(nil)
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		_, port, _ := net.SplitHostPort(address)
-		return new(net.Dialer).DialContext(ctx, network, "127.0.0.1:"+port)
-	}
-	return &http.Client{Jar: jar, Transport: &http.Transport{DialContext: dial}}
+	return &http.Client{Jar: jar, Transport: client.HTTP().Transport}
 }
 
 // open visits a page, and returns the cookies that the browser sent for it in the end.
