@@ -7,26 +7,18 @@ import (
 )
 
 const (
-	sessionCookie = "ghosty_session"
+	sessionCookie = "session"
 	// noticeCookie carries the outcome of a form across its redirect.
-	noticeCookie = "ghosty_notice"
+	noticeCookie = "notice"
 	// flowCookie holds a single sign-on while the browser is away at the provider.
-	flowCookie = "ghosty_sso"
+	flowCookie = "sso"
 	// probeCookie tells a browser from a link preview, which keeps no cookies.
-	probeCookie = "ghosty_probe"
+	probeCookie = "probe"
 )
-
-// cookieName has the __Host- prefix where it can, so that no app on a subdomain can set the cookie.
-func (c *Console) cookieName(name string) string {
-	if c.deps.Names.Secure() {
-		return "__Host-" + name
-	}
-	return name
-}
 
 // cookie returns "" if there is none, or more than one: then an app has planted its own.
 func (c *Console) cookie(r *http.Request, name string) string {
-	cookies := r.CookiesNamed(c.cookieName(name))
+	cookies := r.CookiesNamed(c.deps.Names.Cookie(name))
 	if len(cookies) != 1 {
 		return ""
 	}
@@ -38,7 +30,7 @@ func (v *visit) cookie(name string) string { return v.console.cookie(v.r, name) 
 
 func (v *visit) setCookie(name, value string, life time.Duration) {
 	http.SetCookie(v.w, &http.Cookie{
-		Name: v.console.cookieName(name), Value: url.QueryEscape(value), Path: "/", MaxAge: int(life.Seconds()),
+		Name: v.console.deps.Names.Cookie(name), Value: url.QueryEscape(value), Path: "/", MaxAge: int(life.Seconds()),
 		HttpOnly: true, Secure: v.console.deps.Names.Secure(), SameSite: http.SameSiteLaxMode,
 	})
 }

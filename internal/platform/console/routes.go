@@ -40,7 +40,7 @@ func (c *Console) addRoutes() {
 	c.page(workspace, inWorkspace, showCatalogue, nil)
 	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
 	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
-	c.page(workspace+"/approvals", inWorkspace, showApprovals, actions{"approve-public": approvePublic})
+	c.page(workspace+"/approvals", inWorkspace, showApprovals, actions{"approve-public": approvePublic, "revoke-public": revokePublic})
 	c.page(workspace+"/settings", inWorkspace, showPolicies, actions{"save": savePolicies})
 
 	const app = workspace + "/apps/{app}"

@@ -28,6 +28,9 @@ func postedSecret(v *visit) api.Secret {
 
 func setSecret(v *visit) error {
 	secret := postedSecret(v)
+	if secret.Target == "" { // To the operation that means the default, which is not what no tick says.
+		return api.Errorf(api.CodeInvalidInput, "Nothing would get this secret.").Then("Tick at least one box, and paste the value again.")
+	}
 	// A browser sends every line end of a text area as CRLF, whatever was pasted.
 	value := strings.ReplaceAll(v.field("value"), "\r\n", "\n")
 	change, err := ask(v, api.SetSecret, api.SetSecretInput{AppRef: v.appRef(), Name: secret.Name, EnvVar: secret.EnvVar, Target: secret.Target, Value: value})
