@@ -125,7 +125,7 @@ func (e *Edge) pass(f *flight, r *http.Request) {
 	r = r.WithContext(e.takeOff(r.Context(), f))
 	defer e.land(f)
 
-	err := e.wakeForBrowser(f.site, r)
+	err := wakeForBrowser(f.site, r)
 	if err == nil {
 		f.record.ByEdge = false
 		err = f.site.Serve(f, r)
@@ -136,13 +136,15 @@ func (e *Edge) pass(f *flight, r *http.Request) {
 	}
 }
 
+const wakeWait = 10 * time.Second
+
 // wakeForBrowser gives up after a while, so that a person sees a page that says to wait rather than a blank tab.
 // The app goes on waking. Any other request waits for it in Serve.
-func (e *Edge) wakeForBrowser(site *serving.Site, r *http.Request) error {
+func wakeForBrowser(site *serving.Site, r *http.Request) error {
 	if site.Awake() || !isNavigation(r) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeoutCause(r.Context(), e.wakeWait, serving.ErrBusy)
+	ctx, cancel := context.WithTimeoutCause(r.Context(), wakeWait, serving.ErrBusy)
 	defer cancel()
 	err := site.Wake(ctx)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {

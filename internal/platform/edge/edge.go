@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
-	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -37,8 +36,6 @@ type Edge struct {
 	Options
 	visits  visits
 	flights flights
-	// wakeWait is how long a browser waits for an app to wake before it gets a page that says so.
-	wakeWait time.Duration
 
 	appSuffix, visitCookie string
 }
@@ -46,7 +43,7 @@ type Edge struct {
 // New returns the edge. Call it after Sites.Load, so that routes have followed a change before the edge acts on it.
 func New(options Options) *Edge {
 	e := &Edge{
-		Options: options, visits: visits{db: options.DB}, wakeWait: 10 * time.Second,
+		Options: options, visits: visits{db: options.DB},
 		appSuffix: "." + options.Names.Domain, visitCookie: options.Names.Cookie("visit"),
 	}
 	e.DB.Subscribe(store.TopicAccess, e.accessChanged)

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coder/websocket"
+	"github.com/gorilla/websocket"
 )
 
 // front is a server that proxies to an app.
@@ -231,25 +231,27 @@ func TestEventsArriveAtOnceUntilTheRequestIsCut(t *testing.T) {
 
 func TestAWebSocketPassesUntilItIsCut(t *testing.T) {
 	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
-		if socket, err := websocket.Accept(w, r, nil); err == nil {
-			conn := websocket.NetConn(t.Context(), socket, websocket.MessageText)
-			io.Copy(conn, conn)
-			socket.CloseNow()
+		socket, err := new(websocket.Upgrader).Upgrade(w, r, nil)
+		if err != nil {
+			return
+		}
+		defer socket.Close()
+		for kind, message, err := socket.ReadMessage(); err == nil; kind, message, err = socket.ReadMessage() {
+			socket.WriteMessage(kind, message)
 		}
 	})
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
-	defer cancel()
-	socket, _, err := websocket.Dial(ctx, f.URL, nil)
+	socket, _, err := websocket.DefaultDialer.Dial("ws://"+f.Listener.Addr().String(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer socket.CloseNow()
-	socket.Write(ctx, websocket.MessageText, []byte("hello"))
-	if _, message, err := socket.Read(ctx); string(message) != "hello" {
+	defer socket.Close()
+	socket.SetReadDeadline(time.Now().Add(time.Minute))
+	socket.WriteMessage(websocket.TextMessage, []byte("hello"))
+	if _, message, err := socket.ReadMessage(); string(message) != "hello" {
 		t.Fatal(message, err)
 	}
 	f.cut()
-	if _, _, err := socket.Read(ctx); err == nil || ctx.Err() != nil {
+	if _, _, err := socket.ReadMessage(); !websocket.IsCloseError(err, websocket.CloseAbnormalClosure) {
 		t.Errorf("the socket ended with %v", err)
 	}
 }
