@@ -127,7 +127,9 @@ func TestAPrivateAppOpensOnlyToThoseSignedIn(t *testing.T) {
 func TestAccessEndsAtOnceAndOutlastsARestart(t *testing.T) {
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { checkAccessEnds(t, harness.Quickstart(t)) })
-	t.Run("postgres", func(t *testing.T) { checkAccessEnds(t, harness.Quickstart(t, "--database-url", storetest.PostgresURL(t))) })
+	t.Run("postgres", func(t *testing.T) {
+		checkAccessEnds(t, harness.Quickstart(t, "--database-url", storetest.PostgresURL(t)))
+	})
 }
 
 func checkAccessEnds(t *testing.T, p *harness.Platform) {

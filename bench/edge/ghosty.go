@@ -41,7 +41,9 @@ func (s *stage) startGhosty() ([]target, error) {
 	if _, err := open(browser, ready.SignInURL); err != nil {
 		return nil, err
 	}
-	origin := func(app string) string { return strings.Replace(strings.TrimSuffix(ready.AppURL, "/"), "hello", app, 1) }
+	origin := func(app string) string {
+		return strings.Replace(strings.TrimSuffix(ready.AppURL, "/"), "hello", app, 1)
+	}
 	targets := []target{
 		{name: ghostyApp, url: origin("app") + "/"},
 		{name: ghostySmall, url: origin("site") + "/small.css"},

@@ -39,6 +39,7 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 	cmd.PersistentFlags().StringVar(&config.Data, "data", defaultData("data"), "the folder that holds everything the server stores")
 	cmd.PersistentFlags().StringVar(&config.DatabaseURL, "database-url", "", "keep state in this PostgreSQL database, in place of SQLite")
 	cmd.Flags().StringVar(&config.Domain, "domain", "localhost", "the console's host name; an app is at APP.WORKSPACE.DOMAIN")
+	cmd.Flags().Var((*networks)(&config.TrustedProxies), "trusted-proxy", "ranges of the load balancers in front of the server, whose X-Forwarded-For is believed")
 	cmd.Flags().StringVar(&config.Runner, "runner", server.RunnerLocal, "where apps run")
 	platformFlags(cmd.Flags(), &config)
 	cmd.AddCommand(linkCommand(term, &config))

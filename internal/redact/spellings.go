@@ -44,7 +44,7 @@ func escaped(value string) []string {
 	inspected := strings.ReplaceAll(nodeJSON, `\"`, `"`)
 	return []string{
 		value,
-		percentEncode(value, "-_.!~*'()", "%20"),            // Node's encodeURIComponent
+		percentEncode(value, "-_.!~*'()", "%20"), // Node's encodeURIComponent
 		percentEncode(value, "-_.!~*'();/?:@&=+$,#", "%20"), // Node's encodeURI
 		percentEncode(value, "-_.*", "+"),                   // Node's URLSearchParams
 		percentEncode(value, "-_.~", "+"),                   // Go's QueryEscape, Python's quote_plus

@@ -53,7 +53,9 @@ func (f *flight) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 }
 
 // ReadFrom lets the kernel send a file by itself.
-func (f *flight) ReadFrom(content io.Reader) (int64, error) { return io.Copy(f.ResponseWriter, content) }
+func (f *flight) ReadFrom(content io.Reader) (int64, error) {
+	return io.Copy(f.ResponseWriter, content)
+}
 
 // Unwrap is for http.ResponseController.
 func (f *flight) Unwrap() http.ResponseWriter { return f.ResponseWriter }

@@ -23,6 +23,8 @@ type Config struct {
 	Listen string
 	// Domain is the console's host name. Apps are below it.
 	Domain string
+	// TrustedProxies are load balancers in front of the server, whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
 	// DatabaseURL names a PostgreSQL database, in place of SQLite in the data folder.
 	DatabaseURL string
 

@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"net"
 	"net/http"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/code"
 	"github.com/ghosty/ghosty/internal/platform/console"
 	"github.com/ghosty/ghosty/internal/platform/deploys"
+	"github.com/ghosty/ghosty/internal/platform/edge"
 	"github.com/ghosty/ghosty/internal/platform/githttp"
 	"github.com/ghosty/ghosty/internal/platform/httpapi"
 	"github.com/ghosty/ghosty/internal/platform/identity"
@@ -26,6 +26,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/serving"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
+	"github.com/ghosty/ghosty/internal/platform/traffic"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 )
 
@@ -42,6 +43,7 @@ type parts struct {
 	sites   *serving.Sites
 	deploys *deploys.Service
 	apps    *apps.Service
+	traffic *traffic.Service
 }
 
 // wire builds the platform from the bottom up, starts its work, and returns what answers requests.
@@ -50,10 +52,10 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 		return nil, err
 	}
 	s.bindFeatures()
-	handler := s.waysIn()
 	if err := s.sites.Load(ctx); err != nil {
 		return nil, err
 	}
+	handler := s.waysIn()
 	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
 	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
@@ -103,6 +105,8 @@ func (s *Server) bindFeatures() {
 		MemoryBudget: cmp.Or(s.config.AppMemoryMB<<20, int64(memory.TotalMemory()/4*3)),
 	})
 	s.onStop(s.sites.Close)
+	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: s.sites, Logs: s.logs, Secrets: s.keeper})
+	s.traffic.Bind(s.Registry)
 
 	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
@@ -128,12 +132,7 @@ func (s *Server) waysIn() http.Handler {
 	own.Handle("/git/", githttp.New(githttp.Options{
 		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos, Check: s.deploys.Check, Pushed: s.deploys.Pushed,
 	}))
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		host, _, _ := net.SplitHostPort(r.Host)
-		if site := s.sites.ByHost(host); site == nil {
-			own.ServeHTTP(w, r)
-		} else if site.Route().Access != "public" || site.Serve(w, r) != nil {
-			http.Error(w, "This app is not available.", http.StatusForbidden)
-		}
+	return edge.New(edge.Options{
+		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: own, Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
 	})
 }
