@@ -126,8 +126,8 @@ func (b *box) startInit(spec runner.Spec, config *pid1.Config, user int, cgroupF
 	b.init = &exec.Cmd{
 		Path: "/proc/self/exe",
 		Args: []string{pid1.Name},
-		// One thread waits for the command and one for the server. More would only cost memory.
-		Env:         []string{"GOMAXPROCS=2"},
+		// One thread waits for the command and one for the server. More would only cost memory, as would the usual 4 MB of garbage.
+		Env:         []string{"GOMAXPROCS=2", "GOGC=25"},
 		Dir:         "/",
 		Stdin:       bytes.NewReader(encoded),
 		Stderr:      &b.lastWords,

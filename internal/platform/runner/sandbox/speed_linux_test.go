@@ -18,10 +18,10 @@ func openForBenchmark(b *testing.B) *Runner {
 	return r
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
+func check(t testing.TB, err error) {
+	t.Helper()
 	if err != nil {
-		b.Fatal(err)
+		t.Fatal(err)
 	}
 }
 

@@ -20,6 +20,17 @@ func init() {
 	}
 }
 
+// PID 1 reads its Config from standard input and inherits these descriptors.
+const (
+	// controlFD is a sequenced-packet socket. The sandbox ends when it closes.
+	controlFD = 3 + iota
+	stdinFD
+	stdoutFD
+	stderrFD
+	// firstCgroupFD is the first of those that Config.CgroupFolder and Config.CgroupTasks announce.
+	firstCgroupFD
+)
+
 const (
 	exitFailed = 125
 	exitKilled = 128 + int(unix.SIGKILL)

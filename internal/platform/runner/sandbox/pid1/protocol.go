@@ -17,17 +17,6 @@ const User = 65532
 // Home is the command's home folder.
 const Home = "/home/app"
 
-// PID 1 reads its Config from standard input and inherits these descriptors.
-const (
-	// controlFD is a sequenced-packet socket. The sandbox ends when it closes.
-	controlFD = 3 + iota
-	stdinFD
-	stdoutFD
-	stderrFD
-	// firstCgroupFD is the first of those that Config.CgroupFolder and Config.CgroupTasks announce.
-	firstCgroupFD
-)
-
 // The server's listeners lie on 127.0.0.1, above the ports that the kernel hands out and any that apps favour.
 const (
 	// RelayPort receives all outbound TCP, and DNS over UDP.
