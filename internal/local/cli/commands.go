@@ -22,6 +22,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			mcpCommand(term),
 		),
 		group(GroupShip,
+			devCommand(term),
 			deployCommand(term),
 			previewCommand(term),
 			pullCommand(term),

@@ -243,3 +243,6 @@ func (e Env) Whoami(ctx context.Context) (Identity, error) {
 	who, err := On(ctx, t, api.Whoami, api.None{})
 	return Identity{Identity: who, Server: t.Client.Server}, err
 }
+
+// Email is the address of the person who is signed in, or "" for a token.
+func (t *Target) Email() string { return t.signIn.Email }

@@ -1,0 +1,30 @@
+package codesync
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+)
+
+// Stamps maps each file that a folder would ship to a value that changes whenever the file does.
+type Stamps map[string][2]int64
+
+// Stamper returns a function that takes a folder's stamps. It reads no content, so it is cheap enough to poll.
+func Stamper(ctx context.Context, dir string) (func() (Stamps, error), error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open app folder: %w", err)
+	}
+	w := &workdir{dir: dir, git: findGit(ctx, dir), disk: disk{letterCase: true}}
+	return func() (Stamps, error) {
+		s := &scanner{workdir: w, rules: map[string]rules{}}
+		if err := s.walk(ctx, ""); err != nil {
+			return nil, err
+		}
+		stamps := make(Stamps, len(s.found))
+		for _, file := range s.found {
+			stamps[file.path] = [2]int64{file.Stamp.Size, file.Stamp.Modified}
+		}
+		return stamps, nil
+	}, nil
+}

@@ -1,0 +1,120 @@
+package dev
+
+import (
+	"context"
+	"encoding/json"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+)
+
+// Visitor is who an app is told is signed in.
+type Visitor struct {
+	ID    string `json:"id"`
+	Email string `json:"email"`
+	Name  string `json:"name"`
+	Role  string `json:"role"`
+}
+
+// front stands in for the platform's edge. Its address stays the same while the app restarts, and requests wait meanwhile.
+type front struct {
+	visitor Visitor
+
+	mu sync.Mutex
+	// app is nil while requests must wait, which they do for changed to close.
+	app     http.Handler
+	changed chan struct{}
+}
+
+func newFront(visitor Visitor) *front { return &front{visitor: visitor, changed: make(chan struct{})} }
+
+func (f *front) serve(app http.Handler) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	close(f.changed)
+	f.app, f.changed = app, make(chan struct{})
+}
+
+func (f *front) hold() { f.serve(nil) }
+
+func (f *front) fail(why string) {
+	f.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, why, http.StatusBadGateway) }))
+}
+
+func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// Every request counts as signed in, so no other site may send one: not by pointing its own name here, nor from a script.
+	if !isLocal(r.Host) || r.Header.Get("Origin") != "" && !isLocalOrigin(r.Header.Get("Origin")) {
+		http.Error(w, "ghosty dev answers only to localhost.", http.StatusForbidden)
+		return
+	}
+	if r.URL.Path == "/.ghosty/me" {
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("Cache-Control", "no-store")
+		json.NewEncoder(w).Encode(f.visitor)
+		return
+	}
+	for name := range r.Header {
+		if strings.HasPrefix(strings.ReplaceAll(strings.ToLower(name), "_", "-"), "x-ghosty") {
+			delete(r.Header, name)
+		}
+	}
+	r.Header.Set("X-Ghosty-User-Id", f.visitor.ID)
+	r.Header.Set("X-Ghosty-User-Email", f.visitor.Email)
+	r.Header.Set("X-Ghosty-User-Name", f.visitor.Name)
+	r.Header.Set("X-Ghosty-User-Role", f.visitor.Role)
+
+	for {
+		f.mu.Lock()
+		app, changed := f.app, f.changed
+		f.mu.Unlock()
+		if app != nil {
+			app.ServeHTTP(w, r)
+			return
+		}
+		select {
+		case <-changed:
+		case <-r.Context().Done():
+			return
+		}
+	}
+}
+
+func isLocal(host string) bool {
+	name := strings.ToLower((&url.URL{Host: host}).Hostname())
+	return net.ParseIP(name).IsLoopback() || strings.HasSuffix("."+name, ".localhost")
+}
+
+func isLocalOrigin(origin string) bool {
+	parsed, err := url.Parse(origin)
+	return err == nil && isLocal(parsed.Host)
+}
+
+// reloadTime is how long a request waits for an app that restarts by itself.
+const reloadTime = 10 * time.Second
+
+// newProxy passes requests, streams and WebSockets to the app.
+func newProxy(address string) http.Handler {
+	dial := func(ctx context.Context, network, _ string) (net.Conn, error) {
+		for giveUp := time.Now().Add(reloadTime); ; time.Sleep(50 * time.Millisecond) {
+			conn, err := new(net.Dialer).DialContext(ctx, network, address)
+			if err == nil || ctx.Err() != nil || time.Now().After(giveUp) {
+				return conn, err
+			}
+		}
+	}
+	return &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host = "http", address
+			r.SetXForwarded()
+		},
+		Transport:     &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true},
+		FlushInterval: -1,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			http.Error(w, "The app did not answer. Its output, where ghosty dev runs, says why.", http.StatusBadGateway)
+		},
+	}
+}

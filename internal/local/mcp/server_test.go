@@ -1,0 +1,129 @@
+package mcp
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+const greeting = `{"jsonrpc":"2.0","id":"hello","method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+`
+
+// converse sends lines to a server that is signed in nowhere, closes its input, and returns what it said after the greeting.
+func converse(t *testing.T, lines ...string) []string {
+	t.Setenv("HOME", t.TempDir())
+	t.Chdir(t.TempDir())
+	var out strings.Builder
+	if err := Serve(context.Background(), strings.NewReader(greeting+strings.Join(lines, "\n")), &out, Options{}); err != nil {
+		t.Fatal(err)
+	}
+	answers := strings.Split(strings.TrimSpace(out.String()), "\n")
+	for _, answer := range answers {
+		if !json.Valid([]byte(answer)) {
+			t.Fatalf("not protocol: %s", answer)
+		}
+	}
+	return slices.DeleteFunc(answers, func(answer string) bool { return strings.Contains(answer, `"id":"hello"`) })
+}
+
+func toolCall(name, arguments string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, name, arguments)
+}
+
+func TestTheToolListIsSmallFlatAndAnnotated(t *testing.T) {
+	answer := converse(t, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)[0]
+	if t.Logf("%d bytes", len(answer)); len(answer) >= 24_000 {
+		t.Errorf("the tool list takes %d bytes", len(answer))
+	}
+	var list struct {
+		Result struct {
+			Tools []struct {
+				Name, Description string
+				InputSchema       struct {
+					Type                 string
+					Properties           map[string]struct{ Type string }
+					AdditionalProperties any
+				}
+				Annotations struct{ ReadOnlyHint, DestructiveHint, OpenWorldHint *bool }
+			}
+		}
+	}
+	if err := json.Unmarshal([]byte(answer), &list); err != nil || len(list.Result.Tools) == 0 {
+		t.Fatalf("%v in %s", err, answer)
+	}
+	for _, tool := range list.Result.Tools {
+		schema, hints := tool.InputSchema, tool.Annotations
+		if tool.Description == "" || schema.Type != "object" || schema.Properties == nil || schema.AdditionalProperties != nil {
+			t.Errorf("%s is not portable: %+v", tool.Name, tool)
+		}
+		for name, property := range schema.Properties {
+			if !slices.Contains([]string{"string", "boolean", "integer"}, property.Type) {
+				t.Errorf("%s.%s is of type %q", tool.Name, name, property.Type)
+			}
+		}
+		verb, _, _ := strings.Cut(tool.Name, "_")
+		switch {
+		case hints.OpenWorldHint == nil, !*hints.ReadOnlyHint && hints.DestructiveHint == nil,
+			slices.Contains([]string{"get", "list"}, verb) && !*hints.ReadOnlyHint,
+			slices.Contains([]string{"delete", "remove", "set"}, verb) && (*hints.ReadOnlyHint || !*hints.DestructiveHint):
+			t.Errorf("%s has the wrong hints", tool.Name)
+		}
+	}
+}
+
+func TestBadLinesDoNotEndTheServer(t *testing.T) {
+	bad := []string{"not json", `{"jsonrpc":"2.0"`, "[]", "42", `{"id":1}`, `"` + strings.Repeat("x", maxLine) + `"`}
+	answers := converse(t, append(bad, "", "\r", `{"jsonrpc":"2.0","id":"last","method":"ping"}`+"\r")...)
+	if len(answers) != len(bad)+1 || !strings.Contains(answers[len(bad)], `"id":"last","result"`) {
+		t.Errorf("answers: %q", answers)
+	}
+}
+
+func TestARejectedCallIsNeverQuoted(t *testing.T) {
+	for _, line := range []string{
+		toolCall("set_secret", `{"name":"KEY","value":["MARKER"]}`),
+		toolCall("set_secret", `{"name":7,"value":"MARKER"}`),
+		toolCall("set_secret", `{"value":"MARKER"}`),
+		toolCall("set_secret", `{"name":"KEY","MARKER":"MARKER"}`),
+		toolCall("set_secret", `{"name":"KEY","value":"`+strings.Repeat("MARKER", api.MaxSecret)+`"}`),
+		toolCall("set_secret", `"MARKER"`),
+		toolCall("set_secret", `{"name":"KEY","value":MARKER}`),
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":7,"arguments":{"value":"MARKER"}}}`,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":["MARKER"]}`,
+	} {
+		answers := converse(t, line)
+		if len(answers) != 1 || strings.Contains(answers[0], "MARKER") || !strings.Contains(strings.ToLower(answers[0]), "error") {
+			t.Errorf("%.100s\ngot %.300q", line, answers)
+		}
+	}
+}
+
+func TestAnyResultIsCutToSizeAndALogKeepsItsEnd(t *testing.T) {
+	var log []string
+	for i := range 5000 {
+		log = append(log, fmt.Sprintf(`<line n="%d">`, i))
+	}
+	huge := strings.Repeat("é\"<\x00", 100_000)
+	for name, c := range map[string]struct {
+		result json.RawMessage
+		keeps  string
+	}{
+		"log":       {terminal.Success(api.LogPage{Lines: log, NextCursor: "c1"}), "4999"},
+		"huge line": {terminal.Success(api.LogPage{Lines: []string{huge, "the cause"}}), "the cause"},
+		"body":      {terminal.Success(api.AppAnswer{Status: 200, Body: huge}), `"status":200`},
+		"failure":   {terminal.Failure(&api.Error{Code: api.CodeDeployFailed, Message: huge, Next: "Mend it.", LogTail: log}), "4999"},
+	} {
+		result := fit(c.result, false)
+		object := string(result.StructuredContent.(json.RawMessage))
+		if sizeOf(result) > maxResult || !strings.Contains(object, c.keeps) || !strings.Contains(object, `"truncated":true`) {
+			t.Errorf("%s: %d bytes: %.300s", name, sizeOf(result), object)
+		}
+	}
+}
