@@ -139,14 +139,9 @@ func TestTheEdgePassesEveryKindOfRequest(t *testing.T) {
 func TestAVisitorIsToldPlainlyWhenAnAppCannotAnswer(t *testing.T) {
 	t.Parallel()
 	p := harness.Quickstart(t)
-	// Only its first start is quick.
-	_, url := p.Owner.Deploy("slow", harness.Files{
-		"app.config.json": `{"name": "slow", "access": "public", "fileStorage": true}`,
-		"server.js": `const fs = require('fs'), started = process.env.GHOSTY_FILES_DIR + '/started'
-			const server = require('http').createServer((req, res) => req.url === '/hang-up' ? req.socket.destroy() : res.end('Awake at last'))
-			setTimeout(() => server.listen(process.env.PORT), fs.existsSync(started) ? 14000 : 0)
-			fs.writeFileSync(started, '')`,
-	})
+	_, url := p.Owner.Deploy("slow", harness.Files{"server.js": `
+		const server = require('http').createServer((req, res) => req.url === '/hang-up' ? req.socket.destroy() : res.end('Awake at last'))
+		setTimeout(() => server.listen(process.env.PORT), 11000)`})
 	page := chromium.Open(t)
 	page.Go(url + "/hang-up")
 	page.Sees("This app isn’t working right now")

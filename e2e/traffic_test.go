@@ -22,7 +22,7 @@ func TestABuilderSeesWhatARunningAppDoes(t *testing.T) {
 			if (req.url === '/broken') return res.writeHead(500).end()
 			if (req.url === '/away') return res.writeHead(302, {Location: '/?key=' + encodeURIComponent(key)}).end()
 			if (req.url === '/key') return res.write(key.slice(0, 5), () => res.end(key.slice(5) + ' ' + btoa(key)))
-			if (req.url === '/events') return res.writeHead(200, {'Content-Type': 'text/event-stream'}).write('data: 1')
+			if (req.url === '/events') return res.writeHead(200, {'Content-Type': 'text/event-stream'}).write('data: 1\n')
 			res.write([req.method, req.url, req.headers['x-ghosty-user-role'], req.headers['content-type'], ''].join(' '))
 			req.pipe(res)`),
 	})
@@ -42,7 +42,7 @@ func TestABuilderSeesWhatARunningAppDoes(t *testing.T) {
 			{Path: url + "/key"}:        {Status: 200, Body: "[redacted] [redacted]"},
 			{Path: "/key", MaxBytes: 4}: {Status: 200, Body: "[red", Truncated: true},
 			{Path: "/away"}:             {Status: 302, Location: "/?key=[redacted]"},
-			{Path: "/events"}:           {Status: 200, ContentType: "text/event-stream", Body: "data: 1", Truncated: true},
+			{Path: "/events"}:           {Status: 200, ContentType: "text/event-stream", Body: "data: 1\n", Truncated: true},
 		} {
 			if got := request(in); got != want {
 				t.Errorf("%s gave %+v", in.Path, got)
