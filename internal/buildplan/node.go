@@ -45,6 +45,7 @@ func planNode(a *app) (*Plan, error) {
 	n.plan.Bin = slices.Compact([]string{project.served.path("node_modules/.bin"), "node_modules/.bin"})
 	useNode(n.plan, a.nodeVersion(root.Engines))
 	n.plan.Build = append(project.addInstall(n.plan, a.config.Install), build...)
+	n.addSubfolderInstalls()
 	n.addFrameworkSettings()
 	n.addDev()
 	return n.plan, nil
@@ -128,14 +129,21 @@ func (n *nodePlanner) serve(start declared) error {
 	return n.serveFiles("", false)
 }
 
-// productionCommands writes out a start command, moves the building at its beginning into the build, and drops any watcher.
+// productionCommands writes out a start command, moves any building in it into the build, and drops any watcher.
 func (n *nodePlanner) productionCommands(start string) []string {
-	commands := n.served.expand(start)
-	for len(commands) > 1 && (isBuildWork(commands[0]) || isInstall(commands[0]) || slices.Contains(n.served.expand("npm run build"), commands[0])) {
-		if !isInstall(commands[0]) {
-			n.hoisted = append(n.hoisted, commands[0])
+	building := n.served.buildingIn(start)
+	all := n.served.expand(start)
+	var commands []string
+	for i, command := range all {
+		switch {
+		case i == len(all)-1:
+			commands = append(commands, command)
+		case isInstall(command):
+		case isBuildWork(command) || slices.Contains(building, command):
+			n.hoisted = append(n.hoisted, command)
+		default:
+			commands = append(commands, command)
 		}
-		commands = commands[1:]
 	}
 	if last := len(commands) - 1; last >= 0 && len(chain(commands[last])) == 1 && !runs(commands[last], "concurrently") {
 		if commands[last] = withoutWatcher(commands[last]); commands[last] == "" {

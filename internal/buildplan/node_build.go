@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 )
@@ -72,6 +73,30 @@ func (n *nodePlanner) impliedBuild() string {
 		}
 	}
 	return ""
+}
+
+// addSubfolderInstalls installs the packages that the commands reach into but that are not workspaces, as in an app made
+// of a client and a server folder. A build that installs anything by itself is trusted to install them all.
+func (n *nodePlanner) addSubfolderInstalls() {
+	build := n.root.reach(strings.Join(n.plan.Build, "\n"))
+	if len(n.members) > 0 || n.root.config.Install != "" || containsAny(build, " install", "npm ci", "npm i ") {
+		return
+	}
+	seen := map[string]bool{}
+	for _, call := range calls(build + "\n" + n.root.reach(n.plan.Start)) {
+		for _, operand := range operands(call) {
+			folder, _, _ := strings.Cut(path.Clean(operand), "/")
+			if seen[folder] || folder == "." || folder == "" {
+				continue
+			}
+			seen[folder] = true
+			// A manifest that cannot be read is reported by the command that needs it.
+			if p, err := n.root.readPackage(folder); err == nil && len(p.dependencies()) > 0 {
+				n.plan.because("%s has dependencies of its own.", p.path("package.json"))
+				n.plan.Installs = append(n.plan.Installs, p.installAlone())
+			}
+		}
+	}
 }
 
 func (n *nodePlanner) addFrameworkSettings() {

@@ -8,7 +8,13 @@ import (
 	"strings"
 )
 
-const nodeTools = workFolder + "/tools"
+const (
+	nodeTools = workFolder + "/tools"
+	// Unlike "npm ci", npmInstall also copes with a lockfile that is behind package.json. It follows one that is not.
+	npmInstall = "npm install --include=dev"
+	// The platform matches Node to the dependencies itself, which it can do only if the install goes through.
+	ignoreEngines = "npm_config_engine_strict=false"
+)
 
 // packageManager is npm, or one of its rivals as a package that npm can install.
 type packageManager struct {
@@ -45,8 +51,7 @@ func (root *nodePackage) packageManager() packageManager {
 	case "bun":
 		manager = packageManager{pkg: "bun", version: cmp.Or(version, "1"), install: "bun install", files: []string{"bun.lock", "bun.lockb", "bunfig.toml"}}
 	default:
-		// Unlike "npm ci", this also copes with a lockfile that is behind package.json. It follows one that is not.
-		name, manager = "npm", packageManager{install: "npm install --include=dev", files: []string{"package-lock.json", "npm-shrinkwrap.json"}}
+		name, manager = "npm", packageManager{install: npmInstall, files: []string{"package-lock.json", "npm-shrinkwrap.json"}}
 	}
 	manager.name, manager.from = name, from
 	return manager
@@ -154,8 +159,7 @@ func (project *nodeProject) addInstall(plan *Plan, custom string) []string {
 		return []string{custom}
 	}
 
-	// The platform matches Node to the dependencies itself, which it can do only if the install goes through.
-	install := Install{Language: Node, Command: cmp.Or(custom, manager.install), Env: append(manager.env, "npm_config_engine_strict=false")}
+	install := Install{Language: Node, Command: cmp.Or(custom, manager.install), Env: append(manager.env, ignoreEngines)}
 	install.Inputs = root.inputs(slices.Concat(manager.files, []string{".npmrc", "patches"})...)
 	var scripts []string
 	hasDependencies := len(project.members) > 0
@@ -175,6 +179,20 @@ func (project *nodeProject) addInstall(plan *Plan, custom string) []string {
 		plan.Installs = append(plan.Installs, install)
 	}
 	return scripts
+}
+
+// installAlone installs a package in a subfolder, apart from the app's own.
+func (p *nodePackage) installAlone() Install {
+	install := Install{
+		Language: Node,
+		Command:  within(p.dir, npmInstall),
+		Env:      []string{ignoreEngines},
+		Inputs:   slices.Concat(p.inputs(p.path("package-lock.json"), p.path(".npmrc")), []Input{p.manifest()}, p.localInputs()),
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.dependencies())) {
+		install.Packages = append(install.Packages, p.path("node_modules/"+name))
+	}
+	return install
 }
 
 // localInputs lists the app's files that installing this package reads: its dependencies by path, and the programs it links.

@@ -75,22 +75,43 @@ func (p *nodePackage) reach(command string) string {
 	texts, seen := []string{command}, map[string]bool{}
 	for i := 0; i < len(texts); i++ {
 		for _, call := range calls(texts[i]) {
-			name, _ := p.scriptCalled(strings.Join(call, " "))
-			names := []string{name, strings.TrimPrefix(call[0], "npm:")}
-			if isCall(call, "run-p", "run-s", "npm-run-all", "concurrently") {
-				names = operands(call)
-			} else if !strings.HasPrefix(call[0], "npm:") {
-				names = names[:1]
-			}
-			for _, name := range names {
-				if name = strings.TrimPrefix(name, "npm:"); !seen[name] {
+			for _, name := range p.scriptsRunBy(call) {
+				if !seen[name] {
 					seen[name] = true
-					texts = append(texts, p.Scripts[name])
+					texts = append(texts, p.Scripts["pre"+name], p.Scripts[name], p.Scripts["post"+name])
 				}
 			}
 		}
 	}
 	return strings.Join(texts, "\n")
+}
+
+func (p *nodePackage) scriptsRunBy(call []string) []string {
+	if name, _ := p.scriptCalled(strings.Join(call, " ")); name != "" {
+		return []string{name}
+	}
+	if isCall(call, "run-p", "run-s", "npm-run-all") {
+		return operands(call)
+	}
+	// concurrently spells a script as npm:name.
+	var names []string
+	for _, word := range call {
+		if name, found := strings.CutPrefix(word, "npm:"); found {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// buildingIn returns the commands of the scripts, among those that a command runs, whose names say that they build.
+func (p *nodePackage) buildingIn(command string) []string {
+	var scripts []string
+	for _, call := range calls(p.reach(command)) {
+		if name, _ := p.scriptCalled(strings.Join(call, " ")); containsAny(name, "build", "compile") {
+			scripts = append(scripts, "npm run "+name)
+		}
+	}
+	return p.expand(strings.Join(scripts, " && "))
 }
 
 // runsDevServer reports whether a command starts a server that is meant only for development.

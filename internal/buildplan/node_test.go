@@ -19,11 +19,15 @@ func TestNodeServers(t *testing.T) {
 			files{"package.json": manifest(`"start": "node dist/a.js"`, "typescript"), "tsconfig.json": "{}"},
 			outcome{"Node", "tsc", "node dist/a.js", ""},
 		},
-		"saved by Windows":          {files{"package.json": "\ufeff" + manifest(`"start": "node a.js"`, "express") + "\r\n"}, starts("", "node a.js")},
-		"npm is skipped":            {express(`"start": "npm run serve -- -q", "serve": "node a.js", "prestart": "node check.js"`), starts("", "node check.js && node a.js -q")},
-		"npm's variables need npm":  {express(`"start": "node a.js $npm_package_config_x"`), starts("", "npm run start")},
-		"scripts that never end":    {express(`"start": "npm start"`), starts("", "npm run start")},
-		"building moves out":        {express(`"start": "npm install && npm run build && node out/a.js", "build": "make"`), starts("make", "node out/a.js")},
+		"saved by Windows":         {files{"package.json": "\ufeff" + manifest(`"start": "node a.js"`, "express") + "\r\n"}, starts("", "node a.js")},
+		"npm is skipped":           {express(`"start": "npm run serve -- -q", "serve": "node a.js", "prestart": "node check.js"`), starts("", "node check.js && node a.js -q")},
+		"npm's variables need npm": {express(`"start": "node a.js $npm_package_config_x"`), starts("", "npm run start")},
+		"scripts that never end":   {express(`"start": "npm start"`), starts("", "npm run start")},
+		"building moves out":       {express(`"start": "npm install && npm run build && node out/a.js", "build": "make"`), starts("make", "node out/a.js")},
+		"a whole build script moves out": {
+			express(`"prestart": "node migrate.js && npm run build:ts", "build:ts": "node clean.js && tsc", "start": "node out/a.js"`),
+			starts("node clean.js; tsc", "node migrate.js && node out/a.js"),
+		},
 		"nodemon":                   {express(`"start": "A=1 nodemon --watch src -r dotenv/config src/a.js"`), starts("", "A=1 node -r dotenv/config src/a.js")},
 		"node --watch":              {express(`"start": "node --watch a.js"`), starts("", "node a.js")},
 		"tsx watch":                 {express(`"start": "tsx watch a.ts"`), starts("", "tsx a.ts")},
@@ -130,6 +134,22 @@ func TestACustomInstallIsKeptBetweenBuildsOnlyIfItIsAPlainOne(t *testing.T) {
 	folder["app.config.json"] = `"install": "npm ci && ./setup.sh"`
 	if plan := folder.plan(t); len(plan.Installs) > 0 || !slices.Equal(plan.Build, []string{"npm ci && ./setup.sh"}) {
 		t.Errorf("%+v", plan)
+	}
+}
+
+func TestPackagesInSubfoldersAreInstalledIfTheScriptsUseThem(t *testing.T) {
+	plan := files{
+		"package.json":        manifest(`"build": "npm run build --prefix client", "start": "node ./server/index.js"`),
+		"client/package.json": manifest("", "vite"),
+		"server/package.json": manifest("", "express"),
+		"unused/package.json": manifest("", "jest"),
+	}.plan(t)
+	var got []string
+	for _, install := range plan.Installs {
+		got = append(got, install.Command)
+	}
+	if want := []string{"cd client && npm install --include=dev", "cd server && npm install --include=dev"}; !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
 	}
 }
 

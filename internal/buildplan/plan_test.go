@@ -120,6 +120,7 @@ func TestACommandBringsTheToolchainItCalls(t *testing.T) {
 func TestAFolderThatCannotBeBuiltIsToldWhy(t *testing.T) {
 	for want, folder := range map[string]files{
 		"nothing in this folder":          {"notes.txt": ""},
+		`set "static": "pages"`:           {"pages/index.html": ""},
 		"does not use Docker":             {"Dockerfile": ""},
 		"a PHP app":                       {"index.html": "", "index.php": ""},
 		"a Ruby app":                      {"Gemfile": "", "public/index.html": ""},

@@ -31,10 +31,16 @@ func refusal(a *app) *Error {
 	if file := a.serverCode(); file != "" && a.siteFolder() != "" {
 		return unstartedServer(file, a.siteFolder())
 	}
-	if nested := a.glob("*/package.json", "*/go.mod", "*/requirements.txt", "*/pyproject.toml", "*/index.html"); len(nested) > 0 {
+	if nested := a.glob("*/package.json", "*/go.mod", "*/requirements.txt", "*/pyproject.toml"); len(nested) > 0 {
 		return &Error{
 			Problem: fmt.Sprintf("There is no app at the top of this folder, but %q seems to hold one.", path.Dir(nested[0])),
 			Fix:     `Move app.config.json into that folder and deploy from there, or set "install", "build" and "start" in it to commands that begin with "cd" into the right folder.`,
+		}
+	}
+	if nested := a.glob("*/index.html"); len(nested) > 0 {
+		return &Error{
+			Problem: "There is no index.html at the top of this folder.",
+			Fix:     fmt.Sprintf(`If %s is the site's front page, set "static": %q in app.config.json.`, nested[0], path.Dir(nested[0])),
 		}
 	}
 	if pages := a.glob("*.[hH][tT][mM]*"); len(pages) > 0 {

@@ -15,6 +15,9 @@ if url:
     settings.CSRF_TRUSTED_ORIGINS = [*settings.CSRF_TRUSTED_ORIGINS, url.rstrip("/")]
 if not settings.SECURE_PROXY_SSL_HEADER:
     settings.SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+if settings.DEBUG:
+    # The debug page would show every visitor the app's variables. This sends the traceback to the log instead.
+    settings.DEBUG_PROPAGATE_EXCEPTIONS = True
 
 django.setup(set_prefix=False)
 application = get_internal_wsgi_application()

@@ -31,6 +31,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			provisionCommand(term),
 		),
 		group(GroupInspect,
+			planCommand(term),
 			appsCommand(term),
 			stateCommand(term),
 			deploysCommand(term),

@@ -23,7 +23,6 @@ func planCommand(term *terminal.Terminal) *cobra.Command {
 		Short:   "Show how this folder would be built and started, and why",
 		Long:    "Show how this folder would be built and started, and why. It needs no sign-in, runs nothing and works before `ghosty init`.",
 		Example: "  ghosty plan\n  ghosty plan --json",
-		GroupID: GroupInspect,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			plan, err := planFolder()

@@ -45,6 +45,9 @@ func npmEnv(settings map[string]string) []string {
 		case value == "":
 		case key == "registry":
 			env = append(env, "npm_config_registry="+value, "pnpm_config_registry="+value, "YARN_NPM_REGISTRY_SERVER="+value)
+		case key == "nodedir":
+			// Later versions of node-gyp read the second, since npm is dropping settings that are not its own.
+			env = append(env, "npm_config_nodedir="+value, "npm_package_config_node_gyp_nodedir="+value)
 		default:
 			env = append(env, "npm_config_"+strings.Replace(key, "https-", "https_", 1)+"="+value)
 		}
