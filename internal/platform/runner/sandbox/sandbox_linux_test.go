@@ -140,6 +140,21 @@ func TestDataFolderIsHiddenInsideASharedOne(t *testing.T) {
 	}
 }
 
+func TestToolchainShowsNeitherItsSettingsNorTheHomeAroundIt(t *testing.T) {
+	home, toolchain := t.TempDir(), t.TempDir()
+	t.Setenv("HOME", home)
+	for _, file := range []string{home + "/bin/node", home + "/.ssh/key", toolchain + "/bin/npm", toolchain + "/etc/npmrc"} {
+		must(t, os.MkdirAll(filepath.Dir(file), 0o755))
+		must(t, os.WriteFile(file, nil, 0o644))
+	}
+	output, _ := runnertest.Run(t, open(t, sandbox.Options{}), runner.Spec{
+		Owner: "app", Tools: []runner.Tool{{Root: home}, {Root: toolchain}}, Command: fmt.Sprintf("find %s %s -type f", home, toolchain),
+	})
+	if output != home+"/bin/node\n"+toolchain+"/bin/npm\n" {
+		t.Errorf("the process saw\n%s", output)
+	}
+}
+
 func TestMountPointIsNeverMadeThroughAVolumesLink(t *testing.T) {
 	home := t.TempDir()
 	toolchain := filepath.Join(home, "tools", "node")

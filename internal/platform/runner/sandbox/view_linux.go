@@ -43,7 +43,7 @@ func newHostView(store *disk.Store, hide []string) (*hostView, error) {
 		"/dev/stderr": "/proc/self/fd/2",
 		"/dev/ptmx":   "pts/ptmx",
 	}}
-	// npm keeps its global settings, tokens included, in the two under /usr.
+	// npm keeps its global settings, tokens included, in the etc folder beside its bin.
 	for _, folder := range append([]string{store.Dir(), "/usr/etc", "/usr/local/etc"}, hide...) {
 		if real, err := realPath(folder); err == nil {
 			v.hidden = append(v.hidden, real)
@@ -130,17 +130,22 @@ func (v *hostView) show(mounts []pid1.Mount, path string) ([]pid1.Mount, error) 
 
 // mounts returns what a sandbox with these tools and volumes sees, each mount after those it lies in.
 func (v *hostView) mounts(tools []runner.Tool, volumes []pid1.Mount) ([]pid1.Mount, error) {
-	mounts := slices.Clone(v.shared)
+	mounts, hidden := slices.Clone(v.shared), slices.Clone(v.hidden)
 	for _, tool := range tools {
 		if tool.Root == "" {
 			continue
 		}
-		var err error
-		if mounts, err = v.show(mounts, tool.Root); err != nil {
-			return nil, fmt.Errorf("share toolchain %s: %w", tool.Root, err)
+		for _, folder := range toolFolders(tool.Root) {
+			var err error
+			if mounts, err = v.show(mounts, folder); err != nil {
+				return nil, fmt.Errorf("share toolchain %s: %w", folder, err)
+			}
+		}
+		if settings, err := realPath(filepath.Join(tool.Root, "etc")); err == nil && !slices.Contains(hidden, settings) {
+			hidden = append(hidden, settings)
 		}
 	}
-	mounts = append(mounts, v.masks(mounts)...)
+	mounts = append(mounts, masks(mounts, hidden)...)
 	if _, err := os.Stat(v.program); err == nil {
 		mounts = append(mounts, pid1.Mount{Source: v.program, Target: ownProgram})
 	}
@@ -149,17 +154,35 @@ func (v *hostView) mounts(tools []runner.Tool, volumes []pid1.Mount) ([]pid1.Mou
 	return mounts, nil
 }
 
+// toolFolders returns what to show of a toolchain. One installed straight into a home folder, or into
+// its .local, shares that folder with somebody's keys, so only the parts that hold programs are shown.
+func toolFolders(root string) []string {
+	real, err := realPath(root)
+	home, _ := realPath(cmp.Or(os.Getenv("HOME"), "/root"))
+	personal := real == home || real == "/root" || filepath.Dir(real) == "/home" || filepath.Base(real) == ".local"
+	if err != nil || !personal {
+		return []string{root}
+	}
+	var folders []string
+	for _, part := range []string{"bin", "include", "lib", "lib64", "libexec"} {
+		if _, err := os.Stat(filepath.Join(root, part)); err == nil {
+			folders = append(folders, filepath.Join(root, part))
+		}
+	}
+	return folders
+}
+
 // masks returns mounts that cover each hidden folder wherever the given ones would show it.
-func (v *hostView) masks(mounts []pid1.Mount) []pid1.Mount {
-	var masks []pid1.Mount
+func masks(mounts []pid1.Mount, hidden []string) []pid1.Mount {
+	var covers []pid1.Mount
 	for _, m := range mounts {
-		for _, hidden := range v.hidden {
-			if contains(m.Source, hidden) {
-				masks = append(masks, pid1.Mount{Target: m.Target + strings.TrimPrefix(hidden, m.Source)})
+		for _, folder := range hidden {
+			if contains(m.Source, folder) {
+				covers = append(covers, pid1.Mount{Target: m.Target + strings.TrimPrefix(folder, m.Source)})
 			}
 		}
 	}
-	return masks
+	return covers
 }
 
 func realPath(path string) (string, error) {

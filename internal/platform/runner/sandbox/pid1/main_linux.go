@@ -58,6 +58,8 @@ func start() (command int, err error) {
 		return 0, fmt.Errorf("protect descriptors: %w", err)
 	}
 	unix.Umask(0o022)
+	// Otherwise ps would call us "exe".
+	os.WriteFile("/proc/self/comm", []byte(Name), 0)
 	if err := tuneKernel(); err != nil {
 		return 0, err
 	}
