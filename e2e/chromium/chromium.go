@@ -45,6 +45,9 @@ func (p *Page) Another() *Page {
 	return open(p.t, p.ctx, chromedp.WithNewBrowserContext())
 }
 
+// In returns the same tab, for a subtest to use.
+func (p *Page) In(t testing.TB) *Page { return &Page{t, p.ctx} }
+
 func open(t testing.TB, parent context.Context, options ...chromedp.ContextOption) *Page {
 	t.Helper()
 	ctx, stop := chromedp.NewContext(parent, options...)
