@@ -15,7 +15,7 @@ func (c *Console) addRoutes() {
 	c.mux.Handle("/", c.handler(anyone, func(*visit) error { return noSuchPage() }))
 
 	c.page("/sign-in", anyone, showSignIn, actions{"": signIn})
-	c.page("/sign-out", anyone, showSignIn, actions{"": signOut})
+	c.page("/sign-out", anyone, func(v *visit) error { return v.redirect("/") }, actions{"": signOut})
 	c.page("/sign-in/{token}", anyone, showSignInLink, actions{"": useSignInLink})
 	c.page("/setup/{token}", anyone, showSetup, actions{"": setUp})
 	c.page("/invite/{token}", anyone, showInvite, actions{"": acceptInvite})
