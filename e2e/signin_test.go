@@ -126,7 +126,7 @@ func TestConnectingAComputerInChromium(t *testing.T) {
 	step("a hostile name stays text", func(t *testing.T, page *chromium.Page) {
 		const name = `<img src=x onerror="alert(1)"><script>alert(2)</script>`
 		stranger := &client.Client{Server: p.Console}
-		computer := api.Computer{Name: name + "\x1b\u202e", System: strings.Repeat("W", 500), Assistant: name, CLIVersion: name}
+		computer := api.Computer{Name: name + "\x1b\u202e", System: name, Assistant: name, CLIVersion: strings.Repeat("W", 500)}
 		started, err := client.Call(t.Context(), stranger, api.StartSignIn, api.StartSignInInput{Computer: computer, Workspace: name})
 		harness.Check(t, err)
 		staysText := func(look string) {

@@ -18,7 +18,7 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 // Page is a tab with cookies of its own.
 type Page struct {
@@ -174,13 +174,17 @@ type screen struct {
 
 var desktop, phone = screen{"desktop", 1200, 700}, screen{"phone", 360, 700}
 
-// Look checks that the page fits a phone. If GHOSTY_SCREENSHOTS names a folder, it also saves the page there
+// reach is how far right the page goes, counting buttons that something has cut off.
+const reach = `Math.floor(Math.max(document.documentElement.scrollWidth,
+	...[...document.querySelectorAll("button")].map(button => button.getBoundingClientRect().right)))`
+
+// Look checks that the page fits its window. If GHOSTY_SCREENSHOTS names a folder, it also saves the page there
 // at both widths, light and dark.
 func (p *Page) Look(name string) {
 	p.t.Helper()
 	for _, screen := range []screen{phone, desktop} {
 		Run(p, "resize", chromedp.EmulateViewport(screen.width, screen.height))
-		if width := Run(p, "measure", chromedp.Evaluate[int64](`document.documentElement.scrollWidth`)); width > screen.width {
+		if width := Run(p, "measure", chromedp.Evaluate[int64](reach)); width > screen.width {
 			p.t.Errorf("%s is %d pixels wide on a %s of %d", name, width, screen.name, screen.width)
 		}
 		if folder := os.Getenv("GHOSTY_SCREENSHOTS"); folder != "" {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -50,7 +50,7 @@ func newRequest(call *ops.Call, in api.StartSignInInput, secret string) store.Si
 	now := store.Now()
 	return store.SignInRequest{
 		SecretHash: digest(secret), Status: store.SignInPending, Computer: describeComputer(in.Computer),
-		Suggestion: strings.ToLower(label(in.Workspace)), Address: call.Address, CreatedAt: now, ExpiresAt: now.Add(requestLife),
+		Suggestion: appconfig.ProposeName(label(in.Workspace)), Address: call.Address, CreatedAt: now, ExpiresAt: now.Add(requestLife),
 	}
 }
 
