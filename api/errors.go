@@ -28,6 +28,8 @@ const (
 	CodeRateLimited          Code = "RATE_LIMITED"
 	CodeFeatureOff           Code = "FEATURE_OFF"
 	CodeTooLarge             Code = "TOO_LARGE"
+	CodeBusy                 Code = "BUSY"
+	CodeAppUnavailable       Code = "APP_UNAVAILABLE"
 	CodeDiskFull             Code = "DISK_FULL"
 	CodeCLIOutdated          Code = "CLI_OUTDATED"
 	CodeServerOutdated       Code = "SERVER_OUTDATED"
@@ -40,11 +42,11 @@ func (c Code) Status() int {
 	switch c {
 	case CodeNotSignedIn:
 		return http.StatusUnauthorized
-	case CodeNoAccess, CodeFeatureOff, CodeWrongWorkspace:
+	case CodeNoAccess, CodeFeatureOff, CodeWrongWorkspace, CodeConnectionNotApproved:
 		return http.StatusForbidden
 	case CodeAppNotFound, CodeNotFound, CodeServerOutdated:
 		return http.StatusNotFound
-	case CodeFolderBehind, CodeNameTaken, CodeNotDeployed:
+	case CodeFolderBehind, CodeNameTaken, CodeNotDeployed, CodeBusy:
 		return http.StatusConflict
 	case CodeAllowanceUsed, CodeRateLimited:
 		return http.StatusTooManyRequests
@@ -52,6 +54,8 @@ func (c Code) Status() int {
 		return http.StatusRequestEntityTooLarge
 	case CodeDiskFull:
 		return http.StatusInsufficientStorage
+	case CodeAppUnavailable:
+		return http.StatusBadGateway
 	case CodeInternal:
 		return http.StatusInternalServerError
 	default:

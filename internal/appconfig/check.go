@@ -173,7 +173,7 @@ func (p *parser) checkCapabilities(capabilities map[string]Capability) {
 	p.checkCount("capabilities", len(capabilities))
 	for _, name := range slices.Sorted(maps.Keys(capabilities)) {
 		key, capability := "capabilities."+name, capabilities[name]
-		p.report(key, checkIdentifier(name))
+		p.report(key, CheckIdentifier(name))
 		p.checkDescription(key+".description", capability.Description)
 		p.checkPrefix(key+".path", capability.Path)
 		capability.Approval = choose(p, key+".approval", cmp.Or(capability.Approval, ApprovalRequired), ApprovalRequired, ApprovalOpen)
@@ -186,7 +186,7 @@ func (p *parser) checkRoutines(routines []Routine) {
 	named := map[string]bool{}
 	for i := 0; i < len(routines) && p.mistake == nil; i++ {
 		key, routine := indexed("routines", i), &routines[i]
-		p.report(key+".name", checkIdentifier(routine.Name))
+		p.report(key+".name", CheckIdentifier(routine.Name))
 		if named[routine.Name] {
 			p.fail(key+".name", fmt.Sprintf("Two routines are called %q.", routine.Name), "Give each its own name.")
 		}

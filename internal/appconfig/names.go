@@ -53,8 +53,8 @@ func CheckVariable(name string) error {
 	return nil
 }
 
-// checkIdentifier accepts the name of a capability or a routine, which travels in a path or a header.
-func checkIdentifier(name string) error {
+// CheckIdentifier accepts the name of a capability or a routine, which travels in a path or a header.
+func CheckIdentifier(name string) error {
 	if isWord(name, "-_") && len(name) <= MaxName {
 		return nil
 	}

@@ -11,5 +11,6 @@ func (s *server) tools() []tool {
 		appTools(),
 		logTools(),
 		secretTools(),
+		connectionTools(),
 	)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/builds"
 	"github.com/ghosty/ghosty/internal/platform/code"
+	"github.com/ghosty/ghosty/internal/platform/connections"
 	"github.com/ghosty/ghosty/internal/platform/console"
 	"github.com/ghosty/ghosty/internal/platform/deploys"
 	"github.com/ghosty/ghosty/internal/platform/edge"
@@ -21,6 +22,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/repos"
+	"github.com/ghosty/ghosty/internal/platform/routines"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/secrets"
 	"github.com/ghosty/ghosty/internal/platform/serving"
@@ -39,11 +41,12 @@ type parts struct {
 	logs   *logs.Store
 	runner runner.Runner
 
-	keeper  *secrets.Keeper
-	sites   *serving.Sites
-	deploys *deploys.Service
-	apps    *apps.Service
-	traffic *traffic.Service
+	keeper   *secrets.Keeper
+	sites    *serving.Sites
+	deploys  *deploys.Service
+	apps     *apps.Service
+	routines *routines.Service
+	traffic  *traffic.Service
 }
 
 // wire builds the platform from the bottom up, starts its work, and returns what answers requests.
@@ -56,6 +59,9 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 		return nil, err
 	}
 	handler := s.waysIn()
+	if err := s.routines.Start(ctx); err != nil {
+		return nil, err
+	}
 	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
 	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
@@ -118,6 +124,11 @@ func (s *Server) bindFeatures() {
 
 	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
+
+	connections.New(s.db, s.sites, s.traffic, s.Registry)
+	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.id})
+	s.routines.Bind(s.Registry)
+	s.onStop(s.routines.Close)
 
 	storage := apps.Part{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
 	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), appSecrets.Part(), storage)

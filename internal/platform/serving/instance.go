@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	// After a switch, WebSockets and event streams to the old version last for streamGrace, and other requests for longestDrain.
+	// After a switch, WebSockets and event streams to the old version last for streamGrace, and other requests for LongestDrain.
 	streamGrace  = 30 * time.Second
-	longestDrain = 10 * time.Minute
+	LongestDrain = 10 * time.Minute
 	// stopGrace is the time between asking a process to end and killing it.
 	stopGrace = 10 * time.Second
 )
@@ -140,7 +140,7 @@ func (i *Instance) serve(w http.ResponseWriter, r *http.Request) error {
 // retire stops an instance that gets no more requests, once it has answered those it has.
 func (i *Instance) retire() {
 	defer time.AfterFunc(streamGrace, i.cutStreams).Stop()
-	i.drain(longestDrain)
+	i.drain(LongestDrain)
 	i.Stop()
 }
 

@@ -66,8 +66,8 @@ func (o *output) close() {
 	o.appLog.Close()
 }
 
-// note adds a line of the platform's own to an app's log.
-func (s *Sites) note(key store.EnvironmentKey, text string) {
+// Note adds a line of the platform's own to an app's log.
+func (s *Sites) Note(key store.EnvironmentKey, text string) {
 	log := s.Logs.Writer(logs.Output(key.AppID, key.Preview))
 	defer log.Close()
 	fmt.Fprintln(log, "[ghosty]", text)

@@ -129,7 +129,7 @@ func (s *Site) watch(instance *Instance) {
 func (s *Site) crashed(failure *store.Failure) {
 	s.crashes = crashes{last: failure, at: time.Now(), inARow: s.crashes.inARow + 1}
 	slog.Warn("app crashed", "host", s.host, "in_a_row", s.crashes.inARow, "cause", failure.Cause)
-	go s.sites.note(s.key, failure.Cause)
+	go s.sites.Note(s.key, failure.Cause)
 	s.after(time.Until(s.crashes.restartAt()), s.restartIfWanted)
 }
 

@@ -1,0 +1,42 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+func routinesCommand(term *terminal.Terminal) *cobra.Command {
+	showRuns := func(runs ...api.RoutineRun) {
+		list(term, runs, "It has not run yet.", []string{"STARTED", "STATUS", "BY", "DETAIL"}, func(run api.RoutineRun) []string {
+			return []string{terminal.When(run.StartedAt), string(run.Status), cmp.Or(run.By, "schedule"), run.Detail}
+		})
+	}
+	return family("routines", "See and run an app's scheduled routines",
+		command[api.RoutineList]{
+			Use: "list", Aliases: []string{"ls"}, Short: "List the routines and their latest runs", Example: "  ghosty routines list",
+			Run: plainly(api.ListRoutines, &api.ListRoutinesInput{Runs: 10}),
+			Show: func(all api.RoutineList) {
+				if len(all.Routines) == 0 {
+					term.Printf("The live app has no routines. They are declared in app.config.json.")
+				}
+				for _, routine := range all.Routines {
+					term.Printf("%s: POST %s at %s (%s), next on %s", routine.Name, routine.Path, routine.Schedule, routine.Timezone, terminal.When(routine.NextAt))
+					showRuns(routine.Runs...)
+				}
+			},
+		}.build(term),
+		command[api.RoutineRun]{
+			Use: "run NAME", Short: "Run a routine now", Args: takes(1, 1), Example: "  ghosty routines run weekly-report",
+			Run: func(ctx context.Context, env workflow.Env, args []string) (api.RoutineRun, error) {
+				return env.RunRoutine(ctx, args[0])
+			},
+			Show: func(run api.RoutineRun) { showRuns(run) },
+		}.build(term),
+	)
+}
