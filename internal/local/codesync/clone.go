@@ -32,19 +32,34 @@ func Clone(ctx context.Context, c *client.Client, repo api.Repository, dir strin
 	entries, err := os.ReadDir(dir)
 	isNew := errors.Is(err, fs.ErrNotExist)
 	if err != nil && !isNew || slices.ContainsFunc(entries, isContent) {
-		return cloned, api.Errorf(api.CodeFolderNotEmpty, "%s already exists, and is not an empty folder.", dir).
-			Then("Choose a new or empty folder with --dir. To update a folder that already has this app, run `ghosty pull` in it.")
+		return cloned, notEmpty(dir)
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return cloned, fmt.Errorf("make folder: %w", err)
 	}
-	if cloned, err = cloneInto(ctx, c, repo, dir); err != nil {
+	w, err := open(ctx, c, dir, api.AppRef{App: repo.App, AppID: repo.AppID})
+	if err != nil {
+		return cloned, err
+	}
+	if _, err := w.root.Lstat(stateFile); err == nil {
+		w.close()
+		return cloned, notEmpty(dir) // Another clone filled it while this one waited for the lock.
+	}
+	cloned, err = w.clone(ctx, repo)
+	w.close()
+	if err != nil {
 		removeContent(dir, "")
 		if isNew {
 			os.Remove(dir)
 		}
 	}
+	cloned.Dir = dir
 	return cloned, err
+}
+
+func notEmpty(dir string) error {
+	return api.Errorf(api.CodeFolderNotEmpty, "%s already exists, and is not an empty folder.", dir).
+		Then("Choose a new or empty folder with --dir. To update a folder that already has this app, run `ghosty pull` in it.")
 }
 
 // isContent is false for the files that a desktop leaves in any folder it shows.
@@ -62,12 +77,7 @@ func removeContent(dir, except string) {
 	}
 }
 
-func cloneInto(ctx context.Context, c *client.Client, repo api.Repository, dir string) (Cloned, error) {
-	w, err := open(ctx, c, dir, api.AppRef{App: repo.App, AppID: repo.AppID})
-	if err != nil {
-		return Cloned{}, err
-	}
-	defer w.close()
+func (w *workdir) clone(ctx context.Context, repo api.Repository) (Cloned, error) {
 	head, files, err := w.listFiles(ctx, repo.Head)
 	if err != nil {
 		return Cloned{}, err
@@ -75,7 +85,7 @@ func cloneInto(ctx context.Context, c *client.Client, repo api.Repository, dir s
 	if err := w.disk.canHold(files); err != nil {
 		return Cloned{}, err
 	}
-	cloned := Cloned{Dir: dir, Via: ViaDownload, Commit: head}
+	cloned := Cloned{Via: ViaDownload, Commit: head}
 	if repo.Deleted {
 		cloned.Notes = append(cloned.Notes, "This app was deleted, and this is its last code. `ghosty provision` in the folder makes a new app for it.")
 	}
@@ -87,7 +97,7 @@ func cloneInto(ctx context.Context, c *client.Client, repo api.Repository, dir s
 			w.saveCache()
 			return cloned, w.saveState()
 		}
-		removeContent(dir, folder.StateName)
+		removeContent(w.dir, folder.StateName)
 		cloned.Notes = append(cloned.Notes, fmt.Sprintf("The history could not be fetched (%v), so this is a download. Deploy and pull work the same.", err))
 	}
 	return cloned, w.bringIn(ctx, base{}, head, files, &Pulled{})
