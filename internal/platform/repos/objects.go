@@ -5,7 +5,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"slices"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -37,29 +38,37 @@ func readObjects(gitDirs ...string) *objects {
 	return o
 }
 
-// wholePacks hides a pack that has no index, as git does. A repack passes through that state, and a crash can leave it.
+// wholePacks lists a folder as git would while a repack changes it: without a pack that has no index,
+// which a crash can leave too, and without failing over a file that has just gone, which go-git takes for no packs at all.
 type wholePacks struct{ billy.Filesystem }
 
-func (w wholePacks) ReadDir(path string) ([]fs.FileInfo, error) {
-	files, err := w.Filesystem.ReadDir(path)
+func (w wholePacks) ReadDir(path string) (files []fs.FileInfo, err error) {
+	entries, err := os.ReadDir(filepath.Join(w.Root(), path))
 	present := map[string]bool{}
-	for _, file := range files {
-		present[file.Name()] = true
+	for _, entry := range entries {
+		present[entry.Name()] = true
 	}
-	return slices.DeleteFunc(files, func(file fs.FileInfo) bool {
-		name, isPack := strings.CutSuffix(file.Name(), ".pack")
-		return isPack && !present[name+".idx"]
-	}), err
+	for _, entry := range entries {
+		if name, isPack := strings.CutSuffix(entry.Name(), ".pack"); isPack && !present[name+".idx"] {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	return files, err
 }
 
-// search tries each store. A repack may move an object at any moment, so a failure is believed only when it repeats.
+// repackPatience is how long a reader tries again while a repack deletes the packs it is opening.
+const repackPatience = 5 * time.Second
+
+// search tries each store. A repack may move an object at any moment, so even "not found" must repeat to be believed.
 func (o *objects) search(try func(*filesystem.ObjectStorage) error) (err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for attempt := range 5 {
-		if attempt > 1 && !isMissing(err) {
-			time.Sleep(time.Duration(attempt) * 10 * time.Millisecond)
-		}
+	for start, misses := time.Now(), 0; ; {
 		for _, store := range o.stores {
 			if err = try(store); err == nil {
 				return nil
@@ -68,8 +77,15 @@ func (o *objects) search(try func(*filesystem.ObjectStorage) error) (err error) 
 		for _, store := range o.stores {
 			store.Reindex()
 		}
+		switch {
+		case isMissing(err) && misses < 2:
+			misses++
+		case isMissing(err), time.Since(start) > repackPatience:
+			return err
+		default:
+			time.Sleep(2 * time.Millisecond)
+		}
 	}
-	return err
 }
 
 func (o *objects) read(kind plumbing.ObjectType, id gitobj.ID) (data []byte, err error) {

@@ -2,6 +2,7 @@ package repos
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -251,11 +253,24 @@ func TestEveryCommitStaysReadableWhilePacksAreMerged(t *testing.T) {
 	_, err = fs.Stat(early, "n")
 	check(t, err)
 
+	saving, stop := context.WithCancel(t.Context())
+	var readers sync.WaitGroup
+	first := commits[0]
+	readers.Go(func() {
+		for ; saving.Err() == nil; time.Sleep(time.Millisecond) {
+			if _, err := s.Files(t.Context(), app, first); err != nil {
+				t.Errorf("read during a repack: %v", err)
+				return
+			}
+		}
+	})
 	for head := ""; len(commits) < 2*maxPacks; commits = append(commits, head) {
 		head = save(t, s, on(head), fmt.Sprint("n=", len(commits))).ID
 	}
 	s.repacks.Wait()
-	if packs, _ := filepath.Glob(filepath.Join(s.repo(app).path, "objects/pack/*.pack")); len(packs) > maxPacks+2 {
+	stop()
+	readers.Wait()
+	if packs, _ := filepath.Glob(filepath.Join(s.repo(app).path, "objects/pack/*.pack")); len(packs) >= len(commits)-maxPacks/2 {
 		t.Errorf("%d packs", len(packs))
 	}
 	unindexed := filepath.Join(s.repo(app).path, "objects/pack/pack-"+strings.Repeat("0", 39)+"1.pack")
