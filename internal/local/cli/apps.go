@@ -76,7 +76,11 @@ func deleteCommand(term *terminal.Terminal) *cobra.Command {
 					return api.DeletedApp{}, err
 				}
 			}
-			return env.Delete(ctx, confirm)
+			deleted, err := env.Delete(ctx, confirm)
+			if api.CodeOf(err) == api.CodeConfirmationMismatch {
+				err = terminal.Explain(err).Then("To delete the app for good, give its exact name again with --confirm.")
+			}
+			return deleted, err
 		},
 		Show: func(deleted api.DeletedApp) { advise(term, "Deleted "+deleted.App+".", deleted.Note) },
 	}.build(term)

@@ -36,16 +36,18 @@ type command[Out any] struct {
 }
 
 func (c command[Out]) build(term *terminal.Terminal) *cobra.Command {
-	env := workflow.Env{Assistant: workflow.RunningAssistant(), Progress: showProgress(term)}
+	progress := &progress{term: term}
+	env := workflow.Env{Assistant: workflow.RunningAssistant(), Progress: progress.show}
 	cmd := &cobra.Command{
 		Use: c.Use, Short: c.Short, Long: c.Long, Example: c.Example, Aliases: c.Aliases, Args: c.Args,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out, err := c.Run(cmd.Context(), env, args)
-			if err == nil {
-				term.Result(out, func() { c.Show(out) })
+			if err != nil {
+				return progress.withoutRepeats(err)
 			}
-			return err
+			term.Result(out, func() { c.Show(out) })
+			return nil
 		},
 	}
 	if c.Args == nil {
@@ -95,21 +97,9 @@ func plainly[In, Out any](op api.Op[In, Out], in *In) func(context.Context, work
 
 // family is a command that only holds others.
 func family(name, short string, members ...*cobra.Command) *cobra.Command {
-	cmd := &cobra.Command{Use: name + " COMMAND", Short: short}
+	cmd := &cobra.Command{Use: name, Short: short}
 	cmd.AddCommand(members...)
 	return cmd
-}
-
-func showProgress(term *terminal.Terminal) func(workflow.Step) {
-	return func(step workflow.Step) {
-		if step.Doing != "" {
-			term.Event("progress", step, "")
-			term.Status(step.Doing)
-		} else {
-			term.Event("log", step, "")
-			term.Notef("  %s", step.Line)
-		}
-	}
 }
 
 // advise prints a next step, with its commands spelt for this computer.

@@ -38,7 +38,7 @@ func showOutcome(term *terminal.Terminal) func(workflow.Outcome) {
 	return func(deploy workflow.Outcome) {
 		switch {
 		case deploy.Skipped:
-			term.Printf("Nothing to deploy: this same code is already live and healthy at %s", deploy.URL)
+			term.Printf("Already live at %s", deploy.URL)
 		case deploy.Status == api.Superseded:
 			term.Printf("It went live, and a later deploy has replaced it at %s", deploy.URL)
 		case deploy.Preview != "":

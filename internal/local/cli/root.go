@@ -61,7 +61,7 @@ func Run(term *terminal.Terminal, args []string, extra ...*cobra.Command) int {
 func newRoot(term *terminal.Terminal) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:   "ghosty COMMAND",
+		Use:   "ghosty",
 		Short: "Ship, inspect and repair your team's apps, by hand or through a coding assistant",
 		Example: `  ghosty login
   ghosty init expense-tracker

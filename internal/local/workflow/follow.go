@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -47,19 +48,20 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 		progress, err := persist(waiting, e, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
 		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 			next := fmt.Sprintf("It is not live yet, and goes on without you. Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", deploy.ID)
+			deploy.Status = cmp.Or(deploy.Status, api.Queued)
 			return Outcome{Deploy: deploy, Next: next}, nil
 		}
 		if err != nil {
 			return Outcome{}, lostSight(deploy.ID, err)
 		}
 		deploy, watch.Cursor = withNotes(progress.Deploy, deploy.Notes), progress.NextCursor
+		if deploy.Status != watch.Status {
+			e.reportStatus(deploy)
+		}
 		for _, line := range progress.Lines {
 			if line != "" {
 				e.report(Step{Line: line})
 			}
-		}
-		if deploy.Status != watch.Status {
-			e.reportStatus(deploy)
 		}
 		if progress.Failure != nil {
 			return Outcome{}, progress.Failure
@@ -81,7 +83,7 @@ func withNotes(deploy api.Deploy, earlier []string) api.Deploy {
 }
 
 func (e Env) reportStatus(deploy api.Deploy) {
-	doing := map[api.DeployStatus]string{api.Queued: "Waiting for its turn", api.Building: "Building", api.Starting: "Starting"}
+	doing := map[api.DeployStatus]string{api.Queued: "Queued as " + deploy.ID, api.Building: "Building", api.Starting: "Starting"}
 	if text := doing[deploy.Status]; text != "" {
 		e.report(Step{Doing: text, DeployID: deploy.ID, Status: deploy.Status})
 	}

@@ -1,0 +1,215 @@
+package e2e
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/e2e/harness"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+func serverSaying(text string) harness.Files {
+	return harness.Files{"server.js": harness.NodeServer(fmt.Sprintf("res.end(%q)", text))}
+}
+
+func TestAnAssistantShipsAndRepairsAnApp(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	dir := t.TempDir()
+	a := p.Owner.Assistant(dir)
+	a.OK("preflight", nil).Has(t, "ready", "true")
+	a.OK("list_templates", nil).Has(t, "templates.#.name", "node")
+	a.Fails(api.CodeNotAnAppFolder, "deploy_app", nil)
+
+	a.OK("init_app", harness.Args{"name": "notes"}).Has(t, "dir", dir)
+	harness.Write(t, dir, harness.Files{"app.config.json": "\ufeff{\r\n  // Open to all.\r\n  \"name\": \"notes\",\r\n  \"access\": \"public\",\r\n}\r\n"})
+	first := a.OK("deploy_app", harness.Args{"message": "First"})
+	first.Has(t, "status", "live")
+	url := first.Get("url").String()
+	harness.Serves(t, url, "notes")
+	if config := harness.Read(t, dir, "app.config.json"); !strings.Contains(config, "// Open to all.\r\n") || !strings.Contains(config, `"workspace": "demo"`) {
+		t.Errorf("the config became %q", config)
+	}
+	harness.Eventually(t, "progress", func() bool { return slices.Contains(a.Progress(), "Sending the changes") })
+
+	page := func(text string) harness.Files {
+		return harness.Files{"pages.js": fmt.Sprintf("export const homePage = () => %q", text)}
+	}
+	harness.Write(t, dir, page("the edit"))
+	a.OK("deploy_app", nil)
+	harness.Serves(t, url, "the edit")
+	a.OK("deploy_app", nil).Has(t, "skipped", "true")
+
+	harness.Write(t, dir, harness.Files{"pages.js": "export const homePage = ("})
+	broken := a.Fails(api.CodeDeployFailed, "deploy_app", nil)
+	broken.Has(t, "log_tail", "SyntaxError")
+	harness.Serves(t, url, "the edit")
+	brokenID := harness.Args{"deploy_id": broken.Get("deploy_id").String()}
+	a.OK("get_deploy_log", brokenID).Has(t, "lines", "SyntaxError")
+	a.Fails(api.CodeDeployFailed, "wait_for_deploy", brokenID)
+	a.OK("list_deploys", nil).Has(t, "deploys.#.[status,assistant]", `["failed","Claude Code"],["live"`)
+
+	harness.Write(t, dir, page("the repair"))
+	preview := a.OK("create_preview", nil).Get("preview").String()
+	a.OK("request_app", harness.Args{"path": "/", "preview": preview}).Has(t, "body", "the repair")
+	harness.Serves(t, url, "the edit")
+	a.OK("list_previews", nil).Has(t, "previews.0.name", preview)
+	a.OK("remove_preview", harness.Args{"name": preview}).Has(t, "previews.#", "0")
+
+	a.OK("deploy_app", nil)
+	a.OK("rollback_app", nil).Has(t, "notes", "not undone")
+	harness.Serves(t, url, "the edit")
+	a.OK("redeploy_app", nil)
+	harness.Serves(t, url, "the repair")
+
+	a.OK("provision_app", nil).Has(t, "pieces.#.name", "repository")
+	a.OK("get_app_logs", nil).Has(t, "lines", "Listening")
+	a.OK("list_requests", nil).Has(t, "requests.0.answered_by", "app")
+	a.OK("invite_viewer", harness.Args{"email": "guest@example.com"}).Has(t, "url", "http")
+
+	elsewhere := p.Join("demo", "member@example.com", store.RoleMember).Assistant(t.TempDir())
+	elsewhere.Fails(api.CodeNoAccess, "clone_app", harness.Args{"app": "notes"}).Has(t, "error", "no app you can work on")
+	a.OK("add_collaborator", harness.Args{"email": "member@example.com"})
+	elsewhere.OK("get_app_state", harness.Args{"app": "notes"}).Has(t, "url", url)
+	clone := elsewhere.OK("clone_app", harness.Args{"app": "notes"}).Get("dir").String()
+	harness.Write(t, clone, page("the member's edit"))
+	elsewhere.OK("deploy_app", harness.Args{"dir": "notes"})
+	harness.Write(t, dir, harness.Files{"notes.txt": "mine"})
+	a.Fails(api.CodeFolderBehind, "deploy_app", nil)
+	a.OK("pull_app", nil).Has(t, "changed.0.path", "pages.js")
+
+	harness.Write(t, dir, harness.Files{"app.config.json": "{\n\"name\": \"notes\",\n\"acess\": \"public\"}"})
+	misspelt := a.Fails(api.CodeConfigInvalid, "deploy_app", nil)
+	misspelt.Has(t, "error", "line 3")
+	misspelt.Has(t, "next", `"access"`)
+	a.OK("list_deploys", nil) // A broken config does not stand in the way of looking.
+}
+
+func TestLongResultsComeInPagesThatMissNothing(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	const count = 300
+	dir, _ := p.Owner.Deploy("chatty", harness.Files{"server.js": fmt.Sprintf(`
+const lines = Array.from({length: %d}, (_, n) => JSON.stringify({html: '<p class="é">', n}))
+console.log(lines.join("\n"))
+`, count) + harness.NodeServer(`res.end(lines.join("\n"))`)})
+	a := p.Owner.Assistant(dir)
+
+	// collect follows a cursor to its end, and returns one field of every page.
+	collect := func(tool string, args harness.Args, field, cursor string) (pages []gjson.Result) {
+		for {
+			page := a.OK(tool, args)
+			if pages = append(pages, page.Get(field)); page.Get(cursor).String() == "" {
+				return pages
+			}
+			args["cursor"] = page.Get(cursor).String()
+		}
+	}
+	checkWhole := func(what, text string) {
+		for n := range count {
+			if times := strings.Count(text, fmt.Sprintf(`{"html":"<p class=\"é\">","n":%d}`, n)); times != 1 {
+				t.Fatalf("%s has line %d %d times", what, n, times)
+			}
+		}
+	}
+	for _, tool := range []string{"get_deploy_log", "get_app_logs"} {
+		var log string
+		for _, page := range collect(tool, harness.Args{}, "lines", "older_cursor") {
+			for _, line := range page.Array() {
+				log += line.String()
+			}
+		}
+		checkWhole(tool, log)
+	}
+	a.OK("get_app_logs", nil).Has(t, "lines|@reverse|0", fmt.Sprint(count-1))
+	var body string
+	for _, page := range collect("request_app", harness.Args{"path": "/"}, "body", "next_cursor") {
+		body += page.String()
+	}
+	checkWhole("request_app", body)
+
+	for n := range 40 {
+		_, err := client.Call(t.Context(), p.Owner.Client(), api.CreateApp, api.CreateAppInput{Name: fmt.Sprint("many-", n)})
+		harness.Check(t, err)
+	}
+	names := map[string]bool{}
+	for _, page := range collect("list_apps", harness.Args{"search": "MANY"}, "apps.#.name", "next_cursor") {
+		for _, name := range page.Array() {
+			names[name.String()] = true
+		}
+	}
+	if len(names) != 40 {
+		t.Errorf("the pages held %d of 40 apps", len(names))
+	}
+}
+
+func TestWhatInitWritesWorksWithoutGhostyOnPath(t *testing.T) {
+	t.Parallel()
+	computer, dir := harness.NewComputer(t), t.TempDir()
+	computer.Env = append(computer.Env, "PATH="+t.TempDir())
+	harness.Write(t, dir, harness.Files{"index.html": "mine", ".mcp.json": `{"mcpServers": {"other": {"command": "other"}}}`})
+	made := computer.OK(dir, "init", "fresh").Get("dir").String()
+	if made != filepath.Join(dir, "fresh") {
+		t.Errorf("in a folder with files, init chose %s", made)
+	}
+	computer.Fails(api.CodeFolderNotEmpty, dir, "init", "fresh")
+	computer.Fails(api.CodeInvalidInput, computer.Home, "init", "everything", "--existing")
+	computer.OK(dir, "init", "adopted", "--existing")
+
+	for _, folder := range []string{made, dir} {
+		if command := gjson.Get(harness.Read(t, folder, ".mcp.json"), "mcpServers.ghosty.command").String(); command != harness.Binary(t) {
+			t.Errorf(".mcp.json starts %q", command)
+		}
+	}
+	if !gjson.Get(harness.Read(t, dir, ".mcp.json"), "mcpServers.other").Exists() {
+		t.Error("init lost the other server")
+	}
+	computer.Fails(api.CodeNotSignedIn, made, "deploy").Has(t, "next", harness.Binary(t)+" login")
+
+	// An assistant may start its servers anywhere, and name the project in a variable.
+	computer.Env = append(computer.Env, "CLAUDE_PROJECT_DIR="+made)
+	computer.Assistant("/").OK("preflight", nil).Has(t, `checks.#(name=="folder").detail`, "fresh")
+}
+
+func TestTheOfficialTypeScriptClientsAcceptTheServer(t *testing.T) {
+	t.Parallel()
+	clients, err := filepath.Abs("testdata/mcpclients")
+	harness.Check(t, err)
+	if output, err := exec.Command("npm", "install", "--prefix", clients, "--no-save", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund").CombinedOutput(); err != nil {
+		t.Fatalf("install the clients: %v\n%s", err, output)
+	}
+	// The Inspector needs Node 22, which the install brings on Linux.
+	node := "node"
+	if found, _ := filepath.Glob(filepath.Join(clients, "node_modules/node-linux-*/bin/node")); len(found) > 0 {
+		node = found[0]
+	}
+	p := harness.Quickstart(t)
+	run := func(t *testing.T, script string, args ...string) (stdout, stderr string) {
+		var warnings strings.Builder
+		cmd := exec.CommandContext(t.Context(), node, append([]string{filepath.Join(clients, script)}, args...)...)
+		cmd.Dir, cmd.Env, cmd.Stderr = t.TempDir(), p.Owner.Env, &warnings
+		output, err := cmd.Output()
+		if err != nil {
+			t.Fatalf("%v\n%s%s", err, output, &warnings)
+		}
+		return string(output), warnings.String()
+	}
+
+	t.Run("the client runs the loop", func(t *testing.T) { run(t, "loop.js", harness.Binary(t)) })
+	for _, era := range []string{"legacy", "modern"} {
+		t.Run("the Inspector's strict check, "+era, func(t *testing.T) {
+			list, warnings := run(t, "node_modules/.bin/mcp-inspector", "--cli", harness.Binary(t), "mcp", "--method", "tools/list", "--strict", "--protocol-era", era)
+			if !gjson.Get(list, `tools.#(name=="deploy_app")`).Exists() || strings.Contains(strings.ToLower(warnings), "warning") {
+				t.Errorf("%.500s\n%s", list, warnings)
+			}
+		})
+	}
+}
