@@ -116,6 +116,12 @@ func TestAPrivateAppOpensOnlyToThoseSignedIn(t *testing.T) {
 		}
 	})
 
+	t.Run("no shared cache may keep its pages", func(t *testing.T) {
+		if header := beginRequest(t, member, "GET", url, nil).Header; header.Get("Cache-Control") != "private" {
+			t.Errorf("got %v", header)
+		}
+	})
+
 	t.Run("a page can ask who is signed in", func(t *testing.T) {
 		answerBody(t, http.StatusUnauthorized, beginRequest(t, stranger, "GET", url+"/.ghosty/me", nil))
 		if me := mirrored(t, beginRequest(t, member, "GET", url+"/.ghosty/me", nil)); me.Get("email").String() != "member@example.com" {

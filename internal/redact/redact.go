@@ -43,7 +43,7 @@ func (r *Redactor) String(text string) string {
 }
 
 // Writer redacts a stream, however it is split into writes. It holds back only bytes that may yet turn out to
-// start a secret. Close writes those, and leaves out open.
+// start a secret. Close writes those, and leaves out open. If there are secrets, colour codes are dropped.
 func (r *Redactor) Writer(out io.Writer) io.WriteCloser {
 	if r == nil || r.matcher == nil {
 		return unchanged{out}
@@ -62,8 +62,9 @@ type writer struct {
 	matcher *matcher
 	out     io.Writer
 
-	mu    sync.Mutex
-	state int32
+	mu      sync.Mutex
+	colours colourFilter
+	state   int32
 	// held is the stream from the offset released on.
 	held     []byte
 	released int64
@@ -76,8 +77,9 @@ func (w *writer) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	end := w.released + int64(len(w.held))
-	w.held = append(w.held, p...)
-	for _, b := range p {
+	known := len(w.held)
+	w.held = w.colours.appendText(w.held, p)
+	for _, b := range w.held[known:] {
 		end++
 		w.state = w.matcher.step(w.state, b)
 		if length := w.matcher.nodes[w.state].match; length > 0 {

@@ -75,6 +75,17 @@ func TestEachLineOfAKeyIsHidden(t *testing.T) {
 	}
 }
 
+func TestAHighlightInsideASecretDoesNotSaveIt(t *testing.T) {
+	var out strings.Builder
+	w := New([]string{"sk-0123456789"}).Writer(&out)
+	for _, b := range []byte("key=\x1b[01;31m\x1b[Ksk-01\x1b[m23456789\n") {
+		w.Write([]byte{b})
+	}
+	if out.String() != "key="+Mask+"\n" {
+		t.Errorf("got %q", out.String())
+	}
+}
+
 func TestTextWithNoSecretIsUnchangedAndNotDelayed(t *testing.T) {
 	for _, r := range []*Redactor{nil, New(nil), New([]string{"", "1", "hunter22"})} {
 		var out strings.Builder

@@ -43,8 +43,8 @@ func escaped(value string) []string {
 	nodeJSON := jsonEscape(value, false)
 	inspected := strings.ReplaceAll(nodeJSON, `\"`, `"`)
 	return []string{
-		value,
-		percentEncode(value, "-_.!~*'()", "%20"), // Node's encodeURIComponent
+		string(new(colourFilter).appendText(nil, []byte(value))),
+		percentEncode(value, "-_.!~*'()", "%20"),            // Node's encodeURIComponent
 		percentEncode(value, "-_.!~*'();/?:@&=+$,#", "%20"), // Node's encodeURI
 		percentEncode(value, "-_.*", "+"),                   // Node's URLSearchParams
 		percentEncode(value, "-_.~", "+"),                   // Go's QueryEscape, Python's quote_plus

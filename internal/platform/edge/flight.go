@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -41,6 +42,11 @@ func (f *flight) answered(status int) {
 
 func (f *flight) WriteHeader(status int) {
 	f.answered(status)
+	if f.visit != nil && f.site.Route().Access != appconfig.AccessPublic {
+		// The app does not know that it is private, and a cache in front of the server would give its pages to anyone.
+		header := f.Header()
+		header["Cache-Control"] = append(slices.Clip(header["Cache-Control"]), "private")
+	}
 	f.ResponseWriter.WriteHeader(status)
 }
 

@@ -54,6 +54,17 @@ func proxyTo(t *testing.T, app http.HandlerFunc, options ...func(*http.Server)) 
 	return f
 }
 
+// overBothProtocols runs a test for a visitor on HTTP/1.1, and again for one on HTTP/2.
+func (f *front) overBothProtocols(t *testing.T, test func(t *testing.T)) {
+	t.Run("HTTP1", test)
+	f.Close()
+	f.Server = httptest.NewUnstartedServer(f.Config.Handler)
+	f.EnableHTTP2 = true
+	f.StartTLS()
+	f.Client().Timeout = time.Minute
+	t.Run("HTTP2", test)
+}
+
 func (f *front) start(t *testing.T, method, path string, body io.Reader, header ...string) *http.Response {
 	t.Helper()
 	r, _ := http.NewRequest(method, f.URL+path, body)
@@ -110,11 +121,13 @@ func TestARequestArrivesAsSentOnOneConnection(t *testing.T) {
 
 func TestBodiesOfAnySizeArriveWhole(t *testing.T) {
 	f := proxyTo(t, echo)
-	for _, size := range []int{0, 1, 4000, 5000, 8 << 20} {
-		body := strings.Repeat("x", size)
-		expect(t, f.start(t, "POST", "/", strings.NewReader(body), "Expect", "100-continue"), http.StatusOK, body)
-		expect(t, f.start(t, "PUT", "/", io.MultiReader(strings.NewReader(body))), http.StatusOK, body)
-	}
+	f.overBothProtocols(t, func(t *testing.T) {
+		for _, size := range []int{0, 1, 4000, 5000, 8 << 20} {
+			body := strings.Repeat("x", size)
+			expect(t, f.start(t, "POST", "/", strings.NewReader(body), "Expect", "100-continue"), http.StatusOK, body)
+			expect(t, f.start(t, "PUT", "/", io.MultiReader(strings.NewReader(body))), http.StatusOK, body)
+		}
+	})
 }
 
 func TestAnUploadAndItsAnswerFlowTogether(t *testing.T) {
@@ -126,14 +139,16 @@ func TestAnUploadAndItsAnswerFlowTogether(t *testing.T) {
 			fmt.Fprintln(w, "got", lines.Text())
 		}
 	})
-	body, send := io.Pipe()
-	defer send.Close()
-	answers := bufio.NewScanner(f.start(t, "POST", "/", body).Body)
-	for _, word := range []string{"one", "two"} {
-		if fmt.Fprintln(send, word); !answers.Scan() || answers.Text() != "got "+word {
-			t.Fatalf("got %q", answers.Text())
+	f.overBothProtocols(t, func(t *testing.T) {
+		body, send := io.Pipe()
+		defer send.Close()
+		answers := bufio.NewScanner(f.start(t, "POST", "/", body).Body)
+		for _, word := range []string{"one", "two"} {
+			if fmt.Fprintln(send, word); !answers.Scan() || answers.Text() != "got "+word {
+				t.Fatalf("got %q", answers.Text())
+			}
 		}
-	}
+	})
 }
 
 func TestAnAppMayRefuseAnUploadThatHasNotEnded(t *testing.T) {
@@ -195,9 +210,11 @@ func TestWhatIsNotHTTPIsAnError(t *testing.T) {
 
 func TestHalfAnAnswerNeverLooksWhole(t *testing.T) {
 	f := proxyTo(t, raw("HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\nhalf\r\n"))
-	if body, err := io.ReadAll(f.start(t, "GET", "/", nil).Body); err == nil {
-		t.Errorf("%q ended cleanly", body)
-	}
+	f.overBothProtocols(t, func(t *testing.T) {
+		if body, err := io.ReadAll(f.start(t, "GET", "/", nil).Body); err == nil {
+			t.Errorf("%q ended cleanly", body)
+		}
+	})
 }
 
 func TestAnAppsCookiesStayOnItsOwnHost(t *testing.T) {

@@ -62,6 +62,7 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	if err := s.routines.Start(ctx); err != nil {
 		return nil, err
 	}
+	s.chores.Go(func() { paceCollector(s.stopping) })
 	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
 	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
