@@ -2,6 +2,7 @@ package buildplan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -84,6 +85,32 @@ func (a *app) finish(plan *Plan) {
 		useNode(plan, a.nodeVersion(nil))
 	}
 	plan.Dev.Command = cmp.Or(plan.Dev.Command, plan.Start)
+
+	for i := range plan.Installs {
+		plan.Installs[i].Inputs = eachOnce(plan.Installs[i].Inputs)
+	}
+}
+
+// eachOnce leaves one input for each path, and the plan's own version where it has one.
+func eachOnce(inputs []Input) []Input {
+	slices.SortStableFunc(inputs, func(a, b Input) int {
+		return cmp.Or(strings.Compare(a.Path, b.Path), len(b.Content)-len(a.Content))
+	})
+	return slices.CompactFunc(inputs, func(a, b Input) bool { return a.Path == b.Path })
+}
+
+// check refuses what no process can be started with, which would otherwise look like the platform's failure.
+func (p *Plan) check() error {
+	const longest = 100 << 10 // Linux takes 128 KiB in one argument.
+	for _, text := range slices.Concat([]string{Sequence(p.Build), p.Start, p.Migrate}, p.Env) {
+		if len(text) > longest || strings.ContainsRune(text, 0) {
+			return &Error{
+				Problem: fmt.Sprintf("One of the app's commands is longer than %d KiB, or has a NUL character.", longest>>10),
+				Fix:     "Put it in a script file of its own, and run that.",
+			}
+		}
+	}
+	return nil
 }
 
 func nonEmpty(texts ...string) []string {

@@ -15,6 +15,8 @@ type nodePlanner struct {
 	framework framework
 	// hoisted holds the building that the start command would have done.
 	hoisted []string
+	// stripsTypes is true if the start command has Node itself run a TypeScript file.
+	stripsTypes bool
 }
 
 func planNode(a *app) (*Plan, error) {
@@ -43,7 +45,12 @@ func planNode(a *app) (*Plan, error) {
 		return n.plainSite(), nil
 	}
 	n.plan.Bin = slices.Compact([]string{project.served.path("node_modules/.bin"), "node_modules/.bin"})
-	useNode(n.plan, a.nodeVersion(root.Engines))
+	version := a.nodeVersion(root.Engines)
+	if version.Version == "" && n.stripsTypes {
+		version = Toolchain{Language: Node, Version: "^22.18 || >=23.6"}
+		n.plan.because("Running TypeScript without compiling it takes Node 22.18 or later.")
+	}
+	useNode(n.plan, version)
 	n.plan.Build = append(project.addInstall(n.plan, a.config.Install), build...)
 	n.addSubfolderInstalls()
 	n.addFrameworkSettings()
@@ -174,9 +181,11 @@ func (p *nodePackage) compilesOnly() bool {
 }
 
 func (n *nodePlanner) useCommand(command string) {
-	n.plan.Start = within(n.served.dir, command)
+	n.plan.Start = within(n.served.dir, n.served.withoutMissingEnvFiles(command))
 	for _, call := range calls(command) {
 		switch {
+		case call[0] == "node" && slices.ContainsFunc(call, isTypeScript) && !containsAny(command, "tsx", "ts-node", "--import", "--loader", " -r "):
+			n.stripsTypes = true
 		case call[0] == "tsx":
 			n.served.require("tsx", "^4")
 		case call[0] == "bun" && n.manager.name != "bun":

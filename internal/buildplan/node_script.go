@@ -214,3 +214,13 @@ func withoutWatcher(command string) string {
 func isTypeScript(file string) bool {
 	return strings.HasSuffix(file, ".ts") || strings.HasSuffix(file, ".mts") || strings.HasSuffix(file, ".tsx")
 }
+
+// withoutMissingEnvFiles drops Node's --env-file=.env, which would stop it: such files are never shipped.
+func (p *nodePackage) withoutMissingEnvFiles(command string) string {
+	command = strings.ReplaceAll(command, "--env-file .env", "--env-file=.env")
+	words := slices.DeleteFunc(strings.Split(command, " "), func(word string) bool {
+		file, found := strings.CutPrefix(word, "--env-file=")
+		return found && strings.Contains(file, ".env") && !p.has(p.path(file))
+	})
+	return strings.Join(words, " ")
+}

@@ -29,6 +29,7 @@ func TestNodeServers(t *testing.T) {
 			starts("node clean.js; tsc", "node migrate.js && node out/a.js"),
 		},
 		"nodemon":                   {express(`"start": "A=1 nodemon --watch src -r dotenv/config src/a.js"`), starts("", "A=1 node -r dotenv/config src/a.js")},
+		"a .env that never ships":   {express(`"start": "node --env-file=.env --env-file .env.local a.js"`), starts("", "node a.js")},
 		"node --watch":              {express(`"start": "node --watch a.js"`), starts("", "node a.js")},
 		"tsx watch":                 {express(`"start": "tsx watch a.ts"`), starts("", "tsx a.ts")},
 		"the app's install scripts": {express(`"start": "node a.js", "postinstall": "node generate.js", "prepare": "husky"`), starts("node generate.js", "node a.js")},
@@ -126,6 +127,16 @@ func TestTheInstallSeesOnlyWhatDecidesItsResult(t *testing.T) {
 	}
 }
 
+func TestAWorkspaceThatIsAlsoALocalDependencyIsInstalledWithoutItsScripts(t *testing.T) {
+	plan := files{
+		"package.json":     `{"workspaces": ["lib"], "scripts": {"start": "node a.js"}, "dependencies": {"lib": "file:lib"}}`,
+		"lib/package.json": `{"scripts": {"prepare": "make"}}`,
+	}.plan(t)
+	if got := input(plan, "lib/package.json"); got != "{}" || len(plan.Installs[0].Inputs) != 2 {
+		t.Errorf("got %q in %+v", got, plan.Installs)
+	}
+}
+
 func TestACustomInstallIsKeptBetweenBuildsOnlyIfItIsAPlainOne(t *testing.T) {
 	folder := files{"package.json": manifest(`"start": "node a.js"`, "express"), "app.config.json": `"install": "npm ci --legacy-peer-deps"`}
 	if plan := folder.plan(t); plan.Installs[0].Command != "npm ci --legacy-peer-deps" || len(plan.Build) > 0 {
@@ -155,11 +166,12 @@ func TestPackagesInSubfoldersAreInstalledIfTheScriptsUseThem(t *testing.T) {
 
 func TestTheNodeVersionFollowsTheAppsFiles(t *testing.T) {
 	for want, folder := range map[string]files{
-		"":         {".nvmrc": "lts/*"},
-		"22.1.0":   {".nvmrc": "\ufeffv22.1.0\r\n", "package.json": `{"engines": {"node": ">=18"}}`},
-		"22":       {".nvmrc": "# ours\nlts/Jod # for now"},
-		"24":       {".node-version": "24\n"},
-		">=18 <21": {"package.json": `{"engines": {"node": ">=18 <21"}}`},
+		"":                 {".nvmrc": "lts/*"},
+		"22.1.0":           {".nvmrc": "\ufeffv22.1.0\r\n", "package.json": `{"engines": {"node": ">=18"}}`},
+		"22":               {".nvmrc": "# ours\nlts/Jod # for now"},
+		"^22.18 || >=23.6": {"package.json": manifest(`"start": "node a.ts"`)},
+		"24":               {".node-version": "24\n"},
+		">=18 <21":         {"package.json": `{"engines": {"node": ">=18 <21"}}`},
 	} {
 		folder["server.js"] = listener
 		if node, _ := folder.plan(t).Needs(buildplan.Node); node.Version != want {

@@ -11,7 +11,7 @@ import (
 
 func useNode(plan *Plan, version Toolchain) {
 	plan.Toolchains = append(plan.Toolchains, version)
-	if version.Version != "" {
+	if version.From != "" {
 		plan.because("%s asks for Node %s.", version.From, version.Version)
 	}
 	plan.Env = append(plan.Env, "NODE_ENV=production")

@@ -137,7 +137,7 @@ func (a *app) detect() (*Plan, error) {
 		}
 		if plan != nil {
 			a.finish(plan)
-			return plan, nil
+			return plan, plan.check()
 		}
 	}
 	return nil, refusal(a)

@@ -13,6 +13,8 @@ type pythonApp struct {
 	*app
 	plan         *Plan
 	requirements *requirements
+	// sources are the files being searched for a framework's app.
+	sources []string
 }
 
 // pythonEntries are the files that may hold a Python app, likeliest first.
@@ -43,7 +45,7 @@ func planPython(a *app) (*Plan, error) {
 		plan.Env = append(plan.Env, "PYTHONPATH=src")
 		plan.Dev.Env = []string{"PYTHONPATH=src"}
 	}
-	py := &pythonApp{a, plan, requirements}
+	py := &pythonApp{app: a, plan: plan, requirements: requirements}
 	if a.config.Static == "" {
 		found, err := py.serve()
 		if err != nil || !found {
@@ -97,11 +99,7 @@ func (a *app) pythonVersion(required string) Toolchain {
 
 // serve settles the start command. It reports false when the Python files are only tools beside a Node app.
 func (py *pythonApp) serve() (bool, error) {
-	for _, recognise := range []func() bool{py.django, py.streamlit, py.fastAPI, py.flask} {
-		if recognise() {
-			break
-		}
-	}
+	py.recognise()
 	plan, start := py.plan, py.start
 	switch {
 	case runsPythonDevServer(start.command) && plan.Start == "":
@@ -145,14 +143,19 @@ func (py *pythonApp) use(name, file, start, dev string) {
 	py.plan.Start, py.plan.Dev.Command, py.plan.Dev.Reloads = start, dev, true
 }
 
-// sources lists the files that may hold the app: those with a usual name, and then the others near the top.
-func (py *pythonApp) sources() []string {
-	if usual := slices.DeleteFunc(slices.Clone(pythonEntries), func(file string) bool { return !py.has(file) }); len(usual) > 0 {
-		return usual
+// recognise looks for a framework's app in the files with a usual name, and then in the others near the top.
+func (py *pythonApp) recognise() {
+	found := func() bool { return py.streamlit() || py.fastAPI() || py.flask() }
+	py.sources = slices.DeleteFunc(slices.Clone(pythonEntries), func(file string) bool { return !py.has(file) })
+	if py.django() || found() {
+		return
 	}
-	const most = 50
-	others := py.glob("*.py", "*/main.py", "*/app.py", "*/__init__.py", "src/*/main.py", "src/*/app.py", "src/*/__init__.py")
-	return others[:min(len(others), most)]
+	if len(py.sources) == 0 || slices.ContainsFunc([]string{"streamlit", "fastapi", "flask"}, py.requirements.has) {
+		const most = 50
+		others := py.glob("*.py", "*/main.py", "*/app.py", "*/__init__.py", "src/*/main.py", "src/*/app.py", "src/*/__init__.py")
+		py.sources = others[:min(len(others), most)]
+		found()
+	}
 }
 
 // pythonObject is a web application as a server names it.
@@ -173,7 +176,7 @@ func (o pythonObject) String() string { return fmt.Sprintf("%s:%s", o.module(), 
 func (py *pythonApp) findObject(class string) (pythonObject, bool) {
 	var factory pythonObject
 	required := py.requirements.has(strings.ToLower(class))
-	for _, file := range py.sources() {
+	for _, file := range py.sources {
 		text := py.text(file)
 		for line := range strings.Lines(text) {
 			target, value, assigns := strings.Cut(line, "=")

@@ -7,9 +7,10 @@ const managePy = `os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'shop.settings
 func TestPythonApps(t *testing.T) {
 	const gunicorn = "python -m gunicorn --bind 0.0.0.0:$PORT --threads 8 --timeout 0 "
 	check(t, map[string]scenario{
-		"Flask":           {files{"requirements.txt": "Flask", "app.py": "site = flask.Flask(__name__)\r\n"}, outcome{"Python (Flask)", "", gunicorn + "app:site", ""}},
-		"a Flask factory": {files{"requirements.txt": "flask", "shop/__init__.py": "def create_app():\n    app = Flask(__name__)"}, outcome{"Python (Flask)", "", gunicorn + `"shop:create_app()"`, ""}},
-		"flask run":       {files{"requirements.txt": "flask", "app.py": "app = Flask(__name__)", "Procfile": "web: flask run"}, outcome{"Python (Flask)", "", gunicorn + "app:app", ""}},
+		"Flask":                 {files{"requirements.txt": "Flask", "app.py": "site = flask.Flask(__name__)\r\n"}, outcome{"Python (Flask)", "", gunicorn + "app:site", ""}},
+		"a Flask factory":       {files{"requirements.txt": "flask", "shop/__init__.py": "def create_app():\n    app = Flask(__name__)"}, outcome{"Python (Flask)", "", gunicorn + `"shop:create_app()"`, ""}},
+		"beside a stub main.py": {files{"requirements.txt": "flask", "main.py": "print()", "web.py": "app = Flask(__name__)"}, outcome{"Python (Flask)", "", gunicorn + "web:app", ""}},
+		"flask run":             {files{"requirements.txt": "flask", "app.py": "app = Flask(__name__)", "Procfile": "web: flask run"}, outcome{"Python (Flask)", "", gunicorn + "app:app", ""}},
 		"FastAPI": {
 			files{"pyproject.toml": "[project]\ndependencies = ['fastapi[standard]']", "app/main.py": "api: FastAPI = FastAPI()"},
 			outcome{"Python (FastAPI)", "", `python -m uvicorn app.main:api --port $PORT --host 0.0.0.0 --forwarded-allow-ips="*"`, ""},

@@ -1,7 +1,7 @@
 package buildplan
 
 func (py *pythonApp) streamlit() bool {
-	for _, file := range py.sources() {
+	for _, file := range py.sources {
 		if containsAny("\n"+py.text(file), "\nimport streamlit", "\nfrom streamlit") {
 			command := "python -m streamlit run " + shellWord(file) + " --server.port " + variable("PORT") + " --server.headless true --browser.gatherUsageStats false"
 			py.requirements.require("streamlit")
