@@ -1,0 +1,106 @@
+// Package rules holds the tests that keep the project's shape.
+package rules
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/ghosty/ghosty/"
+
+// levels lists the project from the top. A package may import from its own level and those below it.
+// A package takes the level of its longest match.
+var levels = [][]string{
+	{"cmd", "e2e", "bench", "packaging", "internal/rules"},
+
+	{"internal/local/cli", "internal/local/mcp"},
+	{"internal/local/workflow", "internal/local/dev"},
+	{"internal/local"},
+
+	{"internal/platform/server"},
+	platform("httpapi", "console", "githttp", "edge"),
+	// Features: whatever else is in the platform.
+	{"internal/platform"},
+	platform("ops", "forward"),
+	platform("store", "repos", "logs", "runner", "toolchains", "vault", "proxy", "static", "hosts", "durable", "pathprefix"),
+
+	{"internal", "skills", "docs"},
+	{"client"},
+	{"api"},
+}
+
+func platform(names ...string) (packages []string) {
+	for _, name := range names {
+		packages = append(packages, "internal/platform/"+name)
+	}
+	return packages
+}
+
+func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
+
+func levelOf(t *testing.T, pkg string) int {
+	level, longest := -1, ""
+	for i, folders := range levels {
+		for _, folder := range folders {
+			if within(pkg, folder) && len(folder) > len(longest) {
+				level, longest = i, folder
+			}
+		}
+	}
+	if level < 0 {
+		t.Errorf("%s has no level", pkg)
+	}
+	return level
+}
+
+// list maps each of our packages to a list field of `go list`, with our module's name left off.
+func list(t *testing.T, field string) map[string][]string {
+	output, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .`+field+` " "}}`, module+"...").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	packages := map[string][]string{}
+	for line := range strings.Lines(strings.ReplaceAll(string(output), module, "./")) {
+		names := strings.Fields(line)
+		packages[strings.TrimPrefix(names[0], "./")] = names[1:]
+	}
+	return packages
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for pkg, imports := range list(t, "Imports") {
+		for _, imported := range imports {
+			imported, ours := strings.CutPrefix(imported, "./")
+			switch {
+			case !ours:
+			case levelOf(t, imported) < levelOf(t, pkg):
+				t.Errorf("%s imports %s, which is above it", pkg, imported)
+			case within(pkg, "internal/local") && within(imported, "internal/platform"):
+				t.Errorf("%s imports %s, but only cmd knows both sides", pkg, imported)
+			case within(pkg, "internal/acp") && !within(imported, "internal/acp"):
+				t.Errorf("%s imports %s, but the bridge needs nothing else of ours", pkg, imported)
+			}
+		}
+	}
+}
+
+func TestOnlyTheStoreAndAppDataSpeakSQL(t *testing.T) {
+	for pkg, imports := range list(t, "Imports") {
+		feature := within(pkg, "internal/platform") && !within(pkg, "internal/platform/store") && !within(pkg, "internal/platform/data")
+		if feature && slices.Contains(imports, "database/sql") {
+			t.Errorf("%s imports database/sql: its queries belong in the store", pkg)
+		}
+	}
+}
+
+func TestTheProgramsLinkNoTestCode(t *testing.T) {
+	for pkg, dependencies := range list(t, "Deps") {
+		for _, dependency := range dependencies {
+			if within(pkg, "cmd") && strings.HasPrefix(dependency, "./") && (strings.HasSuffix(dependency, "test") || within(dependency, "./e2e")) {
+				t.Errorf("%s links %s", pkg, dependency)
+			}
+		}
+	}
+}
