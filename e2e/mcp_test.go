@@ -41,14 +41,15 @@ func TestAnAssistantShipsAndRepairsAnApp(t *testing.T) {
 	harness.Eventually(t, "progress", func() bool { return slices.Contains(a.Progress(), "Sending the changes") })
 
 	page := func(text string) harness.Files {
-		return harness.Files{"pages.js": fmt.Sprintf("export const homePage = () => %q", text)}
+		return harness.Files{"server.js": fmt.Sprintf(`import http from "node:http"
+http.createServer((req, res) => res.end(%q)).listen(process.env.PORT, () => console.log("Listening"))`, text)}
 	}
 	harness.Write(t, dir, page("the edit"))
 	a.OK("deploy_app", nil)
 	harness.Serves(t, url, "the edit")
 	a.OK("deploy_app", nil).Has(t, "skipped", "true")
 
-	harness.Write(t, dir, harness.Files{"pages.js": "export const homePage = ("})
+	harness.Write(t, dir, harness.Files{"server.js": "listen("})
 	broken := a.Fails(api.CodeDeployFailed, "deploy_app", nil)
 	broken.Has(t, "log_tail", "SyntaxError")
 	harness.Serves(t, url, "the edit")
@@ -84,7 +85,7 @@ func TestAnAssistantShipsAndRepairsAnApp(t *testing.T) {
 	elsewhere.OK("deploy_app", harness.Args{"dir": "notes"})
 	harness.Write(t, dir, harness.Files{"notes.txt": "mine"})
 	a.Fails(api.CodeFolderBehind, "deploy_app", nil)
-	a.OK("pull_app", nil).Has(t, "changed.0.path", "pages.js")
+	a.OK("pull_app", nil).Has(t, "changed.0.path", "server.js")
 
 	harness.Write(t, dir, harness.Files{"app.config.json": "{\n\"name\": \"notes\",\n\"acess\": \"public\"}"})
 	misspelt := a.Fails(api.CodeConfigInvalid, "deploy_app", nil)
@@ -186,11 +187,8 @@ func TestTheOfficialTypeScriptClientsAcceptTheServer(t *testing.T) {
 	if output, err := exec.Command("npm", "install", "--prefix", clients, "--no-save", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund").CombinedOutput(); err != nil {
 		t.Fatalf("install the clients: %v\n%s", err, output)
 	}
-	// The Inspector needs Node 22, which the install brings on Linux.
-	node := "node"
-	if found, _ := filepath.Glob(filepath.Join(clients, "node_modules/node-linux-*/bin/node")); len(found) > 0 {
-		node = found[0]
-	}
+	node, err := exec.LookPath("node22") // The Inspector needs it, and scripts/test provides it.
+	harness.Check(t, err)
 	p := harness.Quickstart(t)
 	run := func(t *testing.T, script string, args ...string) (stdout, stderr string) {
 		var warnings strings.Builder

@@ -28,11 +28,11 @@ assert.ok((await call("init_app", { name: "from-typescript" })).ok);
 assert.equal((await call("deploy_app")).status, "live");
 assert.match(await page(), /from-typescript/);
 
-await writeFile("pages.js", 'export const homePage = () => "the edit"');
+await writeFile("server.js", 'import http from "node:http"; http.createServer((_, res) => res.end("the edit")).listen(process.env.PORT)');
 assert.equal((await call("deploy_app")).status, "live");
 assert.equal(await page(), "the edit");
 
-await writeFile("pages.js", "export const homePage = (");
+await writeFile("server.js", "listen(");
 assert.equal((await call("deploy_app")).code, "DEPLOY_FAILED");
 assert.equal(await page(), "the edit");
 

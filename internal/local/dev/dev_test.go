@@ -150,6 +150,9 @@ func TestAnAppGetsThePlatformsVariablesAndIdentity(t *testing.T) {
 			t.Errorf("%s = %q, want %q", name, seen.Headers[name], want)
 		}
 	}
+	if status, body := s.get(strings.TrimPrefix(seen.Env["GHOSTY_CONNECT_URL"], s.url) + "/billing/totals"); status != http.StatusForbidden {
+		t.Errorf("a call to another app got %d %s", status, body)
+	}
 	for _, header := range [][]string{{"Host", "elsewhere.example"}, {"Origin", "https://elsewhere.example"}} {
 		if status, _ := s.get("/", header...); status != http.StatusForbidden {
 			t.Errorf("with %v: status %d", header, status)

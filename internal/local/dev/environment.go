@@ -25,6 +25,7 @@ func (s *session) environment(app App, port int) ([]string, error) {
 	// On the platform an app never sees a sign-in or a server's settings.
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "GHOSTY_") })
 	env = append(env, app.Plan.Dev.Env...)
+	env = append(env, "GHOSTY_CONNECT_URL="+s.url+connectPath)
 	for name, value := range app.Config.Env {
 		env = append(env, name+"="+value)
 	}

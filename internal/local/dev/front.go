@@ -10,6 +10,9 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/terminal"
 )
 
 // Visitor is who an app is told is signed in.
@@ -57,6 +60,10 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		json.NewEncoder(w).Encode(f.visitor)
 		return
 	}
+	if strings.HasPrefix(r.URL.Path, connectPath+"/") {
+		refuseConnection(w)
+		return
+	}
 	for name := range r.Header {
 		if strings.HasPrefix(strings.ReplaceAll(strings.ToLower(name), "_", "-"), "x-ghosty") {
 			delete(r.Header, name)
@@ -81,6 +88,16 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+}
+
+// connectPath is where an app's calls to other apps go. They are all refused, so work in progress never reaches live data.
+const connectPath = "/.ghosty/connect"
+
+func refuseConnection(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(http.StatusForbidden)
+	w.Write(terminal.Failure(api.Errorf(api.CodeConnectionNotApproved, "Under ghosty dev an app cannot call other apps.").
+		Then("Deploy it, or set GHOSTY_CONNECT_URL in .env.local to a stand-in of your own.")))
 }
 
 func isLocal(host string) bool {
