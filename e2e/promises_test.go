@@ -211,6 +211,9 @@ func TestAFolderIsTiedToItsWorkspace(t *testing.T) {
 	demo := twins[0]
 	computer.Fails(api.CodeWrongWorkspace, demo.dir, "deploy", "--company", "labs")
 	computer.Fails(api.CodeWrongWorkspace, demo.dir, "deploy", "--server", second.Console)
+	a.Fails(api.CodeWrongWorkspace, "delete_app", harness.Args{"app": "twin", "confirm": "twin"})
+	a.OK("get_app_state", harness.Args{"app": "twin"}).Has(t, "url", twins[2].url) // Outside a folder, the latest sign-in.
+	computer.OK(computer.Home, "state", "--app", "twin", "--company", "labs").Has(t, "url", twins[1].url)
 	a.Fails(api.CodeNotAnAppFolder, "deploy_app", harness.Args{"app": "twin"})
 	a.Fails(api.CodeNotAnAppFolder, "create_preview", harness.Args{"dir": demo.dir, "app": "hello"})
 	a.Fails(api.CodeNotAnAppFolder, "delete_app", harness.Args{"dir": demo.dir + "-mistyped", "app": "twin", "confirm": "twin"})

@@ -15,6 +15,9 @@ func mcpCommand(term *terminal.Terminal) *cobra.Command {
 		Example: "  claude mcp add ghosty -- ghosty mcp\n  codex mcp add ghosty -- ghosty mcp",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			term.JSON = false // Standard output is the protocol's, even for a failure.
+			if term.Typed() {
+				term.Notef("This command is for an assistant to start: `ghosty mcp --help` shows how to register it. Press Ctrl-C to stop.")
+			}
 			return mcp.Serve(cmd.Context(), term.In, term.Out, options)
 		},
 	}

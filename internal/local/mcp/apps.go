@@ -36,7 +36,7 @@ func appTools() []tool {
 		define("delete_app", replaces, "Permanently delete an app and its data, only when the person asks. Its code repository is kept.",
 			func(ctx context.Context, env workflow.Env, in deleteArgs) (api.DeletedApp, error) {
 				env.App = in.App
-				return env.Delete(ctx, in.Confirm)
+				return in.choose(env).Delete(ctx, in.Confirm)
 			}),
 	}
 }
@@ -44,6 +44,7 @@ func appTools() []tool {
 type deleteArgs struct {
 	App     string `json:"app"`
 	Confirm string `json:"confirm" jsonschema:"The app's exact name, again."`
+	placeArgs
 	dirArgs
 }
 
@@ -53,25 +54,13 @@ type listAppsArgs struct {
 	dirArgs
 }
 
-type appPage struct {
-	Apps []api.App `json:"apps"`
-	// NextCursor is the name of the page's last app, if more follow.
-	NextCursor string `json:"next_cursor,omitempty"`
-}
-
-func listApps(ctx context.Context, env workflow.Env, in listAppsArgs) (appPage, error) {
+func listApps(ctx context.Context, env workflow.Env, in listAppsArgs) (map[string]any, error) {
 	catalogue, err := workflow.Call(ctx, env, api.ListApps, api.None{})
 	if err != nil {
-		return appPage{}, err
+		return nil, err
 	}
-	apps := slices.DeleteFunc(catalogue.Apps, func(app api.App) bool { return app.Name <= in.Cursor || !mentions(app, in.Search) })
-	slices.SortFunc(apps, func(a, b api.App) int { return strings.Compare(a.Name, b.Name) })
-	return paged(20, func(size int) (appPage, error) {
-		if len(apps) <= size {
-			return appPage{Apps: apps}, nil
-		}
-		return appPage{Apps: apps[:size], NextCursor: apps[size-1].Name}, nil
-	})
+	apps := slices.DeleteFunc(catalogue.Apps, func(app api.App) bool { return !mentions(app, in.Search) })
+	return pageByName("apps", apps, func(app api.App) string { return app.Name }, in.Cursor), nil
 }
 
 func mentions(app api.App, text string) bool {

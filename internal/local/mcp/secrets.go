@@ -15,6 +15,10 @@ func secretTools() []tool {
 		Target string `json:"target,omitempty" jsonschema:"Any of live,preview,build. Default live."`
 		appArgs
 	}
+	type listArgs struct {
+		cursorArgs
+		appArgs
+	}
 	type removeArgs struct {
 		Name string `json:"name"`
 		appArgs
@@ -24,7 +28,11 @@ func secretTools() []tool {
 			func(ctx context.Context, env workflow.Env, in setArgs) (workflow.SecretOutcome, error) {
 				return env.SetSecret(ctx, api.SetSecretInput{Name: in.Name, Value: in.Value, EnvVar: in.EnvVar, Target: in.Target})
 			}),
-		define("list_secrets", reads, "The app's secrets: names and variables, never values.", plainly(api.ListSecrets)),
+		define("list_secrets", reads, "The app's secrets: names and variables, never values.",
+			func(ctx context.Context, env workflow.Env, in listArgs) (map[string]any, error) {
+				all, err := workflow.Call(ctx, env, api.ListSecrets, api.AppRef{})
+				return pageByName("secrets", all.Secrets, func(secret api.Secret) string { return secret.Name }, in.Cursor), err
+			}),
 		define("remove_secret", replaces, "Remove a secret, and restart the live app without it.",
 			func(ctx context.Context, env workflow.Env, in removeArgs) (workflow.SecretOutcome, error) {
 				return env.RemoveSecret(ctx, in.Name)

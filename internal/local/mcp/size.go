@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -40,6 +41,19 @@ func paged[Out any](size int, page func(size int) (Out, error)) (Out, error) {
 		}
 		size = size * 3 / 4
 	}
+}
+
+// pageByName pages a list that the server gives whole. The result has the items under key, and a name as its next_cursor.
+func pageByName[Item any](key string, items []Item, name func(Item) string, cursor string) map[string]any {
+	items = slices.DeleteFunc(items, func(item Item) bool { return name(item) <= cursor })
+	slices.SortFunc(items, func(a, b Item) int { return strings.Compare(name(a), name(b)) })
+	page, _ := paged(50, func(size int) (map[string]any, error) {
+		if len(items) <= size {
+			return map[string]any{key: items}, nil
+		}
+		return map[string]any{key: items[:size], "next_cursor": name(items[size-1])}, nil
+	})
+	return page
 }
 
 // fit is the last resort for a result that is too large: it cuts the largest list or text until all fits, and says so.

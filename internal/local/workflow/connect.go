@@ -24,9 +24,11 @@ func (e Env) connect(ctx context.Context, t *Target) (*Target, error) {
 	}
 	fromToken := t.signIn.Token != ""
 	if !fromToken {
-		if t.signIn, err = e.savedSignIn(ctx, t.here, server); err != nil {
+		fitting, err := e.savedSignIns(ctx, t.here, server)
+		if err != nil {
 			return nil, err
 		}
+		t.signIn, t.otherSignIns = fitting[0], fitting[1:]
 	}
 	t.Client = &client.Client{Server: t.signIn.Server, Token: t.signIn.Token, Assistant: e.Assistant}
 	if !fromToken {
@@ -101,17 +103,17 @@ func (e Env) wants(signIn profile.Profile, server string) bool {
 	return (server == "" || signIn.Server == server) && (e.Workspace == "" || strings.EqualFold(signIn.Workspace, e.Workspace))
 }
 
-// savedSignIn picks the latest of this computer's sign-ins that fits both the folder and what the caller asked for.
-func (e Env) savedSignIn(ctx context.Context, here place, server string) (profile.Profile, error) {
+// savedSignIns returns this computer's sign-ins that fit both the folder and what the caller asked for: at least one, latest first.
+func (e Env) savedSignIns(ctx context.Context, here place, server string) ([]profile.Profile, error) {
 	saved, err := profile.Load()
 	if err != nil {
-		return profile.Profile{}, err
+		return nil, err
 	}
 	var unfinished error
 	if saved.Pending != nil {
 		_, unfinished = collectPending(ctx)
 		if saved, err = profile.Load(); err != nil {
-			return profile.Profile{}, err
+			return nil, err
 		}
 	}
 	if here.link != nil {
@@ -122,16 +124,16 @@ func (e Env) savedSignIn(ctx context.Context, here place, server string) (profil
 
 	switch {
 	case len(fitting) > 1 && here.workspace() != "":
-		return profile.Profile{}, api.Errorf(api.CodeWrongWorkspace, "This folder belongs to a workspace called %q, and both %s and %s have one.", here.workspace(), fitting[0].Server, fitting[1].Server).
+		return nil, api.Errorf(api.CodeWrongWorkspace, "This folder belongs to a workspace called %q, and both %s and %s have one.", here.workspace(), fitting[0].Server, fitting[1].Server).
 			Then("Say which, once: `ghosty provision --server ADDRESS` (or call provision_app with server).")
 	case len(fitting) > 0:
-		return fitting[0], nil
+		return fitting, nil
 	case unfinished != nil:
-		return profile.Profile{}, unfinished
+		return nil, unfinished
 	case len(saved.Profiles) == 0 || here.workspace() == "":
-		return profile.Profile{}, e.notSignedIn(server)
+		return nil, e.notSignedIn(server)
 	default:
-		return profile.Profile{}, e.wrongWorkspace(here, server, saved.Profiles[0])
+		return nil, e.wrongWorkspace(here, server, saved.Profiles[0])
 	}
 }
 

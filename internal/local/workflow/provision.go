@@ -110,11 +110,3 @@ func (t *Target) tie(app api.AppState) error {
 	t.here.config.Workspace = link.Workspace
 	return t.Folder.SetConfig("workspace", link.Workspace)
 }
-
-// Delete deletes the app that Env names, never just the folder's. The server checks the confirmation.
-func (e Env) Delete(ctx context.Context, confirm string) (api.DeletedApp, error) {
-	if e.appName() == "" {
-		return api.DeletedApp{}, api.Errorf(api.CodeInvalidInput, "No app was named, so nothing was deleted.").Then("Give the app's name, and the same name again as the confirmation.")
-	}
-	return Call(ctx, e, api.DeleteApp, api.DeleteAppInput{Confirmation: api.Confirmation{Confirm: confirm}})
-}

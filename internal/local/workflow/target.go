@@ -22,6 +22,8 @@ type Target struct {
 
 	here   place
 	signIn profile.Profile
+	// otherSignIns fit as well as signIn, which won by being the latest. Inside a tied folder there are none.
+	otherSignIns []profile.Profile
 }
 
 // place is the app folder that a caller is in, if any, and what it is tied to.
