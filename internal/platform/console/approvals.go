@@ -15,7 +15,12 @@ func showApprovals(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(approvalsPage(v, list.Requests, approved))
+	connections, err := ask(v, api.ListWorkspaceConnections, api.None{})
+	if err != nil {
+		return err
+	}
+	pending := slices.DeleteFunc(connections.Connections, func(c api.Connection) bool { return c.Status != api.ConnectionPending })
+	return v.render(approvalsPage(v, pending, list.Requests, approved))
 }
 
 // approvedApps lists the apps that are public by an approval, which can be withdrawn.

@@ -4,7 +4,7 @@
 // A page is a .go file that asks and acts, a .templ file that shows, and a line in routes.go.
 package console
 
-//go:generate go run github.com/a-h/templ/cmd/templ@v0.3.1118 generate -include-version=false
+//go:generate go tool -modfile=../../../tools/go.mod templ generate -include-version=false
 
 import (
 	"context"

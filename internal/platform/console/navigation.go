@@ -18,7 +18,7 @@ func workspaceArea(v *visit) area {
 	base := v.workspacePath()
 	tabs := []tab{{"Apps", base}, {"Members", base + "/members"}}
 	if v.workspace.IsAdmin() {
-		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Policies", base + "/settings"})
+		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Connections", base + "/connections"}, tab{"Policies", base + "/settings"})
 	}
 	return area{tabs: tabs}
 }
@@ -27,7 +27,7 @@ func appArea(v *visit) area {
 	base := v.appPath(v.app.Name)
 	tabs := []tab{{"Overview", base}}
 	if v.app.CanWork {
-		tabs = append(tabs, tab{"Secrets", base + "/secrets"}, tab{"People", base + "/people"})
+		tabs = append(tabs, tab{"Connections", base + "/connections"}, tab{"Secrets", base + "/secrets"}, tab{"People", base + "/people"})
 	}
 	return area{v.app.Name, tabs}
 }

@@ -2,6 +2,7 @@ package console
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -20,31 +21,33 @@ func (c *Console) addRoutes() {
 	c.page("/setup/{token}", anyone, showSetup, actions{"": setUp})
 	c.page("/invite/{token}", anyone, showInvite, actions{"": acceptInvite})
 	c.page("/reset/{token}", anyone, showReset, actions{"": resetPassword})
-	c.page("/sso/start", anyone, startSSO, nil)
-	c.page(api.SSOCallback, anyone, finishSSO, nil)
+	c.page("/sso/start", anyone, startSSO)
+	c.page(api.SSOCallback, anyone, finishSSO)
 
-	c.page("/{$}", signedIn, showHome, nil)
-	c.page("/shared", signedIn, showShared, nil)
+	c.page("/{$}", signedIn, showHome)
+	c.page("/shared", signedIn, showShared)
 	c.page("/connect/device", signedIn, showConnect, actions{"approve": approveSignIn, "deny": denySignIn})
 	c.page("/settings", signedIn, showAccount, actions{"rename": renameAccount, "password": changePassword})
 	c.page("/settings/devices", signedIn, showDevices, actions{"revoke": revokeDevice, "revoke-all": revokeAllDevices, "token": createAppToken})
 
 	c.page("/admin", signedIn, showWorkspaces, actions{"create": createWorkspace})
-	c.page("/admin/people", signedIn, showPeople, nil)
+	c.page("/admin/people", signedIn, showPeople)
 	c.page("/admin/people/{email}", signedIn, showPerson, actions{
 		"reset": createResetLink, "admin": setServerAdmin, "deactivate": deactivatePerson, "reactivate": reactivatePerson,
 	})
 	c.page("/admin/sso", signedIn, showSSO, actions{"save": saveSSO, "remove": removeSSO})
 
 	const workspace = "/w/{workspace}"
-	c.page(workspace, inWorkspace, showCatalogue, nil)
+	c.page(workspace, inWorkspace, showCatalogue)
 	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
 	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
-	c.page(workspace+"/approvals", inWorkspace, showApprovals, actions{"approve-public": approvePublic, "revoke-public": revokePublic})
+	c.page(workspace+"/approvals", inWorkspace, showApprovals, connectionActions, actions{"approve-public": approvePublic, "revoke-public": revokePublic})
+	c.page(workspace+"/connections", inWorkspace, showWorkspaceConnections, connectionActions)
 	c.page(workspace+"/settings", inWorkspace, showPolicies, actions{"save": savePolicies})
 
 	const app = workspace + "/apps/{app}"
-	c.page(app, inApp, showApp, nil)
+	c.page(app, inApp, showApp)
+	c.page(app+"/connections", inApp, showConnections, connectionActions, actions{"request": requestConnection})
 	c.page(app+"/secrets", inApp, showSecrets, actions{"set": setSecret, "remove": removeSecret})
 	c.page(app+"/people", inApp, showSharing, actions{
 		"add": addCollaborator, "remove": removeCollaborator, "invite": inviteViewer, "uninvite": removeViewer,
@@ -61,7 +64,11 @@ type actions map[string]step
 const maxForm = 8 * api.MaxSecret
 
 // page serves a page and its forms. When an action fails, the page is shown again with the reason and what was typed.
-func (c *Console) page(pattern string, scope, show step, forms actions) {
+func (c *Console) page(pattern string, scope, show step, sets ...actions) {
+	forms := actions{}
+	for _, set := range sets {
+		maps.Copy(forms, set)
+	}
 	c.mux.Handle("GET "+pattern, c.handler(scope, show))
 	c.mux.Handle("POST "+pattern, c.handler(scope, func(v *visit) error {
 		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)

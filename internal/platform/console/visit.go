@@ -40,8 +40,11 @@ func act[In, Out any](v *visit, op api.Op[In, Out], in In, notice string) error 
 	if _, err := ask(v, op, in); err != nil {
 		return err
 	}
-	return v.redirectWith(v.r.URL.EscapedPath(), notice)
+	return v.done(notice)
 }
+
+// done shows the page afresh with a notice.
+func (v *visit) done(notice string) error { return v.redirectWith(v.r.URL.EscapedPath(), notice) }
 
 // field is a value of the posted form.
 func (v *visit) field(name string) string { return v.r.PostForm.Get(name) }

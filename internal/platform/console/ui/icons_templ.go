@@ -16,6 +16,10 @@ const (
 	IconWarning  Shape = "M8 2l6.5 11.5h-13zM8 6.5v3M8 11.5v.01"
 	IconSwitch   Shape = "M5 6l3-3 3 3M5 10l3 3 3-3"
 	IconExternal Shape = "M5 11l6-6M6 5h5v5"
+	IconArrow    Shape = "M3 8h10M9.5 4.5L13 8l-3.5 3.5"
+	IconBell     Shape = "M4 6.5a4 4 0 018 0c0 3.5 1.5 5 1.5 5h-11S4 10 4 6.5zM6.75 13.75h2.5"
+	IconFile     Shape = "M4 2h5l3.5 3.5V14H4zM9 2v3.5h3.5"
+	IconFolder   Shape = "M2 3.5h4l1.5 2H14v7H2z"
 )
 
 func toneIcon(tone Tone) Shape {
@@ -53,7 +57,7 @@ func Icon(shape Shape) templ.Component {
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression(string(shape)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icons.templ`, Line: 26, Col: 81}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/icons.templ`, Line: 30, Col: 81}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
