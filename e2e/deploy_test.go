@@ -78,10 +78,11 @@ func TestNoRequestFailsDuringDeploysRollbacksAndSecretChanges(t *testing.T) {
 	history, err := client.Call(t.Context(), p.Owner.Client(), api.ListDeploys, api.ListDeploysInput{AppRef: api.AppRef{App: "busy"}, Limit: 100})
 	harness.Check(t, err)
 	slices.Reverse(history.Deploys)
-	harness.Eventually(t, "old releases to be collected", func() bool {
-		layers, _ := filepath.Glob(filepath.Join(p.Data, "apps", "*", "*", "layers", "src-"+history.Deploys[1].Commit[:16]+"*"))
-		return len(layers) == 0
-	})
+	kept := func(deploy api.Deploy) bool {
+		layers, _ := filepath.Glob(filepath.Join(p.Data, "apps", "owners", "*", "*", "layers", "src-"+deploy.Commit[:16]+"*"))
+		return len(layers) > 0
+	}
+	harness.Eventually(t, "old releases to be collected", func() bool { return !kept(history.Deploys[1]) && kept(history.Deploys[12]) })
 	p.Owner.Fails(api.CodeNotFound, dir, "rollback", history.Deploys[1].ID)
 	p.Owner.OK(dir, "rollback", history.Deploys[12].ID)
 	harness.Serves(t, url, "v12.")

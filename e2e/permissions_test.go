@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"path"
 	"reflect"
 	"slices"
 	"strings"
@@ -131,8 +132,19 @@ func (c *company) input(spec *api.Spec) (in any, namesApp bool) {
 	return in, namesApp
 }
 
+// console returns a new session that is looking at the workspace, whether or not it may.
 func (c *company) console(who standing) ops.Caller {
-	return ops.Caller{Person: c.people[who], Via: ops.ViaConsole, WorkspaceID: c.workspace.ID}
+	ctx, caller := c.t.Context(), ops.Caller{Via: ops.ViaConsole}
+	if who != stranger {
+		link, err := c.Identity.SignInLink(ctx, c.people[who].Email)
+		harness.Check(c.t, err)
+		session, err := ops.Invoke(ctx, c.Registry, caller, api.SignInWithLink, api.LinkRef{Token: path.Base(link)})
+		harness.Check(c.t, err)
+		caller, err = c.Identity.AuthenticateSession(ctx, session.Token)
+		harness.Check(c.t, err)
+	}
+	caller.WorkspaceID = c.workspace.ID
+	return caller
 }
 
 // device returns a new token, since some operations end the ones that exist.

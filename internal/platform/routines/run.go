@@ -42,7 +42,7 @@ func (s *Service) runNow(ctx context.Context, call *ops.Call, in api.RunRoutineI
 			Then("`ghosty routines list` lists them. A new one in app.config.json needs a deploy first.")
 	}
 	run, err := s.claim(ctx, entries[at], store.Now(), call.Person.Email)
-	if errors.Is(err, store.ErrExists) || err == nil && run.Status == api.RunSkipped {
+	if errors.Is(err, store.ErrExists) {
 		return api.RoutineRun{}, api.Errorf(api.CodeBusy, "That routine is running already, and runs do not overlap.").Then("Wait for it to end: `ghosty routines list` shows its runs.")
 	} else if err != nil {
 		return api.RoutineRun{}, fmt.Errorf("start routine: %w", err)
@@ -59,7 +59,8 @@ func (s *Service) runNow(ctx context.Context, call *ops.Call, in api.RunRoutineI
 	return describe(run), nil
 }
 
-// claim records the start of a run, or that it is skipped because another is under way.
+// claim records the start of a run. While another is under way, a scheduled one is recorded as skipped,
+// and one by hand is refused with store.ErrExists.
 func (s *Service) claim(ctx context.Context, e *entry, due store.Time, by string) (run store.RoutineRun, err error) {
 	if err := s.failAbandoned(ctx, ""); err != nil {
 		return run, err
@@ -69,6 +70,9 @@ func (s *Service) claim(ctx context.Context, e *entry, due store.Time, by string
 		busy, err := q.RoutineIsRunning(ctx, e.appID, e.Name)
 		if err != nil {
 			return err
+		}
+		if busy && by != "" {
+			return store.ErrExists
 		}
 		if busy {
 			run.Status, run.Detail, run.EndedAt = api.RunSkipped, "The run before was still going.", run.StartedAt
