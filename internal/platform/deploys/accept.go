@@ -25,7 +25,7 @@ func (s *Service) ship(ctx context.Context, call *ops.Call, in api.DeployInput) 
 	if deploy.ConfirmDataLoss, err = confirmsDataLoss(call.App, in.ConfirmDataLoss); err != nil {
 		return api.Shipped{}, err
 	}
-	if err := s.checkPreview(ctx, call.App, in); err != nil {
+	if err := cmp.Or(s.checkPreview(ctx, call.App, in), s.Disk.Check()); err != nil {
 		return api.Shipped{}, err
 	}
 	if err := s.Repos.Create(ctx, call.App.ID); err != nil {
@@ -88,8 +88,11 @@ func (s *Service) healthy(ctx context.Context, key store.EnvironmentKey) bool {
 	return site != nil && site.Healthy(ctx)
 }
 
-// Check refuses code whose config is wrong, before it is recorded.
+// Check refuses code before it is recorded, if its config is wrong or there is no room to build it.
 func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
+	if err := s.Disk.Check(); err != nil {
+		return err
+	}
 	workspace, err := s.DB.Workspace(ctx, app.WorkspaceID)
 	if err != nil {
 		return fmt.Errorf("find workspace: %w", err)

@@ -22,6 +22,9 @@ func (j *job) build(ctx context.Context) (err error) {
 		}
 	}
 	j.say("Building %s.", short(j.deploy.Commit))
+	if err := j.Disk.Check(); err != nil {
+		return err
+	}
 
 	build := &j.deploy.Build.V
 	if build.Config, err = j.readConfig(); err != nil {

@@ -4,19 +4,23 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 )
 
 type queued struct {
 	runner.Runner
 	turns chan struct{}
+	disk  diskspace.Guard
 }
 
 // Queued returns a runner for builds, which runs a few commands at a time and has the rest wait.
 // A deploy with nothing to install or build starts no command, and so waits for nobody.
-func Queued(r runner.Runner) runner.Runner {
-	return queued{r, make(chan struct{}, max(2, runtime.NumCPU()))}
+// It ends a build that would fill the disk that apps keep their data on.
+func Queued(r runner.Runner, disk diskspace.Guard) runner.Runner {
+	return queued{r, make(chan struct{}, max(2, runtime.NumCPU())), disk}
 }
 
 func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
@@ -29,11 +33,43 @@ func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, er
 		return nil, ctx.Err()
 	}
 	process, err := q.Runner.Start(ctx, spec)
+	if err != nil {
+		<-q.turns
+		return nil, err
+	}
+	build := &guardedBuild{Process: process, watched: make(chan struct{})}
 	go func() {
-		if err == nil {
-			<-process.Done()
-		}
+		build.watch(q.disk)
 		<-q.turns
 	}()
-	return process, err
+	return build, nil
+}
+
+type guardedBuild struct {
+	runner.Process
+	// noRoom is valid once watched is closed.
+	watched chan struct{}
+	noRoom  error
+}
+
+func (b *guardedBuild) watch(disk diskspace.Guard) {
+	defer close(b.watched)
+	for b.noRoom == nil {
+		select {
+		case <-b.Done():
+			return
+		case <-time.After(100 * time.Millisecond):
+			b.noRoom = disk.Check()
+		}
+	}
+	b.Stop(0)
+}
+
+func (b *guardedBuild) Exit() runner.Exit {
+	<-b.watched
+	exit := b.Process.Exit()
+	if !exit.OK() && b.noRoom != nil {
+		exit.Fault = b.noRoom
+	}
+	return exit
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/builds"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -32,6 +33,7 @@ type Options struct {
 	Sites   *serving.Sites
 	Secrets *secrets.Keeper
 	Logs    *logs.Store
+	Disk    diskspace.Guard
 	// Server names this server in leases. It is the same after a restart, and differs between servers.
 	Server string
 }

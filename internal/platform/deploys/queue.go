@@ -27,7 +27,7 @@ type appWork struct {
 	layers sync.RWMutex
 
 	// These are guarded by the service's lock. changed is closed when a deploy of the app changes status.
-	changed chan struct{}
+	changed    chan struct{}
 	collecting bool
 }
 

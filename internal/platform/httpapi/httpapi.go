@@ -4,6 +4,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"io"
 	"net"
@@ -11,22 +12,33 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
+)
+
+const (
+	// A token, or a stranger's network, may make callsAllowed calls in each callWindow.
+	callsAllowed = 3000
+	callWindow   = 10 * time.Second
+	// inputTime is how long a caller has to send an operation's JSON.
+	inputTime = time.Minute
 )
 
 // Handler serves the paths under api.Prefix.
 type Handler struct {
 	registry *ops.Registry
 	tokens   ops.Authenticator
+	calls    *ratelimit.Limit
 	mux      *http.ServeMux
 }
 
 // New returns the API of a registry.
 func New(registry *ops.Registry, tokens ops.Authenticator) *Handler {
-	h := &Handler{registry: registry, tokens: tokens, mux: http.NewServeMux()}
+	h := &Handler{registry: registry, tokens: tokens, calls: ratelimit.New(callsAllowed, callWindow), mux: http.NewServeMux()}
 	h.mux.HandleFunc("POST "+api.Prefix+"{operation}", h.serveOperation)
 	h.mux.HandleFunc("GET "+api.Prefix+"openapi.json", serveOpenAPI)
 	return h
@@ -45,7 +57,7 @@ type failureBody struct {
 }
 
 func (h *Handler) serveOperation(w http.ResponseWriter, r *http.Request) {
-	out, failure := h.call(r)
+	out, failure := h.call(w, r)
 	if failure != nil {
 		writeJSON(w, failure.Code.Status(), failureBody{Error: failure})
 		return
@@ -63,7 +75,7 @@ func (h *Handler) serveOperation(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (h *Handler) call(r *http.Request) (any, *api.Error) {
+func (h *Handler) call(w http.ResponseWriter, r *http.Request) (any, *api.Error) {
 	if protocol, err := strconv.Atoi(r.Header.Get(api.HeaderProtocol)); err == nil && protocol < api.OldestProtocol {
 		return nil, api.Errorf(api.CodeCLIOutdated, "This Ghosty CLI is too old for the server, which runs version %s.", api.Version).
 			Then("Install the CLI that matches the server, then try again.")
@@ -77,10 +89,18 @@ func (h *Handler) call(r *http.Request) (any, *api.Error) {
 	if err != nil {
 		return nil, ops.Public(r.Context(), binding.Name, err)
 	}
+	if !h.calls.Take(cmp.Or(caller.CredentialID, ratelimit.Network(caller.Address))) {
+		w.Header().Set("Retry-After", strconv.Itoa(int(callWindow.Seconds())))
+		return nil, api.Errorf(api.CodeRateLimited, "That is more than %d calls in %v.", callsAllowed, callWindow).Then("Wait that long, then try again.")
+	}
+
+	connection := http.NewResponseController(w)
+	connection.SetReadDeadline(time.Now().Add(inputTime))
 	in, failure := decodeInput(r, binding.Spec)
 	if failure != nil {
 		return nil, failure
 	}
+	connection.SetReadDeadline(time.Time{})
 	return binding.Call(r.Context(), caller, in)
 }
 

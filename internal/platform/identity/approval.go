@@ -10,6 +10,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -44,7 +45,7 @@ func (s *Service) getSignInRequest(ctx context.Context, call *ops.Call, in api.S
 	return api.SignInRequest{
 		Code: showCode(request.Code), Browser: request.Redirect != "", Computer: api.Computer(request.Computer),
 		Workspace: request.Suggestion, CreatedAt: request.CreatedAt.Time(),
-		Address: request.Address, OtherNetwork: network(request.Address) != network(call.Address),
+		Address: request.Address, OtherNetwork: ratelimit.Network(request.Address) != ratelimit.Network(call.Address),
 	}, nil
 }
 

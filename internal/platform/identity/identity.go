@@ -17,6 +17,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -31,7 +32,7 @@ type Service struct {
 	touching sync.Map
 
 	passwordGuesses, codeGuesses guessLimit
-	signInStarts                 *attempts
+	signInStarts                 *ratelimit.Limit
 }
 
 // New returns the service of a store.

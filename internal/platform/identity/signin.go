@@ -13,6 +13,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -56,7 +57,7 @@ func newRequest(call *ops.Call, in api.StartSignInInput, secret string) store.Si
 
 // saveRequest gives a request a code that no other has, and returns it.
 func (s *Service) saveRequest(ctx context.Context, request store.SignInRequest, newCode func() string) (string, error) {
-	if !s.signInStarts.take(network(request.Address)) {
+	if !s.signInStarts.Take(ratelimit.Network(request.Address)) {
 		return "", tooManyAttempts()
 	}
 	for {

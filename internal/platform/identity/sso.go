@@ -17,6 +17,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 )
@@ -151,4 +152,6 @@ func (s *SSO) connect(ctx context.Context) (*oidc.Provider, *oauth2.Config, erro
 	}, nil
 }
 
-func onThisComputer(host string) bool { return host == "localhost" || network(host) == loopback }
+func onThisComputer(host string) bool {
+	return host == "localhost" || ratelimit.Network(host) == ratelimit.Loopback
+}

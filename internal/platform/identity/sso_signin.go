@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -33,7 +34,7 @@ func (s *SSO) finish(ctx context.Context, call *ops.Call, in api.FinishSSOInput)
 	if in.Flow == "" || in.Code == "" || in.State != flowState(in.Flow) {
 		return session, api.Errorf(api.CodeSignInInvalid, "That sign-in was cancelled, took too long, or began in another browser.").Then("Try again.")
 	}
-	if !s.service.signInStarts.take(network(call.Address)) {
+	if !s.service.signInStarts.Take(ratelimit.Network(call.Address)) {
 		return session, tooManyAttempts()
 	}
 	provider, client, err := s.connect(ctx)

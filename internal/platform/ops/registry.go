@@ -7,7 +7,6 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"syscall"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -95,7 +94,7 @@ func Public(ctx context.Context, operation string, err error) *api.Error {
 	if ctx.Err() == nil {
 		slog.Error("operation failed", "operation", operation, "error", err)
 	}
-	if errors.Is(err, syscall.ENOSPC) {
+	if store.IsDiskFull(err) {
 		return api.Errorf(api.CodeDiskFull, "The server's disk is full.").
 			Then("Ask the server's administrator to free some space, then try again.")
 	}

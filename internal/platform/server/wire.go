@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/connections"
 	"github.com/ghosty/ghosty/internal/platform/console"
 	"github.com/ghosty/ghosty/internal/platform/deploys"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/edge"
 	"github.com/ghosty/ghosty/internal/platform/githttp"
 	"github.com/ghosty/ghosty/internal/platform/httpapi"
@@ -115,10 +116,11 @@ func (s *Server) bindFeatures() {
 	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: s.sites, Logs: s.logs, Secrets: s.keeper})
 	s.traffic.Bind(s.Registry)
 
+	disk := diskspace.Guard(s.folder)
 	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.runner, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner), tools), Server: s.id,
+		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)

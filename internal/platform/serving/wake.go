@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"syscall"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -170,7 +169,7 @@ func FailureOf(err error) *store.Failure {
 	switch {
 	case errors.Is(err, ErrBusy):
 		fault.Cause = "The server has no memory left to start the app. The app's code is not the cause."
-	case errors.Is(err, syscall.ENOSPC):
+	case store.IsDiskFull(err):
 		fault.Cause = "The server's disk is full. The app's code is not the cause."
 		fault.Next = "Ask the server's administrator to free some space, then run `ghosty redeploy`."
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"net/url"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -100,6 +101,14 @@ func isUniqueViolation(err error) bool {
 		return failure.Code() == sqlite3.SQLITE_CONSTRAINT_UNIQUE || failure.Code() == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY
 	}
 	return postgresCode(err) == "23505"
+}
+
+// IsDiskFull reports whether an error, of the store or of a file, comes from a disk with no room.
+func IsDiskFull(err error) bool {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		return failure.Code() == sqlite3.SQLITE_FULL
+	}
+	return errors.Is(err, syscall.ENOSPC) || postgresCode(err) == "53100"
 }
 
 func isSerializationFailure(err error) bool {
