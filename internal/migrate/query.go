@@ -1,0 +1,138 @@
+package migrate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+)
+
+// The bounds of a query.
+const (
+	QueryTime   = 10 * time.Second
+	defaultRows = 200
+	maxRows     = 5000
+	maxValue    = 16 << 10
+	maxAnswer   = 4 << 20
+)
+
+// Query runs one statement on a connection that cannot write. A limit of zero is the default.
+func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, error) {
+	statements := split(d.Engine, strings.TrimPrefix(sql, "\ufeff"))
+	if len(statements) != 1 {
+		return api.Rows{}, &Error{Problem: fmt.Sprintf("A query is one SQL statement, and this has %d.", len(statements)), Fix: "Send one at a time."}
+	}
+	if !statements[0].startsWith("SELECT", "WITH", "VALUES", "TABLE", "EXPLAIN", "SHOW", "PRAGMA") {
+		return api.Rows{}, &Error{
+			Problem: "A query is read-only, so it starts with SELECT, WITH or EXPLAIN.",
+			Fix:     "To change tables or rows, make a migration with `ghosty migrate new` (or create_migration) and deploy it.",
+		}
+	}
+	limit = min(cmp.Or(max(limit, 0), defaultRows), maxRows)
+
+	answer, size := api.Rows{Rows: [][]any{}}, 0
+	err := d.read(ctx, "The query failed", func(ctx context.Context, s session) (err error) {
+		answer.Columns, err = s.each(ctx, statements[0].text, func(row []any) error {
+			if len(answer.Rows) == limit || size > maxAnswer {
+				answer.Truncated = true
+				return errEnough
+			}
+			for i, value := range row {
+				text, _ := value.(string)
+				if len(text) > maxValue {
+					row[i], answer.Truncated = strings.ToValidUTF8(text[:maxValue], "")+"…", true
+				}
+				size += 8 + min(len(text), maxValue)
+			}
+			answer.Rows = append(answer.Rows, row)
+			return nil
+		})
+		if errors.Is(err, errEnough) {
+			return nil
+		}
+		return err
+	})
+	if answer.Columns == nil {
+		answer.Columns = []string{}
+	}
+	return answer, err
+}
+
+// Tables lists the app's tables and applied migrations. Counting rows reads every table.
+func (d Database) Tables(ctx context.Context, countRows bool) (api.TableList, error) {
+	list := api.TableList{Engine: string(d.Engine), Tables: []api.Table{}}
+	err := d.read(ctx, cannotOpen, func(ctx context.Context, s session) error {
+		applied, err := readHistory(ctx, s)
+		if err != nil {
+			return err
+		}
+		list.Migrations = applied.migrations()
+		columns, err := s.columns(ctx)
+		for i, c := range columns {
+			if i == 0 || columns[i-1].tableID != c.tableID {
+				table := api.Table{Name: c.table, Select: "SELECT * FROM " + strings.TrimPrefix(c.quoted, "main.")}
+				if countRows && err == nil {
+					table.Rows, err = count(ctx, s, c.quoted)
+				}
+				list.Tables = append(list.Tables, table)
+			}
+			table := &list.Tables[len(list.Tables)-1]
+			table.Columns = append(table.Columns, api.Column{Name: c.name, Type: c.kind})
+		}
+		return err
+	})
+	return list, err
+}
+
+func count(ctx context.Context, s session, table string) (rows int64, err error) {
+	_, err = s.each(ctx, "SELECT count(*) FROM "+table, func(row []any) error {
+		counted, _ := row[0].(float64)
+		rows = int64(counted)
+		return nil
+	})
+	return rows, err
+}
+
+// read gives work a session that cannot write, for at most QueryTime.
+func (d Database) read(ctx context.Context, failed string, work func(context.Context, session) error) error {
+	limited, cancel := context.WithTimeout(ctx, QueryTime)
+	defer cancel()
+	s, err := d.begin(limited, false)
+	if err == nil {
+		defer s.close()
+		err = work(limited, s)
+	}
+	if err != nil && limited.Err() != nil && ctx.Err() == nil {
+		return &Error{
+			Problem: fmt.Sprintf("%s: it was stopped after %v.", failed, QueryTime),
+			Fix:     "Ask for less, with WHERE or LIMIT, or add an index in a migration.",
+		}
+	}
+	return Describe(failed, err)
+}
+
+// numberValue returns a decimal as a number if a reader of JSON would get it exactly, and otherwise as its text.
+func numberValue(decimal string) any {
+	exact := decimal
+	if strings.Contains(decimal, ".") {
+		exact = strings.TrimSuffix(strings.TrimRight(decimal, "0"), ".")
+	}
+	value, err := strconv.ParseFloat(decimal, 64)
+	if err != nil || math.IsNaN(value) || math.Abs(value) >= 1<<53 || strconv.FormatFloat(value, 'f', -1, 64) != exact {
+		return decimal
+	}
+	return value
+}
+
+func floatValue(value float64) any {
+	if math.IsInf(value, 0) || math.IsNaN(value) {
+		return fmt.Sprint(value)
+	}
+	return value
+}

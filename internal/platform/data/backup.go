@@ -1,0 +1,50 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/platform/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+// Databases lists every database that a backup must Dump: of live apps, previews and builders.
+func (s *Service) Databases(ctx context.Context) ([]store.Dataset, error) {
+	datasets, err := s.DB.Datasets(ctx, "")
+	return slices.DeleteFunc(datasets, func(d store.Dataset) bool { return d.Kind == store.KindFiles || d.State != store.DatasetCurrent }), err
+}
+
+// HoldsDatabase reports a volume that a backup must not copy: its files are not consistent while in use, and Load makes it again.
+func HoldsDatabase(owner, volume string) bool {
+	return owner == postgres.Owner || strings.HasPrefix(volume, string(store.KindSQLite)+"-")
+}
+
+// Dump passes a consistent copy of a database to use, while its app goes on writing.
+func (s *Service) Dump(ctx context.Context, database store.Dataset, use func(dump io.Reader, size int64) error) error {
+	return s.withDump(ctx, database, func(name string) error {
+		file, size, err := s.openFile(ctx, database.AppID, snapshotVolume, name)
+		if err != nil {
+			return fmt.Errorf("open dump: %w", err)
+		}
+		defer file.Close()
+		return use(file, size)
+	})
+}
+
+// Load makes a database again from its dump, replacing whatever is there. It needs the secrets key that the row was
+// stored with, and no app may be running. It does not use Options.DB, Sites or Secrets, and neither does Dump.
+func (s *Service) Load(ctx context.Context, database store.Dataset, dump io.Reader) error {
+	file := store.NewID("dump")
+	defer s.removeDump(context.WithoutCancel(ctx), database.AppID, file)
+	if err := s.writeDump(ctx, database.AppID, runner.Entry{Path: file, Mode: 0o644, Content: dump}); err != nil {
+		return err
+	}
+	if err := s.destroy(ctx, database); err != nil {
+		return err
+	}
+	return s.create(ctx, database, func(store.Dataset) error { return s.load(ctx, database, file) })
+}

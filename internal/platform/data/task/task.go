@@ -1,0 +1,97 @@
+// Package task is the work on a database that the platform's program does inside a sandbox, where a hostile file
+// or statement can reach nothing but its own app's data.
+//
+// A task reads one Request from its input and writes one Reply. It finds the database as the app does.
+package task
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/migrate"
+)
+
+// Command is the hidden command that calls Run.
+const Command = "data-task"
+
+// FolderVariable names the volume that a task works in besides the database: that of the snapshots, or of the cluster.
+const FolderVariable = "GHOSTY_TASK_DIR"
+
+// Action is what a task does.
+type Action string
+
+const (
+	Pending Action = "pending"
+	Apply   Action = "apply"
+	Query   Action = "query"
+	Tables  Action = "tables"
+	// Dump writes the database to a file, and Load fills a new database from one.
+	Dump Action = "dump"
+	Load Action = "load"
+	// Cluster runs PostgreSQL until it is asked to stop.
+	Cluster Action = "cluster"
+)
+
+// Request holds an action and those fields that it needs.
+type Request struct {
+	Action    Action
+	Plan      migrate.Plan
+	SQL       string
+	Limit     int
+	CountRows bool
+	// File is a name in the task's folder.
+	File string
+}
+
+// Reply holds a failure, or the field that the action fills.
+type Reply struct {
+	Failure *migrate.Error
+	Outcome migrate.Outcome
+	Rows    api.Rows
+	Tables  api.TableList
+	// Bytes is the size of a dump.
+	Bytes int64
+}
+
+// Run does one task. A fault of the app is in the reply, and any other is returned.
+func Run(ctx context.Context, in io.Reader, out io.Writer) error {
+	var request Request
+	if err := json.NewDecoder(in).Decode(&request); err != nil {
+		return fmt.Errorf("read request: %w", err)
+	}
+	reply, err := perform(ctx, request)
+	if fault, ok := errors.AsType[*migrate.Error](err); ok {
+		reply = Reply{Failure: fault}
+	} else if err != nil {
+		return err
+	}
+	return json.NewEncoder(out).Encode(reply)
+}
+
+func perform(ctx context.Context, request Request) (reply Reply, err error) {
+	database, folder := migrate.Locate(os.Getenv("DATABASE_URL")), os.Getenv(FolderVariable)
+	switch request.Action {
+	case Pending:
+		reply.Outcome, err = database.Pending(ctx, request.Plan)
+	case Apply:
+		reply.Outcome, err = database.Apply(ctx, request.Plan)
+	case Query:
+		reply.Rows, err = database.Query(ctx, request.SQL, request.Limit)
+	case Tables:
+		reply.Tables, err = database.Tables(ctx, request.CountRows)
+	case Dump:
+		reply.Bytes, err = dump(ctx, database, folder, request.File)
+	case Load:
+		err = load(ctx, database, folder, request.File)
+	case Cluster:
+		err = runCluster(ctx, folder)
+	default:
+		err = fmt.Errorf("no action %q", request.Action)
+	}
+	return reply, err
+}
