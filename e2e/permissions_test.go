@@ -71,9 +71,11 @@ var permissions = []permission{
 	{collaborator, withAppToken, "set_secret remove_secret list_secrets"},
 	{collaborator, withAppToken, "connect_app list_connections list_routines run_routine"},
 	{collaborator, withDevice, "list_collaborators list_viewers invite_viewer remove_viewer"},
+	{collaborator, withDevice, `query_data list_tables list_snapshots take_snapshot list_stored_files download_stored_file
+		open_dev_database get_dev_database`},
 	{collaborator, inConsole, "create_app_token"},
 
-	{appOwner, withDevice, "delete_app add_collaborator remove_collaborator"},
+	{appOwner, withDevice, "delete_app add_collaborator remove_collaborator restore_snapshot download_snapshot"},
 
 	{admin, withDevice, "list_public_requests revoke_public list_workspace_connections refuse_connection invite_members list_invites cancel_invite"},
 	{admin, inConsole, "approve_public approve_connection set_workspace_settings set_role remove_member create_member_reset_link"},
@@ -97,6 +99,7 @@ func newCompany(t *testing.T) *company {
 	config := server.Config{
 		Data: runnertest.Dir(t) + "/data", Listen: "127.0.0.1:0", Domain: "localhost", Runner: server.RunnerLocal,
 		DatabaseURL: storetest.PostgresURL(t), SleepAfter: time.Minute, StartTimeout: time.Minute,
+		PostgresBin: t.TempDir(), // A cluster for apps is run by the ghosty program, which this one is not.
 	}
 	db := storetest.Postgres(t, config.DatabaseURL)
 	c := &company{t: t, workspace: storetest.Workspace(t, db, "acme"), elsewhere: storetest.Workspace(t, db, "elsewhere")}

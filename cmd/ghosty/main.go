@@ -21,5 +21,6 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 		quickstartCommand(term),
 		serverCommand(term),
 		acpCommand(term),
+		dataTaskCommand(term),
 	}
 }

@@ -41,6 +41,7 @@ Secrets come from .env.local and .env, which are never shipped.`,
 			visitor.Email = cmp.Or(visitor.Email, "you@example.com")
 			visitor.Name, _, _ = strings.Cut(visitor.Email, "@")
 			visitor.ID = "dev-" + visitor.Name
+			options.Services = append(options.Services, devDatabase(env), devFiles)
 			return api.None{}, dev.Run(ctx, options)
 		},
 		Show: func(api.None) { term.Printf("Stopped.") },

@@ -47,6 +47,8 @@ type App struct {
 	Folder folder.Folder
 	Config appconfig.Config
 	Plan   *buildplan.Plan
+	// Run, for a service, runs a command to its end with the app's variables and some more. What names it in a failure.
+	Run func(ctx context.Context, what, line string, env []string) error
 }
 
 // Event is news of the app.

@@ -11,6 +11,7 @@ func (s *server) tools() []tool {
 		appTools(),
 		logTools(),
 		secretTools(),
+		dataTools(),
 		connectionTools(),
 	)
 }

@@ -112,18 +112,27 @@ func (e Env) Target(ctx context.Context) (*Target, error) {
 
 // FolderTarget is Target for a flow that reads or writes the app's files, and so cannot work from anywhere else.
 func (e Env) FolderTarget(ctx context.Context) (*Target, error) {
-	here, err := e.locate()
+	here, err := e.ownFolder()
 	if err != nil {
 		return nil, err
 	}
+	return e.folderTarget(ctx, here)
+}
+
+// ownFolder locates the app folder that the caller is in, which must be that of any app they name.
+func (e Env) ownFolder() (place, error) {
+	here, err := e.locate()
+	if err != nil {
+		return place{}, err
+	}
 	if here.folder == nil {
-		return nil, here.problem
+		return place{}, here.problem
 	}
 	if name := e.appName(); name != "" && name != here.app() {
-		return nil, api.Errorf(api.CodeNotAnAppFolder, "%s is the folder of %q, not of %q.", here.folder.Dir, here.app(), name).
+		return place{}, api.Errorf(api.CodeNotAnAppFolder, "%s is the folder of %q, not of %q.", here.folder.Dir, here.app(), name).
 			Then("Go to that app's own folder (a tool takes it as dir), or get one with `ghosty clone APP`.")
 	}
-	return e.folderTarget(ctx, here)
+	return here, nil
 }
 
 func (e Env) appName() string { return strings.ToLower(strings.TrimSpace(e.App)) }

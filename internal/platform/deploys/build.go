@@ -51,7 +51,7 @@ func (j *job) build(ctx context.Context) (err error) {
 	defer log.Close()
 	build.Release, err = j.Builder.Build(ctx, builds.Request{
 		App: j.app.ID, ID: j.deploy.ID + "-" + strconv.Itoa(j.deploy.Attempt),
-		Source: layerNames(build.Source), Config: build.Config, Env: slices.Concat(secrets.Env(), j.route.Env()),
+		Source: layerNames(build.Source), Config: build.Config, Env: slices.Concat(secrets.Env(), j.route.Env(), j.Data.BuildEnv(build.Config)),
 		Fresh: j.deploy.Kind == api.KindRedeploy, Log: log,
 	})
 	if failure, ok := errors.AsType[*builds.Failure](err); ok {

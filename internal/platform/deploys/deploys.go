@@ -33,6 +33,7 @@ type Options struct {
 	Sites   *serving.Sites
 	Secrets *secrets.Keeper
 	Logs    *logs.Store
+	Data    Data
 	Disk    diskspace.Guard
 	// Server names this server in leases. It is the same after a restart, and differs between servers.
 	Server string

@@ -30,12 +30,7 @@ func (j *job) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	version := serving.Version{Deploy: j.deploy, Secrets: secrets}
-
-	if start := version.Release().Start; start != "" {
-		j.say("Starting: %s", start)
-	}
-	instance, err := j.Sites.Start(ctx, version, j.log)
+	instance, err := j.migrateAndStart(ctx, serving.Version{Deploy: j.deploy, Secrets: secrets})
 	if err != nil {
 		return err
 	}

@@ -27,6 +27,10 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// DatabaseURL names a PostgreSQL database, in place of SQLite in the data folder.
 	DatabaseURL string
+	// AppPostgresURL names the cluster for apps' PostgreSQL databases, in place of one that the server runs.
+	AppPostgresURL string
+	// PostgresBin is the folder of PostgreSQL's programs. By default they are looked for.
+	PostgresBin string
 
 	Runner string
 	// AllowNetworks are the private ranges that apps and builds may connect to.

@@ -14,6 +14,8 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/code"
 	"github.com/ghosty/ghosty/internal/platform/connections"
 	"github.com/ghosty/ghosty/internal/platform/console"
+	"github.com/ghosty/ghosty/internal/platform/data"
+	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/deploys"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/edge"
@@ -42,6 +44,8 @@ type parts struct {
 	logs   *logs.Store
 	runner runner.Runner
 
+	cluster  *postgres.Cluster
+	data     *data.Service
 	keeper   *secrets.Keeper
 	sites    *serving.Sites
 	deploys  *deploys.Service
@@ -66,6 +70,7 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	s.chores.Go(func() { paceCollector(s.stopping) })
 	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
 	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
+	s.lookAfterData()
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
 	return handler, nil
 }
@@ -92,7 +97,7 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(s.repos.Close)
-	return nil
+	return s.openCluster()
 }
 
 func (s *Server) bindFeatures() {
@@ -113,6 +118,7 @@ func (s *Server) bindFeatures() {
 		MemoryBudget: cmp.Or(s.config.AppMemoryMB<<20, int64(memory.TotalMemory()/4*3)),
 	})
 	s.onStop(s.sites.Close)
+	s.bindData()
 	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: s.sites, Logs: s.logs, Secrets: s.keeper})
 	s.traffic.Bind(s.Registry)
 
@@ -120,7 +126,7 @@ func (s *Server) bindFeatures() {
 	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.runner, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id,
+		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id, Data: s.data,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
@@ -134,7 +140,7 @@ func (s *Server) bindFeatures() {
 	s.onStop(s.routines.Close)
 
 	storage := apps.Part{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
-	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), appSecrets.Part(), storage)
+	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), s.data.Part(), appSecrets.Part(), storage)
 	s.apps.Bind(s.Registry)
 }
 
@@ -143,6 +149,7 @@ func (s *Server) waysIn() http.Handler {
 	own := http.NewServeMux()
 	own.Handle("/", pages)
 	own.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
+	own.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
 	own.Handle("/git/", githttp.New(githttp.Options{
 		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos, Check: s.deploys.Check, Pushed: s.deploys.Pushed,
 	}))

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+func migrateCommand(term *terminal.Terminal) *cobra.Command {
+	return family("migrate", "Change the app's tables, on your own dev data first",
+		command[workflow.NewMigration]{
+			Use: "new NAME", Short: "Try SQL on your dev data, and keep it as a migration", Args: takes(1, 1),
+			Long:    "Apply the SQL on standard input to your own dev data. If it works it becomes the next file in migrations/, which the next deploy applies to the live app.",
+			Example: `  echo "ALTER TABLE notes ADD COLUMN due TEXT" | ghosty migrate new add_due_date`,
+			Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.NewMigration, error) {
+				if term.Typed() {
+					term.Notef("Type the SQL, then press Ctrl-D on a new line (on Windows, Ctrl-Z and Enter).")
+				}
+				sql, err := term.ReadAll(ctx, migrate.MaxSize)
+				if err != nil {
+					return workflow.NewMigration{}, err
+				}
+				return env.CreateMigration(ctx, args[0], sql)
+			},
+			Show: func(made workflow.NewMigration) { advise(term, "Wrote "+made.File+".", made.Note) },
+		}.build(term),
+		command[workflow.DevReset]{
+			Use: "reset", Short: "Empty your dev database, and fill it again from migrations and seed.sql", Example: "  ghosty migrate reset",
+			Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.DevReset, error) {
+				return env.ResetDevData(ctx)
+			},
+			Show: func(workflow.DevReset) {
+				advise(term, "Your dev database is new, and the live app's is untouched. If `ghosty dev` is running, start it again.")
+			},
+		}.build(term),
+	)
+}
+
+func queryCommand(term *terminal.Terminal) *cobra.Command {
+	var in api.QueryInput
+	var where string
+	return command[api.Rows]{
+		Use: "query SQL", Short: "Read from the app's database", Args: takes(1, 1),
+		Long:    "Run one statement that only reads, for at most 10 seconds. A query of live data is recorded in the audit log.",
+		Example: "  ghosty query \"SELECT count(*) FROM notes\"\n  ghosty query --env dev \"SELECT * FROM notes\"",
+		Flags: func(flags *pflag.FlagSet) {
+			flags.StringVar(&where, "env", "", "`WHICH` data: live (the default) or dev, which is your own")
+			flags.IntVar(&in.Limit, "limit", 0, "at most `N` rows (default 200, at most 5000)")
+			previewFlag(flags, &in.Preview)
+		},
+		Run: func(ctx context.Context, env workflow.Env, args []string) (api.Rows, error) {
+			in.SQL = args[0]
+			return env.Query(ctx, where, in)
+		},
+		Show: func(answer api.Rows) {
+			list(term, answer.Rows, "No rows.", answer.Columns, showValues)
+			if answer.Truncated {
+				term.Notef("There is more than is shown. Narrow the query, or raise --limit.")
+			}
+		},
+	}.build(term)
+}
+
+func showValues(row []any) []string {
+	cells := make([]string, len(row))
+	for i, value := range row {
+		switch value := value.(type) {
+		case nil:
+			cells[i] = "NULL"
+		case float64:
+			cells[i] = strconv.FormatFloat(value, 'f', -1, 64)
+		default:
+			cells[i] = fmt.Sprint(value)
+		}
+	}
+	return cells
+}

@@ -1,0 +1,30 @@
+package server
+
+import (
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/data"
+	"github.com/ghosty/ghosty/internal/platform/data/postgres"
+)
+
+// openCluster comes before the apps that use it, so that it stops after them.
+func (s *Server) openCluster() (err error) {
+	s.cluster, err = postgres.New(postgres.Options{Runner: s.runner, URL: s.config.AppPostgresURL, Programs: s.config.PostgresBin})
+	if err != nil {
+		return api.Errorf(CodeCannotStart, "Ghosty cannot start: %v.", err).Then("Correct --app-postgres-url, then start it again.")
+	}
+	s.onStop(s.cluster.Close)
+	return nil
+}
+
+func (s *Server) bindData() {
+	s.data = data.New(data.Options{DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.cluster, Sites: s.sites, Secrets: s.keeper})
+	s.data.Bind(s.Registry)
+	s.sites.Provide(s.data.Provide)
+}
+
+func (s *Server) lookAfterData() {
+	s.every(15*time.Minute, "take daily snapshots", s.data.TakeDailySnapshots)
+	s.every(time.Hour, "clear away unused data", s.data.Sweep)
+}
