@@ -42,6 +42,19 @@ var ListApps = define[None, AppList](Spec{
 	Name: "list_apps", Summary: "List the workspace's apps and what each can do.", Needs: Member, Effect: Read,
 })
 
+// AppDetails is one app's entry in the catalogue, with more.
+type AppDetails struct {
+	App
+	PublicPaths []string `json:"public_paths" jsonschema:"The paths that anyone may call now. Told only to those who work on it."`
+	CanManage   bool     `json:"can_manage" jsonschema:"Whether you may delete it, restore its data and choose its collaborators."`
+	Database    string   `json:"database,omitempty" jsonschema:"sqlite or postgres."`
+	FileStorage bool     `json:"file_storage,omitempty"`
+}
+
+var GetApp = define[AppRef, AppDetails](Spec{
+	Name: "get_app", Summary: "Describe one app of the workspace.", Needs: Member, Effect: Read,
+})
+
 // Identity is who a caller is.
 type Identity struct {
 	Email       string   `json:"email"`

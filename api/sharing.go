@@ -56,6 +56,7 @@ type PublicRequest struct {
 
 type PublicRequestList struct {
 	Requests []PublicRequest `json:"requests"`
+	Approved []PublicRequest `json:"approved" jsonschema:"What is public now by an approval, which can be withdrawn."`
 }
 
 // ApprovePublicInput repeats what the admin saw, so that a deploy made meanwhile cannot widen the approval.

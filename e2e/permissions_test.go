@@ -80,6 +80,12 @@ var permissions = []permission{
 	{admin, withDevice, "list_public_requests revoke_public list_workspace_connections refuse_connection invite_members list_invites cancel_invite"},
 	{admin, inConsole, "approve_public approve_connection set_workspace_settings set_role remove_member create_member_reset_link"},
 
+	{outsider, inConsole, "read_notifications count_notifications"},
+	{member, withDevice, "get_app create_app_from_template"},
+	{admin, withDevice, "list_audit export_audit"},
+	{admin, inConsole, "get_webhook set_webhook remove_webhook"},
+	{serverAdmin, inConsole, "list_server_audit export_server_audit get_mail set_mail remove_mail"},
+
 	{serverAdmin, inConsole, `list_workspaces create_workspace list_people deactivate_person reactivate_person set_server_admin
 		create_reset_link get_sso set_sso remove_sso`},
 }

@@ -48,7 +48,8 @@ func New(db *store.Store, names hosts.Names, statuses Statuses, parts ...Part) *
 func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.Whoami, s.whoami)
 	ops.Bind(r, api.ListApps, s.list)
-	ops.Bind(r, api.CreateApp, s.create)
+	ops.Bind(r, api.GetApp, s.get)
+	ops.Bind(r, api.CreateApp, s.Create)
 	ops.Bind(r, api.ProvisionApp, s.provision)
 	ops.Bind(r, api.GetAppState, s.getState)
 	ops.Bind(r, api.DeleteApp, s.delete)
@@ -75,22 +76,41 @@ func (s *Service) list(ctx context.Context, call *ops.Call, _ api.None) (api.App
 	}
 	list := api.AppList{Apps: make([]api.App, 0, len(entries))}
 	for _, entry := range entries {
-		standing := store.Standing{
-			App: entry.App, PublicPolicy: call.Workspace.PublicPolicy,
-			Role: call.Role, Collaborates: entry.Collaborates, Invited: entry.Invited,
-		}
-		list.Apps = append(list.Apps, api.App{
-			ID: entry.ID, Name: entry.Name, Description: entry.Config.V.Description, Owner: entry.Owner,
-			URL:          s.names.App(call.Workspace.Name, entry.Name, ""),
-			Status:       s.statuses.Status(entry.ID, ""),
-			Access:       string(ExposureOf(entry.App, call.Workspace.PublicPolicy).Access),
-			CanWork:      canWork(standing, call.Person.ID),
-			CanOpen:      canOpen(standing, call.Person.ID),
-			DeployedAt:   entry.DeployedAt.Time(),
-			Capabilities: capabilities(entry.Config.V),
-		})
+		list.Apps = append(list.Apps, s.describe(call, entry))
 	}
 	return list, nil
+}
+
+func (s *Service) get(ctx context.Context, call *ops.Call, _ api.AppRef) (api.AppDetails, error) {
+	entry, err := s.db.CatalogueEntry(ctx, call.App, call.Person)
+	if err != nil {
+		return api.AppDetails{}, fmt.Errorf("find app: %w", err)
+	}
+	details := api.AppDetails{
+		App: s.describe(call, entry), PublicPaths: []string{}, CanManage: call.Role.IsAdmin() || entry.OwnerID == call.Person.ID,
+	}
+	if details.CanWork {
+		details.PublicPaths = append(details.PublicPaths, ExposureOf(entry.App, call.Workspace.PublicPolicy).PublicPaths...)
+		details.Database, details.FileStorage = string(entry.Config.V.Database), entry.Config.V.FileStorage
+	}
+	return details, nil
+}
+
+func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
+	standing := store.Standing{
+		App: entry.App, PublicPolicy: call.Workspace.PublicPolicy,
+		Role: call.Role, Collaborates: entry.Collaborates, Invited: entry.Invited,
+	}
+	return api.App{
+		ID: entry.ID, Name: entry.Name, Description: entry.Config.V.Description, Owner: entry.Owner,
+		URL:          s.names.App(call.Workspace.Name, entry.Name, ""),
+		Status:       s.statuses.Status(entry.ID, ""),
+		Access:       string(ExposureOf(entry.App, call.Workspace.PublicPolicy).Access),
+		CanWork:      canWork(standing, call.Person.ID),
+		CanOpen:      canOpen(standing, call.Person.ID),
+		DeployedAt:   entry.DeployedAt.Time(),
+		Capabilities: capabilities(entry.Config.V),
+	}
 }
 
 func capabilities(config appconfig.Config) []api.Capability {
@@ -102,7 +122,8 @@ func capabilities(config appconfig.Config) []api.Capability {
 	return list
 }
 
-func (s *Service) create(ctx context.Context, call *ops.Call, in api.CreateAppInput) (api.AppState, error) {
+// Create makes an empty app that the caller owns, and makes it the call's app.
+func (s *Service) Create(ctx context.Context, call *ops.Call, in api.CreateAppInput) (api.AppState, error) {
 	if err := appconfig.CheckName(in.Name); err != nil {
 		return api.AppState{}, Explain(api.CodeInvalidInput, err)
 	}

@@ -96,17 +96,21 @@ func canOpen(standing store.Standing, personID string) bool {
 }
 
 func (s *Service) listPublicRequests(ctx context.Context, call *ops.Call, _ api.None) (api.PublicRequestList, error) {
-	list := api.PublicRequestList{Requests: []api.PublicRequest{}}
+	list := api.PublicRequestList{Requests: []api.PublicRequest{}, Approved: []api.PublicRequest{}}
 	if call.Workspace.PublicPolicy != store.PublicApproval {
 		return list, nil
 	}
-	entries, err := s.db.Catalogue(ctx, call.Workspace.ID, call.Person)
+	entries, err := s.db.MaybePublic(ctx, call.Workspace.ID, call.Person)
 	for _, entry := range entries {
-		if exposure := ExposureOf(entry.App, store.PublicApproval); exposure.Held != "" {
-			list.Requests = append(list.Requests, api.PublicRequest{
-				App: entry.Name, AppID: entry.ID, Owner: entry.Owner,
-				WholeApp: exposure.Withheld.WholeApp, Paths: exposure.Withheld.Paths,
-			})
+		request := func(wholeApp bool, paths []string) api.PublicRequest {
+			return api.PublicRequest{App: entry.Name, AppID: entry.ID, Owner: entry.Owner, WholeApp: wholeApp, Paths: paths}
+		}
+		exposure := ExposureOf(entry.App, store.PublicApproval)
+		if exposure.Held != "" {
+			list.Requests = append(list.Requests, request(exposure.Withheld.WholeApp, exposure.Withheld.Paths))
+		}
+		if wholeApp := exposure.Access == appconfig.AccessPublic; wholeApp || len(exposure.PublicPaths) > 0 {
+			list.Approved = append(list.Approved, request(wholeApp, exposure.PublicPaths))
 		}
 	}
 	return list, err

@@ -15,8 +15,13 @@ func (s *Service) provision(ctx context.Context, call *ops.Call, in api.Provisio
 	if err != nil {
 		return api.AppState{}, Explain(api.CodeConfigInvalid, err)
 	}
+	return s.Provision(ctx, call, config)
+}
+
+// Provision makes what a config asks for and the call's app lacks.
+func (s *Service) Provision(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error) {
 	// Once code is live, only a deploy changes the app's config.
-	err = s.db.Tx(ctx, func(q *store.Queries) error {
+	err := s.db.Tx(ctx, func(q *store.Queries) error {
 		live, err := q.Environment(ctx, store.EnvironmentKey{AppID: call.App.ID})
 		if err != nil || live.DeployID != "" {
 			return err

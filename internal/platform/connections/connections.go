@@ -25,11 +25,13 @@ type Service struct {
 	sites    *serving.Sites
 	traffic  *traffic.Service
 	registry *ops.Registry
+	// waiting hears of each request that an admin must decide.
+	waiting func(store.Connection)
 }
 
 // New gives every app its GHOSTY_CONNECT_URL, and the operations their handlers.
-func New(db *store.Store, sites *serving.Sites, traffic *traffic.Service, r *ops.Registry) *Service {
-	s := &Service{db: db, sites: sites, traffic: traffic, registry: r}
+func New(db *store.Store, sites *serving.Sites, traffic *traffic.Service, r *ops.Registry, waiting func(store.Connection)) *Service {
+	s := &Service{db: db, sites: sites, traffic: traffic, registry: r, waiting: waiting}
 	sites.Provide(s.provide)
 	ops.Bind(r, api.ConnectApp, s.connect)
 	ops.Bind(r, api.ListConnections, func(ctx context.Context, call *ops.Call, _ api.AppRef) (api.ConnectionList, error) {
@@ -80,6 +82,7 @@ func (s *Service) connect(ctx context.Context, call *ops.Call, in api.ConnectInp
 	connection := describe(stored)
 	connection.Next = fmt.Sprintf("Call it from the app's server code at $GHOSTY_CONNECT_URL/%s/%s.", target.Name, in.Capability)
 	if connection.Status == api.ConnectionPending {
+		s.waiting(stored)
 		connection.Next = fmt.Sprintf("Ask a workspace admin to approve it at %s/w/%s/approvals. It then works at once, with no deploy. %s",
 			s.sites.Names.Console(), call.Workspace.Name, connection.Next)
 	}

@@ -109,6 +109,14 @@ func (s *Service) Pushed(ctx context.Context, caller ops.Caller, appID, commit s
 	return fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(commit), deploy.ID), err
 }
 
+// DeployCommit deploys a commit that the server itself has just made the head of main.
+func (s *Service) DeployCommit(ctx context.Context, call *ops.Call, commit string) (api.Deploy, error) {
+	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
+	deploy.Commit = commit
+	deploy, err := s.enqueueCode(ctx, deploy)
+	return s.describe(call, deploy), err
+}
+
 func (s *Service) redeploy(ctx context.Context, call *ops.Call, in api.RedeployInput) (api.Deploy, error) {
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindRedeploy)
 	var err error

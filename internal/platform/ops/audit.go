@@ -2,9 +2,11 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"reflect"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -32,9 +34,28 @@ func (b *Binding) audit(ctx context.Context, call *Call, in any, failure *api.Er
 		// A refused input may have a secret in the wrong field, so only an accepted one is copied.
 		record.Detail.V = auditedFields(in)
 	}
-	if err := b.registry.db.Audit(context.WithoutCancel(ctx), record); err != nil {
+	ctx = context.WithoutCancel(ctx)
+	workspaces, err := b.concerned(ctx, record)
+	for _, record.WorkspaceID = range append(workspaces, record.WorkspaceID) {
+		err = errors.Join(err, b.registry.db.Audit(ctx, record))
+	}
+	if err != nil {
 		slog.Error("write audit record", "operation", b.Name, "email", call.Person.Email, "error", err)
 	}
+}
+
+// concerned lists the workspaces that get a copy of a record that has none. Whatever happens to a member's account
+// concerns their admins: a sign-in, a new password, or what a server administrator does to it.
+func (b *Binding) concerned(ctx context.Context, record store.AuditRecord) ([]string, error) {
+	switch {
+	case record.WorkspaceID != "":
+		return nil, nil
+	case b.Needs == api.Anyone, b.Needs == api.SignedIn:
+		return b.registry.db.WorkspacesOf(ctx, record.Email)
+	case b.Needs == api.ServerAdmin:
+		return b.registry.db.WorkspacesOf(ctx, strings.ToLower(strings.TrimSpace(record.Detail.V["email"])))
+	}
+	return nil, nil
 }
 
 func auditedFields(in any) map[string]string {

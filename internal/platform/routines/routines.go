@@ -28,6 +28,8 @@ type Options struct {
 	Traffic *traffic.Service
 	// Server names this server on the runs it makes.
 	Server string
+	// Failed hears of each run that fails. It may be nil.
+	Failed func(store.RoutineRun)
 }
 
 // Service keeps the schedules of the versions that are live.

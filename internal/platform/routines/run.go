@@ -116,6 +116,9 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 	if err := s.DB.EndRoutineRun(context.WithoutCancel(ctx), run); err != nil {
 		slog.Error("record routine", "app", e.appID, "routine", e.Name, "error", err)
 	}
+	if run.Status == api.RunFailed && s.Failed != nil {
+		s.Failed(run)
+	}
 	return run
 }
 

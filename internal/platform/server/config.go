@@ -25,6 +25,8 @@ type Config struct {
 	Domain string
 	// TrustedProxies are load balancers in front of the server, whose X-Forwarded-For is believed.
 	TrustedProxies []netip.Prefix
+	// Downloads is the folder of programs that the installers fetch. By default it is downloads in the data folder.
+	Downloads string
 	// DatabaseURL names a PostgreSQL database, in place of SQLite in the data folder.
 	DatabaseURL string
 	// AppPostgresURL names the cluster for apps' PostgreSQL databases, in place of one that the server runs.

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"net/netip"
 	"time"
 
 	"github.com/pbnjay/memory"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/apps"
+	"github.com/ghosty/ghosty/internal/platform/audit"
 	"github.com/ghosty/ghosty/internal/platform/builds"
 	"github.com/ghosty/ghosty/internal/platform/code"
 	"github.com/ghosty/ghosty/internal/platform/connections"
@@ -18,17 +20,21 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/deploys"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/downloads"
 	"github.com/ghosty/ghosty/internal/platform/edge"
 	"github.com/ghosty/ghosty/internal/platform/githttp"
 	"github.com/ghosty/ghosty/internal/platform/httpapi"
 	"github.com/ghosty/ghosty/internal/platform/identity"
 	"github.com/ghosty/ghosty/internal/platform/logs"
+	"github.com/ghosty/ghosty/internal/platform/notifications"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/repos"
 	"github.com/ghosty/ghosty/internal/platform/routines"
 	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
 	"github.com/ghosty/ghosty/internal/platform/secrets"
 	"github.com/ghosty/ghosty/internal/platform/serving"
+	"github.com/ghosty/ghosty/internal/platform/starters"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
 	"github.com/ghosty/ghosty/internal/platform/traffic"
@@ -44,8 +50,10 @@ type parts struct {
 	logs   *logs.Store
 	runner runner.Runner
 
-	cluster  *postgres.Cluster
-	data     *data.Service
+	cluster       *postgres.Cluster
+	data          *data.Service
+	notifications *notifications.Service
+
 	keeper   *secrets.Keeper
 	sites    *serving.Sites
 	deploys  *deploys.Service
@@ -69,6 +77,9 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	}
 	s.chores.Go(func() { paceCollector(s.stopping) })
 	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
+	s.every(15*time.Second, "sample memory", s.traffic.SampleMemory)
+	s.every(30*time.Second, "deliver notifications", s.notifications.Deliver)
+	s.every(time.Hour, "expire notifications", s.notifications.Expire)
 	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
 	s.lookAfterData()
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
@@ -111,10 +122,18 @@ func (s *Server) bindFeatures() {
 	identity.NewSSO(s.Identity, s.vault).Bind(s.Registry)
 	code.Bind(s.Registry, s.repos, s.Names)
 
+	audit.Bind(s.Registry, s.db)
+	s.notifications = notifications.New(notifications.Options{
+		DB: s.db, Names: s.Names, Vault: s.vault,
+		Permits: func(address netip.Addr) bool { return sandbox.Permits(s.config.AllowNetworks, address) },
+	})
+	s.notifications.Bind(s.Registry)
+	s.onStop(s.notifications.Close)
+
 	s.keeper = secrets.NewKeeper(s.db, s.vault)
 	s.sites = serving.New(serving.Options{
 		DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper,
-		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout,
+		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout, CrashLoop: s.notifications.CrashLoop,
 		MemoryBudget: cmp.Or(s.config.AppMemoryMB<<20, int64(memory.TotalMemory()/4*3)),
 	})
 	s.onStop(s.sites.Close)
@@ -134,20 +153,22 @@ func (s *Server) bindFeatures() {
 	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
 
-	connections.New(s.db, s.sites, s.traffic, s.Registry)
-	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.id})
+	connections.New(s.db, s.sites, s.traffic, s.Registry, s.notifications.ConnectionRequested)
+	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.id, Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
 
 	storage := apps.Part{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
 	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), s.data.Part(), appSecrets.Part(), storage)
 	s.apps.Bind(s.Registry)
+	starters.Bind(s.Registry, s.apps, s.deploys)
 }
 
 func (s *Server) waysIn() http.Handler {
 	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
 	own := http.NewServeMux()
 	own.Handle("/", pages)
+	downloads.Mount(own, cmp.Or(s.config.Downloads, s.folder.path("downloads")), s.Names.Console())
 	own.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
 	own.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
 	own.Handle("/git/", githttp.New(githttp.Options{

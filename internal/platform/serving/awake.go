@@ -17,3 +17,13 @@ func (s *Site) Wake(ctx context.Context) error {
 	}
 	return err
 }
+
+// WithProcesses lists the sites that have a process, which a sleeping or static one has not. A site may come twice.
+func (s *Sites) WithProcesses() (sites []*Site) {
+	for _, instance := range s.running() {
+		if instance.process != nil {
+			sites = append(sites, instance.site)
+		}
+	}
+	return sites
+}

@@ -35,6 +35,8 @@ type Options struct {
 	StartTimeout time.Duration
 	// MemoryBudget is how many bytes all awake apps may use together.
 	MemoryBudget int64
+	// CrashLoop hears of a live version that keeps crashing, and must not block. It may be nil.
+	CrashLoop func(appID, deployID, cause string)
 }
 
 // Route is what the edge must know of a site. It is never changed, only replaced.

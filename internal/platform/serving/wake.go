@@ -13,6 +13,8 @@ import (
 const (
 	// stableAfter is how long an app must run for its earlier crashes to stop counting.
 	stableAfter = 30 * time.Second
+	// crashLoop is how many crashes in a row are worth telling people of.
+	crashLoop = 3
 	// longestBackOff bounds the wait between restarts, and worthWaiting is the longest of them that a request sits out.
 	longestBackOff = time.Minute
 	worthWaiting   = 5 * time.Second
@@ -129,6 +131,9 @@ func (s *Site) crashed(failure *store.Failure) {
 	s.crashes = crashes{last: failure, at: time.Now(), inARow: s.crashes.inARow + 1}
 	slog.Warn("app crashed", "host", s.host, "in_a_row", s.crashes.inARow, "cause", failure.Cause)
 	go s.sites.Note(s.key, failure.Cause)
+	if s.crashes.inARow >= crashLoop && s.key.Preview == "" && s.sites.CrashLoop != nil {
+		s.sites.CrashLoop(s.key.AppID, s.deployID, failure.Cause)
+	}
 	s.after(time.Until(s.crashes.restartAt()), s.restartIfWanted)
 }
 

@@ -69,14 +69,25 @@ type CatalogueEntry struct {
 	Invited      bool   `db:"invited"`
 }
 
+const catalogue = `
+	SELECT a.*, p.email AS owner, e.deployed_at,
+		a.id IN (SELECT app_id FROM collaborators WHERE person_id = $2) AS collaborates,
+		a.id IN (SELECT app_id FROM viewers WHERE email = $3) AS invited
+	FROM apps a JOIN people p ON p.id = a.owner_id JOIN environments e ON e.app_id = a.id AND e.preview = ''
+	WHERE a.workspace_id = $1 AND a.deleted_at = 0 `
+
 // Catalogue lists a workspace's apps by name.
 func (q *Queries) Catalogue(ctx context.Context, workspaceID string, reader Person) ([]CatalogueEntry, error) {
-	return all[CatalogueEntry](ctx, q.read, `
-		SELECT a.*, p.email AS owner, e.deployed_at,
-			a.id IN (SELECT app_id FROM collaborators WHERE person_id = $2) AS collaborates,
-			a.id IN (SELECT app_id FROM viewers WHERE email = $3) AS invited
-		FROM apps a JOIN people p ON p.id = a.owner_id JOIN environments e ON e.app_id = a.id AND e.preview = ''
-		WHERE a.workspace_id = $1 AND a.deleted_at = 0 ORDER BY a.name`, workspaceID, reader.ID, reader.Email)
+	return all[CatalogueEntry](ctx, q.read, catalogue+`ORDER BY a.name`, workspaceID, reader.ID, reader.Email)
+}
+
+func (q *Queries) CatalogueEntry(ctx context.Context, app App, reader Person) (CatalogueEntry, error) {
+	return one[CatalogueEntry](ctx, q.read, catalogue+`AND a.id = $4`, app.WorkspaceID, reader.ID, reader.Email, app.ID)
+}
+
+// MaybePublic is Catalogue without the apps whose config surely opens nothing to the public.
+func (q *Queries) MaybePublic(ctx context.Context, workspaceID string, reader Person) ([]CatalogueEntry, error) {
+	return all[CatalogueEntry](ctx, q.read, catalogue+`AND a.config LIKE '%"public%' ORDER BY a.name`, workspaceID, reader.ID, reader.Email)
 }
 
 // OwnedApps lists the names of a person's apps in a workspace.

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/google/uuid"
 )
@@ -46,9 +47,30 @@ type AuditFilter struct {
 // AuditRecords lists a workspace's records, newest first.
 func (q *Queries) AuditRecords(ctx context.Context, workspaceID string, filter AuditFilter, limit int) ([]AuditRecord, error) {
 	const afterEveryID = "g"
-	return all[AuditRecord](ctx, q.read, `
-		SELECT * FROM audit
-		WHERE workspace_id = $1 AND id < $2 AND $3 IN ('', email) AND $4 IN ('', assistant) AND $5 IN ('', app)
-		ORDER BY id DESC LIMIT $6`,
-		workspaceID, cmp.Or(filter.Before, afterEveryID), filter.Email, filter.Assistant, filter.App, limit)
+	query, args := `SELECT * FROM audit WHERE workspace_id = $1 AND id < $2`, []any{workspaceID, cmp.Or(filter.Before, afterEveryID), limit}
+	// Only a condition that is spelt out lets its index be used.
+	for _, match := range [][2]string{{"email", filter.Email}, {"assistant", filter.Assistant}, {"app", filter.App}} {
+		if column, value := match[0], match[1]; value != "" {
+			args = append(args, value)
+			query += fmt.Sprintf(" AND %s = $%d", column, len(args))
+		}
+	}
+	return all[AuditRecord](ctx, q.read, query+` ORDER BY id DESC LIMIT $3`, args...)
+}
+
+// AuditedAssistants lists the first 50 assistants that a workspace's records name. It takes one step of an index for each.
+func (q *Queries) AuditedAssistants(ctx context.Context, workspaceID string) ([]string, error) {
+	return all[string](ctx, q.read, `
+		WITH RECURSIVE named (assistant) AS (
+			SELECT CAST('' AS TEXT)
+			UNION ALL
+			SELECT (SELECT MIN(a.assistant) FROM audit a WHERE a.workspace_id = $1 AND a.assistant > named.assistant)
+			FROM named WHERE named.assistant IS NOT NULL
+		)
+		SELECT assistant FROM named WHERE assistant <> '' LIMIT 50`, workspaceID)
+}
+
+// WorkspacesOf lists the ids of the workspaces that someone is a member of.
+func (q *Queries) WorkspacesOf(ctx context.Context, email string) ([]string, error) {
+	return all[string](ctx, q.read, `SELECT m.workspace_id FROM members m JOIN people p ON p.id = m.person_id WHERE p.email = $1`, email)
 }

@@ -38,6 +38,22 @@ func (s *Service) Record(site *serving.Site, request Request) {
 	defer h.mu.Unlock()
 	h.recent.add(request, took)
 	h.minutes.count(request.Start.Add(took), request.Status, took)
+	s.startTending(site, h)
+}
+
+// SampleMemory sees that every running app has its memory noted, even one that has had no request.
+func (s *Service) SampleMemory(context.Context) error {
+	for _, site := range s.Sites.WithProcesses() {
+		h := s.history(site)
+		h.mu.Lock()
+		s.startTending(site, h)
+		h.mu.Unlock()
+	}
+	return nil
+}
+
+// startTending needs the history's lock.
+func (s *Service) startTending(site *serving.Site, h *history) {
 	if !h.tended {
 		h.tended = true
 		go s.tend(site, h)

@@ -109,8 +109,11 @@ func (s *Service) getTraffic(_ context.Context, call *ops.Call, in api.TrafficIn
 	if err != nil {
 		return api.Traffic{}, err
 	}
-	h := s.history(site)
+	memory, h := site.Memory(), s.history(site)
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if memory > 0 {
+		h.minutes.noteMemory(time.Now(), memory)
+	}
 	return api.Traffic{Minutes: h.minutes.series(time.Now(), within(in.Minutes, defaultMinutes, keptMinutes))}, nil
 }

@@ -62,20 +62,7 @@ func configLines(file string) [][]string {
 	return lines
 }
 
-// permits applies the policy with the addresses that the host has now.
-func (n *hostNetwork) permits(destination netip.Addr) bool {
-	own, err := net.InterfaceAddrs()
-	if err != nil {
-		return false
-	}
-	rules := policy{allowed: n.allowed}
-	for _, address := range own {
-		if network, err := netip.ParsePrefix(address.String()); err == nil {
-			rules.host = append(rules.host, network.Addr())
-		}
-	}
-	return rules.permits(destination)
-}
+func (n *hostNetwork) permits(destination netip.Addr) bool { return Permits(n.allowed, destination) }
 
 func (n *hostNetwork) resolver() netip.AddrPort {
 	return n.resolvers[n.answering.Load()]

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"net"
 	"net/netip"
 	"slices"
 )
@@ -11,6 +12,21 @@ type policy struct {
 	allowed []netip.Prefix
 	// host holds the machine's own addresses.
 	host []netip.Addr
+}
+
+// Permits applies the outbound policy, with the operator's ranges and the addresses that the host has now.
+func Permits(allowed []netip.Prefix, destination netip.Addr) bool {
+	own, err := net.InterfaceAddrs()
+	if err != nil {
+		return false
+	}
+	rules := policy{allowed: allowed}
+	for _, address := range own {
+		if network, err := netip.ParsePrefix(address.String()); err == nil {
+			rules.host = append(rules.host, network.Addr())
+		}
+	}
+	return rules.permits(destination)
 }
 
 // permits allows the internet, and whatever else the operator allowed.
