@@ -25,7 +25,9 @@ type Computer struct {
 	Home string
 	// Env is the environment of its commands. Append to it to override a variable.
 	Env []string
-	t   testing.TB
+	// ServeUnder, if set, is a command that runs the platform's command line in its own place, such as unshare.
+	ServeUnder []string
+	t          testing.TB
 }
 
 // NewComputer returns a computer that is signed in nowhere. It keeps this machine's npm settings, so that installs work.

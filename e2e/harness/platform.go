@@ -78,6 +78,10 @@ func (p *Platform) Start() {
 	Check(p.t, err)
 	defer log.Close()
 	process, ended := p.Owner.Command(p.Owner.Home, p.args...), make(chan struct{})
+	if under := p.Owner.ServeUnder; under != nil {
+		process.Args = slices.Concat(under, process.Args)
+		process.Path, process.Err = exec.LookPath(under[0])
+	}
 	process.Stderr = log
 	events, err := process.StdoutPipe()
 	Check(p.t, err)

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -21,8 +22,9 @@ const (
 type startQueue struct {
 	sites *Sites
 	turns chan struct{}
-	// measuring lets one start at a time claim the room it found.
+	// measuring lets one start at a time claim the room it found. starting counts those that have.
 	measuring sync.Mutex
+	starting  atomic.Int64
 }
 
 func newStartQueue(sites *Sites) *startQueue {
@@ -38,24 +40,36 @@ func (q *startQueue) enter(ctx context.Context) (leave func(), err error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	leave = sync.OnceFunc(func() { <-q.turns })
-	for !q.makeRoom() {
+	for !q.claimRoom() {
 		select {
 		case <-time.After(200 * time.Millisecond):
 		case <-ctx.Done():
-			leave()
+			<-q.turns
 			return nil, context.Cause(ctx)
 		}
 	}
+	leave = sync.OnceFunc(func() {
+		q.starting.Add(-1)
+		<-q.turns
+	})
 	time.AfterFunc(longestTurn, leave)
 	return leave, nil
 }
 
-// makeRoom puts idle apps to sleep, longest idle first, until one more fits. It reports whether one does.
-func (q *startQueue) makeRoom() bool {
+func (q *startQueue) claimRoom() bool {
 	q.measuring.Lock()
 	defer q.measuring.Unlock()
+	if !q.makeRoom() {
+		return false
+	}
+	q.starting.Add(1)
+	return true
+}
 
+// makeRoom puts idle apps to sleep, longest idle first, until one more fits. It reports whether one does.
+func (q *startQueue) makeRoom() bool {
+	others := q.starting.Load()
+	spare := q.sites.MemoryBudget - roomToStart*(others+1)
 	running := q.sites.running()
 	var limits int64
 	for _, instance := range running {
@@ -63,7 +77,7 @@ func (q *startQueue) makeRoom() bool {
 			limits += int64(instance.version.Config().MemoryMB) << 20
 		}
 	}
-	if limits == 0 || limits+roomToStart <= q.sites.MemoryBudget {
+	if limits <= spare {
 		return true // They would fit even at their limits, so there is no need to measure.
 	}
 
@@ -72,7 +86,7 @@ func (q *startQueue) makeRoom() bool {
 		bytes     int64
 		idleSince time.Time
 	}
-	excess := roomToStart*int64(len(q.turns)) - q.sites.MemoryBudget
+	excess := -spare
 	var candidates []candidate
 	for _, instance := range running {
 		if bytes := instance.memory(); bytes > 0 {
@@ -88,7 +102,7 @@ func (q *startQueue) makeRoom() bool {
 			left--
 		}
 	}
-	return excess <= 0 || left == 0
+	return excess <= 0 || left == 0 && others == 0 // One app may always run.
 }
 
 func (s *Site) idleSince() time.Time {
