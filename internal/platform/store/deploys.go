@@ -100,6 +100,10 @@ func (f *Failure) Error() string { return f.Cause }
 
 // AddDeploy stores a deploy under the app's next number, and returns it. Call it in a transaction.
 func (q *Queries) AddDeploy(ctx context.Context, deploy Deploy) (Deploy, error) {
+	// Touching the app's row makes PostgreSQL run two such transactions one after the other.
+	if err := q.execOne(ctx, `UPDATE apps SET deleted_at = deleted_at WHERE id = $1`, deploy.AppID); err != nil {
+		return deploy, err
+	}
 	last, err := one[int64](ctx, q.read, `SELECT COALESCE(MAX(number), 0) FROM deploys WHERE app_id = $1`, deploy.AppID)
 	if err != nil {
 		return deploy, err
