@@ -101,20 +101,10 @@ func (t *Terminal) showFailure(failure *api.Error) {
 		t.Notef("  | %s", line)
 	}
 	t.Notef("Error: %s", failure.Message)
-	if diagnosis := failure.Diagnosis; diagnosis != nil {
-		if diagnosis.Explanation != failure.Message {
-			t.Notef("%s", diagnosis.Explanation)
-		}
-		for _, evidence := range diagnosis.Evidence {
-			if evidence.File != "" && evidence.Line > 0 {
-				t.Notef("  %s:%d: %s", evidence.File, evidence.Line, evidence.Text)
-			}
-		}
-		for i, step := range diagnosis.Steps {
-			t.Notef("  %d. %s", i+1, step)
-		}
-	}
-	if failure.Next != "" {
+	if failure.Diagnosis != nil {
+		t.Notef("")
+		ShowDiagnosis(t.Notef, *failure.Diagnosis)
+	} else if failure.Next != "" {
 		t.Notef("%s", failure.Next)
 	}
 }

@@ -32,6 +32,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 		),
 		group(GroupInspect,
 			planCommand(term),
+			diagnoseCommand(term),
 			appsCommand(term),
 			stateCommand(term),
 			deploysCommand(term),

@@ -81,7 +81,7 @@ func (f Folder) Config() (appconfig.Config, error) {
 	config, err := appconfig.Parse(text)
 	if mistake, ok := errors.AsType[*appconfig.Error](err); ok {
 		problem := strings.TrimSuffix(mistake.Error(), " "+mistake.Fix)
-		return config, &api.Error{Code: api.CodeConfigInvalid, Message: problem, Next: mistake.Fix}
+		return config, &api.Error{Code: api.CodeConfigInvalid, Message: problem, Next: mistake.Fix, Line: mistake.Line}
 	}
 	return config, err
 }

@@ -9,6 +9,7 @@ func (s *server) tools() []tool {
 		codeTools(),
 		deployTools(),
 		appTools(),
+		diagnosisTools(),
 		logTools(),
 		secretTools(),
 		dataTools(),

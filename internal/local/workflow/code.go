@@ -17,16 +17,16 @@ import (
 func (e Env) Deploy(ctx context.Context, in api.DeployInput) (Outcome, error) {
 	t, err := e.FolderTarget(ctx)
 	if err != nil {
-		return Outcome{}, err
+		return withConfigDiagnosis(Outcome{}, err)
 	}
-	return e.ship(ctx, t, in)
+	return withConfigDiagnosis(e.ship(ctx, t, in))
 }
 
 // Preview is Deploy to a private address. By default a preview is named after the person, so that each has their own.
 func (e Env) Preview(ctx context.Context, in api.DeployInput) (Outcome, error) {
 	t, err := e.FolderTarget(ctx)
 	if err != nil {
-		return Outcome{}, err
+		return withConfigDiagnosis(Outcome{}, err)
 	}
 	if in.Preview == "" {
 		person, _, _ := strings.Cut(t.signIn.Email, "@")
@@ -37,7 +37,7 @@ func (e Env) Preview(ctx context.Context, in api.DeployInput) (Outcome, error) {
 	if err := appconfig.CheckName(in.Preview); err != nil {
 		return Outcome{}, err
 	}
-	return e.ship(ctx, t, in)
+	return withConfigDiagnosis(e.ship(ctx, t, in))
 }
 
 func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (Outcome, error) {

@@ -57,5 +57,8 @@ func Respell(message string) string {
 func Explain(err error) *api.Error {
 	failure := *terminal.Explain(err)
 	failure.Next = Respell(failure.Next)
+	if failure.Diagnosis != nil {
+		failure.Diagnosis = new(respellSteps(*failure.Diagnosis))
+	}
 	return &failure
 }

@@ -52,7 +52,7 @@ func parseConfig(text []byte, app store.App, workspace string) (appconfig.Config
 // Explain turns an *appconfig.Error into a failure with the given code, and leaves any other error as it is.
 func Explain(code api.Code, err error) error {
 	if fault, ok := errors.AsType[*appconfig.Error](err); ok {
-		return &api.Error{Code: code, Message: strings.TrimSuffix(fault.Error(), " "+fault.Fix), Next: fault.Fix}
+		return &api.Error{Code: code, Message: strings.TrimSuffix(fault.Error(), " "+fault.Fix), Next: fault.Fix, Line: fault.Line}
 	}
 	return err
 }

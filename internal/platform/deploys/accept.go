@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/repos"
@@ -98,6 +99,11 @@ func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
 		return fmt.Errorf("find workspace: %w", err)
 	}
 	_, err = apps.ReadConfig(code, app, workspace.Name)
+	if fault, refused := errors.AsType[*appconfig.Error](err); refused || err == nil {
+		if err := s.Diagnoser.ConfigChecked(ctx, app.ID, fault); err != nil {
+			return fmt.Errorf("record config check: %w", err)
+		}
+	}
 	return apps.Explain(api.CodeConfigInvalid, err)
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/builds"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
@@ -35,8 +36,18 @@ type Options struct {
 	Logs    *logs.Store
 	Data    Data
 	Disk    diskspace.Guard
+
+	Diagnoser Diagnoser
 	// Server names this server in leases. It is the same after a restart, and differs between servers.
 	Server string
+}
+
+// Diagnoser explains what goes wrong with deploys.
+type Diagnoser interface {
+	// Failed diagnoses a failed deploy. The diagnosis has at least one step.
+	Failed(ctx context.Context, deploy store.Deploy) (api.Diagnosis, error)
+	// ConfigChecked is told of each check of a config, with the fault that refused the code or nil.
+	ConfigChecked(ctx context.Context, appID string, fault *appconfig.Error) error
 }
 
 // Service runs deploys and implements the operations on them.

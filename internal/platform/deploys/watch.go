@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"strconv"
 	"strings"
 	"time"
@@ -17,7 +18,7 @@ import (
 const (
 	longestWait = 30 * time.Second
 	// tailBytes is how much of a failed deploy's log comes with its failure.
-	tailBytes = 3000
+	tailBytes = 1200
 )
 
 func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysInput) (api.DeployList, error) {
@@ -117,7 +118,18 @@ func (s *Service) explain(ctx context.Context, deploy store.Deploy) (*api.Error,
 	if s.Sites.Status(deploy.AppID, deploy.Preview) != api.AppNotDeployed {
 		message = append(message, "The previous version is still serving.")
 	}
-	return &api.Error{
+	explained := &api.Error{
 		Code: api.CodeDeployFailed, DeployID: deploy.ID, Message: strings.Join(message, " "), Next: failure.Next, LogTail: tail.Lines,
-	}, nil
+	}
+	diagnosis, err := s.Diagnoser.Failed(ctx, deploy)
+	if err != nil {
+		// Whatever failed the deploy may fail its diagnosis too, and the outcome must still be told.
+		slog.Error("diagnose deploy", "deploy", deploy.ID, "error", err)
+		diagnosis = api.Diagnosis{Verdict: api.VerdictUnknown, Explanation: failure.Cause, Steps: []string{failure.Next}, Evidence: []api.Evidence{}}
+	}
+	explained.Diagnosis = &diagnosis
+	if !strings.Contains(diagnosis.Steps[0], failure.Next) {
+		explained.Next = "Follow the steps of the diagnosis. The first: " + diagnosis.Steps[0]
+	}
+	return explained, nil
 }

@@ -19,6 +19,8 @@ type Query struct {
 	api.Paging
 	// Since leaves out earlier lines.
 	Since time.Time
+	// Until, with no cursor, ends the page before the lines of that time.
+	Until time.Time
 	// Grep keeps only the lines whose text contains it, in any letter case.
 	Grep string
 }
@@ -54,6 +56,10 @@ func (s *Store) Read(ctx context.Context, stream Stream, query Query) (api.LogPa
 	lines := newScanner(ctx, segments, query.Grep)
 	if !query.Since.IsZero() {
 		first = lines.seek(query.Since)
+	}
+
+	if !query.Until.IsZero() && query.Cursor == "" {
+		offset = lines.seek(query.Until)
 	}
 
 	page := api.LogPage{NextCursor: cursor(after, end)}

@@ -19,6 +19,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/data"
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/deploys"
+	"github.com/ghosty/ghosty/internal/platform/diagnosis"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/downloads"
 	"github.com/ghosty/ghosty/internal/platform/edge"
@@ -142,10 +143,16 @@ func (s *Server) bindFeatures() {
 	s.traffic.Bind(s.Registry)
 
 	disk := diskspace.Guard(s.folder)
+	diagnoser := &diagnosis.Service{
+		DB: s.db, Repos: s.repos, Logs: s.logs, Secrets: s.keeper, Sites: s.sites, Traffic: s.traffic,
+		Connections: connections.New(s.db, s.sites, s.traffic, s.Registry, s.notifications.ConnectionRequested),
+	}
+	diagnoser.Bind(s.Registry)
+
 	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.runner, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id, Data: s.data,
+		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id, Data: s.data, Diagnoser: diagnoser,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
@@ -153,7 +160,6 @@ func (s *Server) bindFeatures() {
 	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
 
-	connections.New(s.db, s.sites, s.traffic, s.Registry, s.notifications.ConnectionRequested)
 	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.id, Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)

@@ -1,0 +1,66 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+)
+
+// Diagnose asks the platform why an app is failing. It adds what only this computer knows: that the folder was never
+// deployed, or has a config that stops it from being sent.
+func (e Env) Diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed, error) {
+	diagnosed, err := e.diagnose(ctx, in)
+	diagnosed.Diagnosis = respellSteps(diagnosed.Diagnosis)
+	return diagnosed, err
+}
+
+func respellSteps(d api.Diagnosis) api.Diagnosis {
+	d.Steps = slices.Clone(d.Steps)
+	for i, step := range d.Steps {
+		d.Steps[i] = Respell(step)
+	}
+	return d
+}
+
+func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed, error) {
+	t, err := e.Target(ctx)
+	if refused := configDiagnosis(err); refused != nil {
+		return api.Diagnosed{Diagnosis: *refused}, nil
+	} else if err != nil {
+		return api.Diagnosed{}, err
+	}
+	diagnosed, err := On(ctx, t, api.DiagnoseApp, in)
+	if t.Folder == nil || in.DeployID != "" {
+		return diagnosed, err
+	}
+	if api.CodeOf(err) == api.CodeAppNotFound && t.Ref.AppID == "" {
+		return api.Diagnosed{Diagnosis: api.NotDeployed()}, nil
+	}
+	if refused := configDiagnosis(t.here.problem); refused != nil && err == nil {
+		if diagnosed.Verdict != api.VerdictHealthy && diagnosed.Verdict != api.VerdictNotDeployed {
+			refused.Explanation += " Once that is mended, ask again: what was last deployed has the verdict " + string(diagnosed.Verdict) + "."
+		}
+		return api.Diagnosed{Diagnosis: *refused, RemainingToday: diagnosed.RemainingToday}, nil
+	}
+	return diagnosed, err
+}
+
+// configDiagnosis is the diagnosis of a CONFIG_INVALID failure, and nil for any other error.
+func configDiagnosis(err error) *api.Diagnosis {
+	failure, ok := errors.AsType[*api.Error](err)
+	if !ok || failure.Code != api.CodeConfigInvalid {
+		return nil
+	}
+	return new(api.RefusedConfig(failure.Message, failure.Next, appconfig.FileName, failure.Line))
+}
+
+// withConfigDiagnosis gives a deploy that was refused for its config a diagnosis, like any other that fails.
+func withConfigDiagnosis(outcome Outcome, err error) (Outcome, error) {
+	if failure, ok := errors.AsType[*api.Error](err); ok && failure.Diagnosis == nil {
+		failure.Diagnosis = configDiagnosis(failure)
+	}
+	return outcome, err
+}

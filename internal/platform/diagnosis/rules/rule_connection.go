@@ -1,0 +1,42 @@
+package rules
+
+import "github.com/ghosty/ghosty/api"
+
+var _ = register(likely, refusedConnection)
+
+// Call is a call to another app's capability that was refused.
+type Call struct {
+	Target, Capability string
+	// Refusal is what the same call would get now. It is nil once the connection is approved.
+	Refusal *api.Error
+}
+
+// RefusedCall reads the platform's note of a refusal in an app's log. For any other line the names are empty.
+func RefusedCall(line string) (target, capability string) {
+	const note pattern = `^\[ghosty\] CONNECTION_NOT_APPROVED: .*? the capability ([\w-]{1,63}) of ([a-z0-9-]{1,63}):`
+	if names := note.capture(line); names != nil {
+		return names[1], names[0]
+	}
+	return "", ""
+}
+
+// refusedConnection is an app that calls another without leave, whether it then fails or hides the refusal.
+func refusedConnection(f *Facts) *finding {
+	failing := f.Failure != nil || f.FailedRequest != nil
+	for _, call := range f.Calls {
+		var d *finding
+		switch {
+		case call.Refusal != nil:
+			d = found(api.VerdictConnectionNotApproved, "%s", call.Refusal.Message).advise("%s", call.Refusal.Next)
+		case failing:
+			d = found(api.VerdictConnectionNotApproved, "%s failed when it was refused the capability %s of %s. That connection has been approved since.", f.subject(), call.Capability, call.Target)
+		default:
+			continue
+		}
+		if d.changesCode = !f.Deploy.WentLive; f.Deploy.WentLive {
+			d.advise("Try the app again. An approved connection works at once, with no deploy.")
+		}
+		return d.cite(f.Code.search("/"+call.Target+"/"+call.Capability), f.error())
+	}
+	return nil
+}

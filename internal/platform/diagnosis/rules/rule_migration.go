@@ -1,0 +1,31 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+var _ = register(general, migrationFailed)
+
+// migrationFailed is a change to the database that failed, or that the platform would not make.
+func migrationFailed(f *Facts) *finding {
+	if !f.failedAt(store.StageMigrate) {
+		return nil
+	}
+	const unchanged = " The data is as it was."
+	d, where := found(api.VerdictMigrationFailed, "%s", f.Failure.Cause), f.failurePlace()
+	if where.File == "" && f.Failure.ExitCode != 0 {
+		return f.mend(d)
+	}
+	// This cause quotes the app's SQL and the database's answer, so it belongs in the evidence.
+	if strings.Contains(f.Failure.Cause, " failed at line ") {
+		d.Explanation = "The database refused a statement in " + place(where, "a migration") + "."
+		if strings.HasSuffix(f.Failure.Cause, unchanged) {
+			d.Explanation += unchanged
+		}
+		where.Text = strings.TrimSuffix(f.Failure.Cause, unchanged)
+	}
+	return d.fix("%s", f.Failure.Next).cite(where)
+}

@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/store"
+)
+
+var (
+	_ = register(certain, platformFault)
+	_ = register(outside, buildWithoutServer)
+)
+
+// platformFault is a fault that the platform knows to be its own, or a language or database that its server lacks altogether.
+func platformFault(f *Facts) *finding {
+	switch {
+	case f.failedAt(store.StagePlatform):
+		return found(api.VerdictPlatformFault, "%s", f.Failure.Cause).advise("%s", f.Failure.Next)
+	case f.failedAt(store.StageToolchain) && strings.Contains(f.Failure.Cause, "the server has no "),
+		f.failedAt(store.StageConfig) && f.Failure.File == "" && strings.Contains(f.Failure.Cause, "server"):
+		return found(api.VerdictPlatformFault, "%s The app's code is not the cause.", f.Failure.Cause).advise("%s", f.Failure.Next)
+	}
+	return nil
+}
+
+// buildWithoutServer is a build that the server let down: its disk is full, or it cannot reach a public registry.
+func buildWithoutServer(f *Facts) *finding {
+	const (
+		registry    pattern = `registry\.npmjs\.org|registry\.yarnpkg\.com|(proxy|sum)\.golang\.org|pypi\.org|pythonhosted\.org|\)': /simple/`
+		unreachable pattern = `ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNRE|\b50[234]\b|no such host|i/o timeout|server misbehaving|connection (refused|reset)|Failed to establish a new connection|timed out`
+	)
+	if !f.building() {
+		return nil
+	}
+	if line, _ := f.report.find(`(?i)no space left on device`); line != "" {
+		return found(api.VerdictPlatformFault, "The server ran out of disk space during the build. The app's code is not the cause.").
+			advise("Ask the server's administrator to free some space, then run `ghosty redeploy`.").cite(api.Evidence{Text: line})
+	}
+	// pip reports this as a warning, and then as a package that does not exist.
+	ownIndex := f.Code.find("requirements.txt", "index-url", "-i ").File != ""
+	for _, line := range f.Output {
+		fatal := !harmless.matches(line) || strings.Contains(line, "Retry(total=0") && !ownIndex
+		if fatal && registry.matches(line) && unreachable.matches(line) {
+			return found(api.VerdictPlatformFault, "The server could not reach the registry that the app's packages come from. The app's code is not the cause.").
+				advise("Wait a few minutes and run `ghosty redeploy`, or call the redeploy_app tool.").
+				advise("If it fails again, ask the server's administrator to check its network, proxy and registry settings.").cite(api.Evidence{Text: line})
+		}
+	}
+	return nil
+}
