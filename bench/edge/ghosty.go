@@ -45,9 +45,9 @@ func (s *stage) startGhosty() ([]target, error) {
 		return strings.Replace(strings.TrimSuffix(ready.AppURL, "/"), "hello", app, 1)
 	}
 	targets := []target{
-		{name: ghostyApp, url: origin("app") + "/"},
-		{name: ghostySmall, url: origin("site") + "/small.css"},
-		{name: ghostyLarge, url: origin("site") + "/large.js"},
+		{name: ghostyApp, server: server, url: origin("app") + "/"},
+		{name: ghostySmall, server: server, url: origin("site") + "/small.css"},
+		{name: ghostyLarge, server: server, url: origin("site") + "/large.js"},
 	}
 	for i := range targets {
 		if targets[i].cookie, err = open(browser, targets[i].url); err != nil {

@@ -87,10 +87,10 @@ func compare(ctx context.Context, rounds, seconds int) error {
 
 func report(targets []target, samples map[string][]sample) error {
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 3, ' ', 0)
-	fmt.Fprintln(table, "\trequests/s\tp99")
+	fmt.Fprintln(table, "\trequests/s\tp99\tprocessor time a request")
 	for _, t := range targets {
 		middle := median(samples[t.name])
-		fmt.Fprintf(table, "%s\t%.0f\t%s\n", t.name, middle.rate, middle.p99.Round(10*time.Microsecond))
+		fmt.Fprintf(table, "%s\t%.0f\t%s\t%s\n", t.name, middle.rate, middle.p99.Round(10*time.Microsecond), middle.cost.Round(time.Microsecond))
 	}
 	fmt.Fprintln(table, "\nGhosty against\tratio\tat least")
 	for _, c := range comparisons {
@@ -106,11 +106,13 @@ func report(targets []target, samples map[string][]sample) error {
 
 func median(samples []sample) sample {
 	var rates []float64
-	var tails []time.Duration
+	var tails, costs []time.Duration
 	for _, s := range samples {
-		rates, tails = append(rates, s.rate), append(tails, s.p99)
+		rates, tails, costs = append(rates, s.rate), append(tails, s.p99), append(costs, s.cost)
 	}
 	slices.Sort(rates)
 	slices.Sort(tails)
-	return sample{rates[len(rates)/2], tails[len(tails)/2]}
+	slices.Sort(costs)
+	middle := len(samples) / 2
+	return sample{rates[middle], tails[middle], costs[middle]}
 }

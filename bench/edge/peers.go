@@ -66,18 +66,18 @@ func (s *stage) startPeers() ([]target, error) {
 	}
 	app := s.command(".", s.path("bin/app"))
 	app.Env = append(app.Env, fill("PORT=$app"))
-	err = errors.Join(s.serve(app), s.serve(s.command(".", "caddy", "run")), s.serve(s.command(".", "traefik", "--configFile=traefik.yml")))
-	if err != nil {
+	caddyServer, traefikServer := s.command(".", "caddy", "run"), s.command(".", "traefik", "--configFile=traefik.yml")
+	if err := errors.Join(s.serve(app), s.serve(caddyServer), s.serve(traefikServer)); err != nil {
 		return nil, err
 	}
 
 	targets := []target{
-		{name: caddyAuth, url: fill("http://127.0.0.1:$auth/")},
-		{name: caddyProxy, url: fill("http://127.0.0.1:$proxy/")},
-		{name: traefik, url: fill("http://127.0.0.1:$traefik/")},
-		{name: caddySmall, url: fill("http://127.0.0.1:$files/small.css")},
-		{name: caddyLarge, url: fill("http://127.0.0.1:$files/large.js")},
-		{name: direct, url: fill("http://127.0.0.1:$app/")},
+		{name: caddyAuth, server: caddyServer, url: fill("http://127.0.0.1:$auth/")},
+		{name: caddyProxy, server: caddyServer, url: fill("http://127.0.0.1:$proxy/")},
+		{name: traefik, server: traefikServer, url: fill("http://127.0.0.1:$traefik/")},
+		{name: caddySmall, server: caddyServer, url: fill("http://127.0.0.1:$files/small.css")},
+		{name: caddyLarge, server: caddyServer, url: fill("http://127.0.0.1:$files/large.js")},
+		{name: direct, server: app, url: fill("http://127.0.0.1:$app/")},
 	}
 	browser, deadline := newBrowser(), time.Now().Add(30*time.Second)
 	for _, t := range targets {
