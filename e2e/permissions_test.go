@@ -74,6 +74,9 @@ var permissions = []permission{
 	{collaborator, withDevice, `query_data list_tables list_snapshots take_snapshot list_stored_files download_stored_file
 		open_dev_database get_dev_database`},
 	{collaborator, inConsole, "create_app_token"},
+	{collaborator, withDevice, "list_domains verify_domain"},
+	{appOwner, withDevice, "remove_domain"},
+	{admin, withDevice, "add_domain"},
 
 	{appOwner, withDevice, "delete_app add_collaborator remove_collaborator restore_snapshot download_snapshot"},
 

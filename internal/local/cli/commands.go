@@ -50,6 +50,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			connectCommand(term),
 			connectionsCommand(term),
 			routinesCommand(term),
+			domainsCommand(term),
 			deleteCommand(term),
 		),
 		[]*cobra.Command{gitCredentialCommand(term)},

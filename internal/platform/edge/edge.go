@@ -23,7 +23,7 @@ type Options struct {
 	Sites   *serving.Sites
 	Traffic *traffic.Service
 
-	// Console gets the requests for every host that is not below the domain, apart from /open.
+	// Console gets the requests for every host that is neither below the domain nor an app's own, apart from /open.
 	Console http.Handler
 	// Caller tells who is signed in to the console, or fails with NOT_SIGNED_IN.
 	Caller func(*http.Request) (ops.Caller, error)
@@ -57,10 +57,11 @@ func (e *Edge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	host, port, _ := strings.Cut(r.Host, ":")
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	forApp := strings.HasSuffix(host, e.appSuffix) || host != e.Names.Domain && e.Sites.ByHost(host) != nil
 	switch {
-	case !strings.HasSuffix(host, e.appSuffix) && r.URL.Path == openPath:
+	case !forApp && r.URL.Path == openPath:
 		e.open(w, r)
-	case !strings.HasSuffix(host, e.appSuffix):
+	case !forApp:
 		e.Console.ServeHTTP(w, r)
 	case !strings.HasPrefix(r.URL.Path, "/") || strings.Trim(port, "0123456789") != "":
 		http.Error(w, "That is not the address of a page.", http.StatusBadRequest)

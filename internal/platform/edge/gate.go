@@ -73,7 +73,7 @@ func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
 	}
 	route := site.Route()
 	if mark, err := hex.DecodeString(query.Get("mark")); err != nil || len(mark) != sha256.Size {
-		redirect(w, route.URL+signInPath, url.Values{"to": {to}})
+		redirect(w, e.Names.Origin(host)+signInPath, url.Values{"to": {to}})
 		return
 	}
 
@@ -88,7 +88,7 @@ func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
 		fail(w, r, err)
 		return
 	}
-	redirect(w, route.URL+enterPath, url.Values{"code": {code}, "mark": {query.Get("mark")}, "to": {to}})
+	redirect(w, e.Names.Origin(host)+enterPath, url.Values{"code": {code}, "mark": {query.Get("mark")}, "to": {to}})
 }
 
 func (e *Edge) enter(w http.ResponseWriter, r *http.Request, host string) {

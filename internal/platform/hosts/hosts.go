@@ -17,7 +17,7 @@ type Names struct {
 func (n Names) Secure() bool { return n.Scheme == "https" }
 
 // Console is the origin of the console, the API and git.
-func (n Names) Console() string { return n.origin(n.Domain) }
+func (n Names) Console() string { return n.Origin(n.Domain) }
 
 // AppPage is the console's page for an app. Its sections are below it, such as /secrets.
 func (n Names) AppPage(workspace, app string) string {
@@ -34,10 +34,11 @@ func (n Names) Host(workspace, app, preview string) string {
 
 // App is the origin of an app or of its preview.
 func (n Names) App(workspace, app, preview string) string {
-	return n.origin(n.Host(workspace, app, preview))
+	return n.Origin(n.Host(workspace, app, preview))
 }
 
-func (n Names) origin(host string) string {
+// Origin is the address of any host that the server answers on.
+func (n Names) Origin(host string) string {
 	if n.Port != "" {
 		host = net.JoinHostPort(host, n.Port)
 	}

@@ -68,6 +68,8 @@ type Sites struct {
 	byHost    map[string]*Site
 	byKey     map[store.EnvironmentKey]*Site
 	instances map[*Instance]struct{}
+	// domains maps each custom domain to its app's live site.
+	domains map[string]store.EnvironmentKey
 }
 
 // New returns an empty table. Add its providers, then call Load.
@@ -75,6 +77,7 @@ func New(options Options) *Sites {
 	s := &Sites{
 		Options: options,
 		byHost:  map[string]*Site{}, byKey: map[store.EnvironmentKey]*Site{}, instances: map[*Instance]struct{}{},
+		domains: map[string]store.EnvironmentKey{},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.starts = newStartQueue(s)
@@ -106,7 +109,7 @@ func (s *Sites) load(ctx context.Context, appID string) error {
 		return fmt.Errorf("list routes: %w", err)
 	}
 	s.apply(appID, rows, nil)
-	return nil
+	return s.loadDomains(ctx, appID)
 }
 
 // apply installs rows as all of an app's sites, or as everyone's. The site that is due to serve ready takes it.
@@ -187,7 +190,10 @@ func (s *Sites) Switch(ctx context.Context, instance *Instance, record func(q *s
 func (s *Sites) ByHost(host string) *Site {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	return s.byHost[host]
+	if site := s.byHost[host]; site != nil {
+		return site
+	}
+	return s.byKey[s.domains[host]]
 }
 
 // Find returns an app's live site or one of its previews, or nil.
