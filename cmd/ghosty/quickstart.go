@@ -46,14 +46,16 @@ func quickstartCommand(term *terminal.Terminal) *cobra.Command {
 			if config.Runner = server.RunnerBest; !isolate {
 				config.Runner = server.RunnerProcess
 			}
-			slog.SetLogLoggerLevel(slog.LevelWarn)
+			if err := (&logging{format: "text", level: slog.LevelWarn}).start(term); err != nil {
+				return err
+			}
 			return runPlatform(cmd, term, config, func(platform *server.Server) error { return welcome(cmd.Context(), term, platform) })
 		},
 	}
 	cmd.Flags().StringVar(&config.Data, "data", defaultData("quickstart"), "the folder that holds everything the platform stores")
 	cmd.Flags().StringVar(&config.DatabaseURL, "database-url", "", "keep state in this PostgreSQL database, in place of SQLite")
 	cmd.Flags().BoolVar(&isolate, "sandbox", true, "isolate apps where this computer can; with --sandbox=false they run as plain processes")
-	platformFlags(cmd.Flags(), &config)
+	platformFlags(cmd.Flags(), &config, server.LocalAddress)
 	return cmd
 }
 

@@ -2,24 +2,18 @@ package main
 
 import (
 	"errors"
-	"log/slog"
-	"net/netip"
-	"os"
-	"path/filepath"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/cli"
-	"github.com/ghosty/ghosty/internal/local/profile"
 	"github.com/ghosty/ghosty/internal/platform/server"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
 func serverCommand(term *terminal.Terminal) *cobra.Command {
 	var config server.Config
+	var log logging
 	cmd := &cobra.Command{
 		Use:     "server",
 		Short:   "Run the platform for a team",
@@ -33,23 +27,27 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 			if config.Runner != server.RunnerLocal {
 				return terminal.Usagef("There is no runner named %q.", config.Runner).Then("Use --runner local, or leave it out.")
 			}
+			if err := log.start(term); err != nil {
+				return err
+			}
 			return runPlatform(cmd, term, config, func(platform *server.Server) error { return announce(cmd, term, platform) })
 		},
 	}
 	cmd.PersistentFlags().StringVar(&config.Data, "data", defaultData("data"), "the folder that holds everything the server stores")
 	cmd.PersistentFlags().StringVar(&config.DatabaseURL, "database-url", "", "keep state in this PostgreSQL database, in place of SQLite")
-	cmd.Flags().StringVar(&config.Domain, "domain", "localhost", "the console's host name; an app is at APP.WORKSPACE.DOMAIN")
-	cmd.Flags().Var((*networks)(&config.TrustedProxies), "trusted-proxy", "ranges of the load balancers in front of the server, whose X-Forwarded-For is believed")
 	cmd.Flags().StringVar(&config.Runner, "runner", server.RunnerLocal, "where apps run")
-	platformFlags(cmd.Flags(), &config)
-	cmd.AddCommand(linkCommand(term, &config))
+	hostingFlags(cmd.Flags(), &config)
+	platformFlags(cmd.Flags(), &config, "")
+	log.flags(cmd.Flags())
+	cmd.AddCommand(linkCommand(term, &config), doctorCommand(term, &config))
 	return cmd
 }
 
 func announce(cmd *cobra.Command, term *terminal.Terminal, platform *server.Server) error {
 	ready := struct {
-		Console  string `json:"console"`
-		SetupURL string `json:"setup_url,omitempty"`
+		Console  string          `json:"console"`
+		SetupURL string          `json:"setup_url,omitempty"`
+		Records  []api.DNSRecord `json:"dns_records,omitempty"`
 	}{Console: platform.Names.Console()}
 	text := "Ghosty is running at " + ready.Console
 
@@ -58,10 +56,14 @@ func announce(cmd *cobra.Command, term *terminal.Terminal, platform *server.Serv
 		ready.SetupURL, err = platform.Identity.SetupLink(cmd.Context())
 		text += "\n\nOpen this link to make the first account. It works once:\n  " + ready.SetupURL
 	}
+	if err == nil {
+		ready.Records, err = platform.Records(cmd.Context())
+	}
 	if err != nil {
 		return err
 	}
 	term.Event("ready", ready, text)
+	showRecords(term, ready.Records)
 	return nil
 }
 
@@ -84,9 +86,6 @@ func linkCommand(term *terminal.Terminal, config *server.Config) *cobra.Command 
 
 // runPlatform serves until the command is interrupted. It calls started once the platform answers.
 func runPlatform(cmd *cobra.Command, term *terminal.Terminal, config server.Config, started func(*server.Server) error) error {
-	if term.JSON {
-		slog.SetDefault(slog.New(slog.NewJSONHandler(term.Err, nil)))
-	}
 	platform, err := server.Start(cmd.Context(), config)
 	if err != nil {
 		return err
@@ -100,58 +99,3 @@ func runPlatform(cmd *cobra.Command, term *terminal.Terminal, config server.Conf
 	term.Result(struct{}{}, func() { term.Printf("Stopped.") })
 	return nil
 }
-
-// platformFlags are those that quickstart and server share.
-func platformFlags(flags *pflag.FlagSet, config *server.Config) {
-	flags.StringVar(&config.Listen, "listen", "127.0.0.1:7700", "the address to listen on")
-	flags.Var((*networks)(&config.AllowNetworks), "allow-network", "private ranges that apps may connect to, such as 10.1.0.0/16")
-	flags.StringVar(&config.AppPostgresURL, "app-postgres-url", "", "a PostgreSQL cluster for apps' databases (default: one that Ghosty runs)")
-	flags.StringVar(&config.PostgresBin, "postgres-bin", "", "the folder of PostgreSQL's programs (default: the newest installed)")
-	flags.StringVar(&config.Downloads, "downloads", "", "the folder of programs that the installers fetch (default: downloads in the data folder)")
-	flags.StringVar(&config.NodeMirror, "node-mirror", "", "where to download versions of Node that this machine lacks (default: the official site)")
-	flags.DurationVar(&config.SleepAfter, "sleep-after", 15*time.Minute, "how long an app runs without a request")
-	flags.DurationVar(&config.StartTimeout, "start-timeout", time.Minute, "how long an app has to become healthy")
-	flags.Int64Var(&config.AppMemoryMB, "app-memory-mb", 0, "the memory of all awake apps together (default: three quarters of the machine's)")
-}
-
-// flagsFromVariables gives each flag that was not typed the value of its GHOSTY_ variable.
-func flagsFromVariables(cmd *cobra.Command, _ []string) (err error) {
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) {
-		variable := "GHOSTY_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if value := os.Getenv(variable); value != "" && !flag.Changed && err == nil {
-			if invalid := cmd.Flags().Set(flag.Name, value); invalid != nil {
-				err = terminal.Usagef("%s: %v", variable, invalid)
-			}
-		}
-	})
-	return err
-}
-
-func defaultData(name string) string {
-	dir, err := profile.Dir()
-	if err != nil {
-		return "ghosty-" + name
-	}
-	return filepath.Join(dir, name)
-}
-
-// networks is a flag that takes address ranges or single addresses, separated by commas or given one at a time.
-type networks []netip.Prefix
-
-func (n *networks) Set(list string) error {
-	for item := range strings.SplitSeq(list, ",") {
-		item = strings.TrimSpace(item)
-		network, err := netip.ParsePrefix(item)
-		if address, notOne := netip.ParseAddr(item); notOne == nil {
-			network, err = address.Prefix(address.BitLen())
-		}
-		if err != nil {
-			return errors.New("write an address range such as 10.1.0.0/16, or one address")
-		}
-		*n = append(*n, network)
-	}
-	return nil
-}
-
-func (n *networks) String() string { return "" }
-func (n *networks) Type() string   { return "ranges" }

@@ -170,6 +170,7 @@ func (a *ACME) order(subject string, need Need) *order {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if placed := a.orders[subject]; placed != nil {
+		placed.need = max(placed.need, need)
 		return placed
 	}
 	ctx, cancel := context.WithCancel(a.ctx)

@@ -74,6 +74,8 @@ func (s *Service) watch(ctx context.Context, call *ops.Call, in api.WatchDeployI
 		case <-logChanged:
 		case <-timeout:
 			return progress, nil
+		case <-call.Stopping:
+			return progress, nil
 		case <-ctx.Done():
 			return progress, ctx.Err()
 		}

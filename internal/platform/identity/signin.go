@@ -124,6 +124,8 @@ func (s *Service) pollSignIn(ctx context.Context, call *ops.Call, in api.PollSig
 		case <-decided:
 		case <-patience:
 			in.Wait = false
+		case <-call.Stopping:
+			in.Wait = false
 		case <-ctx.Done():
 			return api.PolledSignIn{Pending: true}, nil
 		}

@@ -54,4 +54,6 @@ type Call struct {
 	Role      store.Role
 	// App is set if the input names one.
 	App store.App
+	// Stopping is closed when the server starts to shut down. A handler that waits for news then answers at once.
+	Stopping <-chan struct{}
 }

@@ -18,14 +18,20 @@ type Registry struct {
 	bindings map[string]*Binding
 	// watches holds a *watch for each open stream.
 	watches sync.Map
+	// stopping is closed by EndWaits.
+	stopping chan struct{}
+	endWaits sync.Once
 }
 
 // NewRegistry returns an empty registry.
 func NewRegistry(db *store.Store) *Registry {
-	r := &Registry{db: db, bindings: map[string]*Binding{}}
+	r := &Registry{db: db, bindings: map[string]*Binding{}, stopping: make(chan struct{})}
 	db.Subscribe(store.TopicAccess, func(string) { r.recheckWatches() })
 	return r
 }
+
+// EndWaits has every call that waits for news answer with what it has, because the server is stopping.
+func (r *Registry) EndWaits() { r.endWaits.Do(func() { close(r.stopping) }) }
 
 // Binding is an operation with its handler, for adapters that find it by name.
 type Binding struct {
@@ -60,7 +66,7 @@ func Invoke[In, Out any](ctx context.Context, r *Registry, caller Caller, op api
 
 // Call runs the operation. The input is a pointer to a value of the operation's In type.
 func (b *Binding) Call(ctx context.Context, caller Caller, in any) (any, *api.Error) {
-	call := &Call{Caller: caller}
+	call := &Call{Caller: caller, Stopping: b.registry.stopping}
 	out, err := b.run(ctx, call, in)
 	failure := Public(ctx, b.Name, err)
 	b.audit(ctx, call, in, failure)

@@ -54,6 +54,7 @@ func (s *Service) runNow(ctx context.Context, call *ops.Call, in api.RunRoutineI
 	case finished := <-ended:
 		return describe(finished), nil
 	case <-time.After(time.Duration(min(in.WaitSeconds, longestWait)) * time.Second):
+	case <-call.Stopping:
 	case <-ctx.Done():
 	}
 	return describe(run), nil

@@ -15,16 +15,43 @@ const (
 	RunnerProcess = "process"
 )
 
+// The values of Config.TLS.
+const (
+	TLSAuto     = "auto"
+	TLSFromACME = "acme"
+	TLSOff      = "off"
+)
+
+// DefaultWeeklyLimit is Let's Encrypt's, for new certificates in one registered domain.
+const DefaultWeeklyLimit = 50
+
 // Config is how an operator sets a server up.
 type Config struct {
 	// Data is the folder that holds everything the server stores.
 	Data string
-	// Listen is a host:port. Port 0 takes any free one.
+	// Listen is a host:port. Port 0 takes any free one. If it is empty, it depends on TLS.
 	Listen string
 	// Domain is the console's host name. Apps are below it.
 	Domain string
 	// TrustedProxies are load balancers in front of the server, whose X-Forwarded-For is believed.
 	TrustedProxies []netip.Prefix
+	// PublicScheme and PublicPort are what people use, where a proxy or router changes them.
+	PublicScheme string
+	PublicPort   uint16
+
+	TLS string
+	// ListenHTTP is the host:port that redirects to HTTPS, or "off".
+	ListenHTTP string
+	// CertFile and KeyFile are the operator's own certificate.
+	CertFile, KeyFile string
+	// ACMERoots is a file of certificates that vouch for ACMEDirectory.
+	ACMEDirectory, ACMEEmail, ACMERoots string
+	ACMEWeeklyLimit                     int
+	DNSProvider, DNSResolver            string
+
+	// MetricsListen is empty for no metrics.
+	MetricsListen string
+
 	// Downloads is the folder of programs that the installers fetch. By default it is downloads in the data folder.
 	Downloads string
 	// DatabaseURL names a PostgreSQL database, in place of SQLite in the data folder.

@@ -17,28 +17,49 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-// CodeCannotStart is the failure of a server that cannot run as it was set up.
-const CodeCannotStart api.Code = "CANNOT_START"
+const (
+	// CodeCannotStart is the failure of a server that cannot run as it was set up.
+	CodeCannotStart api.Code = "CANNOT_START"
+	// CodeCheckFailed is the doctor's finding that something is wrong.
+	CodeCheckFailed api.Code = "CHECK_FAILED"
+)
 
 // dataFolder is the absolute path of a server's data.
 type dataFolder string
 
 // What a data folder holds.
 const (
-	lockFile      = "lock"
-	recordFile    = "server.json"
-	databaseFile  = "ghosty.db"
-	keyFile       = "secrets.key"
-	reposDir      = "repos"
-	logsDir       = "logs"
-	runnerDir     = "apps"
-	toolchainsDir = "toolchains"
+	lockFile        = "lock"
+	recordFile      = "server.json"
+	databaseFile    = "ghosty.db"
+	keyFile         = "secrets.key"
+	reposDir        = "repos"
+	logsDir         = "logs"
+	runnerDir       = "apps"
+	toolchainsDir   = "toolchains"
+	certificatesDir = "certificates"
 )
 
 // record is what a server leaves in its folder for its next run, and for commands run beside it.
 type record struct {
 	ID    string      `json:"id"`
 	Names hosts.Names `json:"names"`
+	// Listen and ListenHTTP are the addresses that it was bound to.
+	Listen     string `json:"listen"`
+	ListenHTTP string `json:"listen_http,omitempty"`
+}
+
+func (c Config) folder() (dataFolder, error) {
+	path, err := filepath.Abs(c.Data)
+	return dataFolder(path), err
+}
+
+// inUse reports whether a server holds the folder now.
+func (d dataFolder) inUse() bool {
+	lock := flock.New(d.path(lockFile), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
 }
 
 func (d dataFolder) path(name string) string { return filepath.Join(string(d), name) }
@@ -91,20 +112,27 @@ func (d dataFolder) readRecord() (r record, err error) {
 	return r, nil
 }
 
-// keepRecord stores the server's addresses, and returns its id, which it keeps from run to run.
-func (d dataFolder) keepRecord(names hosts.Names) (string, error) {
-	r, err := d.readRecord()
+// keepRecord stores the server's addresses, and learns its id, which it keeps from run to run.
+func (s *Server) keepRecord() error {
+	last, err := s.folder.readRecord()
 	if errors.Is(err, fs.ErrNotExist) {
-		r.ID = store.NewID("server")
+		last.ID = store.NewID("server")
 	} else if err != nil {
-		return "", err
+		return err
 	}
-	r.Names = names
-	text, err := json.Marshal(r)
+	s.id = last.ID
+	now := record{ID: s.id, Names: s.Names, Listen: s.main.Addr().String()}
+	if s.plain != nil {
+		now.ListenHTTP = s.plain.Addr().String()
+	}
+	if now == last {
+		return nil // So a restart needs no free space.
+	}
+	text, err := json.Marshal(now)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return r.ID, durable.WriteFile(d.path(recordFile), text, 0o600)
+	return durable.WriteFile(s.folder.path(recordFile), text, 0o600)
 }
 
 func (d dataFolder) openStore(ctx context.Context, databaseURL string) (db *store.Store, err error) {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/plain"
 	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
@@ -27,7 +26,11 @@ func (s *Server) openRunner() (runner.Runner, error) {
 		s.NotIsolated = err.Error()
 		return plain.New(dir)
 	default:
-		return nil, api.Errorf(CodeCannotStart, "Ghosty will not serve a team without isolation, and %v.", err).
-			Then("Run it on Linux with user namespaces allowed. To try Ghosty on this machine as it is, run `ghosty quickstart`.")
+		return nil, withoutIsolation(err)
 	}
+}
+
+func withoutIsolation(err error) error {
+	return cannotStart("Ghosty will not serve a team without isolation, and %v.", err).
+		Then("Run it on Linux with user namespaces allowed. To try Ghosty on this machine as it is, run `ghosty quickstart`.")
 }

@@ -6,22 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/http"
-	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
+
+	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/identity"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
-
-// shutdownGrace is how long requests in flight have to finish when the server stops.
-const shutdownGrace = 15 * time.Second
 
 // Server is a platform that is listening.
 type Server struct {
@@ -32,11 +27,15 @@ type Server struct {
 	NotIsolated string
 
 	parts
-	config   Config
-	folder   dataFolder
-	listener net.Listener
-	http     *http.Server
-	failed   chan error
+	listeners
+	config  Config
+	address address
+	folder  dataFolder
+	// certificates is nil over plain HTTP.
+	certificates certificates
+	// alerted holds when the administrators were last told of each kind of trouble.
+	alerted sync.Map
+	failed  chan error
 	// stopping ends when the server starts to shut down.
 	stopping context.Context
 	stop     context.CancelFunc
@@ -47,11 +46,11 @@ type Server struct {
 
 // Start opens the data folder and serves it. A fault in the set-up is an *api.Error.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	data, err := filepath.Abs(config.Data)
+	folder, err := config.folder()
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, folder: dataFolder(data), failed: make(chan error, 1)}
+	s := &Server{config: config, folder: folder, failed: make(chan error, 1)}
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	if err := s.start(ctx); err != nil {
 		s.Close()
@@ -61,6 +60,9 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 }
 
 func (s *Server) start(ctx context.Context) error {
+	if err := s.config.checkMetricsAddress(); err != nil {
+		return err
+	}
 	release, err := s.folder.claim()
 	if err != nil {
 		return err
@@ -73,28 +75,19 @@ func (s *Server) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.http = &http.Server{
-		Handler: handler, ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	serveMetrics, err := s.openMetrics()
+	if err != nil {
+		return err
 	}
-	go func() { s.failed <- s.http.Serve(s.listener) }()
-	return nil
-}
+	if err := s.servePublic(handler); err != nil {
+		return err
+	}
+	serveMetrics()
+	s.every(time.Minute, "measure the disk", s.watchDisk)
 
-func (s *Server) listen() (err error) {
-	if s.listener, err = net.Listen("tcp", s.config.Listen); err != nil {
-		if cause, ok := errors.AsType[*net.OpError](err); ok {
-			err = cause.Err
-		}
-		return api.Errorf(CodeCannotStart, "Ghosty cannot listen on %s: %s.", s.config.Listen, strings.TrimPrefix(err.Error(), "bind: ")).
-			Then("If another program has that port, stop it. Otherwise choose another address, as in --listen 127.0.0.1:7701.")
-	}
-	s.onClose(func() error { s.listener.Close(); return nil })
-	s.Names = hosts.Names{Scheme: "http", Domain: strings.ToLower(strings.TrimSuffix(s.config.Domain, "."))}
-	if _, port, _ := net.SplitHostPort(s.listener.Addr().String()); port != "80" {
-		s.Names.Port = port
-	}
-	return nil
+	slog.Info("started", "console", s.Names.Console(), "listen", s.main.Addr().String(), "tls", s.address.tls, "version", api.Version)
+	_, err = daemon.SdNotify(true, daemon.SdNotifyReady)
+	return err
 }
 
 // Wait returns when ctx ends, or with an error if the server can no longer accept connections.
@@ -110,13 +103,11 @@ func (s *Server) Wait(ctx context.Context) error {
 // Close lets requests finish, then stops deploys and apps. What was accepted resumes at the next start.
 func (s *Server) Close() (err error) {
 	s.stop()
-	if s.http != nil {
-		ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
-		defer cancel()
-		if s.http.Shutdown(ctx) != nil {
-			s.http.Close()
-		}
+	s.stopAccepting()
+	if s.Registry != nil {
+		s.Registry.EndWaits()
 	}
+	s.drain()
 	s.chores.Wait()
 	for _, close := range slices.Backward(s.closers) {
 		err = errors.Join(err, close())
@@ -131,6 +122,11 @@ func (s *Server) onStop(stop func()) { s.onClose(func() error { stop(); return n
 
 // every runs a chore at once, and then again after each interval, until the server stops.
 func (s *Server) every(interval time.Duration, name string, chore func(context.Context) error) {
+	s.repeat(interval, nil, name, chore)
+}
+
+// repeat is every for a chore that also runs when it is prompted.
+func (s *Server) repeat(interval time.Duration, prompt <-chan struct{}, name string, chore func(context.Context) error) {
 	s.chores.Go(func() {
 		for {
 			if err := chore(s.stopping); err != nil && s.stopping.Err() == nil {
@@ -139,6 +135,7 @@ func (s *Server) every(interval time.Duration, name string, chore func(context.C
 			select {
 			case <-s.stopping.Done():
 				return
+			case <-prompt:
 			case <-time.After(interval):
 			}
 		}

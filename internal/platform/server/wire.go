@@ -21,6 +21,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/deploys"
 	"github.com/ghosty/ghosty/internal/platform/diagnosis"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/domains"
 	"github.com/ghosty/ghosty/internal/platform/downloads"
 	"github.com/ghosty/ghosty/internal/platform/edge"
 	"github.com/ghosty/ghosty/internal/platform/githttp"
@@ -59,6 +60,7 @@ type parts struct {
 	sites    *serving.Sites
 	deploys  *deploys.Service
 	apps     *apps.Service
+	domains  *domains.Service
 	routines *routines.Service
 	traffic  *traffic.Service
 }
@@ -78,6 +80,7 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	}
 	s.chores.Go(func() { paceCollector(s.stopping) })
 	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
+	s.every(3*time.Minute, "verify domains", s.domains.VerifyRecent)
 	s.every(15*time.Second, "sample memory", s.traffic.SampleMemory)
 	s.every(30*time.Second, "deliver notifications", s.notifications.Deliver)
 	s.every(time.Hour, "expire notifications", s.notifications.Expire)
@@ -96,7 +99,7 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.db.Close)
-	if s.id, err = s.folder.keepRecord(s.Names); err != nil {
+	if err = s.keepRecord(); err != nil {
 		return err
 	}
 	if s.vault, err = vault.Load(s.folder.path(keyFile)); err != nil {
@@ -160,6 +163,8 @@ func (s *Server) bindFeatures() {
 	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
 
+	s.domains = domains.New(s.db, s.Names, s.config.resolver())
+	s.domains.Bind(s.Registry)
 	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.id, Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
@@ -181,6 +186,6 @@ func (s *Server) waysIn() http.Handler {
 		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos, Check: s.deploys.Check, Pushed: s.deploys.Pushed,
 	}))
 	return edge.New(edge.Options{
-		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: own, Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
+		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(own)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
 	})
 }

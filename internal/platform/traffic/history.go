@@ -33,6 +33,9 @@ type history struct {
 // Record notes a request as its answer begins. It does no more than count and copy.
 func (s *Service) Record(site *serving.Site, request Request) {
 	took := time.Since(request.Start)
+	if s.observe != nil {
+		s.observe(request.Status, took)
+	}
 	h := s.history(site)
 	h.mu.Lock()
 	defer h.mu.Unlock()

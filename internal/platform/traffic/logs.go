@@ -36,6 +36,8 @@ func (s *Service) getAppLogs(ctx context.Context, call *ops.Call, in api.AppLogs
 			query.Cursor = page.NextCursor
 		case <-patience.C:
 			return page, nil
+		case <-call.Stopping:
+			return page, nil
 		case <-ctx.Done():
 			return page, ctx.Err()
 		}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
@@ -38,7 +39,11 @@ type Service struct {
 	Options
 	// histories holds a *history for each *serving.Site.
 	histories sync.Map
+	observe   func(status int, took time.Duration)
 }
+
+// Observe has every request counted elsewhere too. Call it before the first.
+func (s *Service) Observe(observe func(status int, took time.Duration)) { s.observe = observe }
 
 // New returns a service with nothing recorded.
 func New(options Options) *Service {

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/cli"
+	"github.com/ghosty/ghosty/internal/platform/server"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+func doctorCommand(term *terminal.Terminal, config *server.Config) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check DNS, ports, isolation and disk",
+		Long: "Checks that this machine can run the server, which may be running already. Run it as the server's user.\n" +
+			"Without --domain, it checks the addresses that a server last had on the data folder.",
+		Example: "  ghosty server doctor --data /var/lib/ghosty --domain apps.example.com",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !cmd.Flags().Changed("domain") && !cmd.Flags().Changed("listen") {
+				config.Domain = ""
+			}
+			report, err := server.Doctor(cmd.Context(), *config)
+			if err != nil {
+				return err
+			}
+			failed := report.Failed()
+			if !term.JSON {
+				showReport(term, report)
+			} else if len(failed) > 0 {
+				term.Event("checks", report, "")
+			}
+			if len(failed) > 0 {
+				return api.Errorf(server.CodeCheckFailed, "%d of %d checks failed. %s", len(failed), len(report.Checks), failed[0].Detail).Then("%s", failed[0].Fix)
+			}
+			term.Result(report, func() {})
+			return nil
+		},
+	}
+	hostingFlags(cmd.Flags(), config)
+	platformFlags(cmd.Flags(), config, "")
+	return cmd
+}
+
+func showReport(term *terminal.Terminal, report server.Report) {
+	var rows [][]string
+	for _, check := range report.Checks {
+		if check.OK {
+			rows = append(rows, []string{"✓ " + check.Name, check.Detail})
+		} else {
+			rows = append(rows, []string{"✗ " + check.Name, check.Detail}, []string{"", check.Fix})
+		}
+	}
+	term.Table(nil, rows)
+	showRecords(term, report.Records)
+}
+
+func showRecords(term *terminal.Terminal, records []api.DNSRecord) {
+	if len(records) > 0 && !term.JSON {
+		term.Printf("\nThe server needs these DNS records:")
+		cli.ShowRecords(term, records)
+	}
+}

@@ -1,0 +1,20 @@
+package certs
+
+import (
+	"path/filepath"
+	"testing"
+	"time"
+)
+
+func TestTheWeeksAllowanceOutlivesARestartAndCountsEachNameOnce(t *testing.T) {
+	file, start := filepath.Join(t.TempDir(), "asked.json"), time.Now()
+	for _, step := range []struct {
+		subject string
+		day     time.Duration
+		granted bool
+	}{{"a", 0, true}, {"a", 1, true}, {"b", 2, true}, {"c", 3, false}, {"b", 3, true}, {"c", 7, true}, {"d", 8, false}} {
+		if err := (&allowance{file: file}).take(step.subject, 2, start.Add(step.day*24*time.Hour)); (err == nil) != step.granted {
+			t.Errorf("%s on day %d: %v", step.subject, step.day, err)
+		}
+	}
+}

@@ -1,0 +1,204 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/runner/disk"
+	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
+)
+
+// Check is one thing that Doctor looked at.
+type Check struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// Report is what Doctor found.
+type Report struct {
+	Checks  []Check         `json:"checks"`
+	Records []api.DNSRecord `json:"dns_records"`
+}
+
+// Failed lists the checks that did not pass.
+func (r Report) Failed() []Check {
+	return slices.DeleteFunc(slices.Clone(r.Checks), func(check Check) bool { return check.OK })
+}
+
+type doctor struct {
+	Config
+	address address
+	// nearest is the data folder or, until that is made, the nearest folder above it.
+	nearest string
+	running bool
+}
+
+// Doctor checks that this machine can run a server with a config. One may be running already.
+func Doctor(ctx context.Context, config Config) (Report, error) {
+	folder, err := config.folder()
+	if err != nil {
+		return Report{}, err
+	}
+	d := doctor{Config: config, nearest: string(folder), running: folder.inUse()}
+	if last, err := folder.readRecord(); err == nil && config.Domain == "" {
+		d.Domain = last.Names.Domain
+		d.address = address{domain: d.Domain, listen: last.Listen, listenHTTP: last.ListenHTTP}
+	} else {
+		d.Domain = cmp.Or(d.Domain, "localhost")
+		if d.address, err = d.Config.address(); err != nil {
+			return Report{}, err
+		}
+	}
+	for _, err := os.Stat(d.nearest); err != nil && d.nearest != filepath.Dir(d.nearest); _, err = os.Stat(d.nearest) {
+		d.nearest = filepath.Dir(d.nearest)
+	}
+
+	report := Report{Records: append([]api.DNSRecord{}, neededRecords(d.address.domain, nil)...)}
+	for _, check := range []struct {
+		name string
+		run  func(context.Context) (string, error)
+	}{
+		{"dns", d.checkDNS},
+		{"ports", d.checkPorts},
+		{"certificate", d.checkCertificate},
+		{"isolation", d.checkIsolation},
+		{"disk", d.checkDisk},
+		{"git", d.checkGit},
+	} {
+		detail, err := check.run(ctx)
+		result := Check{Name: check.name, OK: err == nil, Detail: detail}
+		if failure, ok := errors.AsType[*api.Error](err); ok {
+			result.Detail, result.Fix = failure.Message, failure.Next
+		} else if err != nil {
+			result.Detail, result.Fix = err.Error(), "Mend that, then check again."
+		}
+		report.Checks = append(report.Checks, result)
+	}
+	return report, ctx.Err()
+}
+
+func (d doctor) checkDNS(ctx context.Context) (string, error) {
+	domain := d.address.domain
+	if hosts.Within(domain, "localhost") {
+		return "Names in localhost need no DNS, and only this machine can open them.", nil
+	}
+	lookup := func(host string) []string {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		found, _ := d.resolver().LookupHost(ctx, host+".")
+		return slices.Sorted(slices.Values(found))
+	}
+	console := lookup(domain)
+	app := lookup("app." + strings.ToLower(rand.Text()) + "." + domain)
+	switch {
+	case len(console) == 0:
+		return "", cannotStart("DNS has no address for %s.", domain).Then("Create an A record for it, and a CNAME from *.%s to it.", domain)
+	case len(app) == 0:
+		return "", cannotStart("DNS has no address for apps' names below %s.", domain).Then("Create a CNAME from *.%[1]s to %[1]s.", domain)
+	case !slices.ContainsFunc(app, func(address string) bool { return slices.Contains(console, address) }):
+		return "", cannotStart("%s leads to %s, but apps' names lead to %s.", domain, strings.Join(console, ", "), strings.Join(app, ", ")).
+			Then("Make *.%[1]s a CNAME to %[1]s.", domain)
+	}
+	detail := fmt.Sprintf("%s and the names below it lead to %s", domain, strings.Join(console, ", "))
+	if own, _ := net.InterfaceAddrs(); !slices.ContainsFunc(own, func(network net.Addr) bool {
+		address, _, _ := strings.Cut(network.String(), "/")
+		return slices.Contains(console, address)
+	}) {
+		detail += ". That is not this machine's own address, so a router or proxy must pass it on"
+	}
+	return detail + ".", nil
+}
+
+func (d doctor) checkPorts(ctx context.Context) (string, error) {
+	var findings []string
+	for _, port := range []struct{ address, flag string }{{d.address.listen, "--listen"}, {d.address.listenHTTP, "--listen-http"}} {
+		if port.address == "" {
+			continue
+		}
+		if d.running {
+			conn, err := (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp", port.address)
+			if err != nil {
+				return "", cannotStart("The server is running, but nothing answers on %s.", port.address).
+					Then("Give the doctor the flags that the server has, or only --data.")
+			}
+			conn.Close()
+			findings = append(findings, port.address+" answers.")
+			continue
+		}
+		socket, err := listenTCP(port.address, port.flag)
+		if err != nil {
+			return "", err
+		}
+		socket.Close()
+		findings = append(findings, port.address+" is free.")
+	}
+	return strings.Join(findings, " "), d.checkMetricsAddress()
+}
+
+func (d doctor) checkCertificate(context.Context) (string, error) {
+	switch d.address.tls {
+	case TLSOff:
+		return "The server itself speaks plain HTTP.", nil
+	case TLSFromACME:
+		options, err := d.acmeOptions()
+		return "Certificates come from " + options.Directory + ".", err
+	case tlsFromFiles:
+		files, err := d.ownCertificate()
+		if err != nil {
+			return "", err
+		}
+		if files.Leaf().VerifyHostname(d.address.domain) != nil {
+			return "", cannotStart("The certificate is not for %s.", d.address.domain).Then("Get one for %[1]s, and for *.WORKSPACE.%[1]s of each workspace.", d.address.domain)
+		}
+		if time.Until(files.Expiry()) < expiryWarning {
+			return "", cannotStart("The certificate ends on %s.", files.Expiry().Format(time.DateOnly)).Then("Replace it.")
+		}
+		return fmt.Sprintf("It covers %s until %s.", strings.Join(files.Leaf().DNSNames, ", "), files.Expiry().Format(time.DateOnly)), nil
+	}
+	return "Not checked. To check it, give the doctor the server's flags.", nil
+}
+
+// checkIsolation runs a build in a sandbox, on the data folder's own file system.
+func (d doctor) checkIsolation(context.Context) (string, error) {
+	dir, err := os.MkdirTemp(d.nearest, ".ghosty-doctor")
+	if err != nil {
+		return "", cannotStart("This user cannot write to %s.", d.nearest).Then("Run the doctor as the server's user, or choose another --data.")
+	}
+	defer disk.RemoveTree(dir)
+	isolated, err := sandbox.New(sandbox.Options{Dir: dir})
+	if err != nil {
+		return "", withoutIsolation(err)
+	}
+	return "Apps get a sandbox, with limits kept by " + isolated.Enforcement() + ".", isolated.Close()
+}
+
+func (d doctor) checkDisk(context.Context) (string, error) {
+	usage, err := diskspace.Guard(d.nearest).Usage()
+	if err == nil && isLow(usage) {
+		err = cannotStart("Only %s in %s.", describeDisk(usage), d.nearest).Then("Free some space, or enlarge the disk.")
+	}
+	return describeDisk(usage) + ".", err
+}
+
+func (d doctor) checkGit(context.Context) (string, error) {
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return "", cannotStart("The server keeps apps' code with git, which is not installed.").Then("Install git.")
+	}
+	return path, nil
+}
