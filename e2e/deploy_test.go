@@ -218,3 +218,27 @@ func TestSimultaneousDeploysEndInARightState(t *testing.T) {
 		}
 	})
 }
+
+func TestManyChangesUnderLoadFailNoRequestAndUseBoundedSpace(t *testing.T) {
+	t.Parallel()
+	changes := scaled(24, 500)
+	p := harness.Quickstart(t)
+	dir, url := p.Owner.Deploy("busy", version("v0"))
+	ballast := strings.Repeat("x", 1<<20)
+	underLoad(t, url, func() {
+		for n := 1; n <= changes; n++ {
+			name := "v" + strconv.Itoa(n) + "."
+			harness.Write(t, dir, version(name))
+			harness.Write(t, dir, harness.Files{"ballast.txt": name + ballast})
+			p.Owner.OK(dir, "deploy")
+			harness.Serves(t, url, name)
+			if n%8 == 0 {
+				p.Owner.OK(dir, "rollback")
+				p.Owner.PipeOK("secret-"+name, dir, "secrets", "set", "SUFFIX")
+			}
+		}
+	})
+	// Ten releases are kept, and the up to five layers below the oldest of them, at 1 MiB each.
+	harness.Eventually(t, "old releases to be collected", func() bool { return sizeOf(t, filepath.Join(p.Data, "apps")) < 17<<20 })
+	t.Logf("after %d deploys of 1 MiB the data folder holds %d MiB", changes, sizeOf(t, p.Data)>>20)
+}
