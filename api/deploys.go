@@ -117,6 +117,7 @@ type DeployProgress struct {
 	Deploy     Deploy   `json:"deploy"`
 	Lines      []string `json:"lines"`
 	NextCursor string   `json:"next_cursor"`
+	LiveBefore string   `json:"live_before,omitempty" jsonschema:"The commit that was live before this deploy. Told only if no cursor is given."`
 	Done       bool     `json:"done" jsonschema:"The deploy has ended and its log has been read to the end."`
 	Failure    *Error   `json:"failure,omitempty" jsonschema:"Set once done, if the deploy never went live."`
 }

@@ -65,7 +65,9 @@ func TestAConnectionReachesOneCapabilityAndOnlyWhileGranted(t *testing.T) {
 
 		// A preview reaches the provider's preview of the same name, and never its live version.
 		p.Owner.OK(reports, "preview", "try")
-		previewGets := func() string { return p.Owner.OK(reports, "request", "/?call=/ledger/totals", "--preview", "try").Get("body").String() }
+		previewGets := func() string {
+			return p.Owner.OK(reports, "request", "/?call=/ledger/totals", "--preview", "try").Get("body").String()
+		}
 		if body := previewGets(); !strings.HasPrefix(body, refused) {
 			t.Errorf("a preview reached live data: %s", body)
 		}

@@ -69,8 +69,10 @@ func (s *team) setUp() {
 	page.Fill("Password", teamPassword)
 	page.Fill("Workspace name", "team")
 	page.Enter()
-	page.Sees("Ship your first app", "ghosty login --server "+s.Console)
+	page.Sees("Ship your first app", s.Console+"/setup.md")
 	page.Look("catalogue-empty")
+	page.Click("Set it up by hand instead")
+	page.Sees("ghosty login --server "+s.Console, s.Console+"/install.sh | sh", s.Console+"/install.ps1 | iex")
 
 	s.guest.Go(s.SetupURL)
 	s.guest.Sees("This link isn't valid any more")
@@ -123,7 +125,7 @@ func (s *team) shareWithAGuest() {
 	page := s.member
 	page.Go(s.Console)
 	page.Follow("notes")
-	page.Sees("repository", "Ready")
+	page.Sees("Repository", "Ready")
 	page.Look("app")
 	page.Follow("People")
 	page.Fill("Collaborator's email", "owner@example.com")
@@ -180,10 +182,16 @@ func (s *team) approveGoingPublic() {
 	s.laptop.OK(s.folder, "deploy")
 	s.lockedOut(s.guest)
 	s.owner.Go(s.Console)
+	harness.Eventually(s.T, "the admin to be told", func() bool {
+		s.owner.Go(s.Console + "/notifications")
+		return strings.Contains(s.owner.Text(), "notes asks to go public")
+	})
+	s.owner.Go(s.Console)
 	s.owner.Follow("Review")
 	s.owner.Look("approvals")
 	s.owner.Follow("Approve notes")
 	harness.Serves(s.T, s.appURL, "for anyone")
+	s.owner.Look("approvals-public")
 	s.owner.Follow("Withdraw the approval of notes")
 	s.lockedOut(s.guest)
 }

@@ -106,14 +106,8 @@ func (p *Page) Text() string {
 // Sees waits until the page shows each text.
 func (p *Page) Sees(texts ...string) {
 	p.t.Helper()
-	deadline := time.Now().Add(patience)
 	for _, text := range texts {
-		for !strings.Contains(p.Text(), text) {
-			if time.Now().After(deadline) {
-				p.t.Fatalf("%s never showed %q. It says:\n%s", p.URL(), text, p.Text())
-			}
-			time.Sleep(50 * time.Millisecond)
-		}
+		p.await(fmt.Sprintf("never showed %q", text), func(shown string) bool { return strings.Contains(shown, text) })
 	}
 }
 
@@ -167,19 +161,40 @@ func (p *Page) Value(label string) string {
 	return Run(p, "read "+label, chromedp.Evaluate[string](script))
 }
 
+// Link is where a link leads.
+func (p *Page) Link(name string) string {
+	p.t.Helper()
+	return Run(p, "read the link "+name, chromedp.Evaluate[string](find("a", name)+".href"))
+}
+
+// Lacks waits until the page no longer shows a text.
+func (p *Page) Lacks(text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf("kept showing %q", text), func(shown string) bool { return shown != "" && !strings.Contains(shown, text) })
+}
+
+func (p *Page) await(otherwise string, holds func(shown string) bool) {
+	p.t.Helper()
+	for deadline := time.Now().Add(patience); !holds(p.Text()); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			p.t.Fatalf("%s %s. It says:\n%s", p.URL(), otherwise, p.Text())
+		}
+	}
+}
+
 type screen struct {
-	name          string
+	name, scheme  string
 	width, height int64
 }
 
-var desktop, phone = screen{"desktop", 1200, 700}, screen{"phone", 360, 700}
+var desktop, phone = screen{"desktop", "light", 1200, 700}, screen{"phone", "dark", 360, 700}
 
 // reach is how far right the page goes, counting buttons that something has cut off.
 const reach = `Math.floor(Math.max(document.documentElement.scrollWidth,
 	...[...document.querySelectorAll("button")].map(button => button.getBoundingClientRect().right)))`
 
-// Look checks that the page fits its window. If GHOSTY_SCREENSHOTS names a folder, it also saves the page there
-// at both widths, light and dark.
+// Look checks that the page fits its window and is accessible: dark on a phone, and light on a desktop.
+// If GHOSTY_SCREENSHOTS names a folder, it also saves the page there at both widths, light and dark.
 func (p *Page) Look(name string) {
 	p.t.Helper()
 	for _, screen := range []screen{phone, desktop} {
@@ -189,19 +204,22 @@ func (p *Page) Look(name string) {
 		}
 		if folder := os.Getenv("GHOSTY_SCREENSHOTS"); folder != "" {
 			for _, scheme := range []string{"dark", "light"} {
-				p.screenshot(filepath.Join(folder, name+"-"+screen.name+"-"+scheme+".png"), scheme)
+				p.prefer(scheme)
+				file := filepath.Join(folder, name+"-"+screen.name+"-"+scheme+".png")
+				if err := os.WriteFile(file, Run(p, "take a screenshot", chromedp.FullScreenshot(100)), 0o644); err != nil {
+					p.t.Fatal(err)
+				}
 			}
 		}
+		p.prefer(screen.scheme)
+		p.checkAccessibility(name + " on a " + screen.name)
 	}
 }
 
-func (p *Page) screenshot(file, scheme string) {
+func (p *Page) prefer(scheme string) {
 	p.t.Helper()
 	media := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}}
 	if _, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, media); err != nil {
-		p.t.Fatal(err)
-	}
-	if err := os.WriteFile(file, Run(p, "take a screenshot", chromedp.FullScreenshot(100)), 0o644); err != nil {
 		p.t.Fatal(err)
 	}
 }

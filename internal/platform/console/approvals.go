@@ -6,31 +6,27 @@ import (
 	"github.com/ghosty/ghosty/api"
 )
 
-func showApprovals(v *visit) error {
-	list, err := ask(v, api.ListPublicRequests, api.None{})
-	if err != nil {
-		return err
-	}
-	approved, err := approvedApps(v)
-	if err != nil {
-		return err
-	}
-	connections, err := ask(v, api.ListWorkspaceConnections, api.None{})
-	if err != nil {
-		return err
-	}
-	pending := slices.DeleteFunc(connections.Connections, func(c api.Connection) bool { return c.Status != api.ConnectionPending })
-	return v.render(approvalsPage(v, pending, list.Requests, approved))
+// approvals is what waits for a workspace's admins.
+type approvals struct {
+	api.PublicRequestList
+	connections []api.Connection
 }
 
-// approvedApps lists the apps that are public by an approval, which can be withdrawn.
-func approvedApps(v *visit) ([]api.App, error) {
-	settings, err := ask(v, api.GetWorkspaceSettings, api.None{})
-	if err != nil || settings.PublicPolicy != "approval" {
-		return nil, err
+func findApprovals(v *visit) (found approvals, err error) {
+	if found.PublicRequestList, err = ask(v, api.ListPublicRequests, api.None{}); err != nil {
+		return found, err
 	}
-	list, err := ask(v, api.ListApps, api.None{})
-	return slices.DeleteFunc(list.Apps, func(app api.App) bool { return app.Access != "public" }), err
+	list, err := ask(v, api.ListWorkspaceConnections, api.None{})
+	found.connections = slices.DeleteFunc(list.Connections, func(c api.Connection) bool { return c.Status != api.ConnectionPending })
+	return found, err
+}
+
+func showApprovals(v *visit) error {
+	found, err := findApprovals(v)
+	if err != nil {
+		return err
+	}
+	return v.render(approvalsPage(v, found.connections, found.Requests, found.Approved))
 }
 
 func approvePublic(v *visit) error {

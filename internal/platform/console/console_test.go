@@ -13,11 +13,12 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/console"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/notifications"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/store/storetest"
 )
 
-// site is a console over HTTPS with accounts, and with no other feature, so it serves no catalogue.
+// site is a console over HTTPS with accounts and notifications, and with no other feature, so it serves no catalogue.
 // The tests in e2e use a whole server and a browser.
 type site struct {
 	*testing.T
@@ -35,6 +36,7 @@ func newSite(t *testing.T) *site {
 	names := hosts.Names{Scheme: "https", Domain: address.Hostname(), Port: address.Port()}
 	s.people = identity.New(db, names)
 	s.people.Bind(s.registry)
+	notifications.New(notifications.Options{DB: db, Names: names}).Bind(s.registry)
 	var err error
 	s.demo, err = s.people.EnsureDemo(t.Context())
 	storetest.Check(t, err)

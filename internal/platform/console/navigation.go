@@ -18,7 +18,8 @@ func workspaceArea(v *visit) area {
 	base := v.workspacePath()
 	tabs := []tab{{"Apps", base}, {"Members", base + "/members"}}
 	if v.workspace.IsAdmin() {
-		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Connections", base + "/connections"}, tab{"Policies", base + "/settings"})
+		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Connections", base + "/connections"}, tab{"Audit log", base + "/audit"},
+			tab{"Webhook", base + "/webhook"}, tab{"Policies", base + "/settings"})
 	}
 	return area{tabs: tabs}
 }
@@ -27,7 +28,9 @@ func appArea(v *visit) area {
 	base := v.appPath(v.app.Name)
 	tabs := []tab{{"Overview", base}}
 	if v.app.CanWork {
-		tabs = append(tabs, tab{"Connections", base + "/connections"}, tab{"Secrets", base + "/secrets"}, tab{"People", base + "/people"})
+		for _, label := range []string{"Deploys", "Previews", "Logs", "Data", "Routines", "Connections", "Secrets", "People", "Settings"} {
+			tabs = append(tabs, tab{label, base + "/" + strings.ToLower(label)})
+		}
 	}
 	return area{v.app.Name, tabs}
 }
@@ -37,7 +40,9 @@ func settingsArea() area {
 }
 
 func adminArea() area {
-	return area{"Server", []tab{{"Workspaces", "/admin"}, {"People", "/admin/people"}, {"Single sign-on", "/admin/sso"}}}
+	return area{"Server", []tab{
+		{"Workspaces", "/admin"}, {"People", "/admin/people"}, {"Single sign-on", "/admin/sso"}, {"Email", "/admin/mail"}, {"Audit log", "/admin/audit"},
+	}}
 }
 
 // current is the path of the tab that a page is under. The first tab's path starts all the others.

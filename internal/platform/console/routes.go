@@ -25,6 +25,7 @@ func (c *Console) addRoutes() {
 	c.page(api.SSOCallback, anyone, finishSSO)
 
 	c.page("/{$}", signedIn, showHome)
+	c.page("/notifications", signedIn, showNotifications)
 	c.page("/shared", signedIn, showShared)
 	c.page("/connect/device", signedIn, showConnect, actions{"approve": approveSignIn, "deny": denySignIn})
 	c.page("/settings", signedIn, showAccount, actions{"rename": renameAccount, "password": changePassword})
@@ -35,18 +36,40 @@ func (c *Console) addRoutes() {
 	c.page("/admin/people/{email}", signedIn, showPerson, actions{
 		"reset": createResetLink, "admin": setServerAdmin, "deactivate": deactivatePerson, "reactivate": reactivatePerson,
 	})
+	c.page("/admin/mail", signedIn, showMail, actions{"save": saveMail, "remove": removeMail})
+	c.page("/admin/audit", signedIn, showServerAudit)
+	c.page("/admin/audit/export", signedIn, exportServerAudit)
 	c.page("/admin/sso", signedIn, showSSO, actions{"save": saveSSO, "remove": removeSSO})
 
 	const workspace = "/w/{workspace}"
 	c.page(workspace, inWorkspace, showCatalogue)
+	c.page(workspace+"/new", inWorkspace, showNewApp, actions{"start": startApp})
 	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
 	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
 	c.page(workspace+"/approvals", inWorkspace, showApprovals, connectionActions, actions{"approve-public": approvePublic, "revoke-public": revokePublic})
 	c.page(workspace+"/connections", inWorkspace, showWorkspaceConnections, connectionActions)
+	c.page(workspace+"/audit", inWorkspace, showAudit)
+	c.page(workspace+"/audit/export", inWorkspace, exportAudit)
+	c.page(workspace+"/webhook", inWorkspace, showWebhook, actions{"save": saveWebhook, "remove": removeWebhook})
 	c.page(workspace+"/settings", inWorkspace, showPolicies, actions{"save": savePolicies})
 
 	const app = workspace + "/apps/{app}"
-	c.page(app, inApp, showApp)
+	c.page(app, inApp, showApp, actions{"diagnose": diagnoseApp})
+	c.page(app+"/deploys", inApp, showDeploys, deployActions)
+	c.page(app+"/deploys/{deploy}", inApp, showDeploy, deployActions)
+	c.page(app+"/deploys/{deploy}/news", inApp, followDeploy)
+	c.page(app+"/previews", inApp, showPreviews, actions{"remove": removePreview})
+	c.page(app+"/logs", inApp, showLogs)
+	c.page(app+"/logs/news", inApp, followLogs)
+	c.page(app+"/logs/requests", inApp, showRequests)
+	c.page(app+"/data", inApp, showTables, actions{"query": runQuery})
+	c.page(app+"/data/snapshots", inApp, showSnapshots, actions{"take": takeSnapshot, "restore": restoreSnapshot})
+	c.page(app+"/data/snapshots/{snapshot}", inApp, downloadSnapshot)
+	c.page(app+"/data/files", inApp, showFiles)
+	c.page(app+"/data/files/download", inApp, downloadFile)
+	c.page(app+"/routines", inApp, showRoutines, actions{"run": runRoutine})
+	c.page(app+"/settings", inApp, showAppSettings, actions{"delete": deleteApp})
+	c.page(app+"/settings/code", inApp, downloadCode)
 	c.page(app+"/connections", inApp, showConnections, connectionActions, actions{"request": requestConnection})
 	c.page(app+"/secrets", inApp, showSecrets, actions{"set": setSecret, "remove": removeSecret})
 	c.page(app+"/people", inApp, showSharing, actions{
@@ -118,7 +141,11 @@ func signedIn(v *visit) (err error) {
 	if v.caller, err = v.console.Caller(v.r); err != nil {
 		return err
 	}
-	v.account, err = ask(v, api.GetAccount, api.None{})
+	if v.account, err = ask(v, api.GetAccount, api.None{}); err != nil {
+		return err
+	}
+	count, err := ask(v, api.CountNotifications, api.None{})
+	v.unseen = count.Unseen
 	return err
 }
 
@@ -135,18 +162,13 @@ func inWorkspace(v *visit) error {
 	return nil
 }
 
-func inApp(v *visit) error {
+func inApp(v *visit) (err error) {
 	if err := inWorkspace(v); err != nil {
 		return err
 	}
-	list, err := ask(v, api.ListApps, api.None{})
-	if err != nil {
-		return err
-	}
-	i := slices.IndexFunc(list.Apps, func(app api.App) bool { return app.Name == v.r.PathValue("app") })
-	if i < 0 {
+	v.app, err = ask(v, api.GetApp, api.AppRef{App: v.r.PathValue("app")})
+	if api.CodeOf(err) == api.CodeAppNotFound {
 		return api.Errorf(api.CodeAppNotFound, "The workspace %s has no such app.", v.workspace.Name).Then("It may have been deleted. Check the address.")
 	}
-	v.app = list.Apps[i]
-	return nil
+	return err
 }

@@ -40,7 +40,7 @@ func setSecret(v *visit) error {
 	if change.URL != "" {
 		return api.Errorf(api.CodeInvalidInput, "A new secret needs a value.").Then("Paste it and save again.")
 	}
-	return v.done("Saved "+change.Name+". "+change.Note)
+	return v.done("Saved " + change.Name + ". " + change.Note)
 }
 
 func removeSecret(v *visit) error {

@@ -73,7 +73,7 @@ func sharingPage(v *visit, team api.CollaboratorList, viewers []string, invited 
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = collaborators(v, team, v.workspace.IsAdmin() || team.Owner == v.account.Email).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = collaborators(v, team, v.app.CanManage).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -23,7 +23,9 @@ type visit struct {
 	caller    ops.Caller
 	account   api.Account
 	workspace api.Membership
-	app       api.App
+	app       api.AppDetails
+	// unseen counts the visitor's new notifications.
+	unseen int
 
 	// failure is why the form just sent did not work, and notice what the one before the redirect did.
 	failure *api.Error

@@ -3,6 +3,7 @@ package deploys
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strconv"
@@ -95,6 +96,13 @@ func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDepl
 	progress := api.DeployProgress{
 		Deploy: s.describe(call, deploy), Lines: page.Lines, NextCursor: page.NextCursor,
 		Done: deploy.Status.Ended() && !page.More,
+	}
+	if in.Cursor == "" {
+		before, err := s.DB.LiveBefore(ctx, call.App.ID, deploy.Number)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return progress, fmt.Errorf("find earlier deploy: %w", err)
+		}
+		progress.LiveBefore = before.Commit
 	}
 	if progress.Done && !deploy.WentLive {
 		progress.Failure, err = s.explain(ctx, deploy)

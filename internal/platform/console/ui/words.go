@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -10,7 +11,7 @@ func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return Number(int64(n)) + " " + noun + "s"
 }
 
 // relative says how far a time is from now, or its date if that is far.
@@ -33,4 +34,46 @@ func relative(t, now time.Time) string {
 		return "in " + span
 	}
 	return span + " ago"
+}
+
+// Number groups the thousands of a count.
+func Number(n int64) string {
+	if n < 1000 {
+		return fmt.Sprint(n)
+	}
+	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
+}
+
+// Size is an amount of bytes, in the largest unit that it fills.
+func Size(bytes int64) string {
+	size, unit := float64(bytes), ""
+	for _, larger := range []string{"KB", "MB", "GB", "TB"} {
+		if size >= 1024 {
+			size, unit = size/1024, larger
+		}
+	}
+	if unit == "" {
+		return Count(int(bytes), "byte")
+	}
+	return fmt.Sprintf("%.1f %s", size, unit)
+}
+
+// Took is how long something took, as exactly as matters.
+func Took(d time.Duration) string {
+	switch {
+	case d < 10*time.Millisecond:
+		return fmt.Sprintf("%.2g ms", min(d.Seconds()*1000, 9.9))
+	case d < time.Second:
+		return fmt.Sprintf("%d ms", d.Milliseconds())
+	case d < time.Minute:
+		return fmt.Sprintf("%.1f s", d.Seconds())
+	default:
+		return fmt.Sprintf("%d min %d s", d/time.Minute, d%time.Minute/time.Second)
+	}
+}
+
+// Words turns a name such as deploy_app into the words "Deploy app".
+func Words(name string) string {
+	first := min(len(name), 1)
+	return strings.ToUpper(name[:first]) + strings.ReplaceAll(strings.ToLower(name[first:]), "_", " ")
 }

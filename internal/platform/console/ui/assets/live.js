@@ -1,0 +1,79 @@
+// Keeps a page up to date: see Part, Follow and Log in live.templ.
+const keptLines = 5000;
+const retryPause = 5000;
+const timeStyles = {
+  minutes: { timeStyle: "short" },
+  seconds: { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" },
+  dated: { dateStyle: "medium", timeStyle: "short" },
+};
+const timeFormats = {};
+let following = new AbortController();
+
+showLocalTimes(document);
+for (const log of document.querySelectorAll(".log")) log.scrollTop = log.scrollHeight;
+follow(nextRequest(document));
+
+// A search form shows its results as the person types.
+document.addEventListener("input", (event) => {
+  const form = event.target.closest("form[data-instant]");
+  if (!form) return;
+  const address = "?" + new URLSearchParams(new FormData(form));
+  follow({ address, pause: 120 });
+  history.replaceState(null, "", address);
+});
+
+function nextRequest(page) {
+  return page.getElementById("follow")?.dataset;
+}
+
+async function follow(request) {
+  following.abort();
+  const { signal } = (following = new AbortController());
+  while (request?.address) {
+    await new Promise((resume) => setTimeout(resume, request.pause));
+    while (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+    try {
+      const answer = await fetch(request.address, { signal });
+      if (answer.status >= 500) throw new Error(answer.statusText);
+      // A sign-in that has ended, or an app that is gone: the page itself says so.
+      if (answer.redirected || !answer.ok) return location.replace(location.pathname + location.search);
+      const page = new DOMParser().parseFromString(await answer.text(), "text/html");
+      request = nextRequest(page);
+      takeParts(page);
+    } catch {
+      if (signal.aborted) return;
+      request = { address: request.address, pause: retryPause };
+    }
+  }
+}
+
+function takeParts(page) {
+  showLocalTimes(page);
+  for (const fresh of page.querySelectorAll("[data-part]")) {
+    const shown = document.getElementById(fresh.id);
+    if (!shown) continue;
+    if (fresh.dataset.part === "append") appendLines(shown, fresh);
+    else if (!shown.isEqualNode(fresh) && !inUse(shown)) shown.replaceWith(fresh);
+  }
+}
+
+// inUse tells whether replacing a part would take something from under the person's hands.
+function inUse(part) {
+  const selection = getSelection();
+  return part.querySelector("dialog[open], :focus-visible, :active") || (!selection.isCollapsed && part.contains(selection.anchorNode));
+}
+
+function appendLines(log, fresh) {
+  const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  log.append(...fresh.children);
+  while (log.childElementCount > keptLines) log.firstElementChild.remove();
+  if (atEnd) log.scrollTop = log.scrollHeight;
+}
+
+function showLocalTimes(page) {
+  for (const time of page.querySelectorAll("time[data-style]")) {
+    const style = time.dataset.style;
+    timeFormats[style] ??= new Intl.DateTimeFormat(undefined, timeStyles[style]);
+    time.textContent = timeFormats[style].format(new Date(time.dateTime));
+  }
+}
