@@ -20,6 +20,12 @@ func TestEveryTemplateGoesLiveAndGreetsTheSignedInPerson(t *testing.T) {
 		dir := member.OK(t.TempDir(), "init", name, "--template", template.Name).Get("dir").String()
 		page.Go(member.OK(dir, "deploy").Get("url").String())
 		page.Sees(name, "Hello, member@example.com")
+		if template.Name == "node" || template.Name == "react" {
+			page.Fill("Leave a note", "Buy <b>milk</b>")
+			page.Click("Add")
+			page.Sees("Buy <b>milk</b>")
+			member.OK(dir, "query", "SELECT text FROM notes").Has(t, "rows", "milk")
+		}
 		page.Look("template-" + template.Name)
 	}
 }

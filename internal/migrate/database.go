@@ -36,6 +36,8 @@ type session interface {
 	// each runs one statement, and returns the names of its columns. Its arguments are $1, $2….
 	// The values that visit gets are those of api.Rows.
 	each(ctx context.Context, sql string, visit func(row []any) error, args ...string) ([]string, error)
+	// query is each for a person's own statement, of which no more than some rows are wanted.
+	query(ctx context.Context, asked statement, rows int, visit func(row []any) error) ([]string, error)
 	// columns lists every stored column of every table of the app, table by table.
 	columns(ctx context.Context) ([]column, error)
 	// history names the table of applied migrations, and tells whether it exists.

@@ -217,7 +217,7 @@ func TestFilesAreReadAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestAQueryOnlyReadsAndIsBounded(t *testing.T) {
-	const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
+	const endless = "WITH RECURSIVE n(i) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT i + 1 FROM n) "
 	onEach(t, func(t *testing.T, a *app) {
 		for _, sql := range []string{
 			"DELETE FROM notes", "SELECT 1; DELETE FROM notes", "", "WITH x AS (SELECT 1) DELETE FROM notes", "PRAGMA user_version = 5",
@@ -250,6 +250,7 @@ func TestAQueryGivesValuesAsTheyAreStored(t *testing.T) {
 		if rows, _ := a.Query(t.Context(), "SELECT id FROM notes WHERE id < 0", 0); len(rows.Columns) != 1 {
 			t.Errorf("an empty answer has the columns %v", rows.Columns)
 		}
+		a.expect("SELECT id, id, -id FROM notes ORDER BY body DESC", "[[2 2 -2] [1 1 -1]]")
 		list, err := a.Tables(t.Context(), true)
 		if err != nil || len(list.Tables) != 2 || list.Tables[1].Rows != 2 || len(list.Tables[1].Columns) != 3 || len(list.Migrations) != 2 {
 			t.Fatalf("%+v, %v", list, err)

@@ -56,6 +56,10 @@ func (s *postgresSession) each(ctx context.Context, sql string, visit func([]any
 	return names, err
 }
 
+func (s *postgresSession) query(ctx context.Context, asked statement, _ int, visit func([]any) error) ([]string, error) {
+	return s.each(ctx, asked.text, visit)
+}
+
 func postgresValue(kind uint32, text []byte) any {
 	if text == nil {
 		return nil

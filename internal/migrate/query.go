@@ -38,7 +38,7 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 
 	answer, size := api.Rows{Rows: [][]any{}}, 0
 	err := d.read(ctx, "The query failed", func(ctx context.Context, s session) (err error) {
-		answer.Columns, err = s.each(ctx, statements[0].text, func(row []any) error {
+		answer.Columns, err = s.query(ctx, statements[0], limit+1, func(row []any) error {
 			if len(answer.Rows) == limit || size > maxAnswer {
 				answer.Truncated = true
 				return errEnough

@@ -8,12 +8,9 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"modernc.org/sqlite"
-
-	"github.com/ghosty/ghosty/internal/appconfig"
 )
 
 type sqliteSession struct {
@@ -80,17 +77,10 @@ func (s *sqliteSession) each(ctx context.Context, query string, visit func([]any
 		return nil, err
 	}
 	defer rows.Close()
-	types, err := rows.ColumnTypes()
+	names, err := rows.Columns()
 	if err != nil {
 		return nil, err
 	}
-	names, _ := rows.Columns()
-	if slices.ContainsFunc(types, isDate) && isSelect(query) {
-		rows.Close()
-		_, err := s.each(ctx, untyped(query, len(names)), visit, args...)
-		return names, err
-	}
-
 	for rows.Next() {
 		values, targets := make([]any, len(names)), make([]any, len(names))
 		for i := range values {
@@ -109,24 +99,40 @@ func (s *sqliteSession) each(ctx context.Context, query string, visit func([]any
 	return names, rows.Err()
 }
 
-// isDate reports a column whose text the driver would turn into a time, which is not what was stored.
-func isDate(column *sql.ColumnType) bool {
-	return slices.Contains([]string{"DATE", "DATETIME", "TIMESTAMP"}, column.DatabaseTypeName())
-}
-
-func isSelect(query string) bool {
-	statements := split(appconfig.SQLite, query)
-	return len(statements) == 1 && statements[0].startsWith("SELECT", "WITH") && !strings.Contains(strings.ToUpper(query), "RETURNING")
-}
-
-// untyped wraps a query so that its columns have no declared type.
-func untyped(query string, columns int) string {
-	names := make([]string, columns)
-	for i := range names {
-		names[i] = fmt.Sprint("c", i)
+// query wraps a SELECT to get round two habits of the driver: it can interrupt only the work for the first row,
+// and it turns the text in a column declared as a date into a time.
+func (s *sqliteSession) query(ctx context.Context, asked statement, rows int, visit func([]any) error) ([]string, error) {
+	var columns []sqlite.ColumnInfo
+	err := s.conn.Raw(func(conn any) (err error) {
+		if asked.startsWith("SELECT", "WITH", "VALUES") {
+			columns, err = conn.(columnDescriber).ColumnInfo(asked.text)
+		}
+		return err
+	})
+	if err != nil || len(columns) == 0 {
+		return s.each(ctx, asked.text, visit)
 	}
-	return fmt.Sprintf("WITH _ghosty_query(%s) AS (%s) SELECT +%s FROM _ghosty_query", strings.Join(names, ", "), query, strings.Join(names, ", +"))
+	var names, aliases, values []string
+	for i, column := range columns {
+		alias := fmt.Sprint("c", i)
+		names, aliases = append(names, column.Name), append(aliases, alias)
+		values = append(values, fmt.Sprintf("iif(length(%[1]s) > %[2]d, substr(%[1]s, 1, %[2]d + 1), %[1]s)", alias, maxValue))
+	}
+	_, err = s.each(ctx, fmt.Sprintf(
+		"WITH _ghosty_asked(%s) AS (%s), _ghosty_answer AS MATERIALIZED (SELECT %s FROM _ghosty_asked LIMIT %d) SELECT * FROM _ghosty_answer",
+		strings.Join(aliases, ", "), asked.text, strings.Join(values, ", "), rows), visit)
+	return names, err
 }
+
+// What the driver's connections can do beyond database/sql.
+type (
+	columnDescriber interface {
+		ColumnInfo(query string) ([]sqlite.ColumnInfo, error)
+	}
+	backupMaker interface {
+		NewBackup(to string) (*sqlite.Backup, error)
+	}
+)
 
 func sqliteValue(value any) any {
 	switch value := value.(type) {
@@ -208,9 +214,7 @@ func CopySQLite(ctx context.Context, from, to string) error {
 	}
 	defer conn.Close()
 	err = conn.Raw(func(conn any) error {
-		backup, err := conn.(interface {
-			NewBackup(string) (*sqlite.Backup, error)
-		}).NewBackup(to)
+		backup, err := conn.(backupMaker).NewBackup(to)
 		if err != nil {
 			return err
 		}

@@ -37,8 +37,8 @@ type Template struct {
 // List returns every template, the default first.
 func List() []Template {
 	return []Template{
-		{"node", "A Node server that renders its pages. The default."},
-		{"react", "A React front end built with Vite, and an Express API."},
+		{"node", "A Node server that renders its pages, with a SQLite database. The default."},
+		{"react", "A React front end built with Vite, an Express API and a SQLite database."},
 		{"static", "Plain HTML, CSS and JavaScript, with no server and no build."},
 		{"go", "A Go server that renders its pages."},
 	}
@@ -68,7 +68,8 @@ func render(name, appName string) (fstest.MapFS, error) {
 	return renderFolders(appName, "shared", name)
 }
 
-// renderFolders lays folders over each other. A file that two of them have is the one followed by the other.
+// renderFolders lays folders over each other. A file that two of them have is the one followed by the other,
+// except for the config, where the later one holds.
 func renderFolders(appName string, folders ...string) (fstest.MapFS, error) {
 	// A checked name needs no escaping in any of the files.
 	if mistake, ok := errors.AsType[*appconfig.Error](appconfig.CheckName(appName)); ok {
@@ -84,7 +85,7 @@ func renderFolders(appName string, folders ...string) (fstest.MapFS, error) {
 			data, err := stored.ReadFile(path)
 			data = bytes.ReplaceAll(data, []byte("starter-app"), []byte(appName))
 			path = strings.TrimSuffix(strings.TrimPrefix(path, top+"/"), ".in")
-			if earlier := files[path]; earlier != nil {
+			if earlier := files[path]; earlier != nil && path != appconfig.FileName {
 				data = slices.Concat(earlier.Data, []byte("\n"), data)
 			}
 			files[path] = &fstest.MapFile{Data: data, Mode: 0o644}

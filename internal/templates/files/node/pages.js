@@ -1,5 +1,5 @@
 /** The home page. Anything a person typed goes through escapeHtml. */
-export function homePage(person) {
+export function homePage(person, notes) {
   const name = person?.name || person?.email || "there";
   return `<!doctype html>
 <html lang="en">
@@ -20,10 +20,20 @@ export function homePage(person) {
         <li><strong>Try it</strong> <code>ghosty preview</code> gives you a private link.</li>
         <li><strong>Put it live</strong> <code>ghosty deploy</code> updates it for everyone.</li>
       </ul>
+      <form class="add-note" method="post" action="/notes">
+        <label for="text">Leave a note</label>
+        <input id="text" name="text" maxlength="500" required>
+        <button>Add</button>
+      </form>
+      <ul class="notes">${notes.map(noteItem).join("")}</ul>
     </main>
   </body>
 </html>
 `;
+}
+
+function noteItem(note) {
+  return `<li>${escapeHtml(note.text)} <small>${escapeHtml(note.author_name)}</small></li>`;
 }
 
 function escapeHtml(text) {

@@ -1,12 +1,18 @@
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
+import { addNote, latestNotes } from "./notes.js";
 import { homePage } from "./pages.js";
 import { signedInPerson } from "./person.js";
 
 const routes = {
-  "GET /": (request, response) => send(response, 200, ".html", homePage(signedInPerson(request))),
+  "GET /": (request, response) => send(response, 200, ".html", homePage(signedInPerson(request), latestNotes())),
   "GET /api/me": (request, response) => send(response, 200, ".json", JSON.stringify(signedInPerson(request))),
+  "POST /notes": async (request, response) => {
+    const form = await readForm(request);
+    if (!addNote(form.get("text"), signedInPerson(request))) return send(response, 400, ".txt", "A note has 1 to 500 characters");
+    response.writeHead(303, { Location: "/" }).end();
+  },
 };
 
 const contentTypes = {
@@ -23,6 +29,15 @@ const contentTypes = {
 function send(response, status, extension, body) {
   response.writeHead(status, { "Content-Type": contentTypes[extension] ?? "application/octet-stream" });
   response.end(body);
+}
+
+async function readForm(request) {
+  let body = "";
+  for await (const chunk of request.setEncoding("utf8")) {
+    body += chunk;
+    if (body.length > 100_000) throw new Error("The form is too large");
+  }
+  return new URLSearchParams(body);
 }
 
 // A parsed URL's path has no "..", so this stays inside public/.

@@ -1,6 +1,7 @@
 import { createServer } from "node:http";
 import { join } from "node:path";
 import express from "express";
+import { addNote, latestNotes } from "./notes.js";
 import { signedInPerson } from "./person.js";
 
 const app = express();
@@ -8,6 +9,11 @@ const server = createServer(app);
 
 app.use(express.json());
 app.get("/api/me", (request, response) => response.json(signedInPerson(request)));
+app.get("/api/notes", (request, response) => response.json(latestNotes()));
+app.post("/api/notes", (request, response) => {
+  if (addNote(request.body?.text, signedInPerson(request))) response.json(latestNotes());
+  else response.status(400).json({ error: "A note has 1 to 500 characters" });
+});
 app.use("/api", (request, response) => response.status(404).json({ error: "Not found" }));
 
 if (process.argv.includes("--dev")) {

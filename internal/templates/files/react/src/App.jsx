@@ -1,4 +1,5 @@
 import { useEffect, useState } from "react";
+import Notes from "./Notes.jsx";
 
 export default function App() {
   const [person, setPerson] = useState(null);
@@ -27,6 +28,7 @@ export default function App() {
           <strong>Put it live</strong> <code>ghosty deploy</code> updates it for everyone.
         </li>
       </ul>
+      <Notes />
     </main>
   );
 }
