@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"io"
 	"net/url"
@@ -44,9 +45,9 @@ func expectResult(t *testing.T, result harness.Result, path, want string) {
 	}
 }
 
-func expectRows(t *testing.T, c *harness.Computer, dir, sql, want string, flags ...string) {
+func expectRows(t *testing.T, c *harness.Computer, dir, query, want string, flags ...string) {
 	t.Helper()
-	expectResult(t, c.OK(dir, append([]string{"query", sql}, flags...)...), "rows", want)
+	expectResult(t, c.OK(dir, append([]string{"query", query}, flags...)...), "rows", want)
 }
 
 func datasetsOf(t *testing.T, p *harness.Platform) []store.Dataset {
@@ -122,6 +123,27 @@ func TestADeployGuardsLiveData(t *testing.T) {
 		owner.OK(again, "provision")
 		owner.Fails(api.CodeQueryFailed, again, "query", "SELECT * FROM notes")
 		owner.Fails(api.CodeNotFound, again, "snapshots", "restore", snapshot, "--confirm", "notes")
+
+		// A week later, nothing of the deleted app is left.
+		p.Stop()
+		platform, err := sql.Open("sqlite", filepath.Join(p.Data, "ghosty.db"))
+		harness.Check(t, err)
+		defer platform.Close()
+		platform.SetMaxOpenConns(1)
+		_, err = platform.Exec("PRAGMA busy_timeout = 30000; UPDATE apps SET deleted_at = 1 WHERE deleted_at > 0")
+		harness.Check(t, err)
+		p.Start()
+		count := func(rows string) (n int) {
+			harness.Check(t, platform.QueryRow("SELECT count(*) FROM "+rows).Scan(&n))
+			return n
+		}
+		harness.Eventually(t, "the purge", func() bool { return count("apps WHERE purged_at > 0") == 1 })
+		if files, _ := filepath.Glob(filepath.Join(p.Data, "apps/owners/*/volumes/snapshots/*")); len(files) > 0 || count("snapshots") > 0 {
+			t.Errorf("snapshots are left: %v", files)
+		}
+		if count("audit WHERE operation = 'query_data' AND detail LIKE '%SELECT body FROM notes%'") != 1 {
+			t.Error("a query is not in the audit log")
+		}
 	})
 }
 
@@ -158,7 +180,7 @@ func TestAMigrateCommandGetsASnapshotAndABuildGetsNoData(t *testing.T) {
 	p := harness.Quickstart(t)
 	files := notesApp("notes", "sqlite", `, "migrate": "python3 migrate.py", "build": "node build.js"`)
 	files["package.json"] = "{}"
-	files["build.js"] = `if (process.env.DATABASE_URL !== 'file::memory:' || require('fs').existsSync('/data')) process.exit(1)`
+	files["build.js"] = `if (process.env.GHOSTY_ENV !== 'dev' && (process.env.DATABASE_URL !== 'file::memory:' || require('fs').existsSync('/data'))) process.exit(1)`
 	files["migrate.py"] = "import os, sqlite3\nsqlite3.connect(os.environ['DATABASE_PATH']).execute('CREATE TABLE by_tool (id)')"
 	files["seed.sql"] = "INSERT INTO by_tool VALUES (7)"
 	dir, _ := p.Owner.Deploy("notes", files)

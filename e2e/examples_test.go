@@ -134,7 +134,7 @@ func TestTheExamplesLoseNoRowFromDevToRestore(t *testing.T) {
 		page.Fill("What for", "Taxi <b>home</b>")
 		page.Fill("Amount", "1")
 		page.Follow("Add expense")
-		page.Sees("Taxi <b>home</b>", "Total 1.00", email)
+		page.Sees("Taxi <b>home</b>", "Total 1.00", "Travel · Owner")
 		page.Look("expense-tracker")
 
 		visitor, live := enterApp(t, p, email, url), 1

@@ -21,7 +21,9 @@ func beginPostgres(ctx context.Context, url string, writes bool) (session, error
 	begin := fmt.Sprintf("BEGIN READ ONLY; SET LOCAL statement_timeout = %d", (QueryTime + time.Second).Milliseconds())
 	if writes {
 		// While a migration waits for a table, so does every later use of that table by the live app.
-		begin = "BEGIN READ WRITE; SELECT pg_advisory_xact_lock(hashtext('" + historyTable + "')); SET LOCAL lock_timeout = '30s'"
+		// And where the server can, it looks for a migration that was killed, which would otherwise keep its locks.
+		begin = `BEGIN READ WRITE; SELECT pg_advisory_xact_lock(hashtext('` + historyTable + `')); SET LOCAL lock_timeout = '30s';
+			SELECT set_config(name, '1000', true) FROM pg_settings WHERE name = 'client_connection_check_interval' AND version() ~ 'linux'`
 	}
 	if _, err := conn.Exec(ctx, begin).ReadAll(); err != nil {
 		s.close()

@@ -73,11 +73,15 @@ func (c *Cluster) start() (*ownCluster, error) {
 	}
 
 	request, _ := json.Marshal(task.Request{Action: task.Cluster})
-	log := terminal.Lines(func(line string) { slog.Warn("postgres", "said", line) })
+	log := terminal.Lines(func(line string) {
+		if !strings.Contains(line, "the database system is") { // Its answer to await.
+			slog.Warn("postgres", "said", line)
+		}
+	})
 	own.process, err = c.options.Runner.Start(ctx, runner.Spec{
 		Owner: Owner, Task: []string{task.Command}, Tools: []runner.Tool{own.programs}, Limits: runner.Limits{MemoryMB: memoryMB},
 		Volumes: []runner.Volume{{Name: volume, Env: func(path string) []string { return []string{task.FolderVariable + "=" + path} }}},
-		Stdin:   bytes.NewReader(request), Stdout: log, Stderr: log,
+		Stdin:   bytes.NewReader(request), Stderr: log,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("start PostgreSQL: %w", err)
