@@ -286,7 +286,9 @@ func TestSnapshotsAreDailyAndMendADamagedDatabase(t *testing.T) {
 	harness.Check(t, db.DeleteDataset(t.Context(), live.ID))
 	harness.Check(t, db.AddDataset(t.Context(), live))
 	p.Start()
-	latest := func(field string) string { return p.Owner.OK(dir, "snapshots", "list").Get("snapshots.0." + field).String() }
+	latest := func(field string) string {
+		return p.Owner.OK(dir, "snapshots", "list").Get("snapshots.0." + field).String()
+	}
 	harness.Eventually(t, "a daily snapshot", func() bool { return latest("reason") == "daily" })
 	if due, err := db.DatabasesDueForSnapshot(t.Context(), store.Now().Add(-24*time.Hour)); len(due) > 0 || err != nil {
 		t.Errorf("still due: %v, %v", due, err)

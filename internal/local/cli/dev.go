@@ -23,7 +23,7 @@ func devCommand(term *terminal.Terminal) *cobra.Command {
 	visitor := &options.Visitor
 	return command[api.None]{
 		Use: "dev", Short: "Run the app on this computer, reloading on change", Scope: onComputer,
-		Long: `Run the app on this computer, with the platform's variables and identity headers. It needs no sign-in.
+		Long: `Run the app on this computer, with the platform's variables and identity headers. Only PostgreSQL needs a sign-in.
 Secrets come from .env.local and .env, which are never shipped.`,
 		Example: "  ghosty dev\n  ghosty dev --as member@example.com --role member",
 		Flags: func(flags *pflag.FlagSet) {
@@ -41,6 +41,9 @@ Secrets come from .env.local and .env, which are never shipped.`,
 			visitor.Email = cmp.Or(visitor.Email, "you@example.com")
 			visitor.Name, _, _ = strings.Cut(visitor.Email, "@")
 			visitor.ID = "dev-" + visitor.Name
+			if err := provisionForDev(ctx, env, options.Folder); err != nil {
+				return api.None{}, err
+			}
 			options.Services = append(options.Services, devDatabase(env), devFiles)
 			return api.None{}, dev.Run(ctx, options)
 		},

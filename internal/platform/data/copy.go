@@ -14,6 +14,9 @@ import (
 
 // copyLiveData replaces a preview's database and files with copies of the live app's.
 func (p *preparation) copyLiveData(ctx context.Context) error {
+	if err := p.Disk.Check(); err != nil {
+		return err
+	}
 	copied := false
 	for _, kind := range kindsOf(p.version.Config()) {
 		live, err := p.DB.CurrentDataset(ctx, placeOf(p.place.AppID, ""), kind)

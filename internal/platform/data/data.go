@@ -13,6 +13,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/secrets"
@@ -32,6 +33,8 @@ type Options struct {
 	Cluster *postgres.Cluster
 	Sites   *serving.Sites
 	Secrets *secrets.Keeper
+	// Disk keeps snapshots and previews' copies from taking the room that live data needs.
+	Disk diskspace.Guard
 }
 
 // Service implements the operations on apps' data.

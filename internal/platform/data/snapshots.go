@@ -27,6 +27,9 @@ const (
 
 // snapshot copies a live database, while the app goes on using it.
 func (s *Service) snapshot(ctx context.Context, database store.Dataset, reason api.SnapshotReason, deployID string) (store.Snapshot, error) {
+	if err := s.Disk.Check(); err != nil {
+		return store.Snapshot{}, err
+	}
 	snapshot := store.Snapshot{
 		ID: store.NewID("snap"), AppID: database.AppID, Kind: database.Kind, Reason: reason, DeployID: deployID, CreatedAt: store.Now(),
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/data"
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 )
 
 // openCluster comes before the apps that use it, so that it stops after them.
@@ -19,7 +20,9 @@ func (s *Server) openCluster() (err error) {
 }
 
 func (s *Server) bindData() {
-	s.data = data.New(data.Options{DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.cluster, Sites: s.sites, Secrets: s.keeper})
+	s.data = data.New(data.Options{
+		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.cluster, Sites: s.sites, Secrets: s.keeper, Disk: diskspace.Guard(s.folder),
+	})
 	s.data.Bind(s.Registry)
 	s.sites.Provide(s.data.Provide)
 }
