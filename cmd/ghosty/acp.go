@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,7 @@ type acpServer struct {
 	address           string
 	certFile, keyFile string
 	maxConnections    int
+	grace             time.Duration
 }
 
 func acpCommand(term *terminal.Terminal) *cobra.Command {
@@ -51,6 +53,7 @@ func acpCommand(term *terminal.Terminal) *cobra.Command {
 	flags.StringVar(&server.certFile, "tls-cert", "", "a PEM certificate, to serve wss://")
 	flags.StringVar(&server.keyFile, "tls-key", "", "the certificate's PEM private key")
 	flags.IntVar(&server.maxConnections, "max-connections", serve.DefaultMaxConnections, "how many editors may be connected at once")
+	flags.DurationVar(&server.grace, "grace", serve.DefaultGrace, "how long an agent waits for an editor whose link dropped")
 
 	command := &cobra.Command{Use: "acp", Short: "Offer an agent on this computer to editors", GroupID: cli.GroupPlatform}
 	command.AddCommand(serveCommand)
@@ -81,6 +84,7 @@ func (s *acpServer) run(ctx context.Context, agent []string) error {
 		Authorize:      serve.RequireToken(token),
 		Start:          func(*http.Request) (serve.Agent, error) { return s.start(agent) },
 		MaxConnections: s.maxConnections,
+		Grace:          s.grace,
 		Log:            slog.New(slog.NewTextHandler(s.term.Err, nil)),
 	})
 	if err != nil {
@@ -98,6 +102,8 @@ func (s *acpServer) check(agent []string) error {
 		return terminal.Usagef("--tls-cert and --tls-key go together.")
 	case s.maxConnections < 1:
 		return terminal.Usagef("--max-connections must be 1 or more.")
+	case s.grace <= 0:
+		return terminal.Usagef("--grace must be longer than zero, as in 15m.")
 	}
 	if _, err := exec.LookPath(agent[0]); err != nil {
 		return acpFailure(err, "The agent cannot be run", "Install it, or give its full path.")

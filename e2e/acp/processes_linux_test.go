@@ -28,7 +28,7 @@ func TestNoProcessIsLeftBehind(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			server := serve(t, nil, "--", "node", "-e", stubbornAgent)
+			server := serve(t, nil, "--grace", "1s", "--", "node", "-e", stubbornAgent)
 			bridge := command(t, nil, bridgeProgram, server.URL)
 			if _, err := bridge.StdinPipe(); err != nil {
 				t.Fatal(err)

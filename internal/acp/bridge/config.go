@@ -23,6 +23,7 @@ type config struct {
 
 	pingInterval time.Duration
 	wakeLimit    time.Duration // for a sleeping host to answer
+	refusedLimit time.Duration // for a server to listen again after a link drops
 	drainLimit   time.Duration // for replies still owed once the editor has closed its input
 }
 
@@ -38,6 +39,7 @@ func configure(address string, getenv func(string) string, voice *voice) (config
 		cwd:          cmp.Or(setting("CWD"), "/root"),
 		pingInterval: wire.PingInterval,
 		wakeLimit:    60 * time.Second,
+		refusedLimit: 30 * time.Second,
 		drainLimit:   20 * time.Second,
 	}
 
@@ -49,6 +51,10 @@ func configure(address string, getenv func(string) string, voice *voice) (config
 	c.endpoint = endpoint{url: target, token: inURL, spelled: spelledInURL}
 	if token := setting("TOKEN"); token != "" {
 		c.endpoint.token, c.endpoint.spelled = token, escapeToken(token)
+	}
+	if c.endpoint.token == "" {
+		c.endpoint.token = savedSignIn(target, getenv)
+		c.endpoint.spelled, c.endpoint.fromSignIn = escapeToken(c.endpoint.token), c.endpoint.token != ""
 	}
 	voice.hide(c.endpoint.token, inURL, spelledInURL)
 	if strings.ContainsFunc(c.endpoint.token, unicode.IsControl) {
@@ -67,6 +73,10 @@ func configure(address string, getenv func(string) string, voice *voice) (config
 		c.endpoint.inQuery = true
 	default:
 		return c, badSetting.with("GHOSTY_ACP_AUTH", "both, header, query")
+	}
+	if c.endpoint.fromSignIn {
+		// It opens far more than one agent, so it stays out of addresses, which proxies log.
+		c.endpoint.inHeader, c.endpoint.inQuery = true, false
 	}
 	if c.share, err = parseSharing(setting("SHARE")); err != nil {
 		return c, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/ghosty/ghosty/internal/acp/resume"
 	"github.com/ghosty/ghosty/internal/acp/wire"
 )
 
@@ -36,6 +37,10 @@ func mayBeWaking(err error) bool {
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, windowsReset)
 }
 
+func isRefused(err error) bool {
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, windowsRefused)
+}
+
 func isTimeout(err error) bool {
 	failure, ok := errors.AsType[net.Error](err)
 	return ok && failure.Timeout()
@@ -57,6 +62,8 @@ func diagnose(target endpoint, err error) error {
 		return err
 	case denied && target.tokenLeftBehind:
 		return credentialLeftBehind.with(target)
+	case denied && target.fromSignIn:
+		return badSignIn.with(target, err)
 	case denied:
 		return badCredential.with(target, err)
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 2:
@@ -73,7 +80,7 @@ func diagnose(target endpoint, err error) error {
 		return proxyFailed.with(target, proxy.Host, err)
 	case is[*net.DNSError](err):
 		return unknownHost.with(target.url.Hostname())
-	case errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, windowsRefused):
+	case isRefused(err):
 		return refused.with(target.url.Host)
 	default:
 		return unreachable.with(target, err)
@@ -91,6 +98,8 @@ func diagnoseEnd(err error, lastWords string) error {
 		return err
 	case errors.Is(err, wire.ErrTooLarge):
 		return tooLargeToReceive.with()
+	case errors.Is(err, resume.ErrExpired):
+		return downTooLong.with()
 	case errors.Is(err, wire.ErrSilent):
 		return linkSilent.with()
 	case statusOf(err) != 0:

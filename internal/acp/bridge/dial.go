@@ -15,6 +15,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/ghosty/ghosty/internal/acp/resume"
 	"github.com/ghosty/ghosty/internal/acp/wire"
 )
 
@@ -44,21 +45,23 @@ func (d *dialer) dial(ctx context.Context) (wire.Link, error) {
 		return newStreamLink(d), nil
 	}
 	var socket *wire.Socket
+	var answer http.Header
 	_, err := d.persist(ctx, func(ctx context.Context, target endpoint) (err error) {
-		socket, err = d.openSocket(ctx, target)
+		socket, answer, err = d.openSocket(ctx, target, resume.New)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	return socket, nil
+	return d.resumable(socket, answer), nil
 }
 
-func (d *dialer) openSocket(ctx context.Context, target endpoint) (*wire.Socket, error) {
+// openSocket asks for a link by its id, which only our own servers heed, and also returns the answer's headers.
+func (d *dialer) openSocket(ctx context.Context, target endpoint, link string) (*wire.Socket, http.Header, error) {
 	options := websocket.Dialer{NetDialContext: dialTCP, TLSClientConfig: d.config.tls, Jar: d.jar}
 	proxy, err := proxyFor(target.url)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if proxy != nil {
 		if proxy.Scheme == "https" {
@@ -69,11 +72,16 @@ func (d *dialer) openSocket(ctx context.Context, target endpoint) (*wire.Socket,
 		options.Proxy = http.ProxyURL(proxy)
 	}
 	address, header := target.request()
+	header.Set(resume.LinkHeader, link)
 	socket, response, err := wire.Dial(ctx, options, address, header, d.config.pingInterval)
-	if err != nil && response != nil {
-		return nil, newStatusError(response)
+	switch {
+	case err == nil:
+		return socket, response.Header, nil
+	case response != nil:
+		return nil, nil, newStatusError(response)
+	default:
+		return nil, nil, err
 	}
-	return socket, err
 }
 
 // persist repeats a handshake, across redirects and while the host may be waking, and returns where it succeeded.

@@ -13,6 +13,7 @@ type endpoint struct {
 	token             string
 	spelled           string // the token as it goes in a query
 	inHeader, inQuery bool
+	fromSignIn        bool // the token is the one that `ghosty login` saved
 	tokenLeftBehind   bool // a redirect led to another host
 }
 

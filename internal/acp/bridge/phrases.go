@@ -70,6 +70,10 @@ var (
 		"rejected (1006): %s did not accept the credential (%s). Check GHOSTY_ACP_TOKEN.",
 		"rechazado (1006): %s no aceptó la credencial (%s). Revisa GHOSTY_ACP_TOKEN.",
 	}
+	badSignIn = phrase{
+		"rejected (1006): %s did not accept this computer's sign-in (%s). Run `ghosty login` as the agent's owner.",
+		"rechazado (1006): %s no aceptó la sesión de este equipo (%s). Ejecuta `ghosty login` con la cuenta dueña del agente.",
+	}
 	credentialLeftBehind = phrase{
 		"rejected (1006): a redirect led to %s, which wants a credential, and the token is never sent on to another host. If you trust that address, use it directly.",
 		"rechazado (1006): una redirección llevó a %s, que pide credencial, y el token nunca se reenvía a otro servidor. Si confías en esa dirección, úsala directamente.",
@@ -120,6 +124,16 @@ var (
 		"the agent works on its own machine, so this computer's %s stayed off. GHOSTY_ACP_SHARE turns that on.",
 		"el agente trabaja en su propia máquina, así que no se comparte de este equipo: %s. GHOSTY_ACP_SHARE lo permite.",
 	}
+	terminalAuthWithheld = phrase{
+		"the agent offered a sign-in that runs a command on this computer, which was left out. GHOSTY_ACP_SHARE=terminal allows it.",
+		"el agente ofreció un inicio de sesión que ejecuta un comando en este equipo, y se descartó. GHOSTY_ACP_SHARE=terminal lo permite.",
+	}
+	reconnecting = phrase{
+		"the link dropped; reconnecting. The agent keeps working for up to %s.",
+		"se cortó el enlace; reconectando. El agente sigue trabajando hasta %s.",
+	}
+	reconnected = phrase{"reconnected, with nothing lost.", "reconectado, sin perder nada."}
+
 	serversWithheld = phrase{
 		"these MCP servers carry credentials and were withheld from the agent: %s. Set GHOSTY_ACP_SHARE=mcp to send them.",
 		"estos servidores MCP llevan credenciales y no se enviaron al agente: %s. Pon GHOSTY_ACP_SHARE=mcp para enviarlos.",
@@ -163,6 +177,14 @@ var (
 	linkLost = phrase{
 		"connection closed (1006 %s). Check your network, then restart the agent in your editor.",
 		"conexión cerrada (1006 %s). Revisa tu red y reinicia el agente en tu editor.",
+	}
+	notResumed = phrase{
+		"connection closed (1006): the link dropped, and the server would not take it back (%s). Restart the agent in your editor.",
+		"conexión cerrada (1006): se cortó el enlace y el servidor no lo retomó (%s). Reinicia el agente en tu editor.",
+	}
+	downTooLong = phrase{
+		"connection closed (1006): the link was down for longer than the agent waits. Check your network, then restart the agent in your editor.",
+		"conexión cerrada (1006): el enlace estuvo caído más tiempo del que espera el agente. Revisa tu red y reinicia el agente en tu editor.",
 	}
 	linkSilent = phrase{
 		"connection closed (1006): the other end stopped answering pings. Check your network, then restart the agent in your editor.",

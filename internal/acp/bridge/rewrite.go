@@ -16,7 +16,8 @@ import (
 // rewriter makes the only changes that the bridge makes to messages:
 //
 //   - the editor's working folder becomes the agent's, and turns back in lists of sessions;
-//   - unless shared, the editor's files and terminal are switched off, and calls to them refused;
+//   - unless shared, the editor's files and terminal are switched off, calls to them refused, and sign-ins
+//     that run a command in that terminal left out;
 //   - unless shared, MCP servers that carry credentials are withheld.
 //
 // Each change replaces one value where it stands, so every other byte survives.
@@ -91,7 +92,8 @@ func (r *rewriter) toAgent(message []byte) []byte {
 		var listedFor string
 		switch method := envelope.Method.Str; method {
 		case "initialize":
-			edits = r.switchOff(envelope.Params.Get("clientCapabilities"))
+			// The protocol's second version has the shorter name.
+			edits = append(r.switchOff(envelope.Params.Get("clientCapabilities")), r.switchOff(envelope.Params.Get("capabilities"))...)
 		case "session/new", "session/load", "session/resume", "session/fork":
 			edits = append(r.mapCwd(envelope.Params.Get("cwd")), r.withhold(envelope.Params.Get("mcpServers"))...)
 		case "session/list":
@@ -125,10 +127,15 @@ func (r *rewriter) mapCwd(cwd gjson.Result) []edit {
 func (r *rewriter) switchOff(capabilities gjson.Result) (edits []edit) {
 	var names []string
 	off := func(name string, capability gjson.Result) {
-		if capability.Type == gjson.True {
+		switch {
+		case capability.Type == gjson.True:
 			edits = append(edits, edit{capability, "false"})
-			names = append(names, name)
+		case capability.IsObject():
+			edits = append(edits, edit{capability, "null"})
+		default:
+			return
 		}
+		names = append(names, name)
 	}
 	if !r.share.fs {
 		off("fs", capabilities.Get("fs.readTextFile"))
@@ -136,6 +143,8 @@ func (r *rewriter) switchOff(capabilities gjson.Result) (edits []edit) {
 	}
 	if !r.share.terminal {
 		off("terminal", capabilities.Get("terminal"))
+		off("terminal", capabilities.Get(terminalAuthCapability))
+		off("terminal", capabilities.Get("_meta."+terminalAuthMeta))
 	}
 	if len(edits) > 0 {
 		r.voice.say(capabilitiesOff.with(strings.Join(slices.Compact(names), ", ")))
@@ -186,17 +195,18 @@ func (r *rewriter) toEditor(message []byte, refuse func(reply []byte)) []byte {
 			return nil
 		}
 		if !envelope.IsReply() {
-			return message
+			return apply(message, r.withoutTerminalAuth(message)) // An editor may take it for a reply all the same.
 		}
 		if envelope.ID.Type == gjson.Null {
 			r.mu.Lock()
 			r.lastWords = strings.Clone(envelope.Error.Get("message").Str)
 			r.mu.Unlock()
 		}
+		edits := r.withoutTerminalAuth(message)
 		if asked := r.pending.settle(envelope.Key()); asked.listedFor != "" {
-			return apply(message, r.mapBack(envelope.Result.Get("sessions"), asked.listedFor))
+			edits = append(edits, r.mapBack(envelope.Result.Get("sessions"), asked.listedFor)...)
 		}
-		return message
+		return apply(message, edits)
 	})
 }
 

@@ -18,7 +18,7 @@ func newRewriter(share sharing, stderr io.Writer) *rewriter {
 
 func TestWhatChangesOnTheWayToTheAgent(t *testing.T) {
 	const (
-		capable = `{"method":"initialize","params":{"clientCapabilities":{"terminal": true,"fs":{"readTextFile":true,"writeTextFile":true},"auth":{"terminal":true}}}}`
+		capable = `{"method":"initialize","params":{"clientCapabilities":{"terminal": true,"fs":{"readTextFile":true,"writeTextFile":true},"_meta":{"terminal":true}}}}`
 		servers = `{"method":"session/new","params":{"mcpServers":[{"name":"db","env":[{"name":"K","value":"v"}]},{"name":"docs", "headers":[]},` +
 			`{"name":"crm","headers":{"K":"v"}},{"name":"time","env":null}],"cwd":"/p"}}`
 	)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/ghosty/ghosty/internal/acp/resume"
 	"github.com/ghosty/ghosty/internal/acp/wire"
 )
 
@@ -25,6 +26,11 @@ const DefaultMaxConnections = 16
 // or with an error whose text the editor is shown. Close stops the agent, and unblocks both.
 type Agent = io.ReadWriteCloser
 
+// StrayTaker is an Agent with a log of its own. It is given the lines of its output that are not messages.
+type StrayTaker interface {
+	TakeStray(text []byte)
+}
+
 // Options configures a Handler.
 type Options struct {
 	// Authorize reports whether a request may connect. Token finds the credential in it.
@@ -33,6 +39,8 @@ type Options struct {
 	Start func(*http.Request) (Agent, error)
 	// MaxConnections caps the agents that run at once.
 	MaxConnections int
+	// Grace is how long an agent goes on after a bridge's link drops, waiting for it to resume.
+	Grace time.Duration
 	// PingInterval defaults to wire.PingInterval.
 	PingInterval time.Duration
 	// Log defaults to discarding.
@@ -46,20 +54,22 @@ type Handler struct {
 	close   context.CancelFunc
 
 	mu      sync.Mutex
-	open    int
+	seats   map[string]*seat
 	running sync.WaitGroup
 }
 
 // NewHandler returns a Handler. Close it when the server stops: http.Server does not track upgraded connections.
 func NewHandler(options Options) *Handler {
 	options.MaxConnections = cmp.Or(options.MaxConnections, DefaultMaxConnections)
+	options.Grace = cmp.Or(options.Grace, DefaultGrace)
 	options.PingInterval = cmp.Or(options.PingInterval, wire.PingInterval)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	closing, cancel := context.WithCancel(context.Background())
-	return &Handler{options: options, closing: closing, close: cancel}
+	return &Handler{options: options, closing: closing, close: cancel, seats: map[string]*seat{}}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	wanted := r.Header.Get(resume.LinkHeader)
 	switch {
 	case len(r.Header.Values("Origin")) > 0:
 		// Any web page may open a WebSocket to this computer, and a browser always names the page's origin.
@@ -69,18 +79,28 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Refuse(w, http.StatusUnauthorized, "The token is missing or wrong.")
 	case !websocket.IsWebSocketUpgrade(r):
 		Refuse(w, http.StatusUpgradeRequired, "This agent speaks WebSocket: use an address that starts with ws:// or wss://.")
-	case !h.admit():
-		Refuse(w, http.StatusTooManyRequests, "The agent has no room for another connection. Close another editor and try again.")
+	case wanted != "" && wanted != resume.New:
+		h.reconnect(w, r, wanted)
 	default:
-		defer h.release()
-		h.connect(w, r)
+		h.connect(w, r, wanted == resume.New)
 	}
 }
 
-func (h *Handler) connect(w http.ResponseWriter, r *http.Request) {
-	link, err := wire.Accept(w, r, h.options.PingInterval)
+func (h *Handler) connect(w http.ResponseWriter, r *http.Request, resumable bool) {
+	seat := h.admit(resumable)
+	if seat == nil {
+		Refuse(w, http.StatusTooManyRequests, "The agent has no room for another connection. Close another editor and try again.")
+		return
+	}
+	defer h.release(seat)
+	socket, err := h.accept(w, r, seat)
 	if err != nil {
 		return
+	}
+	link, patience := wire.Link(socket), lastWordsWait
+	if resumable {
+		link, patience = seat.link, lastWordsWait+h.options.Grace
+		go seat.link.Carry(socket)
 	}
 	log := h.options.Log.With("editor", r.RemoteAddr)
 	agent, err := h.options.Start(r)
@@ -89,26 +109,8 @@ func (h *Handler) connect(w http.ResponseWriter, r *http.Request) {
 		agent = failedAgent{err}
 	}
 	log.Info("connected")
-	Relay(h.closing, link, agent, log)
+	runRelay(h.closing, link, agent, patience, log)
 	log.Info("disconnected")
-}
-
-func (h *Handler) admit() bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.open >= h.options.MaxConnections || h.closing.Err() != nil {
-		return false
-	}
-	h.open++
-	h.running.Add(1)
-	return true
-}
-
-func (h *Handler) release() {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.open--
-	h.running.Done()
 }
 
 // Close ends every connection and returns once every agent has stopped.

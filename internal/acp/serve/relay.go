@@ -18,9 +18,11 @@ const (
 	shutdownWait = 2 * time.Second
 )
 
-// Relay passes messages between link and agent until either ends or ctx does, and then closes both.
-func Relay(ctx context.Context, link wire.Link, agent Agent, log *slog.Logger) {
+// runRelay passes messages between link and agent until either ends or ctx does, and then closes both.
+// If the agent ends first, the editor has the time lastWords to take the rest.
+func runRelay(ctx context.Context, link wire.Link, agent Agent, lastWords time.Duration, log *slog.Logger) {
 	r := &relay{link: link, input: wire.NewLineWriter(agent), log: log}
+	r.strays, _ = agent.(StrayTaker)
 	var running sync.WaitGroup
 	running.Go(func() {
 		err := link.Receive(r)
@@ -29,7 +31,7 @@ func Relay(ctx context.Context, link wire.Link, agent Agent, log *slog.Logger) {
 	running.Go(func() {
 		code, reason := r.sendOutput(agent)
 		if ctx.Err() == nil {
-			patience, cancel := context.WithTimeout(ctx, lastWordsWait)
+			patience, cancel := context.WithTimeout(ctx, lastWords)
 			defer cancel()
 			link.Close(patience, code, reason)
 		}
@@ -51,9 +53,10 @@ func Relay(ctx context.Context, link wire.Link, agent Agent, log *slog.Logger) {
 // relay ignores failures to write. An agent that has exited may still have output to pass on, and a link that has
 // ended is noticed by its receiving side.
 type relay struct {
-	link  wire.Link
-	input *wire.LineWriter
-	log   *slog.Logger
+	link   wire.Link
+	input  *wire.LineWriter
+	log    *slog.Logger
+	strays StrayTaker // may be nil
 }
 
 func (r *relay) Deliver(frame []byte) error {
@@ -92,11 +95,14 @@ func (r *relay) sendOutput(output io.Reader) (code int, reason string) {
 
 func (r *relay) sendLine(line []byte) {
 	for message, err := range wire.Split(line) {
-		if err != nil {
+		switch {
+		case err == nil:
+			_ = r.link.Send(message)
+		case r.strays != nil:
+			r.strays.TakeStray(message)
+		default:
 			r.log.Warn("the agent printed something that is not a message", "text", string(message[:min(len(message), 200)]))
-			continue
 		}
-		_ = r.link.Send(message)
 	}
 }
 

@@ -37,8 +37,8 @@ const (
 
 // CloseError reports that the other end closed the link.
 type CloseError struct {
-	Code   int
-	Reason string
+	Code   int    `json:"code"`
+	Reason string `json:"reason"`
 }
 
 func (e *CloseError) Error() string {

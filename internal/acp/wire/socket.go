@@ -80,7 +80,8 @@ func newSocket(conn *websocket.Conn, watched *watchedConn, ping time.Duration) *
 	return s
 }
 
-func (s *Socket) end() {
+// Drop ends the connection at once, with no goodbye.
+func (s *Socket) Drop() {
 	s.watched.Close()
 	s.markDone()
 }
@@ -115,7 +116,7 @@ func (s *Socket) Send(message []byte) error {
 
 // Receive implements Link.
 func (s *Socket) Receive(receiver Receiver) error {
-	defer s.end()
+	defer s.Drop()
 	s.watched.flush = receiver.Flush
 	var frame bytes.Buffer
 	for {
@@ -155,8 +156,8 @@ func explain(err error) error {
 
 // Close implements Link. It returns when the other end has said goodbye in turn, or ctx ends.
 func (s *Socket) Close(ctx context.Context, code int, reason string) {
-	defer s.end()
-	defer context.AfterFunc(ctx, s.end)()
+	defer s.Drop()
+	defer context.AfterFunc(ctx, s.Drop)()
 	reason = strings.ToValidUTF8(reason[:min(len(reason), maxCloseReason)], "")
 	if s.conn.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(code, reason), time.Time{}) == nil {
 		<-s.done
