@@ -64,6 +64,8 @@ var permissions = []permission{
 	{member, withAppToken, "whoami"},
 	{member, withDevice, "list_apps create_app get_workspace_settings list_members"},
 	{member, inConsole, "approve_sign_in"},
+	{member, withDevice, `create_agent update_agent list_agents get_agent get_agent_log delete_agent create_agent_token revoke_agent_token
+		set_agent_secret remove_agent_secret`},
 
 	{collaborator, withAppToken, `get_app_state provision_app deploy_app redeploy_app rollback_app list_deploys watch_deploy
 		list_previews remove_preview get_deploy_log get_app_logs list_requests get_traffic request_app diagnose_app`},

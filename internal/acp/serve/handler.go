@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"crypto/subtle"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -51,7 +52,7 @@ type Options struct {
 type Handler struct {
 	options Options
 	closing context.Context
-	close   context.CancelFunc
+	close   context.CancelCauseFunc
 
 	mu      sync.Mutex
 	seats   map[string]*seat
@@ -64,7 +65,7 @@ func NewHandler(options Options) *Handler {
 	options.Grace = cmp.Or(options.Grace, DefaultGrace)
 	options.PingInterval = cmp.Or(options.PingInterval, wire.PingInterval)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	closing, cancel := context.WithCancel(context.Background())
+	closing, cancel := context.WithCancelCause(context.Background())
 	return &Handler{options: options, closing: closing, close: cancel, seats: map[string]*seat{}}
 }
 
@@ -114,9 +115,12 @@ func (h *Handler) connect(w http.ResponseWriter, r *http.Request, resumable bool
 }
 
 // Close ends every connection and returns once every agent has stopped.
-func (h *Handler) Close() {
+func (h *Handler) Close() { h.CloseBecause("the server is stopping") }
+
+// CloseBecause is Close with a reason for the editors.
+func (h *Handler) CloseBecause(reason string) {
 	h.mu.Lock()
-	h.close()
+	h.close(errors.New(reason))
 	h.mu.Unlock()
 	h.running.Wait()
 }

@@ -37,13 +37,15 @@ func runRelay(ctx context.Context, link wire.Link, agent Agent, lastWords time.D
 		}
 	})
 
+	reason := ""
 	select {
 	case <-link.Done():
 	case <-ctx.Done():
+		reason = context.Cause(ctx).Error()
 	}
 	patience, cancel := context.WithTimeout(context.Background(), shutdownWait)
 	defer cancel()
-	link.Close(patience, wire.CloseGoingAway, "the server is stopping")
+	link.Close(patience, wire.CloseGoingAway, reason)
 	if err := agent.Close(); err != nil {
 		log.Warn("the agent did not stop cleanly", "error", err)
 	}

@@ -51,6 +51,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			connectionsCommand(term),
 			routinesCommand(term),
 			domainsCommand(term),
+			agentCommand(term),
 			deleteCommand(term),
 		),
 		[]*cobra.Command{gitCredentialCommand(term)},

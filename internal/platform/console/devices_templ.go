@@ -70,7 +70,7 @@ func devicesPage(v *visit, list api.DeviceList, apps []ui.Option, made api.AppTo
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Each of them, in every workspace, will have to run <code>ghosty login</code> again. CI tokens keep working.</p>")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p>Each of them, in every workspace, will have to run <code>ghosty login</code> again. CI tokens and hosted agents keep working.</p>")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
@@ -735,7 +735,7 @@ func appTokens(v *visit, tokens []api.Device, apps []ui.Option) templ.Component 
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = ui.Card("CI tokens", "A token lets a build service ship one app, as you. It can't reach any other app.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Card("CI tokens and hosted agents", "A token lets a build service or a hosted agent ship one app, as you. It can't reach any other app.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var23), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -16,7 +16,7 @@ type area struct {
 
 func workspaceArea(v *visit) area {
 	base := v.workspacePath()
-	tabs := []tab{{"Apps", base}, {"Members", base + "/members"}}
+	tabs := []tab{{"Apps", base}, {"Agents", base + "/agents"}, {"Members", base + "/members"}}
 	if v.workspace.IsAdmin() {
 		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Connections", base + "/connections"}, tab{"Audit log", base + "/audit"},
 			tab{"Webhook", base + "/webhook"}, tab{"Policies", base + "/settings"})

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -83,8 +84,12 @@ func lockOut(ctx context.Context, q *store.Queries, person store.Person) error {
 
 // Authenticate turns a device's or an app's token into a caller. A console session's token is no bearer token.
 func (s *Service) Authenticate(ctx context.Context, token string) (ops.Caller, error) {
+	return s.authenticate(ctx, token, store.DeviceToken, store.AppToken)
+}
+
+func (s *Service) authenticate(ctx context.Context, token string, kinds ...store.CredentialKind) (ops.Caller, error) {
 	live, err := s.db.LiveCredentialByToken(ctx, digest(token))
-	if err != nil || live.Kind == store.ConsoleSession {
+	if err != nil || !slices.Contains(kinds, live.Kind) {
 		return ops.Caller{}, notSignedIn(err)
 	}
 	s.touch(live.Credential)
@@ -125,6 +130,8 @@ func (s *Service) caller(live store.LiveCredential) ops.Caller {
 		caller.Via = ops.ViaDevice
 	case store.AppToken:
 		caller.Via = ops.ViaAppToken
+	case store.EditorToken:
+		caller.Via = ops.ViaEditorToken
 	}
 	return caller
 }

@@ -16,6 +16,8 @@ const (
 	ViaDevice Via = "device"
 	// ViaAppToken is a token for one app, as used in CI.
 	ViaAppToken Via = "app_token"
+	// ViaEditorToken is a token that only connects to one hosted agent. The API does not take it.
+	ViaEditorToken Via = "editor_token"
 )
 
 // Caller is who makes a call. The zero value is a stranger.

@@ -59,7 +59,7 @@ type Spec struct {
 
 // Tool is a toolchain installed on the host.
 type Tool struct {
-	// Root is the folder that holds it. The process sees it read-only, at the same path.
+	// Root is the folder that holds it. The process sees it read-only, at the same path unless a volume is there.
 	Root string `json:"root"`
 	// Bin is put at the front of PATH, the first tool's first, unless it is empty.
 	// A relative one, which needs no Root, is a folder inside the code folder.

@@ -10,6 +10,7 @@ import (
 	"github.com/pbnjay/memory"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/agents"
 	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/audit"
 	"github.com/ghosty/ghosty/internal/platform/builds"
@@ -28,6 +29,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/httpapi"
 	"github.com/ghosty/ghosty/internal/platform/identity"
 	"github.com/ghosty/ghosty/internal/platform/logs"
+	"github.com/ghosty/ghosty/internal/platform/manual"
 	"github.com/ghosty/ghosty/internal/platform/notifications"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/repos"
@@ -63,6 +65,7 @@ type parts struct {
 	domains  *domains.Service
 	routines *routines.Service
 	traffic  *traffic.Service
+	agents   *agents.Service
 }
 
 // wire builds the platform from the bottom up, starts its work, and returns what answers requests.
@@ -74,7 +77,10 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	if err := s.sites.Load(ctx); err != nil {
 		return nil, err
 	}
-	handler := s.waysIn()
+	handler, own := s.waysIn()
+	if err := s.agents.Start(ctx, own); err != nil {
+		return nil, err
+	}
 	if err := s.routines.Start(ctx); err != nil {
 		return nil, err
 	}
@@ -169,16 +175,26 @@ func (s *Server) bindFeatures() {
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
 
+	s.agents = agents.New(agents.Options{
+		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
+		Runner: s.runner, Toolchains: tools, Isolated: s.NotIsolated == "", Server: s.id,
+	})
+	s.onStop(s.agents.Close)
+	boxes := apps.Part{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
+
 	storage := apps.Part{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
-	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), s.data.Part(), appSecrets.Part(), storage)
+	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), s.data.Part(), appSecrets.Part(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, s.apps, s.deploys)
 }
 
-func (s *Server) waysIn() http.Handler {
+// waysIn returns what answers every host, and what answers the console's own.
+func (s *Server) waysIn() (http.Handler, *http.ServeMux) {
 	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
 	own := http.NewServeMux()
 	own.Handle("/", pages)
+	own.Handle(agents.Pattern(), s.agents)
+	manual.Mount(own, s.Names)
 	downloads.Mount(own, cmp.Or(s.config.Downloads, s.folder.path("downloads")), s.Names.Console())
 	own.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
 	own.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
@@ -187,5 +203,5 @@ func (s *Server) waysIn() http.Handler {
 	}))
 	return edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(own)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
-	})
+	}), own
 }

@@ -9,6 +9,8 @@ const (
 	ConsoleSession CredentialKind = "console"
 	DeviceToken    CredentialKind = "device"
 	AppToken       CredentialKind = "app_token"
+	// EditorToken connects an editor to the one hosted agent whose row names it.
+	EditorToken CredentialKind = "editor_token"
 )
 
 // Computer is what a device says of itself. An app token has only a name.

@@ -69,6 +69,7 @@ func (r *Runner) configure(spec runner.Spec) (*pid1.Config, error) {
 		return nil, err
 	}
 	config.Mounts, err = r.view.mounts(spec.Tools, volumes)
+	relocate(config.Mounts, volumes, config.Env)
 	return config, err
 }
 

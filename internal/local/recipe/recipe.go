@@ -1,0 +1,116 @@
+// Package recipe reads the YAML file that describes a hosted agent, with the skills that it names.
+// The server checks what the recipe says; this package only checks its form.
+package recipe
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/ghosty/ghosty/api"
+)
+
+const maxSize = 256 << 10
+
+type file struct {
+	api.Recipe `yaml:",inline"`
+	// SkillSources are the names of Ghosty's own skills, and folders relative to the file.
+	SkillSources []string `yaml:"skills"`
+}
+
+// Load reads a recipe.
+func Load(path string) (api.Recipe, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return api.Recipe{}, api.Errorf(api.CodeInvalidInput, "The recipe cannot be read: %v.", err).Then("Give the path of a YAML file.")
+	}
+	defer source.Close()
+	text, err := io.ReadAll(io.LimitReader(source, maxSize+1))
+	if err != nil {
+		return api.Recipe{}, api.Errorf(api.CodeInvalidInput, "The recipe cannot be read: %v.", err).Then("Give the path of a YAML file.")
+	}
+	if len(text) > maxSize {
+		return api.Recipe{}, api.Errorf(api.CodeTooLarge, "%s is larger than a recipe's limit of %d KB.", path, maxSize>>10).Then("Move long instructions into a skill.")
+	}
+
+	var parsed file
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&parsed); err != nil && err != io.EOF {
+		return api.Recipe{}, explain(path, err)
+	}
+	room := int64(api.MaxSkills)
+	for _, source := range parsed.SkillSources {
+		skill := api.Skill{Name: source}
+		if strings.ContainsAny(source, `/\.`) {
+			if !filepath.IsAbs(source) {
+				source = filepath.Join(filepath.Dir(path), source)
+			}
+			if skill, err = readSkill(source, &room); err != nil {
+				return api.Recipe{}, err
+			}
+		}
+		parsed.Skills = append(parsed.Skills, skill)
+	}
+	return parsed.Recipe, nil
+}
+
+// explain keeps only the line and the key of a parser's message, which may quote a secret that was pasted in.
+func explain(path string, err error) error {
+	where := path
+	if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
+		where += ", " + line
+	}
+	if unknown := regexp.MustCompile(`^[^\n]*\n *line \d+: field (\w{1,24}) not found`).FindStringSubmatch(err.Error()); unknown != nil {
+		return api.Errorf(api.CodeConfigInvalid, "%s: a recipe has no key %s there.", where, unknown[1]).
+			Then("The keys are command, install, node, memoryMB, env, secrets, instructions, skills and mcpServers. A server has command and env, or url and headers.")
+	}
+	if _, wrongShape := errors.AsType[*yaml.TypeError](err); wrongShape {
+		return api.Errorf(api.CodeConfigInvalid, "%s: this key is repeated, or its value has the wrong form.", where).
+			Then("command, install and instructions are text. secrets and skills are lists of names: a secret's value never goes in a recipe. env and mcpServers are maps.")
+	}
+	return api.Errorf(api.CodeConfigInvalid, "%s: this is not valid YAML.", where).
+		Then(`Indent with spaces, and put text that holds ": " or starts with a symbol in quotes.`)
+}
+
+// readSkill takes what it reads out of room. It leaves out links and hidden files, where credentials tend to be.
+func readSkill(dir string, room *int64) (skill api.Skill, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return skill, fmt.Errorf("find skill: %w", err)
+	}
+	skill.Name = filepath.Base(dir)
+	folder := os.DirFS(dir)
+	if _, err := fs.Stat(folder, "SKILL.md"); err != nil {
+		return skill, api.Errorf(api.CodeConfigInvalid, "%s is not a skill: it has no SKILL.md.", dir).
+			Then("Under skills, give the folder that holds that file, relative to the recipe.")
+	}
+	err = fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
+		hidden := err == nil && path != "." && (strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules")
+		switch {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case err != nil, hidden, !entry.Type().IsRegular():
+			return err
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		if *room -= info.Size() + int64(len(path)); *room < 0 {
+			return api.Errorf(api.CodeTooLarge, "With %s, the skills are larger than %d KB together.", dir, api.MaxSkills>>10).
+				Then("Fetch large files in the install step.")
+		}
+		content, err := fs.ReadFile(folder, path)
+		skill.Files = append(skill.Files, api.SkillFile{Path: path, Content: content})
+		return err
+	})
+	return skill, err
+}

@@ -1,0 +1,147 @@
+package agents
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/acp/serve"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/runner"
+)
+
+// stopWait is how long an agent has to save its work: once after its input closes, and once more after it is asked to end.
+const stopWait = 2 * time.Second
+
+// session is an agent's process, for one editor. It implements serve.Agent.
+type session struct {
+	*io.PipeReader
+	input   *io.PipeWriter
+	process runner.Process
+	strays  *output
+	// finish runs once the process has ended.
+	finish func()
+}
+
+// wake starts an agent for an editor, who is shown the text of its error.
+func (s *Service) wake(b *box, agentID string, caller ops.Caller) (serve.Agent, error) {
+	started, err := s.startSession(b, agentID, caller)
+	if failure := ops.Public(b.alive, "wake agent", err); failure != nil {
+		return nil, errors.New(failure.Message + " " + failure.Next)
+	}
+	return started, nil
+}
+
+func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*session, error) {
+	l, err := s.readyLaunch(b.alive, agentID)
+	if err != nil {
+		return nil, err
+	}
+	// Watching starts before the check is repeated, so that no change of access falls between the two.
+	mayGoOn := func(ctx context.Context) error {
+		if err := caller.Recheck(ctx); err != nil {
+			return err
+		}
+		return s.mayWork(ctx, caller, l.agent)
+	}
+	allowed, stopWatching := s.Registry.Watch(context.WithoutCancel(b.alive), mayGoOn)
+
+	fromEditor, input := io.Pipe()
+	stdin, toAgent := io.Pipe()
+	output, stdout := io.Pipe()
+	spec := l.spec(l.agent.Recipe.V.Command)
+	spec.Stdin, spec.Stdout = stdin, stdout
+	var process runner.Process
+	if err = mayGoOn(allowed); err == nil {
+		process, err = s.Runner.Start(b.alive, spec)
+	}
+	if err != nil {
+		stopWatching()
+		l.close()
+		return nil, err
+	}
+
+	b.editors.Add(1)
+	s.note(agentID, "An editor connected.")
+	var beside sync.WaitGroup
+	beside.Go(func() { s.auditConnection(context.WithoutCancel(allowed), caller, l.agent) })
+	beside.Go(func() {
+		addServers(toAgent, fromEditor, l.mcpServers())
+		toAgent.Close()
+		fromEditor.Close()
+	})
+	beside.Go(func() {
+		select {
+		case <-process.Done():
+			stdout.CloseWithError(explainExit(l, process.Exit(), spec.Limits))
+		case <-allowed.Done():
+			stdout.CloseWithError(fmt.Errorf("access ended: %w", context.Cause(allowed)))
+			process.Stop(0)
+		}
+		stdin.Close()
+	})
+	strays := s.newOutput(agentID, l.redactor)
+	return &session{PipeReader: output, input: input, process: process, strays: strays, finish: func() {
+		beside.Wait()
+		stopWatching()
+		strays.Close()
+		l.close()
+		b.editors.Add(-1)
+		s.noteEnd(agentID, process, spec.Limits)
+	}}, nil
+}
+
+// readyLaunch refuses an agent that cannot start.
+func (s *Service) readyLaunch(ctx context.Context, agentID string) (*launch, error) {
+	agent, err := s.DB.Agent(ctx, agentID)
+	if err != nil {
+		return nil, fmt.Errorf("find agent: %w", err)
+	}
+	secrets, err := s.openSecrets(ctx, agentID)
+	if err != nil {
+		return nil, err
+	}
+	if state, problem := obstacle(agent, slices.Collect(maps.Keys(secrets))); state != "" {
+		return nil, api.Errorf(api.CodeAgentFailed, "The agent cannot start.").Then("%s", cmp.Or(problem, "It is still being set up: try again in a moment."))
+	}
+	return s.newLaunch(ctx, agent, secrets)
+}
+
+// explainExit is nil for an agent that ended well.
+func explainExit(l *launch, exit runner.Exit, limits runner.Limits) error {
+	if exit.OK() {
+		return nil
+	}
+	return fmt.Errorf("the agent %s; `ghosty agent logs %s` has what it printed", describeExit(exit, limits), l.agent.Name)
+}
+
+func (s *Service) noteEnd(agentID string, process runner.Process, limits runner.Limits) {
+	for _, address := range process.Refused() {
+		s.note(agentID, "The outbound policy blocked a connection to %s.", address)
+	}
+	s.note(agentID, "The editor has gone, and the agent %s.", describeExit(process.Exit(), limits))
+}
+
+func (s *session) Write(p []byte) (int, error) { return s.input.Write(p) }
+
+// TakeStray implements serve.StrayTaker.
+func (s *session) TakeStray(text []byte) { fmt.Fprintf(s.strays, "%s\n", text) }
+
+func (s *session) Close() error {
+	s.input.Close()
+	s.PipeReader.Close()
+	select {
+	case <-s.process.Done():
+	case <-time.After(stopWait):
+	}
+	s.process.Stop(stopWait)
+	s.finish()
+	return nil
+}
