@@ -1,4 +1,4 @@
-// Package acp_test runs the real ghosty-acp and ghosty acp serve against the protocol's own SDKs.
+// Package acp_test runs the real ghosty-acp, ghosty acp serve and hosted agents against the protocol's own SDKs.
 package acp_test
 
 import (
@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/ghosty/ghosty/e2e/harness"
 )
 
 const (
@@ -20,8 +22,8 @@ const (
 	token    = "s3cret/+= token"
 )
 
-// The programs under test, and the Go SDK's example agent.
-var bridgeProgram, ghostyProgram, exampleAgent string
+// The bridge, and the Go SDK's example agent.
+var bridgeProgram, exampleAgent string
 
 func TestMain(m *testing.M) {
 	folder, err := os.MkdirTemp("", "acp-e2e")
@@ -29,9 +31,9 @@ func TestMain(m *testing.M) {
 		log.Fatal(err)
 	}
 	defer os.RemoveAll(folder)
-	bridgeProgram, ghostyProgram, exampleAgent = filepath.Join(folder, "ghosty-acp"), filepath.Join(folder, "ghosty"), filepath.Join(folder, "agent")
+	bridgeProgram, exampleAgent = filepath.Join(folder, "ghosty-acp"), filepath.Join(folder, "agent")
 	for _, step := range [][]string{
-		{"go", "build", "-o", folder, "../../cmd/ghosty-acp", "../../cmd/ghosty"},
+		{"go", "build", "-o", folder, "../../cmd/ghosty-acp"},
 		{"go", "build", "-C", "peers", "-o", folder, "github.com/coder/acp-go-sdk/example/agent"},
 		{"npm", "ci", "--prefix", "peers", "--prefer-offline", "--no-audit", "--no-fund"},
 	} {
@@ -39,7 +41,7 @@ func TestMain(m *testing.M) {
 			log.Fatalf("%v: %v\n%s", step, err, output)
 		}
 	}
-	m.Run()
+	harness.Main(m)
 }
 
 // command has an environment of its own, so that the developer's proxy, locale and token play no part.
@@ -85,7 +87,7 @@ type server struct {
 
 func serve(t *testing.T, variables []string, args ...string) (s server) {
 	t.Helper()
-	cmd := command(t, variables, append([]string{ghostyProgram, "acp", "serve", "--json", "--listen", "127.0.0.1:0"}, args...)...)
+	cmd := command(t, variables, append([]string{harness.Binary(t), "acp", "serve", "--json", "--listen", "127.0.0.1:0"}, args...)...)
 	line := start(t, cmd)
 	if err := json.Unmarshal(line, &s); err != nil || s.Event != "ready" {
 		t.Fatalf("got %s", line)

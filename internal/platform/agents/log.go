@@ -53,6 +53,7 @@ func (s *Service) getLog(ctx context.Context, call *ops.Call, in api.AgentLogInp
 	select {
 	case <-changed:
 	case <-time.After(logWait):
+	case <-call.Stopping:
 	case <-ctx.Done():
 	}
 	return s.readLog(ctx, call, in)

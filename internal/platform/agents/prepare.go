@@ -88,7 +88,6 @@ func (s *Service) checkOut(ctx context.Context, l *launch) error {
 	}
 	command := "true"
 	if l.agent.AppID != "" {
-		s.note(l.agent.ID, "Getting the code of %s.", l.agent.App)
 		command = `cd "$HOME" && ghosty clone "$GHOSTY_APP" --dir "$GHOSTY_CODE_DIR" >/dev/null`
 	}
 	if err := s.runStep(ctx, l, "checkout", command); err != nil {

@@ -47,7 +47,7 @@ func agentsPage(v *visit, agents []api.Agent) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Heading("Agents", "Coding agents that run on this server, each with one app's code. Only its owner's editor can reach one.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Agents", "Coding agents that run on this server. Only an agent's owner can connect to it.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
