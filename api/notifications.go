@@ -14,6 +14,7 @@ const (
 	NotifyCrashLoop         NotificationKind = "crash_loop"
 	NotifyRoutineFailed     NotificationKind = "routine_failed"
 	NotifyBackupFailed      NotificationKind = "backup_failed"
+	NotifyCertificate       NotificationKind = "certificate"
 	NotifyLowDisk           NotificationKind = "low_disk"
 	// NotifyTest is sent to a webhook or mail server when it is set up.
 	NotifyTest NotificationKind = "test"

@@ -38,8 +38,12 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 	cmd.Flags().StringVar(&config.Runner, "runner", server.RunnerLocal, "where apps run")
 	hostingFlags(cmd.Flags(), &config)
 	platformFlags(cmd.Flags(), &config, "")
+	scheduleFlags(cmd.Flags(), &config)
 	log.flags(cmd.Flags())
-	cmd.AddCommand(linkCommand(term, &config), doctorCommand(term, &config))
+	cmd.AddCommand(
+		linkCommand(term, &config), doctorCommand(term, &config),
+		backupCommand(term, &config), restoreCommand(term, &config), revertCommand(term, &config),
+	)
 	return cmd
 }
 

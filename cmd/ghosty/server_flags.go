@@ -68,13 +68,18 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config, listen string) {
 	}
 	flags.StringVar(&config.Listen, "listen", listen, help)
 	flags.Var((*networks)(&config.AllowNetworks), "allow-network", "private ranges that apps may connect to, such as 10.1.0.0/16")
-	flags.StringVar(&config.AppPostgresURL, "app-postgres-url", "", "a PostgreSQL cluster for apps' databases (default: one that Ghosty runs)")
-	flags.StringVar(&config.PostgresBin, "postgres-bin", "", "the folder of PostgreSQL's programs (default: the newest installed)")
+	postgresFlags(flags, config)
 	flags.StringVar(&config.Downloads, "downloads", "", "the folder of programs that the installers fetch (default: downloads in the data folder)")
 	flags.StringVar(&config.NodeMirror, "node-mirror", "", "where to download versions of Node that this machine lacks (default: the official site)")
 	flags.DurationVar(&config.SleepAfter, "sleep-after", 15*time.Minute, "how long an app runs without a request")
 	flags.DurationVar(&config.StartTimeout, "start-timeout", time.Minute, "how long an app has to become healthy")
 	flags.Int64Var(&config.AppMemoryMB, "app-memory-mb", 0, "the memory of all awake apps together (default: three quarters of the machine's)")
+}
+
+// postgresFlags say where apps' PostgreSQL databases are.
+func postgresFlags(flags *pflag.FlagSet, config *server.Config) {
+	flags.StringVar(&config.AppPostgresURL, "app-postgres-url", "", "a PostgreSQL cluster for apps' databases (default: one that Ghosty runs)")
+	flags.StringVar(&config.PostgresBin, "postgres-bin", "", "the folder of PostgreSQL's programs (default: the newest installed)")
 }
 
 // flagsFromVariables gives each flag that was not typed the value of its GHOSTY_ variable.

@@ -13,14 +13,19 @@ import (
 )
 
 // Databases lists every database that a backup must Dump: of live apps, previews and builders.
-func (s *Service) Databases(ctx context.Context) ([]store.Dataset, error) {
-	datasets, err := s.DB.Datasets(ctx, "")
+func Databases(ctx context.Context, q *store.Queries) ([]store.Dataset, error) {
+	datasets, err := q.Datasets(ctx, "")
 	return slices.DeleteFunc(datasets, func(d store.Dataset) bool { return d.Kind == store.KindFiles || d.State != store.DatasetCurrent }), err
 }
 
 // HoldsDatabase reports a volume that a backup must not copy: its files are not consistent while in use, and Load makes it again.
 func HoldsDatabase(owner, volume string) bool {
 	return owner == postgres.Owner || strings.HasPrefix(volume, string(store.KindSQLite)+"-")
+}
+
+// IsScratch reports a file in a volume that is of no use once the task that made it has ended.
+func IsScratch(volume, name string) bool {
+	return volume == snapshotVolume && strings.HasPrefix(name, "dump-")
 }
 
 // Dump passes a consistent copy of a database to use, while its app goes on writing.

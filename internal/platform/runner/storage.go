@@ -41,6 +41,8 @@ type Volumes interface {
 	OpenVolume(ctx context.Context, owner, volume string) (Files, error)
 	// WriteVolume adds, replaces and deletes files in a volume, durably, making it if needed.
 	WriteVolume(ctx context.Context, owner, volume string, entries iter.Seq2[Entry, error]) error
+	// ListOwners names every owner that may have a volume.
+	ListOwners(ctx context.Context) ([]string, error)
 	ListVolumes(ctx context.Context, owner string) ([]string, error)
 	RemoveVolume(ctx context.Context, owner, volume string) error
 }

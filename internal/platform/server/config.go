@@ -49,6 +49,13 @@ type Config struct {
 	ACMEWeeklyLimit                     int
 	DNSProvider, DNSResolver            string
 
+	// BackupTo is a folder or s3://bucket/folder, or empty for no scheduled backups.
+	BackupTo    string
+	BackupEvery time.Duration
+	BackupKeep  int
+	// BackupRecipients are age public keys. Without any, backups are encrypted with a passphrase.
+	BackupRecipients []string
+
 	// MetricsListen is empty for no metrics.
 	MetricsListen string
 

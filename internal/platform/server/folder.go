@@ -1,7 +1,6 @@
 package server
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -38,6 +37,9 @@ const (
 	runnerDir       = "apps"
 	toolchainsDir   = "toolchains"
 	certificatesDir = "certificates"
+	backupSocket    = "backup.sock"
+	// restoringFile is there until a restore has finished.
+	restoringFile = "restoring"
 )
 
 // record is what a server leaves in its folder for its next run, and for commands run beside it.
@@ -47,6 +49,9 @@ type record struct {
 	// Listen and ListenHTTP are the addresses that it was bound to.
 	Listen     string `json:"listen"`
 	ListenHTTP string `json:"listen_http,omitempty"`
+	// These tell a backup of a stopped server where its apps' code and databases are.
+	NotIsolated     bool `json:"not_isolated,omitempty"`
+	OperatorCluster bool `json:"operator_cluster,omitempty"`
 }
 
 func (c Config) folder() (dataFolder, error) {
@@ -75,18 +80,21 @@ func (d dataFolder) claim() (release func() error, err error) {
 		err = d.makePrivate()
 	}
 	if err != nil {
-		if cause, ok := errors.AsType[*fs.PathError](err); ok {
-			err = cause.Err
-		}
 		lock.Close()
-		return nil, api.Errorf(CodeCannotStart, "Ghosty cannot write to its data folder %s: %v.", d, err).
-			Then("Choose a folder that this user can write to, with --data.")
+		return nil, d.unwritable(err)
 	}
 	if !locked {
 		return nil, api.Errorf(CodeCannotStart, "Another Ghosty server is already running on the data folder %s.", d).
 			Then("Use that one, stop it first, or give this one its own folder with --data.")
 	}
 	return lock.Close, nil
+}
+
+func (d dataFolder) unwritable(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return cannotStart("Ghosty cannot write to its data folder %s: %v.", d, err).Then("Choose a folder that this user can write to, with --data.")
 }
 
 // makePrivate closes the folder to the machine's other users. It refuses a shared one such as /tmp, which that would break.
@@ -112,7 +120,19 @@ func (d dataFolder) readRecord() (r record, err error) {
 	return r, nil
 }
 
-// keepRecord stores the server's addresses, and learns its id, which it keeps from run to run.
+// record describes the server as it is now.
+func (s *Server) record() record {
+	now := record{ID: s.id, Names: s.Names, NotIsolated: s.NotIsolated != "", OperatorCluster: s.config.AppPostgresURL != ""}
+	if s.main != nil {
+		now.Listen = s.main.Addr().String()
+	}
+	if s.plain != nil {
+		now.ListenHTTP = s.plain.Addr().String()
+	}
+	return now
+}
+
+// keepRecord stores the server's record, and learns its id, which it keeps from run to run.
 func (s *Server) keepRecord() error {
 	last, err := s.folder.readRecord()
 	if errors.Is(err, fs.ErrNotExist) {
@@ -120,29 +140,16 @@ func (s *Server) keepRecord() error {
 	} else if err != nil {
 		return err
 	}
-	s.id = last.ID
-	now := record{ID: s.id, Names: s.Names, Listen: s.main.Addr().String()}
-	if s.plain != nil {
-		now.ListenHTTP = s.plain.Addr().String()
-	}
-	if now == last {
+	if s.id = last.ID; s.record() == last {
 		return nil // So a restart needs no free space.
 	}
-	text, err := json.Marshal(now)
+	return s.folder.writeRecord(s.record())
+}
+
+func (d dataFolder) writeRecord(r record) error {
+	text, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	return durable.WriteFile(s.folder.path(recordFile), text, 0o600)
-}
-
-func (d dataFolder) openStore(ctx context.Context, databaseURL string) (db *store.Store, err error) {
-	if databaseURL != "" {
-		db, err = store.OpenPostgres(ctx, databaseURL)
-	} else {
-		db, err = store.OpenSQLite(ctx, d.path(databaseFile))
-	}
-	if err != nil {
-		return nil, api.Errorf(CodeCannotStart, "Ghosty cannot use its database: %v.", err).Then("Mend that, then start it again.")
-	}
-	return db, nil
+	return durable.WriteFile(d.path(recordFile), text, 0o600)
 }

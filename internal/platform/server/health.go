@@ -9,7 +9,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/notifications"
 )
 
 // withHealth adds the endpoints for load balancers and monitors. They tell a stranger nothing but yes or no.
@@ -58,20 +60,20 @@ func describeDisk(disk diskspace.Usage) string {
 func (s *Server) watchDisk(context.Context) error {
 	disk, err := diskspace.Guard(s.folder).Usage()
 	if err == nil && isLow(disk) {
-		s.alert("disk", "The server's disk is nearly full", fmt.Sprintf("%s in %s. Below %s, deploys are refused. Free some space, or enlarge the disk.",
+		s.alert(api.NotifyLowDisk, "The server's disk is nearly full", fmt.Sprintf("%s in %s. Below %s, deploys are refused. Free some space, or enlarge the disk.",
 			describeDisk(disk), s.folder, humanize.IBytes(disk.Reserve())))
 	}
 	return err
 }
 
-// alertEvery is how often the same trouble is reported while it lasts.
-const alertEvery = 24 * time.Hour
+// alertEvery is how often a trouble that lasts is logged. Administrators hear of each kind once a day at most.
+const alertEvery = time.Hour
 
-// alert tells the server's administrators of a trouble, unless they heard of one of the same kind lately.
-func (s *Server) alert(kind, title, text string) {
-	if last, told := s.alerted.Load(kind); told && time.Since(last.(time.Time)) < alertEvery {
-		return
+// alert tells the server's administrators of a trouble.
+func (s *Server) alert(kind api.NotificationKind, title, text string) {
+	s.notifications.Administrators(s.stopping, notifications.Event{Kind: kind, Title: title, Text: text})
+	if last, told := s.alerted.Load(title); !told || time.Since(last.(time.Time)) > alertEvery {
+		s.alerted.Store(title, time.Now())
+		slog.Warn(title, "detail", text)
 	}
-	s.alerted.Store(kind, time.Now())
-	slog.Warn(title, "detail", text)
 }

@@ -98,7 +98,7 @@ func (s *Server) openACME() (*certs.ACME, error) {
 	options.HTTPS, options.HTTP = boundTo(s.main), boundTo(s.plain)
 	options.Need = s.certificateNeed
 	options.Failed = func(subject string, cause error) {
-		s.alert("certificate "+subject, "No certificate for "+subject,
+		s.alert(api.NotifyCertificate, "No certificate for "+subject,
 			fmt.Sprintf("Ghosty could not get or renew it, and keeps trying: %v. `ghosty server doctor` checks DNS and ports.", cause))
 	}
 	acme := certs.NewACME(options)
@@ -164,7 +164,7 @@ const expiryWarning = 14 * 24 * time.Hour
 
 func (s *Server) warnOfExpiry(context.Context) error {
 	if expiry := s.certificates.Expiry(); s.address.tls == tlsFromFiles && time.Until(expiry) < expiryWarning {
-		s.alert("certificate", "The server's certificate ends on "+expiry.Format(time.DateOnly),
+		s.alert(api.NotifyCertificate, "The server's certificate ends on "+expiry.Format(time.DateOnly),
 			fmt.Sprintf("Replace %s and its key. Ghosty takes them up without a restart.", s.config.CertFile))
 	}
 	return nil

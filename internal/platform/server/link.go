@@ -2,25 +2,25 @@ package server
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"path/filepath"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 // SignInLink returns a one-time link that signs a person in to the console. The server may be running or not.
 func SignInLink(ctx context.Context, config Config, email string) (string, error) {
-	data, err := filepath.Abs(config.Data)
+	folder, err := config.folder()
 	if err != nil {
 		return "", err
 	}
-	folder := dataFolder(data)
+	if format, err := folder.inspectUsed(ctx, config.DatabaseURL); err != nil {
+		return "", err
+	} else if format < store.LatestFormat() {
+		// Migrating would pull the store from under a server of the version before.
+		return "", cannotStart("The data in %s is an older version's.", folder).Then("Start or restart the server with this version first.")
+	}
 	record, err := folder.readRecord()
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", api.Errorf(api.CodeNotFound, "No Ghosty server has run on the data folder %s.", folder).Then("Name the server's folder with --data.")
-	} else if err != nil {
+	if err != nil {
 		return "", err
 	}
 	db, err := folder.openStore(ctx, config.DatabaseURL)

@@ -13,6 +13,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/backup"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/identity"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -33,7 +34,9 @@ type Server struct {
 	folder  dataFolder
 	// certificates is nil over plain HTTP.
 	certificates certificates
-	// alerted holds when the administrators were last told of each kind of trouble.
+	// schedule is nil without scheduled backups.
+	schedule *backup.Schedule
+	// alerted holds when each trouble was last logged.
 	alerted sync.Map
 	failed  chan error
 	// stopping ends when the server starts to shut down.
@@ -50,8 +53,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, folder: folder, failed: make(chan error, 1)}
-	s.stopping, s.stop = context.WithCancel(context.Background())
+	s := newServer(config, folder)
 	if err := s.start(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -59,15 +61,34 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context) error {
+func newServer(config Config, folder dataFolder) *Server {
+	s := &Server{config: config, folder: folder, failed: make(chan error, 1)}
+	s.stopping, s.stop = context.WithCancel(context.Background())
+	return s
+}
+
+func (s *Server) claimFolder() error {
+	release, err := s.folder.claim()
+	if err == nil {
+		s.onClose(release)
+	}
+	return err
+}
+
+func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.config.checkMetricsAddress(); err != nil {
 		return err
 	}
-	release, err := s.folder.claim()
-	if err != nil {
+	if s.schedule, err = s.config.backupSchedule(); err != nil {
 		return err
 	}
-	s.onClose(release)
+	// Data of a newer version is refused before anything in the folder is touched.
+	if _, err := s.folder.inspect(ctx, s.config.DatabaseURL); err != nil {
+		return err
+	}
+	if err := s.claimFolder(); err != nil {
+		return err
+	}
 	if err := s.listen(); err != nil {
 		return err
 	}
@@ -83,6 +104,7 @@ func (s *Server) start(ctx context.Context) error {
 		return err
 	}
 	serveMetrics()
+	s.startBackups()
 	s.every(time.Minute, "measure the disk", s.watchDisk)
 
 	slog.Info("started", "console", s.Names.Console(), "listen", s.main.Addr().String(), "tls", s.address.tls, "version", api.Version)

@@ -13,6 +13,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/agents"
 	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/audit"
+	"github.com/ghosty/ghosty/internal/platform/backup"
 	"github.com/ghosty/ghosty/internal/platform/builds"
 	"github.com/ghosty/ghosty/internal/platform/code"
 	"github.com/ghosty/ghosty/internal/platform/connections"
@@ -53,6 +54,8 @@ type parts struct {
 	repos  *repos.Store
 	logs   *logs.Store
 	runner runner.Runner
+	// layers are the runner's, held still while a backup runs.
+	layers *backup.Layers
 
 	cluster       *postgres.Cluster
 	data          *data.Service
@@ -71,6 +74,9 @@ type parts struct {
 // wire builds the platform from the bottom up, starts its work, and returns what answers requests.
 func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	if err := s.openMechanisms(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.keepRecord(); err != nil {
 		return nil, err
 	}
 	s.bindFeatures()
@@ -101,14 +107,12 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.runner.Close)
+	s.layers = &backup.Layers{Layers: s.runner}
 	if s.db, err = s.folder.openStore(ctx, s.config.DatabaseURL); err != nil {
 		return err
 	}
 	s.onClose(s.db.Close)
-	if err = s.keepRecord(); err != nil {
-		return err
-	}
-	if s.vault, err = vault.Load(s.folder.path(keyFile)); err != nil {
+	if s.vault, err = s.folder.openVault(ctx, s.db); err != nil {
 		return err
 	}
 	if s.logs, err = logs.Open(s.folder.path(logsDir)); err != nil {
@@ -160,7 +164,7 @@ func (s *Server) bindFeatures() {
 
 	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
-		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.runner, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
+		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
 		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id, Data: s.data, Diagnoser: diagnoser,
 	})
 	s.deploys.Bind(s.Registry)

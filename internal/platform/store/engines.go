@@ -24,9 +24,49 @@ import (
 //go:embed migrations/*.sql
 var migrations embed.FS
 
+// Location is where a store is: in the PostgreSQL database at URL or, if that is empty, in the SQLite file.
+type Location struct{ File, URL string }
+
 // OpenSQLite opens the database in a file, making it if needed.
 func OpenSQLite(ctx context.Context, path string) (*Store, error) {
-	file := "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(30000)"
+	return Location{File: path}.Open(ctx)
+}
+
+// OpenPostgres opens the database at a postgres:// URL.
+func OpenPostgres(ctx context.Context, databaseURL string) (*Store, error) {
+	return Location{URL: databaseURL}.Open(ctx)
+}
+
+// Open brings the store to the latest format, and returns it.
+func (l Location) Open(ctx context.Context) (*Store, error) {
+	s, err := l.connect()
+	if err != nil {
+		return nil, err
+	}
+	err = s.migrate(ctx, LatestFormat())
+	if err == nil && s.postgres != nil {
+		err = s.listen(ctx, s.postgres, s.writer)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// connect returns the store in whichever format it has.
+func (l Location) connect() (*Store, error) {
+	if l.URL != "" {
+		return connectPostgres(l.URL)
+	}
+	return connectSQLite(l.File)
+}
+
+func sqliteName(path string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(30000)"
+}
+
+func connectSQLite(path string) (*Store, error) {
+	file := sqliteName(path)
 	writer, err := sqlx.Open("sqlite", file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)")
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
@@ -39,11 +79,10 @@ func OpenSQLite(ctx context.Context, path string) (*Store, error) {
 	readers.SetMaxOpenConns(8)
 	readers.SetMaxIdleConns(8)
 	readers.SetConnMaxIdleTime(time.Minute)
-	return open(ctx, writer, readers, goose.DialectSQLite3)
+	return &Store{Queries: Queries{read: readers, write: writer}, writer: writer, readers: readers}, nil
 }
 
-// OpenPostgres opens the database at a postgres:// URL.
-func OpenPostgres(ctx context.Context, databaseURL string) (*Store, error) {
+func connectPostgres(databaseURL string) (*Store, error) {
 	config, err := pgx.ParseConfig(databaseURL)
 	if err != nil {
 		// The parser's error may quote the password.
@@ -52,45 +91,35 @@ func OpenPostgres(ctx context.Context, databaseURL string) (*Store, error) {
 	pool := sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(8)
-	oneAtATime, err := lock.NewPostgresSessionLocker()
-	if err != nil {
-		return nil, err
-	}
-	s, err := open(ctx, pool, pool, goose.DialectPostgres, goose.WithSessionLocker(oneAtATime))
-	if err != nil {
-		return nil, err
-	}
-	if err := s.listen(ctx, config, pool); err != nil {
-		return nil, errors.Join(err, s.Close())
-	}
-	return s, nil
+	return &Store{Queries: Queries{read: pool, write: pool}, writer: pool, readers: pool, postgres: config}, nil
 }
 
-func open(ctx context.Context, writer, readers *sqlx.DB, dialect goose.Dialect, options ...goose.ProviderOption) (*Store, error) {
-	s := &Store{Queries: Queries{read: readers, write: writer}, writer: writer, readers: readers}
-	if err := s.migrate(ctx, dialect, options); err != nil {
-		return nil, errors.Join(err, s.Close())
+func (s *Store) migrate(ctx context.Context, format int64) error {
+	stored, err := s.format(ctx)
+	if err != nil {
+		return fmt.Errorf("open the database: %w", err)
 	}
-	return s, nil
-}
+	if stored >= format {
+		return CheckFormat(stored)
+	}
 
-func (s *Store) migrate(ctx context.Context, dialect goose.Dialect, options []goose.ProviderOption) error {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {
 		return err
+	}
+	dialect, options := goose.DialectSQLite3, []goose.ProviderOption{}
+	if s.postgres != nil {
+		oneAtATime, err := lock.NewPostgresSessionLocker()
+		if err != nil {
+			return err
+		}
+		dialect, options = goose.DialectPostgres, append(options, goose.WithSessionLocker(oneAtATime))
 	}
 	provider, err := goose.NewProvider(dialect, s.writer.DB, files, options...)
 	if err != nil {
 		return fmt.Errorf("read migrations: %w", err)
 	}
-	stored, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return fmt.Errorf("open the database: %w", err)
-	}
-	if stored > known {
-		return fmt.Errorf("the data was written by a newer Ghosty (format %d; this one reads up to %d) and was left untouched: install the newer version", stored, known)
-	}
-	if _, err := provider.Up(ctx); err != nil {
+	if _, err := provider.UpTo(ctx, format); err != nil {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jmoiron/sqlx"
 )
 
@@ -27,6 +28,8 @@ type Store struct {
 
 	// On SQLite the writer is one connection and the readers a pool. On PostgreSQL they are the same pool.
 	writer, readers *sqlx.DB
+	// postgres is nil on SQLite.
+	postgres *pgx.ConnConfig
 }
 
 // Queries runs statements on their own, or inside a transaction.

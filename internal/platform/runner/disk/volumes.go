@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -111,6 +112,11 @@ func (s *Store) OpenVolume(_ context.Context, owner, volume string) (runner.File
 		return nil, fmt.Errorf("open volume %s: %w", volume, errors.Unwrap(err))
 	}
 	return volumeFiles{root: root, ReadLinkFS: root.FS().(fs.ReadLinkFS)}, nil
+}
+
+// ListOwners implements runner.Volumes.
+func (s *Store) ListOwners(context.Context) ([]string, error) {
+	return listNames(filepath.Join(s.dir, "owners"))
 }
 
 // ListVolumes implements runner.Volumes.

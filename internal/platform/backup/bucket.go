@@ -1,0 +1,142 @@
+package backup
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/rhnvrm/simples3"
+)
+
+const (
+	// A bucket takes 10,000 parts at most. They start at this size and grow by it every partsPerStep, which allows 800 GiB.
+	firstPartSize = 8 << 20
+	partsPerStep  = 500
+	partAttempts  = 3
+	requestTime   = 10 * time.Minute
+)
+
+// Bucket is a Shelf in S3, or in a service that speaks its protocol.
+type Bucket struct {
+	name, prefix     string
+	endpoint, region string
+	keyID, key       string
+	sessionToken     string
+}
+
+// OpenBucket takes s3://bucket/folder, and the variables that AWS's own tools use.
+func OpenBucket(url string, getenv func(string) string) (*Bucket, error) {
+	setting := func(name string) string { return strings.TrimSpace(getenv(name)) }
+	b := &Bucket{
+		endpoint: setting("AWS_ENDPOINT_URL"), region: cmp.Or(setting("AWS_REGION"), "us-east-1"),
+		keyID: setting("AWS_ACCESS_KEY_ID"), key: setting("AWS_SECRET_ACCESS_KEY"), sessionToken: setting("AWS_SESSION_TOKEN"),
+	}
+	b.name, b.prefix, _ = strings.Cut(strings.Trim(strings.TrimPrefix(url, "s3://"), "/")+"/", "/")
+	if b.name == "" || b.keyID == "" || b.key == "" {
+		return nil, errors.New("it needs a bucket's name, and the variables AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	return b, nil
+}
+
+// client returns one whose requests end with ctx, which the library has no parameter for.
+func (b *Bucket) client(ctx context.Context) *simples3.S3 {
+	web := &http.Client{Transport: within{ctx}, Timeout: requestTime}
+	return simples3.New(b.region, b.keyID, b.key).SetToken(b.sessionToken).SetEndpoint(b.endpoint).SetClient(web)
+}
+
+type within struct{ ctx context.Context }
+
+func (w within) RoundTrip(r *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancel(r.Context())
+	stop := context.AfterFunc(w.ctx, cancel)
+	context.AfterFunc(ctx, func() { stop() })
+	return http.DefaultTransport.RoundTrip(r.WithContext(ctx))
+}
+
+// Put holds one part in memory at a time, and needs no disk.
+func (b *Bucket) Put(ctx context.Context, name string, write func(io.Writer) error) error {
+	u := &upload{client: b.client(ctx), bucket: b.name, key: b.prefix + name}
+	begun, err := u.client.InitiateMultipartUpload(simples3.InitiateMultipartUploadInput{Bucket: u.bucket, ObjectKey: u.key})
+	if err != nil {
+		return fmt.Errorf("start an upload to the bucket %s: %w", b.name, err)
+	}
+	u.id = begun.UploadID
+	if err = write(u); err == nil && u.pending.Len() > 0 {
+		err = u.sendPart()
+	}
+	if err == nil {
+		err = u.complete()
+	}
+	if err != nil {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+		defer cancel()
+		b.client(ctx).AbortMultipartUpload(simples3.AbortMultipartUploadInput{Bucket: u.bucket, ObjectKey: u.key, UploadID: u.id})
+	}
+	return err
+}
+
+type upload struct {
+	client          *simples3.S3
+	bucket, key, id string
+	pending         bytes.Buffer
+	parts           []simples3.CompletedPart
+}
+
+func (u *upload) Write(p []byte) (int, error) {
+	u.pending.Write(p)
+	if u.pending.Len() < firstPartSize*(1+len(u.parts)/partsPerStep) {
+		return len(p), nil
+	}
+	return len(p), u.sendPart()
+}
+
+func (u *upload) sendPart() (err error) {
+	for attempt := range partAttempts {
+		time.Sleep(time.Duration(attempt) * time.Second)
+		var sent simples3.UploadPartOutput
+		sent, err = u.client.UploadPart(simples3.UploadPartInput{
+			Bucket: u.bucket, ObjectKey: u.key, UploadID: u.id,
+			PartNumber: len(u.parts) + 1, Body: bytes.NewReader(u.pending.Bytes()), Size: int64(u.pending.Len()),
+		})
+		if err == nil {
+			u.parts = append(u.parts, simples3.CompletedPart{PartNumber: sent.PartNumber, ETag: sent.ETag})
+			u.pending.Reset()
+			return nil
+		} else if errors.Is(err, context.Canceled) {
+			break
+		}
+	}
+	return fmt.Errorf("upload to the bucket %s: %w", u.bucket, err)
+}
+
+func (u *upload) complete() error {
+	done, err := u.client.CompleteMultipartUpload(simples3.CompleteMultipartUploadInput{Bucket: u.bucket, ObjectKey: u.key, UploadID: u.id, Parts: u.parts})
+	if err == nil && done.ETag == "" { // S3 may fail this call after it has sent the status 200.
+		err = errors.New("it did not confirm the file")
+	}
+	if err != nil {
+		return fmt.Errorf("finish an upload to the bucket %s: %w", u.bucket, err)
+	}
+	return nil
+}
+
+func (b *Bucket) List(ctx context.Context) (names []string, err error) {
+	objects, failure := b.client(ctx).ListAll(simples3.ListInput{Bucket: b.name, Prefix: b.prefix, Delimiter: "/"})
+	for object := range objects {
+		names = append(names, strings.TrimPrefix(object.Key, b.prefix))
+	}
+	if err := failure(); err != nil {
+		return nil, fmt.Errorf("list the bucket %s: %w", b.name, err)
+	}
+	return names, nil
+}
+
+func (b *Bucket) Remove(ctx context.Context, name string) error {
+	return b.client(ctx).FileDelete(simples3.DeleteInput{Bucket: b.name, ObjectKey: b.prefix + name})
+}

@@ -1,0 +1,235 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/backup"
+	"github.com/ghosty/ghosty/internal/platform/data"
+	"github.com/ghosty/ghosty/internal/platform/durable"
+)
+
+// archive writes the platform as a backup's archive, in the clear.
+func (s *Server) archive(ctx context.Context, w io.Writer) (omissions []string, err error) {
+	key, err := os.ReadFile(s.folder.path(keyFile))
+	if err != nil {
+		return nil, fmt.Errorf("read the secrets key: %w", err)
+	}
+	return backup.Source{
+		Server: backup.Server{ID: s.id, Names: s.Names, SecretsKey: key, Isolated: s.NotIsolated == "", Toolchains: s.folder.path(toolchainsDir)},
+		DB:     s.db, Repos: s.repos, Volumes: s.runner, Layers: s.layers, Data: s.data, Certificates: s.folder.path(certificatesDir),
+	}.Archive(ctx, w)
+}
+
+// backupSchedule is nil unless the config asks for scheduled backups.
+func (c Config) backupSchedule() (schedule *backup.Schedule, err error) {
+	if c.BackupTo == "" {
+		return nil, nil
+	}
+	if c.BackupEvery < time.Second || c.BackupKeep < 1 {
+		return nil, cannotStart("Backups cannot be taken every %s with %d kept.", c.BackupEvery, c.BackupKeep).Then("Give such as --backup-every 24h --backup-keep 7.")
+	}
+	schedule = &backup.Schedule{Shelf: backup.Folder(c.BackupTo), Every: c.BackupEvery, Keep: c.BackupKeep}
+	if strings.HasPrefix(c.BackupTo, "s3://") {
+		schedule.Shelf, err = backup.OpenBucket(c.BackupTo, os.Getenv)
+	} else if strings.Contains(c.BackupTo, "://") {
+		err = errors.New("it is neither a folder nor s3://BUCKET/FOLDER")
+	}
+	if err != nil {
+		return nil, cannotStart("--backup-to cannot be used: %v.", err).Then("Mend that, then start the server again.")
+	}
+	schedule.Recipients, err = backup.Recipients(c.BackupRecipients, backup.Passphrase())
+	return schedule, err
+}
+
+// startBackups answers `ghosty server backup`, and runs the schedule if there is one.
+func (s *Server) startBackups() {
+	var socket net.Listener
+	os.Remove(s.folder.path(backupSocket))
+	err := s.folder.withSocketName(func(name string) (err error) {
+		socket, err = net.Listen("unix", name)
+		return err
+	})
+	if err != nil {
+		// A full disk does this, and must not keep apps from being served.
+		slog.Error("open the socket for backups; until a restart, only scheduled ones work", "error", err)
+	} else {
+		socket.(*net.UnixListener).SetUnlinkOnClose(false)
+		context.AfterFunc(s.stopping, func() { socket.Close() })
+		s.onStop(func() { os.Remove(s.folder.path(backupSocket)) })
+		s.chores.Go(func() { s.answerBackups(socket) })
+	}
+
+	if s.schedule != nil {
+		s.schedule.Server, s.schedule.Archive, s.schedule.Failed = s.id, s.archive, s.backupFailed
+		s.chores.Go(func() { s.schedule.Run(s.stopping) })
+	}
+}
+
+// answerBackups sends an archive to whoever connects. Only those who can read the whole data folder can reach the socket in it.
+func (s *Server) answerBackups(socket net.Listener) {
+	for s.stopping.Err() == nil {
+		conn, err := socket.Accept()
+		if err != nil {
+			time.Sleep(10 * time.Millisecond)
+			continue
+		}
+		s.chores.Go(func() {
+			defer conn.Close()
+			defer context.AfterFunc(s.stopping, func() { conn.Close() })()
+			omissions, err := s.archive(s.stopping, conn)
+			if err == nil && len(omissions) > 0 {
+				err = backup.Incomplete("that was asked for", omissions)
+			}
+			if err != nil && s.stopping.Err() == nil {
+				s.backupFailed(err)
+			}
+		})
+	}
+}
+
+func (s *Server) backupFailed(cause error) {
+	slog.Error("take a backup", "error", cause)
+	title := "A backup failed"
+	if api.CodeOf(cause) == backup.CodeIncomplete {
+		title = "A backup is incomplete"
+	}
+	s.alert(api.NotifyBackupFailed, title, fmt.Sprintf("%.2000s", cause))
+}
+
+// withSocketName gives use a name for the socket that fits in the hundred or so bytes that one may have.
+func (d dataFolder) withSocketName(use func(name string) error) error {
+	if name := d.path(backupSocket); len(name) < 100 || runtime.GOOS != "linux" {
+		return use(name)
+	}
+	dir, err := os.Open(string(d))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), backupSocket))
+}
+
+// Backup writes an encrypted copy of the platform to a file. Its server may be running or not.
+func Backup(ctx context.Context, config Config, file string) (contents backup.Contents, err error) {
+	folder, err := config.folder()
+	if err != nil {
+		return contents, err
+	}
+	recipients, err := backup.Recipients(config.BackupRecipients, backup.Passphrase())
+	if err != nil {
+		return contents, err
+	}
+	if err := checkReplaceable(file); err != nil {
+		return contents, err
+	}
+	err = durable.Write(file, 0o600, func(w io.Writer) error {
+		return backup.Seal(w, recipients, func(sealed io.Writer) error {
+			archive, err := folder.openArchive(ctx, config)
+			if err != nil {
+				return err
+			}
+			defer archive.Close()
+			contents, err = backup.Inspect(io.TeeReader(archive, sealed))
+			return err
+		})
+	})
+	switch {
+	case ctx.Err() != nil && err != nil:
+		return contents, ctx.Err()
+	case err != nil && api.CodeOf(err) == "":
+		return contents, api.Errorf(backup.CodeFailed, "The backup failed, and %s was not written: %v.", file, err).
+			Then("Mend that, then back up again. The server's log may say more.")
+	case err == nil && len(contents.Omissions) > 0:
+		return contents, backup.Incomplete(file, contents.Omissions)
+	}
+	return contents, err
+}
+
+// checkReplaceable lets a backup take the place of an earlier one, and of nothing else.
+func checkReplaceable(file string) error {
+	info, err := os.Stat(file)
+	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
+		return nil
+	}
+	if info.Mode().IsRegular() {
+		if existing, err := os.Open(file); err == nil {
+			defer existing.Close()
+			if backup.LooksSealed(existing) {
+				return nil
+			}
+		}
+	}
+	return api.Errorf(backup.CodeFailed, "%s exists, and is not an earlier backup.", file).Then("Name a new file, such as %s.", filepath.Join(filepath.Dir(file), "ghosty.backup"))
+}
+
+// openArchive asks the running server for an archive, or else opens the platform without serving it.
+func (d dataFolder) openArchive(ctx context.Context, config Config) (archive io.ReadCloser, err error) {
+	if d.inUse() {
+		err := d.withSocketName(func(name string) (err error) {
+			archive, err = new(net.Dialer).DialContext(ctx, "unix", name)
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("reach the server, which may be starting or stopping: %w", err)
+		}
+		context.AfterFunc(ctx, func() { archive.Close() })
+		return archive, nil
+	}
+
+	s, err := d.openStopped(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	reader, writer := io.Pipe()
+	s.chores.Go(func() {
+		_, err := s.archive(ctx, writer)
+		writer.CloseWithError(err)
+	})
+	return stoppedArchive{reader, s}, nil
+}
+
+type stoppedArchive struct {
+	*io.PipeReader
+	server *Server
+}
+
+func (a stoppedArchive) Close() error { return errors.Join(a.PipeReader.Close(), a.server.Close()) }
+
+// openStopped opens what a backup reads, as the folder's last server had it.
+func (d dataFolder) openStopped(ctx context.Context, config Config) (*Server, error) {
+	if _, err := d.inspectUsed(ctx, config.DatabaseURL); err != nil {
+		return nil, err
+	}
+	last, err := d.readRecord()
+	if err != nil {
+		return nil, err
+	}
+	if last.OperatorCluster && config.AppPostgresURL == "" {
+		return nil, api.Errorf(backup.CodeFailed, "The server keeps apps' databases in a cluster of yours, and is stopped.").Then("Give the --app-postgres-url that it has.")
+	}
+	if config.Runner = RunnerLocal; last.NotIsolated {
+		config.Runner = RunnerProcess
+	}
+	s := newServer(config, d)
+	if err = s.claimFolder(); err == nil {
+		err = s.openMechanisms(ctx)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.id, s.Names = last.ID, last.Names
+	s.data = data.New(data.Options{Vault: s.vault, Runner: s.runner, Cluster: s.cluster})
+	return s, nil
+}

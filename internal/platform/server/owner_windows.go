@@ -1,0 +1,3 @@
+package server
+
+func (dataFolder) checkOwner() error { return nil }
