@@ -37,7 +37,7 @@ type Dataset struct {
 	Kind  DatasetKind  `db:"kind"`
 	State DatasetState `db:"state"`
 	// Password is that of its PostgreSQL role, sealed.
-	Password []byte `db:"password"`
+	Password []byte `db:"sealed"`
 	// Migrated is the digest of a set of migrations that it is known to have had, or empty.
 	Migrated string `db:"migrated"`
 	// Copied says that it began as a copy, and so is never seeded.
@@ -48,8 +48,8 @@ type Dataset struct {
 
 func (q *Queries) AddDataset(ctx context.Context, dataset Dataset) error {
 	return q.execRow(ctx, `
-		INSERT INTO datasets (id, app_id, preview, person_id, kind, state, password, migrated, copied, changed_at)
-		VALUES (:id, :app_id, :preview, :person_id, :kind, :state, :password, :migrated, :copied, :changed_at)`, dataset)
+		INSERT INTO datasets (id, app_id, preview, person_id, kind, state, sealed, migrated, copied, changed_at)
+		VALUES (:id, :app_id, :preview, :person_id, :kind, :state, :sealed, :migrated, :copied, :changed_at)`, dataset)
 }
 
 // CurrentDataset finds the dataset of a kind that a place uses.

@@ -7,7 +7,7 @@ CREATE TABLE datasets (
     person_id  TEXT NOT NULL,
     kind       TEXT NOT NULL,
     state      TEXT NOT NULL,
-    password   BYTEA,
+    sealed     BYTEA,
     migrated   TEXT NOT NULL,
     copied     BOOLEAN NOT NULL,
     changed_at BIGINT NOT NULL
