@@ -35,7 +35,11 @@ func (s *Service) delete(ctx context.Context, call *ops.Call, _ api.DeleteAppInp
 			slog.Error("clear up after a deleted app", "app", app.ID, "error", err)
 		}
 	}
-	return api.DeletedApp{App: app.Name, Note: fmt.Sprintf("Its code is kept: `ghosty clone %s` still gets it.", app.Name)}, nil
+	note := fmt.Sprintf("Its code is kept: `ghosty clone %s` still gets it.", app.Name)
+	if app.Config.V.Database != "" {
+		note += fmt.Sprintf(" Its database's snapshots are kept for 7 days: see `ghosty snapshots list --app %s`.", app.Name)
+	}
+	return api.DeletedApp{App: app.Name, Note: note}, nil
 }
 
 // Purge removes all but the repository of each app that was deleted long enough ago.

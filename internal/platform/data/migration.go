@@ -94,7 +94,7 @@ func (p *preparation) apply(ctx context.Context, plan migrate.Plan) error {
 	}
 	p.migrated(snapshot)
 	if dropped := strings.Join(applied.Outcome.Dropped, ", "); dropped != "" && p.place.Live() {
-		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s. The snapshot %s still has that data.", dropped, snapshot.ID))
+		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s. The snapshot %s was taken just before.", dropped, snapshot.ID))
 	} else if dropped != "" {
 		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s in this preview. If the live app has data there, deploying it will need confirming.", dropped))
 	}

@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net"
 	"path"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,7 +75,7 @@ func (c *Cluster) start() (*ownCluster, error) {
 
 	request, _ := json.Marshal(task.Request{Action: task.Cluster})
 	log := terminal.Lines(func(line string) {
-		if !strings.Contains(line, "the database system is") { // Its answer to await.
+		if !isRoutine(line) {
 			slog.Warn("postgres", "said", line)
 		}
 	})
@@ -92,6 +93,12 @@ func (c *Cluster) start() (*ownCluster, error) {
 	}
 	slog.Info("postgres started", "programs", own.programs.Bin)
 	return own, nil
+}
+
+// isRoutine reports a line of the cluster's log that only answers await, or notes that a client went away.
+func isRoutine(line string) bool {
+	routine := []string{"the database system is", "Consistent recovery state", "connection to client lost"}
+	return slices.ContainsFunc(routine, func(text string) bool { return strings.Contains(line, text) })
 }
 
 func (o *ownCluster) await(ctx context.Context) error {
