@@ -166,7 +166,9 @@ func cgroupsOf(pid string) (dirs []string) {
 	text, _ := os.ReadFile("/proc/" + pid + "/cgroup")
 	for line := range strings.Lines(string(text)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		dirs = append(dirs, filepath.Join("/sys/fs/cgroup", fields[1], fields[2]))
+		if fields[2] != "/" { // A process that has just ended is shown at the root.
+			dirs = append(dirs, filepath.Join("/sys/fs/cgroup", fields[1], fields[2]))
+		}
 	}
 	return dirs
 }
@@ -251,6 +253,6 @@ func TestKillingTheServerAtRandomMomentsLosesNothing(t *testing.T) {
 	if mounts := harness.Read(t, "/proc/self", "mountinfo"); strings.Contains(mounts, p.Data) {
 		t.Errorf("a mount is left over:\n%s", mounts)
 	}
-	t.Logf("%d kills; %d changes, %d migrations and %d rows acknowledged, and none lost",
+	t.Logf("up to %d kills; acknowledged: %d changes, %d migrations and %d rows",
 		kills, acknowledged.Load(), scribes[0].applied+scribes[1].applied, len(scribes[0].rows)+len(scribes[1].rows))
 }

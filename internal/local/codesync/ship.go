@@ -1,6 +1,7 @@
 package codesync
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,8 +64,9 @@ func (s *shipment) mend(ctx context.Context, failure error) error {
 	case s.in.Parent != "" && (code == api.CodeTooLarge || code == api.CodeInvalidInput || code == api.CodeObjectsMissing):
 		s.holdBack = "the server refused them (" + failure.Error() + ")"
 	case code == api.CodeFolderBehind:
-		if found, _ := s.recognise(ctx, s.base); !found {
-			return failure
+		// What is ahead may be this folder's own deploy. If the server cannot be asked, the folder is not known to be behind.
+		if found, err := s.recognise(ctx, s.base); err != nil || !found {
+			return cmp.Or(err, failure)
 		}
 	default:
 		return failure
