@@ -68,7 +68,10 @@ func (s *Sites) start(ctx context.Context, version Version, lastPort int, deploy
 	instance := &Instance{sites: s, site: site, version: version}
 	instance.streams, instance.cutStreams = context.WithCancel(context.Background())
 	if version.Release().Start == "" {
-		return instance, instance.openFiles(ctx)
+		if err := instance.openFiles(ctx); err != nil {
+			return nil, err
+		}
+		return instance, nil
 	}
 
 	leave, err := s.starts.enter(ctx)
