@@ -64,6 +64,8 @@ type Commit struct {
 
 type CommitList struct {
 	Commits []Commit `json:"commits" jsonschema:"Newest first, at most 1,000."`
+	// Forgotten happens when a server is restored from a backup that is older than the commit.
+	Forgotten bool `json:"forgotten,omitempty" jsonschema:"The commit given as after is not on main."`
 }
 
 var ListCommits = define[ListCommitsInput, CommitList](Spec{

@@ -13,6 +13,8 @@ import (
 	"github.com/ghosty/ghosty/internal/gitobj"
 )
 
+const maxEarlier = 200
+
 // base is the commit of main that a folder builds on. The zero value is for a folder that builds on none.
 type base struct {
 	commit string
@@ -75,6 +77,9 @@ func (w *workdir) listFiles(ctx context.Context, commit string) (string, gitobj.
 
 // advance records that the folder's files now build on a later commit. Files may be nil if they are not at hand.
 func (w *workdir) advance(commit string, files gitobj.Files) error {
+	if earlier := w.state.Earlier; w.state.Base != "" && w.state.Base != commit {
+		w.state.Earlier = append(earlier[max(0, len(earlier)-maxEarlier+1):], w.state.Base)
+	}
 	w.state.Base, w.state.GitHasBase, w.state.Sent = commit, false, nil
 	if err := w.saveState(); err != nil {
 		return err
@@ -86,11 +91,45 @@ func (w *workdir) advance(commit string, files gitobj.Files) error {
 	return nil
 }
 
-// recognise looks among main's commits after the base for one that this folder already builds on, and advances to it.
+// recognise corrects the base from main's history, and reports whether it did.
 func (w *workdir) recognise(ctx context.Context, b base) (found bool, err error) {
 	list, err := client.Call(ctx, w.client, api.ListCommits, api.ListCommitsInput{AppRef: w.app, After: b.commit})
-	if err != nil || len(list.Commits) == 0 {
+	switch {
+	case err != nil:
 		return false, err
+	case list.Forgotten:
+		err := w.retreat(ctx)
+		return err == nil, err
+	default:
+		return w.catchUp(ctx, b, list)
+	}
+}
+
+// retreat goes back to the last base that a restored server still has. The work since then becomes the folder's own
+// edits, where a pull from the forgotten base would take it for something that a collaborator had undone.
+func (w *workdir) retreat(ctx context.Context) error {
+	list, err := client.Call(ctx, w.client, api.ListCommits, api.ListCommitsInput{AppRef: w.app})
+	if err != nil {
+		return err
+	}
+	if w.isClone {
+		w.isClone = w.fetch(ctx, "+refs/heads/main:"+originMain) == nil
+	}
+	bases := append(w.state.Earlier, w.state.Base)
+	w.state.Base, w.state.Earlier, w.state.Pulls = "", nil, nil
+	for at, earlier := range slices.Backward(bases) {
+		if slices.ContainsFunc(list.Commits, func(commit api.Commit) bool { return commit.ID == earlier }) {
+			w.state.Base, w.state.Earlier = earlier, bases[:at]
+			break
+		}
+	}
+	return w.saveState()
+}
+
+// catchUp looks among main's commits after the base for one that this folder already builds on, and advances to it.
+func (w *workdir) catchUp(ctx context.Context, b base, list api.CommitList) (found bool, err error) {
+	if len(list.Commits) == 0 {
+		return false, nil
 	}
 	// One is a deploy whose answer never came, or a commit that went by git push.
 	ownCommits, ownTrees := w.ownHistory(ctx)

@@ -19,6 +19,8 @@ const (
 type state struct {
 	AppID string `json:"app_id"`
 	Base  string `json:"base,omitempty"`
+	// Earlier lists the bases before Base, oldest first, for a server that forgets it.
+	Earlier []string `json:"earlier,omitempty"`
 	// GitHasBase says that a clone's history took in Base, and from then on knows better than this file.
 	GitHasBase bool `json:"git_has_base,omitempty"`
 	// Sent lists the trees sent since Base. The server may have taken one without this folder hearing so.

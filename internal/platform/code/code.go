@@ -45,7 +45,11 @@ func (s service) repository(ctx context.Context, call *ops.Call, _ api.AppRef) (
 
 func (s service) commits(ctx context.Context, call *ops.Call, in api.ListCommitsInput) (api.CommitList, error) {
 	commits, err := s.repos.Log(ctx, call.App.ID, in.After, maxCommits)
-	return api.CommitList{Commits: commits}, err
+	if err != nil || in.After == "" {
+		return api.CommitList{Commits: commits}, err
+	}
+	onMain, err := s.repos.OnMain(ctx, call.App.ID, in.After)
+	return api.CommitList{Commits: commits, Forgotten: !onMain}, err
 }
 
 // version returns a commit's files. An empty name stands for main's latest, and an app never shipped has no files.

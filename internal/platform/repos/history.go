@@ -61,6 +61,24 @@ func (s *Store) Log(ctx context.Context, appID, after string, limit int) ([]api.
 	return commits, nil
 }
 
+// OnMain reports whether a commit is part of main's history.
+func (s *Store) OnMain(ctx context.Context, appID, commit string) (bool, error) {
+	r := s.repo(appID)
+	head, err := r.readRef(MainRef)
+	id, _ := gitobj.ParseID(commit)
+	if err != nil || id.IsZero() {
+		return false, err
+	}
+	if id == head {
+		return true, nil
+	}
+	if _, err := readObjects(r.path).commit(id); isMissing(err) {
+		return false, nil
+	}
+	beyondMain, err := commitsBetween(r.command(ctx, "rev-list", "--max-count=1"), head, id)
+	return len(beyondMain) == 0, err
+}
+
 // commitsBetween finishes a rev-list command and runs it, for the commits that to has and from lacks.
 func commitsBetween(revList *exec.Cmd, from, to gitobj.ID) ([]gitobj.ID, error) {
 	revList.Args = append(revList.Args, to.String())
