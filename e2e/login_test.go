@@ -18,6 +18,7 @@ import (
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -79,6 +80,16 @@ func TestSigningInFromACommandOrATool(t *testing.T) {
 			decide(t, c.OK(c.Home, "login", "--no-wait").Get("url").String(), "approve")
 			c.OK(c.Home, next)
 			a.OK("whoami", nil).Has(t, "workspace", "demo")
+		}
+	})
+
+	t.Run("signing in again ends the sign-in that it replaces", func(t *testing.T) {
+		c := p.Join("demo", "member@example.com", store.RoleMember)
+		before := c.Client()
+		decide(t, c.OK(c.Home, "login", "--no-wait").Get("url").String(), "approve")
+		c.OK(c.Home, "whoami").Has(t, "email", identity.DemoOwner)
+		if _, err := client.Call(t.Context(), before, api.Whoami, api.None{}); api.CodeOf(err) != api.CodeNotSignedIn {
+			t.Errorf("the old token gives %v", err)
 		}
 	})
 

@@ -47,13 +47,16 @@ type File struct {
 	LastServer string `json:"last_server,omitempty"`
 }
 
-// Add makes a sign-in the latest, in place of any other for its server and workspace.
-func (f *File) Add(added Profile) {
-	others := slices.DeleteFunc(f.Profiles, func(p Profile) bool {
-		return p.Server == added.Server && p.WorkspaceID == added.WorkspaceID
-	})
-	f.Profiles = slices.Insert(others, 0, added)
+// Add makes a sign-in the latest, in place of any other for its server and workspace. It returns that other, or nil.
+func (f *File) Add(added Profile) (replaced *Profile) {
+	at := slices.IndexFunc(f.Profiles, func(p Profile) bool { return p.Server == added.Server && p.WorkspaceID == added.WorkspaceID })
+	if at >= 0 {
+		replaced = new(f.Profiles[at])
+		f.Profiles = slices.Delete(f.Profiles, at, at+1)
+	}
+	f.Profiles = slices.Insert(f.Profiles, 0, added)
 	f.LastServer = added.Server
+	return replaced
 }
 
 // Dir returns ~/.ghosty. It depends on the home folder alone, because assistants strip most other variables.

@@ -132,7 +132,7 @@ func (e Env) Login(ctx context.Context, show func(SignInRequest)) (SignedIn, err
 			return SignedIn{}, err
 		}
 		if !polled.Pending {
-			return keep(server, polled.Grant)
+			return keep(ctx, server, polled.Grant)
 		}
 		if err := pause(ctx, time.Second); err != nil {
 			return SignedIn{}, err
@@ -144,9 +144,23 @@ func profileOf(server string, grant api.Grant) profile.Profile {
 	return profile.Profile{Server: server, Workspace: grant.Workspace, WorkspaceID: grant.WorkspaceID, Email: grant.Email, Token: grant.Token}
 }
 
-func keep(server string, grant api.Grant) (SignedIn, error) {
+func keep(ctx context.Context, server string, grant api.Grant) (SignedIn, error) {
 	granted := profileOf(server, grant)
-	return signedIn(granted), profile.Save(granted)
+	var replaced *profile.Profile
+	err := profile.Update(func(saved *profile.File) error {
+		replaced = saved.Add(granted)
+		return nil
+	})
+	if err == nil && replaced != nil {
+		signOut(ctx, *replaced) // If this fails, it stays among the signed-in devices until it is revoked or expires.
+	}
+	return signedIn(granted), err
+}
+
+// signOut ends a sign-in on its server.
+func signOut(ctx context.Context, p profile.Profile) error {
+	_, err := client.Call(ctx, &client.Client{Server: p.Server, Token: p.Token}, api.SignOut, api.None{})
+	return err
 }
 
 // FinishSignIn waits until the saved request is decided or ctx ends, and keeps the sign-in if it was approved.
@@ -165,6 +179,7 @@ func collectPending(ctx context.Context) (granted *profile.Profile, why error) {
 	// A cancellation must not drop a token that the server has already handed over.
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer stop()
+	var replaced *profile.Profile
 	err := profile.Update(func(saved *profile.File) error {
 		pending := saved.Pending
 		if pending == nil {
@@ -175,7 +190,7 @@ func collectPending(ctx context.Context) (granted *profile.Profile, why error) {
 		switch {
 		case err == nil && !polled.Pending:
 			granted = new(profileOf(pending.Server, polled.Grant))
-			saved.Add(*granted)
+			replaced = saved.Add(*granted)
 		case slices.Contains(ended, api.CodeOf(err)):
 			why = err
 		case time.Now().Before(pending.ExpiresAt):
@@ -187,6 +202,9 @@ func collectPending(ctx context.Context) (granted *profile.Profile, why error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if replaced != nil {
+		signOut(ctx, *replaced)
 	}
 	return granted, why
 }
@@ -220,8 +238,7 @@ func (e Env) Logout(ctx context.Context) (SignedOut, error) {
 	}
 	for _, p := range ended {
 		result.SignedOut = append(result.SignedOut, signedIn(p))
-		_, err := client.Call(ctx, &client.Client{Server: p.Server, Token: p.Token}, api.SignOut, api.None{})
-		if err != nil && api.CodeOf(err) != api.CodeNotSignedIn {
+		if err := signOut(ctx, p); err != nil && api.CodeOf(err) != api.CodeNotSignedIn {
 			result.Note = p.Server + " could not be told. Revoke this computer there, under Settings → Signed-in devices."
 		}
 	}

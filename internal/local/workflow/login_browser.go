@@ -49,7 +49,7 @@ func (e Env) LoginInBrowser(ctx context.Context, show func(SignInRequest)) (Sign
 	if err != nil {
 		return SignedIn{}, err
 	}
-	return keep(server, grant)
+	return keep(ctx, server, grant)
 }
 
 // awaitBrowser returns the code that the browser brings back. A visit without the right state changes nothing.
