@@ -103,3 +103,6 @@ func NotSignedIn() *Error {
 	return Errorf(CodeNotSignedIn, "You're not signed in.").
 		Then("Run `ghosty login` (or call the sign_in tool), open the link it prints, approve, then try again.")
 }
+
+// CodeCannotStart is the failure of a server that cannot run as it was set up.
+const CodeCannotStart Code = "CANNOT_START"

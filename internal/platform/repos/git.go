@@ -14,7 +14,33 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/ghosty/ghosty/api"
 )
+
+// oldestGit is the minor version of git 2 that brought geometric repacking.
+const oldestGit = 32
+
+// FindGit returns the path of a git that the repositories can be kept with.
+func FindGit() (string, error) {
+	refuse := func(why string) error {
+		return api.Errorf(api.CodeCannotStart, "The server keeps apps' code with git, %s.", why).
+			Then("Install git 2.%d or later, then start the server again.", oldestGit)
+	}
+	path, err := exec.LookPath("git")
+	if err != nil {
+		return "", refuse("which is not installed")
+	}
+	var major, minor int
+	version, _ := exec.Command(path, "version").Output()
+	if _, err := fmt.Sscanf(string(version), "git version %d.%d", &major, &minor); err != nil {
+		return "", refuse("and " + path + " does not run")
+	}
+	if major < 2 || major == 2 && minor < oldestGit {
+		return "", refuse(fmt.Sprintf("and this one, %d.%d, is too old", major, minor))
+	}
+	return path, nil
+}
 
 // command prepares git to run in the repository, with none of the host's git settings or the server's environment.
 func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -49,10 +48,9 @@ const incomingDir = "incoming"
 
 // Open returns the repositories in dir, which it makes if needed.
 func Open(dir string) (*Store, error) {
-	git, err := exec.LookPath("git")
+	git, err := FindGit()
 	if err != nil {
-		return nil, api.Errorf(api.CodeInternal, "The server keeps apps' code with git, which is not installed.").
-			Then("Install git, then start the server again.")
+		return nil, err
 	}
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, fmt.Errorf("open repositories: %w", err)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/repos"
 	"github.com/ghosty/ghosty/internal/platform/runner/disk"
 	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
 )
@@ -196,9 +196,5 @@ func (d doctor) checkDisk(context.Context) (string, error) {
 }
 
 func (d doctor) checkGit(context.Context) (string, error) {
-	path, err := exec.LookPath("git")
-	if err != nil {
-		return "", cannotStart("The server keeps apps' code with git, which is not installed.").Then("Install git.")
-	}
-	return path, nil
+	return repos.FindGit()
 }

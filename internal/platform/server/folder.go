@@ -18,7 +18,7 @@ import (
 
 const (
 	// CodeCannotStart is the failure of a server that cannot run as it was set up.
-	CodeCannotStart api.Code = "CANNOT_START"
+	CodeCannotStart = api.CodeCannotStart
 	// CodeCheckFailed is the doctor's finding that something is wrong.
 	CodeCheckFailed api.Code = "CHECK_FAILED"
 )
