@@ -5,6 +5,7 @@
 package edge
 
 import (
+	"context"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -29,6 +30,8 @@ type Options struct {
 	Caller func(*http.Request) (ops.Caller, error)
 	// TrustedProxies are believed when they say in X-Forwarded-For whose request they pass on.
 	TrustedProxies []netip.Prefix
+	// Stopping ends when the server starts to shut down.
+	Stopping context.Context
 }
 
 // Edge is an http.Handler.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ type flight struct {
 	// changes is the count of changes of access before the request was admitted.
 	changes uint64
 	cut     context.CancelFunc
+	// stopping is set for a GET, and stopWatching once its answer turns out to be an event stream.
+	stopping     context.Context
+	stopWatching func() bool
 }
 
 func (f *flight) answered(status int) {
@@ -46,6 +50,10 @@ func (f *flight) WriteHeader(status int) {
 		// The app does not know that it is private, and a cache in front of the server would give its pages to anyone.
 		header := f.Header()
 		header["Cache-Control"] = append(slices.Clip(header["Cache-Control"]), "private")
+	}
+	if f.stopping != nil && strings.HasPrefix(f.Header().Get("Content-Type"), "text/event-stream") {
+		// It would never finish, and so hold up a restart for everyone. Its reader connects again by itself.
+		f.stopWatching = context.AfterFunc(f.stopping, f.cut)
 	}
 	f.ResponseWriter.WriteHeader(status)
 }
@@ -79,6 +87,9 @@ const reviewEvery = time.Minute
 // takeOff returns a context that ends when the flight's access does.
 func (e *Edge) takeOff(ctx context.Context, f *flight) context.Context {
 	ctx, f.cut = context.WithCancel(ctx)
+	if f.record.Method == http.MethodGet {
+		f.stopping = e.Stopping
+	}
 	e.flights.mu.Lock()
 	if e.flights.open == nil {
 		e.flights.open = map[*flight]struct{}{}
@@ -100,6 +111,9 @@ func (e *Edge) land(f *flight) {
 	e.flights.mu.Lock()
 	delete(e.flights.open, f)
 	e.flights.mu.Unlock()
+	if f.stopWatching != nil {
+		f.stopWatching()
+	}
 	f.cut()
 }
 

@@ -207,5 +207,6 @@ func (s *Server) waysIn() (http.Handler, *http.ServeMux) {
 	}))
 	return edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(own)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
+		Stopping: s.stopping,
 	}), own
 }
