@@ -131,7 +131,7 @@ func (s *session) ask(header ...string) (seen seenByApp) {
 func TestAnAppGetsThePlatformsVariablesAndIdentity(t *testing.T) {
 	t.Setenv("GHOSTY_TOKEN", "for-the-cli-alone")
 	files := nodeApp("process.env.PORT")
-	files[".env"] = "BOTH=env\nKEY=env\nPORT=1\n"
+	files[".env"] = "# Keys\rBOTH=env\rKEY=env\nPORT=1\nPASS=pa$$W0RD$X9\nJOINED=${BOTH}/x\nUNSET= # ask the owner\nCOLOUR=#fff\n"
 	files[".env.local"] = "\ufeffKEY=local\r\nPEM=\"a\\nb\"\r\n"
 	database := func(context.Context, dev.App) ([]string, error) { return []string{"DATABASE_URL=file:dev"}, nil }
 	s := begin(t, files, database).await("ready")
@@ -140,6 +140,7 @@ func TestAnAppGetsThePlatformsVariablesAndIdentity(t *testing.T) {
 	for name, want := range map[string]string{
 		"GHOSTY_APP": "notes", "GHOSTY_ENV": "dev", "GHOSTY_URL": s.url, "GHOSTY_TOKEN": "", "DATABASE_URL": "file:dev",
 		"PLAIN": "config", "BOTH": "env", "KEY": "local", "PEM": "a\nb",
+		"PASS": "pa$$W0RD$X9", "JOINED": "env/x", "UNSET": "", "COLOUR": "#fff",
 	} {
 		if seen.Env[name] != want {
 			t.Errorf("%s = %q, want %q", name, seen.Env[name], want)

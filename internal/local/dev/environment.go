@@ -3,9 +3,11 @@ package dev
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -62,13 +64,20 @@ func readEnvFile(path string) (pairs []string, err error) {
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return nil, nil // A common name for a Python environment.
 	}
-	values, err := godotenv.Parse(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	if err != nil {
+		return nil, fmt.Errorf("read variables: %w", err)
+	}
+	// The parser would take a bare $ in a password for a variable and drop it, and a comment after an empty value for the value.
+	const dollar = "\x00"
+	plain := strings.NewReplacer("\r\n", "\n", "\r", "\n", `\$`, `\$`, "${", "${", "$", dollar).Replace(string(text))
+	values, err := godotenv.Unmarshal(regexp.MustCompile(`(?m)^([\w. \t]+=)[ \t]+#.*$`).ReplaceAllString(plain, "$1"))
 	if err != nil {
 		// The parser's own message quotes the file, secrets and all.
 		return nil, api.Errorf(CodeDevFailed, "%s has a line that cannot be read.", path).Then("Write each variable as NAME=value, and close every quote.")
 	}
 	for name, value := range values {
-		pairs = append(pairs, name+"="+value)
+		pairs = append(pairs, name+"="+strings.ReplaceAll(value, dollar, "$"))
 	}
 	return pairs, nil
 }
