@@ -20,10 +20,10 @@ const (
 
 // spellings lists the texts that would give a value away.
 func spellings(value string) []string {
-	trimmed := strings.TrimSpace(value)
-	if len(trimmed) < shortestValue {
+	if !Hides(value) {
 		return nil
 	}
+	trimmed := strings.TrimSpace(value)
 	all := slices.Concat(escaped(trimmed), encoded(trimmed), encoded(value))
 	if strings.Contains(trimmed, "\n") {
 		for line := range strings.Lines(trimmed) {

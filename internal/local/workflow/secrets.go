@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"context"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/ghosty/ghosty/api"
@@ -54,14 +55,14 @@ func (e Env) awaitRestart(ctx context.Context, t *Target, change api.SecretChang
 	restart, err := e.Follow(ctx, t, api.Deploy{ID: change.DeployID})
 	if err == nil {
 		if restart.Next == "" {
-			change.Note = "The app has restarted with the change."
+			change.Note = strings.TrimSpace("The app has restarted with the change. " + change.Note)
 		}
 		return SecretOutcome{SecretChange: change, Status: restart.Status, Next: restart.Next}, nil
 	}
 	failure := terminal.Explain(err)
 	switch failure.Code {
 	case api.CodeDeploySuperseded:
-		change.Note = "A later deploy took the place of the restart, and carries the change."
+		change.Note = strings.TrimSpace("A later deploy took the place of the restart, and carries the change. " + change.Note)
 		return SecretOutcome{SecretChange: change, Status: api.Superseded}, nil
 	case api.CodeDeployFailed:
 		failure.Message = "The secret was " + done + ", but the app did not start with the change. " + failure.Message

@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 // Restarter gives a running app its current secrets, and returns the id of the deploy that does, or "" if none is needed.
@@ -74,7 +75,11 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput
 	} else if err != nil {
 		return api.SecretChange{}, err
 	}
-	return s.apply(ctx, call, after, before, "Set the secret "+after.Name)
+	change, err := s.apply(ctx, call, after, before, "Set the secret "+after.Name)
+	if in.Value != "" && !redact.Hides(in.Value) {
+		change.Note = strings.TrimSpace(change.Note + " The value is too short to be hidden: if the app prints it, its logs will show it.")
+	}
+	return change, err
 }
 
 // changed returns a secret as the input leaves it. What the input does not mention stays, or takes its default.
