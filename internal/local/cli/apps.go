@@ -33,7 +33,8 @@ func appsCommand(term *terminal.Terminal) *cobra.Command {
 func stateCommand(term *terminal.Terminal) *cobra.Command {
 	return command[api.AppState]{
 		Use: "state", Short: "Show whether each piece of an app is ready", Example: "  ghosty state\n  ghosty state --app expense-tracker",
-		Run: plainly(api.GetAppState, &api.AppRef{}), Show: showState(term),
+		Run:  func(ctx context.Context, env workflow.Env, _ []string) (api.AppState, error) { return env.State(ctx) },
+		Show: showState(term),
 	}.build(term)
 }
 

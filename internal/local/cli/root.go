@@ -66,9 +66,17 @@ func newRoot(term *terminal.Terminal) *cobra.Command {
 		Example: `  ghosty login
   ghosty init expense-tracker
   cd expense-tracker && ghosty deploy`,
-		Version:       api.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
+	}
+	// Cobra's own --version would ignore --json.
+	version := root.Flags().BoolP("version", "v", false, "show this program's version")
+	root.Args, root.RunE = cobra.ArbitraryArgs, func(cmd *cobra.Command, args []string) error {
+		if *version {
+			showVersion(term)
+			return nil
+		}
+		return helpOrSuggest(cmd, args)
 	}
 	root.SetIn(term.In)
 	root.SetOut(term.Out)

@@ -20,7 +20,8 @@ func appTools() []tool {
 	}
 	return []tool{
 		define("list_apps", reads, "The workspace's apps, with their addresses and the capabilities each offers.", listApps),
-		define("get_app_state", reads, "Each piece the app needs (repository, service, database, url) and whether it is ready.", plainly(api.GetAppState)),
+		define("get_app_state", reads, "Each piece the app needs (repository, service, database, url) and whether it is ready.",
+			func(ctx context.Context, env workflow.Env, _ appArgs) (api.AppState, error) { return env.State(ctx) }),
 		define("provision_app", adds, "Create or sync what app.config.json needs on the platform, without deploying.",
 			func(ctx context.Context, env workflow.Env, in provisionArgs) (api.AppState, error) {
 				return in.choose(env).Provision(ctx)

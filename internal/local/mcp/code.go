@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/codesync"
@@ -62,7 +63,7 @@ func firstSteps(dir string) string {
 
 // checkDestination keeps new folders out of the top of the disk, where some assistants start their servers.
 func checkDestination(env workflow.Env, dir string) error {
-	if path, err := env.Path(""); err == nil && path == filepath.Dir(path) && !filepath.IsAbs(dir) {
+	if path, err := env.Path(""); err == nil && path == filepath.Dir(path) && !filepath.IsAbs(dir) && !strings.HasPrefix(dir, "~/") {
 		return api.Errorf(api.CodeInvalidInput, "Ghosty cannot tell which folder you are working in.").Then("Call again with dir, as an absolute path.")
 	}
 	return nil

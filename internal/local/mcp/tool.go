@@ -106,7 +106,7 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, in any) error 
 	if len(arguments) == 0 {
 		arguments = json.RawMessage("{}")
 	}
-	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder := json.NewDecoder(bytes.NewReader(asDeclared(arguments, schema)))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(in)
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {

@@ -6,8 +6,10 @@ package workflow
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -47,7 +49,12 @@ func (e Env) report(step Step) {
 }
 
 // Path returns the absolute form of a path that is relative to the caller's folder.
+// A leading ~ is the home folder, since no shell has read a tool's arguments.
 func (e Env) Path(path string) (string, error) {
+	if first, rest, _ := strings.Cut(filepath.ToSlash(path), "/"); first == "~" {
+		home, err := os.UserHomeDir()
+		return filepath.Join(home, rest), err
+	}
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(e.Dir, path)
 	}

@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
@@ -11,10 +12,14 @@ import (
 )
 
 // Provision makes whatever the folder's app needs on the platform, and ties the folder to it.
+// An app that is named from elsewhere has no config but the one it was provisioned from, so only its state is told.
 func (e Env) Provision(ctx context.Context) (api.AppState, error) {
-	t, err := e.FolderTarget(ctx)
+	t, err := e.Target(ctx)
 	if err != nil {
 		return api.AppState{}, err
+	}
+	if t.Folder == nil {
+		return On(ctx, t, api.GetAppState, api.AppRef{})
 	}
 	if t.Ref.AppID != "" {
 		state, err := t.sync(ctx)
@@ -23,6 +28,27 @@ func (e Env) Provision(ctx context.Context) (api.AppState, error) {
 		}
 	}
 	return e.create(ctx, t)
+}
+
+// State tells which of an app's pieces are ready. For a folder whose app is not on the platform yet, none is.
+func (e Env) State(ctx context.Context) (api.AppState, error) {
+	t, err := e.Target(ctx)
+	if err != nil {
+		return api.AppState{}, err
+	}
+	state, err := On(ctx, t, api.GetAppState, api.AppRef{})
+	if api.CodeOf(err) != api.CodeAppNotFound || t.Folder == nil || t.here.workspace() != "" {
+		return state, err
+	}
+	state = api.AppState{App: t.Ref.App, Workspace: t.signIn.Workspace, WorkspaceID: t.signIn.WorkspaceID}
+	names := []string{"repository", "service", "url"}
+	if t.here.config.Database != "" {
+		names = slices.Insert(names, 2, "database")
+	}
+	for _, name := range names {
+		state.Pieces = append(state.Pieces, api.Piece{Name: name, Detail: "Not made yet. Run `ghosty deploy`."})
+	}
+	return state, nil
 }
 
 // Provisioned runs a step that needs the folder's app to exist, and makes the app first if it does not.
