@@ -1,74 +1,175 @@
 package bench
 
 import (
-	"fmt"
-	"net"
-	"net/http"
-	"os"
-	"os/exec"
-	"strconv"
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 )
 
-func expressSaying(text string) harness.Files {
-	return harness.Files{"server.js": fmt.Sprintf(
-		"const app = require('express')()\napp.get('/', (req, res) => res.send(%q))\napp.listen(process.env.PORT)\n", text)}
-}
+func BenchmarkEdit(b *testing.B) {
+	heading("A one-line edit, to its new answer")
+	computer := harness.Quickstart(b).Owner
 
-// expressApp is an installed Express app in a folder, with its lockfile.
-func expressApp(b *testing.B, c *harness.Computer, name string) (dir string) {
-	dir = c.Folder(name, expressSaying("first"))
-	harness.Write(b, dir, harness.Files{"package.json": `{"scripts": {"start": "node server.js"}, "dependencies": {"express": "5.1.0"}}`})
-	install := exec.Command("npm", "install")
-	install.Dir = dir
-	harness.Check(b, install.Run())
-	return dir
-}
+	b.Run("Express", func(b *testing.B) {
+		a := newApp(b, computer, express().withFiles(50))
+		a.deploy()
+		assistant := computer.Assistant(a.dir)
+		medians := race(21, a.editing("Express, by `ghosty deploy`"), contender{"Express, by `deploy_app`", func() time.Duration {
+			return a.timeEdit(func() { assistant.OK("deploy_app", nil) })
+		}}, a.startingBare())
+		medians[0].atMost(1.7, medians[2])
+		medians[1].atMost(1.7, medians[2])
+	})
 
-// bareStart times a server from the start of its process to its first answer, with no platform.
-func bareStart(b *testing.B, dir string, command ...string) time.Duration {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(b, err)
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	listener.Close()
-	server := exec.Command(command[0], command[1:]...)
-	server.Dir, server.Env = dir, append(os.Environ(), "PORT="+port, "NODE_ENV=production")
-	defer func() { server.Process.Kill(); server.Wait() }()
+	b.Run("Large", func(b *testing.B) {
+		small, large := newApp(b, computer, express()), newApp(b, computer, express(manyPackages...).withFiles(5000))
+		medians := race(11, small.editing("the small app"), large.editing("Express with 5,000 files and a large `node_modules`"),
+			small.startingBare(), large.startingBare())
+		medians[0].name += ", with the large one's start"
+		medians[0].value += medians[3].value - medians[2].value
+		medians[1].within(150, medians[0])
+	})
 
-	return timed(func() {
-		harness.Check(b, server.Start())
-		for deadline := time.Now().Add(harness.Patience); ; time.Sleep(time.Millisecond) {
-			if status, _, err := harness.Fetch(client.HTTP(), "http://127.0.0.1:"+port); status == http.StatusOK {
-				return
-			} else if time.Now().After(deadline) {
-				b.Fatalf("the bare server never answered: %d, %v", status, err)
-			}
+	b.Run("Go", func(b *testing.B) {
+		a := newApp(b, computer, goServer())
+		program := b.TempDir() + "/app"
+		build := "go build -trimpath -ldflags=-s -o " + program
+		medians := race(9, a.editing("Go"), contender{"its warm build and start", func() time.Duration {
+			a.edit()
+			return timed(func() { run(b, command(a.dir, build)) }) + bareStart(b, a.dir, program)
+		}})
+		medians[0].within(150, medians[1])
+	})
+
+	b.Run("Vite", func(b *testing.B) {
+		a := newApp(b, computer, viteSite())
+		built := b.TempDir()
+		medians := race(9, a.editing("Vite and React"), contender{"its warm build", func() time.Duration {
+			a.edit()
+			return timed(func() { run(b, command(a.dir, "node_modules/.bin/vite build --emptyOutDir --outDir "+built)) })
+		}})
+		medians[0].within(150, medians[1])
+	})
+
+	b.Run("Static", func(b *testing.B) {
+		small, large := newApp(b, computer, staticSite()), newApp(b, computer, staticSite().withFiles(5000))
+		for _, took := range race(21, small.editing("A static site"), large.editing("A static site of 5,000 files")) {
+			took.under(100)
 		}
 	})
 }
 
-// edit times a change to a folder, from saving it to reading it at the app's address.
-func edit(b *testing.B, dir, url string, saying func(text string) harness.Files, deploy func()) time.Duration {
-	text := "edit " + time.Now().String()
-	return timed(func() {
-		harness.Write(b, dir, saying(text))
-		deploy()
-		harness.Serves(b, url, text)
+// installingBare times an install into a folder, and the app's start there. Prepare makes the folder ready.
+func installingBare(b *testing.B, name string, prepare func() (dir, cache string)) contender {
+	return contender{name, func() time.Duration {
+		dir, cache := prepare()
+		return timed(func() { run(b, command(dir, npmInstall+" --cache "+cache)) }) + bareStart(b, dir, "node server.js")
+	}}
+}
+
+// copyTo writes an Express app's own files to another folder.
+func (a *app) copyTo(dir string) string {
+	for _, name := range []string{"server.js", "package.json", "package-lock.json"} {
+		harness.Write(a.b, dir, harness.Files{name: harness.Read(a.b, a.dir, name)})
+	}
+	return dir
+}
+
+// smallPackages are added to an app, one in each round.
+var smallPackages = []string{"is-number@7.0.0", "left-pad@1.3.0", "nanoid@6.0.2", "is-odd@3.0.1"}
+
+// addingPackages returns a function that gives the app one more dependency at each call.
+func (a *app) addingPackages() func() {
+	left := smallPackages
+	return func() {
+		run(a.b, command(a.dir, npmInstall+" --prefer-offline --package-lock-only "+left[0]))
+		left = left[1:]
+	}
+}
+
+func BenchmarkDocker(b *testing.B) {
+	heading("Beside Docker and a bare install")
+	computer, docker := harness.Quickstart(b).Owner, startDocker(b)
+
+	b.Run("Edit", func(b *testing.B) {
+		a, theirs := newApp(b, computer, express().withFiles(50)), newApp(b, computer, express().withFiles(50))
+		a.deploy()
+		assistant, push := computer.Assistant(a.dir), docker.host(b, theirs)
+		medians := race(11, a.editing("An edit of Express, by `ghosty deploy`"), contender{"An edit of Express, by `deploy_app`", func() time.Duration {
+			return a.timeEdit(func() { assistant.OK("deploy_app", nil) })
+		}}, contender{dockerName, func() time.Duration { return push("") }})
+		medians[0].atMost(0.5, medians[2])
+		medians[1].atMost(0.5, medians[2])
+	})
+
+	b.Run("First", func(b *testing.B) {
+		a, theirs := newApp(b, computer, express()), newApp(b, computer, express())
+		push := docker.host(b, theirs)
+		medians := race(5,
+			contender{"A first deploy of Express", func() time.Duration { a.rename(); return a.timeEdit(a.deploy) }},
+			installingBare(b, "bare install and start", func() (string, string) { return a.copyTo(b.TempDir()), b.TempDir() }),
+			contender{dockerName, func() time.Duration { return push("--no-cache") }},
+		)
+		medians[0].atMost(1.1, medians[1])
+		medians[0].atMost(0.5, medians[2])
+	})
+
+	b.Run("Dependency", func(b *testing.B) {
+		a := newApp(b, computer, express(manyPackages...))
+		bare, theirs := a.twin(), a.twin()
+		addOurs, addBare, addTheirs := a.addingPackages(), bare.addingPackages(), theirs.addingPackages()
+		push, installed, cache := docker.host(b, theirs), b.TempDir(), b.TempDir()
+		medians := race(len(smallPackages)-1,
+			contender{"One more dependency, beside a large `node_modules`", func() time.Duration { addOurs(); return a.timeEdit(a.deploy) }},
+			installingBare(b, "bare install in place, and start", func() (string, string) { addBare(); return bare.copyTo(installed), cache }),
+			contender{dockerName, func() time.Duration { addTheirs(); return push("") }},
+		)
+		medians[0].atMost(1.1, medians[1])
+		medians[0].atMost(0.5, medians[2])
 	})
 }
 
-func BenchmarkExpressEdit(b *testing.B) {
-	p := harness.Quickstart(b)
-	dir := expressApp(b, p.Owner, "express")
-	url := p.Owner.OK(dir, "deploy").Get("url").String()
-	race("A one-line edit of an Express app, to its new answer", 21,
-		contender{"bare start", func(int) time.Duration { return bareStart(b, dir, "node", "server.js") }},
-		contender{"ghosty deploy", func(int) time.Duration {
-			return edit(b, dir, url, expressSaying, func() { p.Owner.OK(dir, "deploy") })
-		}},
-	)
+// twin is an Express app in a second folder, with nothing installed.
+func (a *app) twin() *app {
+	twin := *a
+	twin.dir = a.copyTo(a.b.TempDir())
+	return &twin
+}
+
+func BenchmarkRestart(b *testing.B) {
+	heading("Starting a version that is built")
+	const sleepAfter = 500 * time.Millisecond
+	p := harness.Quickstart(b, "--sleep-after", sleepAfter.String())
+	a := newApp(b, p.Owner, express())
+	var messages, deploys []string
+	for range 2 {
+		messages = append(messages, a.edit())
+		deployed := p.Owner.OK(a.dir, "deploy")
+		deploys, a.url = append(deploys, deployed.Get("deploy_id").String()), deployed.Get("url").String()
+	}
+
+	live := 1
+	medians := race(15, contender{"`ghosty rollback`, to the old answer", func() time.Duration {
+		live = 1 - live
+		return timed(func() {
+			p.Owner.OK(a.dir, "rollback", deploys[live])
+			harness.Serves(b, a.url, messages[live])
+		})
+	}}, a.startingBare())
+	medians[0].atMost(1.25, medians[1])
+
+	medians = race(11, contender{"A request that wakes the app", func() time.Duration {
+		awaitSleep(b, p)
+		return timed(func() { harness.Serves(b, a.url, messages[live]) })
+	}}, contender{"its bare start", func() time.Duration {
+		awaitSleep(b, p) // Both start on a machine that has been at rest.
+		return a.startingBare().run()
+	}})
+	medians[0].atMost(1.25, medians[1])
+}
+
+func awaitSleep(b *testing.B, p *harness.Platform) {
+	server := inspect(b, p.Pid())
+	harness.Eventually(b, "every app to sleep", func() bool { return len(descendants(server)) == 0 })
 }

@@ -1,0 +1,117 @@
+package bench
+
+import (
+	"bufio"
+	"io"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/e2e/harness"
+)
+
+// nodePeers holds the programs that Ghosty's are compared with. bench/run installs their packages.
+const nodePeers = "testdata/peers"
+
+// dialogue drives a program through its pipes, as an editor or an assistant does.
+type dialogue struct {
+	b       *testing.B
+	program *exec.Cmd
+	input   io.WriteCloser
+	output  *bufio.Reader
+	began   time.Time
+}
+
+func startDialogue(b *testing.B, program *exec.Cmd) *dialogue {
+	input, err := program.StdinPipe()
+	harness.Check(b, err)
+	output, err := program.StdoutPipe()
+	harness.Check(b, err)
+	program.Stderr = os.Stderr
+	d := &dialogue{b, program, input, bufio.NewReaderSize(output, 64<<10), time.Now()}
+	harness.Check(b, program.Start())
+	return d
+}
+
+func (d *dialogue) say(line string) {
+	if _, err := io.WriteString(d.input, line+"\n"); err != nil {
+		d.b.Fatal(err)
+	}
+}
+
+// hear returns the next line, which is valid until the one after.
+func (d *dialogue) hear() []byte {
+	line, err := d.output.ReadSlice('\n')
+	if err != nil {
+		d.b.Fatalf("read from %s: %v", d.program, err)
+	}
+	return line[:len(line)-1]
+}
+
+func (d *dialogue) expect(want string) {
+	if line := d.hear(); string(line) != want {
+		d.b.Fatalf("got %q, want %q", line, want)
+	}
+}
+
+func (d *dialogue) end() {
+	d.input.Close()
+	harness.Check(d.b, d.program.Wait())
+}
+
+// bridged is one run of one bridge.
+type bridged struct {
+	firstReply, roundTrip, burst time.Duration
+	resident                     uint64
+}
+
+func measureBridge(b *testing.B, bridge *exec.Cmd) (run bridged) {
+	const rest, roundTrips = 100 * time.Millisecond, 1000
+	editor, update := startDialogue(b, bridge), update()
+	defer editor.end()
+	// ask checks every byte of the updates and the reply that a request brings.
+	ask := func(request string, updates int) time.Duration {
+		return timed(func() {
+			editor.say(request)
+			for range updates {
+				editor.expect(update)
+			}
+			editor.expect(reply)
+		})
+	}
+	ask(initialize, 0)
+	run.firstReply = time.Since(editor.began)
+	time.Sleep(rest)
+	run.resident = resident(b, bridge.Process.Pid)
+	trips := make([]time.Duration, roundTrips)
+	for i := range trips {
+		trips[i] = ask(setMode, 0)
+	}
+	run.roundTrip, run.burst = median(trips), ask(prompt, burstCount)
+	return run
+}
+
+func BenchmarkBridge(b *testing.B) {
+	heading("The bridge")
+	dir := b.TempDir()
+	run(b, command("..", "go build -ldflags=-s -o "+dir+" ./cmd/ghosty-acp", "CGO_ENABLED=0"))
+	agent := httptest.NewServer(newAgent())
+	defer agent.Close()
+	address := strings.Replace(agent.URL, "http", "ws", 1) + "/acp"
+
+	samples := takeTurns(15,
+		func() bridged { return measureBridge(b, command(dir, "./ghosty-acp "+address)) },
+		func() bridged { return measureBridge(b, command(nodePeers, "node bridge.js "+address)) },
+	)
+	compare := func(name, unit string, factor float64, measure func(bridged) float64) {
+		ours := figure{name, medianOf(samples[0], measure), unit}
+		ours.timesLess(factor, figure{"Node and `ws`", medianOf(samples[1], measure), unit})
+	}
+	compare("Start to first reply", "ms", 25, func(run bridged) float64 { return run.firstReply.Seconds() * 1e3 })
+	compare("200,000 updates of 200 bytes", "ms", 4, func(run bridged) float64 { return run.burst.Seconds() * 1e3 })
+	compare("Resident memory, idle", "MiB", 5, func(run bridged) float64 { return float64(run.resident) / (1 << 20) })
+	compare("Round trip", "µs", 1, func(run bridged) float64 { return run.roundTrip.Seconds() * 1e6 })
+}
