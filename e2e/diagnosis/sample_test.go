@@ -37,7 +37,7 @@ func readSamples(t *testing.T, pattern string, placeholders ...string) (samples 
 	harness.Check(t, err)
 	fill := strings.NewReplacer(placeholders...)
 	for _, path := range paths {
-		archive := txtar.Parse([]byte(fill.Replace(harness.Read(t, ".", path))))
+		archive := txtar.Parse([]byte(fill.Replace(harness.Read(t, "", path))))
 		s := sample{name: strings.TrimSuffix(filepath.Base(path), ".txtar"), keys: map[string][]string{}, files: harness.Files{}, fix: harness.Files{}}
 		_, header, _ := strings.Cut(string(archive.Comment), "\n\n")
 		for line := range strings.Lines(header) {

@@ -18,7 +18,7 @@ import (
 
 const (
 	// logBytes is how much of a log the rules see.
-	logBytes = 256 << 10
+	logBytes = 96 << 10
 	// lately is how long a crash or a failed request speaks of an app that has since been well.
 	lately = 24 * time.Hour
 	// wakeWait and the health check's own limit together stay under the minute that assistants allow a tool.

@@ -18,7 +18,8 @@ const (
 	maxSearched = 400
 
 	sourceFile pattern = `\.([cm]?[jt]sx?|vue|svelte|astro|py|go|prisma)$`
-	notTheApp  pattern = `(^|/)(node_modules|vendor|site-packages|tests?|__tests__)/|_test\.go$|\.(test|spec|min|d)\.\w+$`
+	library    pattern = `(^|/)(node_modules|vendor|site-packages)/`
+	notTheApp  pattern = library + `|(^|/)(tests?|__tests__)/|_test\.go$|\.(test|spec|min|d)\.\w+$`
 )
 
 // Code is the files of a commit. Every file that a diagnosis names is found through it, so each one exists.
@@ -110,7 +111,7 @@ const location pattern = `File "([^"]+)", line (\d+)|((?:[A-Z]:)?[\pL\pN_@$+~./\
 // locate returns the first place in the app's files that a line of output names.
 func (c Code) locate(output string) (file string, line int) {
 	for _, match := range location.captureAll(output) {
-		if file := c.resolve(match[0]); file != "" {
+		if file := c.resolve(match[0]); file != "" && !library.matches(file) {
 			line, _ = strconv.Atoi(match[1])
 			return file, line
 		}

@@ -3,6 +3,8 @@ package rules
 import (
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 const (
@@ -52,12 +54,14 @@ const (
 	pythonTrace  pattern = `Traceback \(most recent call last\):$`
 	// nodeSource opens Node's report of an uncaught error, which shows the code before the message.
 	nodeSource pattern = `^(file://|node:|/|[A-Z]:\\)\S*:\d+$`
-	stackFrame pattern = `^\s+at \S|^\s+File "|^\t.*\.go:\d+|^Node\.js v\d`
+	// fieldComplaint follows the name of a field, which pydantic puts on a line of its own after its error.
+	fieldComplaint pattern = `^  \S.* \[type=\w+`
+	stackFrame     pattern = `^\s+at \S|^\s+File "|^\t.*\.go:\d+|^Node\.js v\d`
 
 	exception  pattern = `^\s*([\w.]*(Error|Exception)\b( \[\w+\])?:|panic: |fatal error: )`
 	errorWords pattern = `(?i)error|exception|fatal|panic|\bfail|\berr\b|cannot|can't|couldn't|could not|unable|missing|required|not set|not found|no such|no module|invalid|denied|refused|must be|read-only|bad option`
 	// harmless is a line that says it is no error, whatever words it has.
-	harmless pattern = `^.{0,60}?(\b(WARN(ING)?|INFO|DEBUG|NOTICE|\w*Warning)\b|\bnpm (warn|notice)\b|[\[(](?i:warn(ing)?|info|debug|notice)[\])]|level"?[=:] ?"?((?i:warn|info|debug)|[1-4]0\b)|⚠|"?(GET|HEAD|POST|PUT|PATCH|DELETE) /\S*( HTTP/[\d.]+")? \d{3}\b)|^\W*(?i:warn(ing)?|info|debug|note|notice|deprecated)\b`
+	harmless pattern = `^.{0,60}?(\b(WARN(ING)?|INFO|DEBUG|NOTICE|\w*Warning)\b|\bnpm (warn|notice)\b|[\[(](?i:warn(ing)?|info|debug|notice)[\])]|level"?[=:] ?"?((?i:warn|info|debug)|[1-4]0\b)|⚠|"?(GET|HEAD|POST|PUT|PATCH|DELETE) /\S*( HTTP/[\d.]+")? \d{3}\b)|^\W*(?i:warn(ing)?|info|debug|note|notice|deprecated)\b|(?i:\b(skipping|falling back)\b)`
 	// epilogue is what launchers and frameworks add after the real error.
 	epilogue pattern = `(?i)^npm (error|ERR!)( (code \d+|code ELIFECYCLE|path |command |errno |workspace |location |Lifecycle script|A complete log)|$)|ELIFECYCLE|^error Command failed|^exit status \d+$|Worker failed to boot|Worker \(pid:\d+\) exited|Shutting down|^\W*(\w+\W+)?((application |server )?(startup failed|failed to (start|boot))( the)?( server| app| application)?|exiting|aborting)[\W]*(exiting\W*)?$`
 )
@@ -67,7 +71,7 @@ func entries(lines []string) []entry {
 	var grouped []entry
 	// A Python traceback and Node's excerpt both end with their message, which is not indented.
 	var awaited int
-	for _, line := range lines {
+	for _, line := range unfoldJSON(lines) {
 		line = strings.ToValidUTF8(line[:min(len(line), longestLine)], "")
 		last := len(grouped) - 1
 		switch {
@@ -83,6 +87,8 @@ func entries(lines []string) []entry {
 			if strings.HasPrefix(strings.TrimSpace(line), "^") {
 				awaited = 1
 			}
+		case last > 0 && len(grouped[last]) == 1 && fieldComplaint.matches(line):
+			grouped = append(grouped[:last-1], slices.Concat(grouped[last-1:]...))
 		case last >= 0 && continuation.matches(line):
 		case last >= 0 && awaited == 1:
 			awaited = 0
@@ -98,6 +104,35 @@ func entries(lines []string) []entry {
 		head := strings.TrimSpace(e[0])
 		return len(e) == 1 && head == "" || strings.HasPrefix(head, ownAppLine) || harmless.matches(head) && !e.isFatal()
 	})
+}
+
+// unfoldJSON turns each line of a structured log that tells of an error into the plain lines it stands for.
+func unfoldJSON(lines []string) (unfolded []string) {
+	for _, line := range lines {
+		if !strings.HasPrefix(line, `{"`) || !gjson.Valid(line) {
+			unfolded = append(unfolded, line)
+			continue
+		}
+		first := func(paths ...string) string {
+			for _, field := range gjson.GetMany(line, paths...) {
+				if field.Type == gjson.String || field.Type == gjson.Number {
+					return field.String()
+				}
+			}
+			return ""
+		}
+		message, detail := first("msg", "message", "event"), first("err.message", "error.message", "err", "error")
+		switch stack := first("err.stack", "error.stack", "stack", "exception", "exc_info"); {
+		case pattern(`^((?i)warn|info|debug|trace|[1-4]0$)`).matches(first("level", "severity", "levelname")):
+		case stack != "":
+			unfolded = append(unfolded, strings.Split(stack, "\n")...)
+		case message+detail != "":
+			unfolded = append(unfolded, strings.TrimSpace("error: "+message+" "+detail))
+		default:
+			unfolded = append(unfolded, line)
+		}
+	}
+	return unfolded
 }
 
 // rejoinMessage takes entries of which the last is about to get a JavaScript stack frame. If that entry is only the

@@ -32,15 +32,25 @@ func (f *Facts) findReport() report {
 
 func join(said []entry) report { return report(slices.Concat(said...)) }
 
-// buildFailed is a line after which a bundler prints errors alone.
-const buildFailed pattern = `^Failed to compile|^error during build|Turbopack build failed`
+const (
+	// buildFailed is a line after which a bundler prints errors alone.
+	buildFailed   pattern = `^Failed to compile|^error during build|Turbopack build failed`
+	compilerError pattern = `\.go:\d+:\d+: |\berror TS\d+|:\d+: ERROR: `
+)
 
-// buildReport is all that a build printed but its warnings, since a compiler goes on after its first error.
+// buildReport is what a build printed from its first error on, but for warnings: a compiler goes on after one.
+// Where that first error cannot be told, it is all of it.
 func buildReport(output []string) report {
-	if start := slices.IndexFunc(output, buildFailed.matches); start >= 0 {
-		output = output[start:]
+	start := slices.IndexFunc(output, (buildFailed + "|" + compilerError).matches)
+	said := slices.DeleteFunc(entries(output[max(start, 0):]), entry.isEpilogue)
+	if start < 0 && len(said) > 0 {
+		// A script that dies of an error of its own survived the earlier ones.
+		last := said[len(said)-1]
+		if (last.isFatal() || pythonTrace.matches(last[0])) && !report(last).has(`Command failed|(?i:exit(ed with)? (code|status))`) {
+			return report(last)
+		}
 	}
-	return join(slices.DeleteFunc(entries(output), entry.isEpilogue))
+	return join(said)
 }
 
 // crashReport is the last error, if the program ended soon after it, and otherwise its last words.
@@ -49,6 +59,10 @@ func crashReport(said []entry) report {
 	said = slices.DeleteFunc(said, entry.isEpilogue)
 	said = said[max(0, len(said)-lastWords):]
 	for i, last := range slices.Backward(said) {
+		// Some launchers repeat the message of the trace that they have just printed.
+		if i > 0 && said[i-1].hasTrace() && !last.hasTrace() && strings.HasSuffix(report(said[i-1]).message(), last[0]) {
+			continue
+		}
 		if last.isError() {
 			return join(said[i:])
 		}
@@ -118,7 +132,7 @@ func (r report) isSource(i int) bool {
 // message is the line that best says what went wrong.
 func (r report) message() string {
 	const (
-		compiler pattern = `\.go:\d+:\d+: |\berror TS\d+|ERROR: |^Type error: |^Module not found: `
+		compiler pattern = compilerError + `|^ERROR: |^Type error: |^Module not found: `
 		heading  pattern = `(?i)^\W*(error during build|failed to compile|build failed|npm (error|ERR!) code)`
 	)
 	if slices.ContainsFunc(r, pythonTrace.matches) {

@@ -23,6 +23,10 @@ func RefusedCall(line string) (target, capability string) {
 // refusedConnection is an app that calls another without leave, whether it then fails or hides the refusal.
 func refusedConnection(f *Facts) *finding {
 	failing := f.Failure != nil || f.FailedRequest != nil
+	// The version that serves writes to the same log, and no answer to a call causes these.
+	if f.report.has(`^(ReferenceError|NameError|IndentationError|ImportError|SyntaxError)\b`) && !f.report.has(`JSON`) {
+		return nil
+	}
 	for _, call := range f.Calls {
 		var d *finding
 		switch {

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"strings"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -9,7 +11,7 @@ import (
 var _ = register(likely, databaseError)
 
 const (
-	missingSchema  pattern = `(?:no such (table|column): |(relation|column) "?)([\w.]{1,63})(?:$|[^\w.].*does not exist|[^\w.])|has no (column) named (\w{1,63})|The (table|column) .([\w.]{1,63}). does not exist`
+	missingSchema  pattern = `no such (table|column): ([\w.]{1,63})|(relation|column) "?([\w.]{1,63})"? (?:of relation \S+ )?does not exist|has no (column) named (\w{1,63})|The (table|column) .([\w.]{1,63}). does not exist`
 	localDatabase  pattern = `(?:127\.0\.0\.1|::1\]?|localhost)(?::|"[^"]*, port )(?:5432|3306|27017|6379)\b|\.s\.PGSQL\.|MySQL server on 'localhost'`
 	refusedSignIn  pattern = `password authentication failed|does not support SSL|SSL is not enabled on the server|no pg_hba\.conf entry|Access denied for user|client password must be a string`
 	otherDatabases pattern = `SQLITE_[A-Z]+|[sS]qlite3?\.?\w*Error|LibsqlError|psycopg\d?\.|asyncpg\.exceptions|sqlalchemy\.exc\.|django\.db\.utils\.|\bpq: |SQLSTATE|PostgresError|Sequelize\w*Error|` +
@@ -21,11 +23,12 @@ func databaseError(f *Facts) *finding {
 	if f.failedAt(store.StageInstall, store.StageMigrate) {
 		return nil
 	}
-	if line, groups := f.report.find(missingSchema); line != "" && f.report.has(`no such |has no column|does not exist`) {
+	if line, groups := f.report.find(missingSchema); line != "" {
 		if f.building() {
 			return noDatabase(f).cite(f.quote(line))
 		}
-		d := found(api.VerdictDatabaseError, "%s uses the %s %s, which its database does not have.", f.subject(), groups[0], groups[1]).cite(f.quote(line))
+		kind := strings.Replace(groups[0], "relation", "table", 1)
+		d := found(api.VerdictDatabaseError, "%s uses the %s %s, which its database does not have.", f.subject(), kind, groups[1]).cite(f.quote(line))
 		if f.config().Database == "" {
 			d.fix(`Set "database" to "sqlite" or "postgres" in app.config.json, and open the one that DATABASE_URL names.`)
 		}

@@ -22,6 +22,9 @@ func failedImport(f *Facts) *finding {
 	}
 	wanted := groups[0]
 	evidence := f.importer(line, wanted)
+	if d := notToInstall(f, wanted); d != nil {
+		return d.cite(evidence)
+	}
 	if top, _, nested := strings.Cut(wanted, "/"); pattern(`^([./~#$]|@/|[A-Z]:)`).matches(wanted) || nested && f.Code.hasFolder(top) {
 		return missingFile(f, wanted, evidence)
 	}
@@ -35,6 +38,26 @@ func failedImport(f *Facts) *finding {
 	return found(api.VerdictMissingDependency, "%s needs the package %s, which package.json does not list.", f.subject(), name[0]).
 		fix("Run `%s %s` in the app's folder, which adds it to package.json. Check the spelling first: anyone can publish a mistyped name.", f.addPackage(), name[0]).
 		cite(evidence)
+}
+
+// notToInstall explains the imports that installing a package of their name would not mend.
+func notToInstall(f *Facts, wanted string) *finding {
+	const (
+		builtIn    pattern = `^(node:[\w/]+|assert|buffer|child_process|cluster|crypto|dns|events|fs|fs/promises|http|http2|https|net|os|path|process|stream|tls|url|util|worker_threads|zlib)$`
+		compiledIn pattern = `linux-(x64|arm64)`
+	)
+	switch {
+	case builtIn.matches(wanted) && f.report.has(`type declarations`):
+		return found(api.VerdictMissingDependency, "The build lacks the types of Node's own module %s.", wanted).fix("Run `%s -D @types/node` in the app's folder.", f.addPackage())
+	case builtIn.matches(wanted):
+		return found(f.codeFault(), "Code for the browser imports %s, which only Node has.", wanted).fix("Move the code that needs it to the server.")
+	case compiledIn.matches(wanted):
+		return found(api.VerdictInstallFailed, "The lockfile was made on another system, and lacks the part of a package that is compiled for the server's.").
+			fix("Delete both node_modules and the lockfile, and run the package manager's install command, such as `npm install`, to make them again.")
+	case pattern(`\.prisma/client|generated/prisma`).matches(wanted):
+		return found(f.codeFault(), "Prisma's client has not been generated.").fix(`Add "postinstall": "prisma generate" to the scripts in package.json.`)
+	}
+	return nil
 }
 
 func listedButAbsent(f *Facts, name, wanted string) *finding {
@@ -110,7 +133,7 @@ func (c Code) lookAlike(wanted, importer string) (file string, sameCase bool) {
 	for _, file := range c.paths {
 		stem := "/" + strings.TrimSuffix(file, path.Ext(file))
 		for _, name := range []string{"/" + file, stem, strings.TrimSuffix(stem, "/index")} {
-			if strings.HasSuffix(strings.ToLower(name), strings.ToLower(wanted)) && plainPath.matches(file) {
+			if strings.HasSuffix(strings.ToLower(name), strings.ToLower(wanted)) && plainPath.matches(file) && !library.matches(file) {
 				return file, strings.HasSuffix(name, wanted)
 			}
 		}

@@ -14,7 +14,7 @@ func refusedPlan(f *Facts) *finding {
 	const manifest pattern = `^(package\.json|pnpm-workspace\.yaml|pyproject\.toml|Pipfile|requirements.*\.txt)$`
 	var verdict api.Verdict
 	switch {
-	case f.failedAt(store.StageConfig):
+	case f.failedAt(store.StageConfig) && !f.serverLacksProgram():
 		verdict = api.VerdictConfigInvalid
 	case f.failedAt(store.StagePlan) && manifest.matches(path.Base(f.Failure.File)):
 		verdict = api.VerdictInstallFailed

@@ -17,11 +17,16 @@ func platformFault(f *Facts) *finding {
 	switch {
 	case f.failedAt(store.StagePlatform):
 		return found(api.VerdictPlatformFault, "%s", f.Failure.Cause).advise("%s", f.Failure.Next)
-	case f.failedAt(store.StageToolchain) && strings.Contains(f.Failure.Cause, "the server has no "),
-		f.failedAt(store.StageConfig) && f.Failure.File == "" && strings.Contains(f.Failure.Cause, "server"):
+	case f.serverLacksProgram():
 		return found(api.VerdictPlatformFault, "%s The app's code is not the cause.", f.Failure.Cause).advise("%s", f.Failure.Next)
 	}
 	return nil
+}
+
+func (f *Facts) serverLacksProgram() bool {
+	// Any mistake in a config comes with the config's name.
+	return f.failedAt(store.StageConfig) && f.Failure.File == "" ||
+		f.failedAt(store.StageToolchain) && strings.Contains(f.Failure.Cause, "the server has no ")
 }
 
 // buildWithoutServer is a build that the server let down: its disk is full, or it cannot reach a public registry.

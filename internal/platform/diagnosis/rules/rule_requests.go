@@ -16,8 +16,7 @@ func StillFailing(requests []api.Request) *api.Request {
 	type tally struct{ all, bad, latest int }
 	tallies := map[string]*tally{}
 	for i, request := range requests {
-		// Until it is awake, the edge answers 503 for an app that is well.
-		if request.AnsweredBy != "app" && request.Status != http.StatusBadGateway {
+		if request.AnsweredBy != "app" && !isFailure(request) {
 			continue
 		}
 		route := request.Method + " " + request.Path
@@ -25,18 +24,25 @@ func StillFailing(requests []api.Request) *api.Request {
 			tallies[route] = &tally{latest: i}
 		}
 		tallies[route].all++
-		if request.Status >= http.StatusInternalServerError {
+		if isFailure(request) {
 			tallies[route].bad++
 		}
 	}
 	for i, request := range requests {
 		t := tallies[request.Method+" "+request.Path]
-		failed := request.Status >= http.StatusInternalServerError && (request.AnsweredBy == "app" || request.Status == http.StatusBadGateway)
-		if failed && (t.latest == i || t.bad >= often && t.bad*5 > t.all) {
+		if isFailure(request) && (t.latest == i || t.bad >= often && t.bad*5 > t.all) {
 			return &requests[i]
 		}
 	}
 	return nil
+}
+
+// isFailure leaves out the edge's 503 for an app that is only waking, and an app's 501 for a method it does not serve.
+func isFailure(request api.Request) bool {
+	if request.AnsweredBy != "app" {
+		return request.Status == http.StatusBadGateway
+	}
+	return request.Status >= http.StatusInternalServerError && request.Status != http.StatusNotImplemented
 }
 
 // failingRequests is a running app that answers some requests with an error, or hangs up on them.

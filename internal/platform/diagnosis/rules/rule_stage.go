@@ -10,7 +10,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-var _ = register(general, failedStage)
+var _ = register(fallback, failedStage)
 
 // failedStage says where the deploy or the app failed, when no rule knew why.
 func failedStage(f *Facts) *finding {
@@ -71,6 +71,8 @@ func hintFor(message string) string {
 	switch {
 	case pattern(`import statement outside a module|require is not defined in ES module|__dirname is not defined|ERR_REQUIRE_ESM`).matches(message):
 		return `The code mixes import and require. Use one: import needs "type": "module" in package.json, and require and __dirname need it absent.`
+	case pattern(`Missing parameter name at`).matches(message):
+		return "Express 5 refuses a route with a bare *. Write '/{*rest}' in its place."
 	case pattern(`EADDRINUSE|(?i:address already in use)`).matches(message):
 		return "The app has its network to itself, so it is opening the same port twice. Listen once, on the port in PORT."
 	case pattern(`ENOENT|(?i:no such file or directory)|FileNotFoundError`).matches(message):
@@ -80,7 +82,6 @@ func hintFor(message string) string {
 }
 
 func buildError(f *Facts) *finding {
-	const compilerError pattern = `\.go:\d+:\d+: |\berror TS\d+|: ERROR: `
 	d := f.mend(found(api.VerdictBuildError, "%s", f.Failure.Cause))
 	for _, line := range f.report {
 		if compilerError.matches(line) && len(d.Evidence) < 5 {

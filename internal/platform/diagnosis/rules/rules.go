@@ -53,7 +53,7 @@ type Facts struct {
 	report report
 }
 
-// rank orders the rules.
+// rank orders the rules. Those of one rank should not claim the same facts.
 type rank int
 
 const (
@@ -65,8 +65,10 @@ const (
 	specific
 	// likely rules infer a cause that the report does not name.
 	likely
-	// general rules say no more than which step failed.
+	// general rules know one step well, and explain any failure of it.
 	general
+	// fallback rules say no more than which step failed.
+	fallback
 	// quiet rules find a fault in an app that runs well.
 	quiet
 )

@@ -28,6 +28,19 @@ func variablesIn(code string) (names []string) {
 	return names
 }
 
+// longestUnpacking bounds the lines of a statement such as const {A, B} = process.env.
+const longestUnpacking = 30
+
+// unpacked lists the variables with no default in such a statement, which ends with the last of the lines.
+func unpacked(lines []string) (names []string) {
+	if list := pattern(`\{([^{}]*)\}\s*=\s*process\.env\b[^\n]*$`).capture(strings.Join(lines, "\n")); len(list) > 0 {
+		for item := range strings.SplitSeq(list[0], ",") {
+			names = append(names, pattern(`^\s*([A-Z][A-Z0-9_]{1,63})\s*(?::\s*\w+\s*)?$`).capture(item)...)
+		}
+	}
+	return names
+}
+
 // variables lists where the code first reads each variable that it has no default for. The text is the name.
 func (c Code) variables() (reads []api.Evidence) {
 	seen := map[string]bool{}
@@ -36,7 +49,11 @@ func (c Code) variables() (reads []api.Evidence) {
 			if !strings.Contains(line, "env") && !strings.Contains(line, "Env") {
 				continue
 			}
-			for _, name := range variablesIn(line) {
+			names := variablesIn(line)
+			if pattern(`\}\s*=\s*process\.env\b`).matches(line) {
+				names = unpacked(c.lines(file)[max(0, i-longestUnpacking) : i+1])
+			}
+			for _, name := range names {
 				if !seen[name] {
 					seen[name], reads = true, append(reads, api.Evidence{File: file, Line: i + 1, Text: name})
 				}
