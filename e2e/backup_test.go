@@ -151,8 +151,11 @@ func TestARestoreOnAnotherMachineBringsEveryAppBackWithItsData(t *testing.T) {
 		return restored
 	}
 
-	// From SQLite into PostgreSQL.
+	// From SQLite into PostgreSQL. A first attempt lacks what one app's database needs, and leaves nothing in the way of the second.
 	data, postgres := emptyPlace(t), []string{"--database-url", storetest.PostgresURL(t)}
+	lacking := []string{"server", "restore", file, "--postgres-bin", t.TempDir(), "--data"}
+	next := strings.Fields(owner.Fails(backup.CodeFailed, owner.Home, slices.Concat(lacking, []string{data}, postgres)...).Get("next").String())
+	owner.OK(owner.Home, append(lacking, emptyPlace(t), "--skip-database", strings.TrimSuffix(next[len(next)-1], "."))...)
 	owner.OK(owner.Home, append([]string{"server", "restore", file, "--data", data}, postgres...)...)
 	expectEverything(data, postgres...).Stop()
 	owner.Fails(backup.CodeNotEmpty, owner.Home, append([]string{"server", "restore", file, "--data", emptyPlace(t)}, postgres...)...)
@@ -229,15 +232,20 @@ func TestBackupAndRestoreRefuseWithoutHarm(t *testing.T) {
 		}
 	})
 
-	t.Run("one app's damaged database does not cost the others their backup", func(t *testing.T) {
+	t.Run("one app's damaged database and endless file do not cost the others their backup", func(t *testing.T) {
 		_, url := owner.Deploy("vandal", harness.Files{
-			"app.config.json": `{"name": "vandal", "access": "public", "database": "sqlite"}`,
-			"server.js":       harness.NodeServer(`if (req.url == '/spoil') require('fs').writeFileSync(process.env.DATABASE_PATH, 'not a database'.repeat(999)); res.end('ok')`),
+			"app.config.json": `{"name": "vandal", "access": "public", "database": "sqlite", "fileStorage": true}`,
+			"server.js": harness.NodeServer(`
+				if (req.url == '/spoil') {
+					require('fs').writeFileSync(process.env.DATABASE_PATH, 'not a database'.repeat(999))
+					require('child_process').execSync('truncate -s 15T holes', {cwd: process.env.GHOSTY_FILES_DIR})
+				}
+				res.end('ok')`),
 		})
 		harness.Serves(t, url+"/spoil", "ok")
 		result := owner.Fails(backup.CodeIncomplete, dir, "server", "backup", file, "--data", data, "--backup-recipient", public)
 		restored := owner.OK(dir, "server", "restore", file, "--data", emptyPlace(t), "--identity", private)
-		if !strings.Contains(result.Stdout, "demo/vandal") || restored.Get("omissions.#").Int() != 1 || restored.Get("apps").Int() != 2 {
+		if !strings.Contains(result.Stdout, "demo/vandal") || restored.Get("omissions.#").Int() != 2 || restored.Get("apps").Int() != 2 {
 			t.Errorf("%s\n%s", result, restored)
 		}
 	})
@@ -306,5 +314,30 @@ func TestScheduledBackupsGoToABucketAndOldOnesAreRemoved(t *testing.T) {
 	harness.Server(t, "--data", data, "--listen", address)
 	if _, body := harness.Get(t, url+"/picture.bin"); body != string(noise) {
 		t.Errorf("the picture came back with %d bytes", len(body))
+	}
+}
+
+func TestARestoreNeverReplacesADatabaseInTheOperatorsCluster(t *testing.T) {
+	t.Parallel()
+	cluster := []string{"--app-postgres-url", storetest.PostgresURL(t)}
+	p := harness.Quickstart(t, cluster...)
+	public, private := newKey(t)
+	owner, file := p.Owner, filepath.Join(t.TempDir(), "platform.backup")
+	dir, _ := owner.Deploy("crm", harness.Files{
+		"app.config.json": `{"name": "crm", "database": "postgres"}`, "server.js": harness.NodeServer(`res.end()`),
+		"migrations/001.sql": "CREATE TABLE customers (name TEXT);",
+	})
+	owner.OK(dir, "server", "backup", file, "--data", p.Data, "--backup-recipient", public)
+	harness.Write(t, dir, harness.Files{"migrations/002.sql": "INSERT INTO customers VALUES ('Since the backup');"})
+	owner.OK(dir, "deploy")
+	p.Stop()
+
+	data := emptyPlace(t)
+	restore := append([]string{"server", "restore", file, "--data", data, "--identity", private}, cluster...)
+	owner.Fails(backup.CodeNotEmpty, dir, restore...)
+	owner.OK(dir, append(restore, "--keep-app-databases")...)
+	harness.Server(t, append(cluster, "--data", data, "--listen", boundTo(t, p, "listen"))...)
+	if name := owner.OK(dir, "query", "SELECT name FROM customers").Get("rows.0.0").String(); name != "Since the backup" {
+		t.Errorf("the customer is %q", name)
 	}
 }

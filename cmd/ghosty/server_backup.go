@@ -91,6 +91,7 @@ func restoreCommand(term *terminal.Terminal, config *server.Config) *cobra.Comma
 	}
 	cmd.Flags().StringVar(&options.IdentityFile, "identity", "", "the `FILE` of an age private key, in place of GHOSTY_BACKUP_PASSPHRASE")
 	cmd.Flags().BoolVar(&options.KeepAppDatabases, "keep-app-databases", false, "go on using the databases that are still in the cluster of --app-postgres-url")
+	cmd.Flags().StringSliceVar(&options.SkipDatabases, "skip-database", nil, "leave out the apps' databases with these `IDS`, which a failed restore names")
 	cmd.Flags().BoolVar(&isolate, "sandbox", true, "give --sandbox=false if the platform will run as a quickstart with that flag")
 	postgresFlags(cmd.Flags(), config)
 	return cmd

@@ -79,7 +79,7 @@ type Server struct {
 type outcome struct {
 	// Failure, if set, is why the archive is not a backup.
 	Failure string `json:"failure,omitempty"`
-	// Omissions name what could not be copied, all of which one app is the cause of.
+	// Omissions name what could not be copied of single apps.
 	Omissions []string `json:"omissions,omitempty"`
 }
 
@@ -140,7 +140,8 @@ func (w writer) json(name string, value any) error {
 }
 
 // copy adds one file, link or folder of a tree. It never follows a link, and passes over sockets and pipes.
-func (w writer) copy(section string, files fs.FS, name string) error {
+// A file's size is taken from room.
+func (w writer) copy(section string, files fs.FS, name string, room *int64) error {
 	info, err := fs.Lstat(files, name)
 	switch {
 	case err != nil:
@@ -165,6 +166,10 @@ func (w writer) copy(section string, files fs.FS, name string) error {
 	if info, err = file.Stat(); err != nil {
 		return unreadableError{err}
 	}
+	if info.Size() > *room {
+		return unreadableError{errors.New("it and the files before it claim more space than the disk has")}
+	}
+	*room -= info.Size()
 	return w.file(section+"/"+name, info.Mode()&0o100 != 0, info.Size(), file)
 }
 

@@ -39,6 +39,8 @@ type Target struct {
 	Repos, Toolchains, Certificates string
 	// KeepDatabases leaves the apps' databases that are still in the operator's cluster as they are. Otherwise they stop the restore.
 	KeepDatabases bool
+	// SkipDatabases are the ids of those to leave out.
+	SkipDatabases []string
 }
 
 type restoring struct {
@@ -100,6 +102,7 @@ func (r *restoring) checkEmpty(ctx context.Context, manifest Manifest) error {
 		switch {
 		case err != nil:
 			return err
+		case slices.Contains(r.SkipDatabases, database.ID):
 		case !exists:
 			r.databases[database.ID] = database
 		case !r.KeepDatabases:
@@ -136,12 +139,7 @@ func (r *restoring) restoreSection(ctx context.Context, section string) error {
 	case is(reposSection, 1):
 		return writeFolder(ctx, filepath.Join(r.Repos, parts[1]+".git"), withoutLinks(r.entries(section)))
 	case is(databasesSection, 1):
-		database, wanted := r.databases[parts[1]]
-		if !wanted {
-			return nil
-		}
-		r.loaded = append(r.loaded, database)
-		return r.Data.Load(ctx, database, r.joined(section))
+		return r.loadDatabase(ctx, parts[1], r.joined(section))
 	case is(volumesSection, 2):
 		return r.Runner.WriteVolume(ctx, parts[1], parts[2], r.entries(section))
 	case is(layersSection, 2):
@@ -155,6 +153,19 @@ func (r *restoring) restoreSection(ctx context.Context, section string) error {
 		return writeFolder(ctx, r.Certificates, withoutLinks(r.entries(section)))
 	}
 	return errors.New("a backup has no such part")
+}
+
+func (r *restoring) loadDatabase(ctx context.Context, id string, dump io.Reader) error {
+	database, wanted := r.databases[id]
+	if !wanted {
+		return nil
+	}
+	r.loaded = append(r.loaded, database)
+	if err := r.Data.Load(ctx, database, dump); err != nil {
+		return api.Errorf(CodeFailed, "The restore was taken back, because the database %s could not be loaded: %.500v", id, err).
+			Then("Mend that, such as by installing PostgreSQL or an extension, and restore again. To restore everything else, add --skip-database %s.", id)
+	}
+	return nil
 }
 
 // withoutLinks refuses a link in a folder that the server later writes to without looking out for one.

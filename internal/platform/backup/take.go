@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path"
 	"path/filepath"
@@ -40,6 +41,8 @@ type Source struct {
 	Data    *data.Service
 	// Certificates is their folder, which need not exist.
 	Certificates string
+	// DiskSize bounds each volume and layer. Files full of holes can claim more, and would keep a backup from ever ending.
+	DiskSize int64
 }
 
 // taking is one backup under way.
@@ -157,7 +160,8 @@ func (t *taking) copyRepos(ctx context.Context) error {
 		if err := t.folder(section); err != nil {
 			return err
 		}
-		err := t.Repos.Copy(ctx, app, func(files fs.FS, name string) error { return ignoreGone(t.copy(section, files, name)) })
+		room := int64(math.MaxInt64)
+		err := t.Repos.Copy(ctx, app, func(files fs.FS, name string) error { return ignoreGone(t.copy(section, files, name, &room)) })
 		if err != nil {
 			return fmt.Errorf("copy the repository of %s: %w", app, err)
 		}
@@ -257,15 +261,20 @@ func (t *taking) copyTree(section string, files fs.FS, wanted func(name string) 
 	if err := t.folder(section); err != nil {
 		return err
 	}
+	room := t.DiskSize
 	return fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 			err = unreadableError{err}
 		case name == ".":
-		case wanted == nil || wanted(name):
-			err = t.copy(section, files, name)
-		case entry.IsDir():
+		case wanted != nil && !wanted(name) && entry.IsDir():
 			return fs.SkipDir
+		case wanted != nil && !wanted(name):
+		case entry.IsDir():
+			// Even if a link has taken its place since: entries below a link could not be restored.
+			err = t.folder(section + "/" + name)
+		default:
+			err = t.copy(section, files, name, &room)
 		}
 		if _, ok := errors.AsType[unreadableError](err); !ok {
 			return err

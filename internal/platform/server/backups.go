@@ -16,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/backup"
 	"github.com/ghosty/ghosty/internal/platform/data"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/durable"
 )
 
@@ -25,9 +26,14 @@ func (s *Server) archive(ctx context.Context, w io.Writer) (omissions []string, 
 	if err != nil {
 		return nil, fmt.Errorf("read the secrets key: %w", err)
 	}
+	disk, err := diskspace.Guard(s.folder).Usage()
+	if err != nil {
+		return nil, fmt.Errorf("measure the disk: %w", err)
+	}
 	return backup.Source{
 		Server: backup.Server{ID: s.id, Names: s.Names, SecretsKey: key, Isolated: s.NotIsolated == "", Toolchains: s.folder.path(toolchainsDir)},
 		DB:     s.db, Repos: s.repos, Volumes: s.runner, Layers: s.layers, Data: s.data, Certificates: s.folder.path(certificatesDir),
+		DiskSize: int64(disk.Total),
 	}.Archive(ctx, w)
 }
 
@@ -89,7 +95,7 @@ func (s *Server) answerBackups(socket net.Listener) {
 			defer context.AfterFunc(s.stopping, func() { conn.Close() })()
 			omissions, err := s.archive(s.stopping, conn)
 			if err == nil && len(omissions) > 0 {
-				err = backup.Incomplete("that was asked for", omissions)
+				err = backup.Incomplete("taken by hand", omissions)
 			}
 			if err != nil && s.stopping.Err() == nil {
 				s.backupFailed(err)

@@ -23,6 +23,7 @@ type RestoreOptions struct {
 	// IdentityFile holds an age private key. Without it the passphrase is used.
 	IdentityFile     string
 	KeepAppDatabases bool
+	SkipDatabases    []string
 }
 
 // Restore makes a platform from a backup, in a folder that is empty or missing. If it fails, that is how the folder is left.
@@ -151,6 +152,6 @@ func (s *Server) fill(ctx context.Context, options RestoreOptions, manifest back
 		Store: s.folder.store(s.config.DatabaseURL), Runner: s.runner,
 		Data:  data.New(data.Options{Vault: s.vault, Runner: s.runner, Cluster: s.cluster}),
 		Repos: s.folder.path(reposDir), Toolchains: s.folder.path(toolchainsDir), Certificates: s.folder.path(certificatesDir),
-		KeepDatabases: options.KeepAppDatabases,
+		KeepDatabases: options.KeepAppDatabases, SkipDatabases: options.SkipDatabases,
 	}.Restore(ctx, archive)
 }
