@@ -19,6 +19,7 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/local/devdata"
+	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/store/storetest"
 )
@@ -54,6 +55,11 @@ func datasetsOf(t *testing.T, p *harness.Platform) []store.Dataset {
 	datasets, err := p.Store().Datasets(t.Context(), "")
 	harness.Check(t, err)
 	return datasets
+}
+
+func hasOwnCluster(p *harness.Platform) bool {
+	_, err := os.Stat(filepath.Join(p.Data, "apps", "owners", postgres.Owner))
+	return err == nil
 }
 
 func TestADeployGuardsLiveData(t *testing.T) {
@@ -111,7 +117,7 @@ func TestADeployGuardsLiveData(t *testing.T) {
 		if left := datasetsOf(t, p); len(left) != 1 {
 			t.Errorf("want only the live database, got %+v", left)
 		}
-		if started := strings.Contains(p.Log(), "postgres started"); started != (engine == "postgres") {
+		if started := hasOwnCluster(p); started != (engine == "postgres") {
 			t.Errorf("a cluster started: %v", started)
 		}
 
@@ -262,7 +268,7 @@ func TestAnAppOnTheOperatorsClusterReachesOnlyItsOwnDatabase(t *testing.T) {
 	snapshot := p.Owner.OK(dir, "snapshots", "take").Get("snapshot_id").String()
 	p.Owner.OK(dir, "snapshots", "restore", snapshot, "--confirm", "notes")
 	harness.Serves(t, address, "notes|off|\n")
-	if len(datasetsOf(t, p)) != 1 || strings.Contains(p.Log(), "postgres started") {
+	if len(datasetsOf(t, p)) != 1 || hasOwnCluster(p) {
 		t.Error("want one database, and no cluster of the platform's own")
 	}
 }
