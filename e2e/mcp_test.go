@@ -30,7 +30,7 @@ func TestAnAssistantShipsAndRepairsAnApp(t *testing.T) {
 	a.Fails(api.CodeNotAnAppFolder, "deploy_app", nil)
 
 	a.OK("init_app", harness.Args{"name": "notes"}).Has(t, "dir", dir)
-	harness.Write(t, dir, harness.Files{"app.config.json": "\ufeff{\r\n  // Open to all.\r\n  \"name\": \"notes\",\r\n  \"access\": \"public\",\r\n}\r\n"})
+	harness.Write(t, dir, harness.Files{"app.config.json": "\ufeff{\r\n  // Open to all.\r\n  \"name\": \"notes\",\r\n  \"access\": \"public\",\r\n  \"database\": \"sqlite\",\r\n}\r\n"})
 	first := a.OK("deploy_app", harness.Args{"message": "First"})
 	first.Has(t, "status", "live")
 	url := first.Get("url").String()
