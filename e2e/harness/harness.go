@@ -6,11 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/process"
 )
 
 // Patience is how long a test waits for something that should happen, on a machine that may be very busy.
@@ -55,6 +57,14 @@ func Check(t testing.TB, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// FreePort returns a port that stays free, even while the program that has it restarts.
+func FreePort(t testing.TB) string {
+	t.Helper()
+	port, err := process.FreePort()
+	Check(t, err)
+	return strconv.Itoa(port)
 }
 
 // Eventually waits until a condition holds, and fails the test if it never does.

@@ -3,7 +3,6 @@ package harness
 import (
 	"bufio"
 	"encoding/json"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -51,7 +50,7 @@ func Server(t testing.TB, flags ...string) *Platform {
 func (c *Computer) Serve(args ...string) *Platform {
 	c.t.Helper()
 	p := &Platform{t: c.t, Owner: c, Data: filepath.Join(runnertest.Dir(c.t), "data"), logFile: filepath.Join(c.t.TempDir(), "server.log")}
-	p.args = []string{args[0], "--json", "--data", p.Data, "--listen", "127.0.0.1:0"}
+	p.args = []string{args[0], "--json", "--data", p.Data, "--listen", "127.0.0.1:" + FreePort(c.t)}
 	for _, network := range runnertest.RegistryNetworks() {
 		p.args = append(p.args, "--allow-network", network.String())
 	}
@@ -63,11 +62,6 @@ func (c *Computer) Serve(args ...string) *Platform {
 		}
 	})
 	p.Start()
-	address, err := url.Parse(p.Console)
-	Check(c.t, err)
-	if !slices.Contains(args, "--listen") {
-		p.args = append(p.args, "--listen", "127.0.0.1:"+address.Port())
-	}
 	return p
 }
 

@@ -53,7 +53,7 @@ func commandFailed(what string, status int) error {
 
 // start installs, builds and starts the app.
 func (s *session) start(ctx context.Context, app App, files *watcher) (*instance, error) {
-	port, err := freePort()
+	port, err := process.FreePort()
 	if err != nil {
 		return nil, err
 	}
@@ -167,15 +167,6 @@ func (sh *shell) run(ctx context.Context, what, line string) error {
 		return commandFailed(what, status)
 	}
 	return nil
-}
-
-func freePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, fmt.Errorf("find a free port: %w", err)
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
 }
 
 // findAddress waits until the app listens: on PORT, or else on the lowest of the ports it chose itself.

@@ -95,7 +95,7 @@ func command(spec runner.Spec) (*exec.Cmd, error) {
 // environment returns the process's variables, having made the folders and listeners that they name.
 func (r *Runner) environment(spec runner.Spec, codeFolder string, c *child) ([]string, error) {
 	home, temp := filepath.Join(c.dir, "home"), filepath.Join(c.dir, "tmp")
-	port, err := freePort()
+	port, err := process.FreePort()
 	if err := errors.Join(err, os.Mkdir(home, 0o700), os.Mkdir(temp, 0o700)); err != nil {
 		return nil, err
 	}
@@ -130,12 +130,3 @@ func (r *Runner) environment(spec runner.Spec, codeFolder string, c *child) ([]s
 }
 
 func listenOnLoopback() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }
-
-func freePort() (int, error) {
-	listener, err := listenOnLoopback()
-	if err != nil {
-		return 0, err
-	}
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port, nil
-}
