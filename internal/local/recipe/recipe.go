@@ -28,12 +28,12 @@ type file struct {
 
 // Load reads a recipe.
 func Load(path string) (api.Recipe, error) {
+	var text []byte
 	source, err := os.Open(path)
-	if err != nil {
-		return api.Recipe{}, api.Errorf(api.CodeInvalidInput, "The recipe cannot be read: %v.", err).Then("Give the path of a YAML file.")
+	if err == nil {
+		defer source.Close()
+		text, err = io.ReadAll(io.LimitReader(source, maxSize+1))
 	}
-	defer source.Close()
-	text, err := io.ReadAll(io.LimitReader(source, maxSize+1))
 	if err != nil {
 		return api.Recipe{}, api.Errorf(api.CodeInvalidInput, "The recipe cannot be read: %v.", err).Then("Give the path of a YAML file.")
 	}

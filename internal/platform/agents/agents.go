@@ -40,6 +40,8 @@ type Options struct {
 	Logs        *logs.Store
 	Runner      runner.Runner
 	Toolchains  *toolchains.Set
+	// CheckDisk fails when there is too little room to take on more.
+	CheckDisk func() error
 	// Isolated is false for a runner whose processes share the server's files and network.
 	Isolated bool
 	// Server is this server's id.

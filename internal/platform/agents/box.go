@@ -3,9 +3,7 @@ package agents
 import (
 	"context"
 	"errors"
-	"maps"
 	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -93,11 +91,11 @@ func (s *Service) editors(agentID string) int {
 func (s *Service) Close() {
 	s.mu.Lock()
 	s.closed = true
-	boxes := slices.Collect(maps.Values(s.boxes))
-	s.mu.Unlock()
 	var stopping sync.WaitGroup
-	for _, b := range boxes {
+	for _, b := range s.boxes {
+		b.end(errStopping) // under the lock, so that no set-up starts after the wait for them has begun
 		stopping.Go(func() { b.stop(errStopping) })
 	}
+	s.mu.Unlock()
 	stopping.Wait()
 }

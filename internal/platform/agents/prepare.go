@@ -57,6 +57,9 @@ func (s *Service) finishPreparing(ctx context.Context, prepared store.Agent, out
 }
 
 func (s *Service) prepare(ctx context.Context, agent store.Agent) error {
+	if err := s.CheckDisk(); err != nil {
+		return err
+	}
 	secrets, err := s.openSecrets(ctx, agent.ID)
 	if err != nil {
 		return err

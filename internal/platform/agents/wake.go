@@ -86,6 +86,7 @@ func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*sess
 			process.Stop(0)
 		}
 		stdin.Close()
+		b.editors.Add(-1)
 	})
 	strays := s.newOutput(agentID, l.redactor)
 	return &session{PipeReader: output, input: input, process: process, strays: strays, finish: func() {
@@ -93,7 +94,6 @@ func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*sess
 		stopWatching()
 		strays.Close()
 		l.close()
-		b.editors.Add(-1)
 		s.noteEnd(agentID, process, spec.Limits)
 	}}, nil
 }

@@ -47,7 +47,7 @@ func assistantChoices(assistants []string) []ui.Option {
 }
 
 func auditChannel(record api.AuditRecord) string {
-	channels := map[string]string{"console": "in the console", "device": "from a terminal", "app_token": "with an app's token"}
+	channels := map[string]string{"console": "in the console", "device": "from a terminal", "app_token": "with an app's token", "editor_token": "with an editor's token"}
 	if record.Assistant != "" {
 		return "with " + record.Assistant
 	}

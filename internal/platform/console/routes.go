@@ -45,7 +45,7 @@ func (c *Console) addRoutes() {
 	c.page(workspace, inWorkspace, showCatalogue)
 	c.page(workspace+"/new", inWorkspace, showNewApp, actions{"start": startApp})
 	c.page(workspace+"/agents", inWorkspace, showAgents, actions{"delete": deleteAgent})
-	c.page(workspace+"/agents/{agent}", inWorkspace, showAgent, nil)
+	c.page(workspace+"/agents/{agent}", inWorkspace, showAgent)
 	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
 	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
 	c.page(workspace+"/approvals", inWorkspace, showApprovals, connectionActions, actions{"approve-public": approvePublic, "revoke-public": revokePublic})

@@ -181,7 +181,7 @@ func (s *Server) bindFeatures() {
 
 	s.agents = agents.New(agents.Options{
 		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
-		Runner: s.runner, Toolchains: tools, Isolated: s.NotIsolated == "", Server: s.id,
+		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "", Server: s.id,
 	})
 	s.onStop(s.agents.Close)
 	boxes := apps.Part{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
