@@ -1,36 +1,28 @@
 package bench
 
 import (
-	"bufio"
-	"fmt"
+	"bytes"
 	"os/exec"
-	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/ghosty/ghosty/e2e/harness"
 )
 
-// initialize times a command from the start of its process to its answer to ACP's first request.
-func initialize(b *testing.B, env []string, command ...string) time.Duration {
-	agent := exec.Command(command[0], command[1:]...)
-	agent.Env = env
-	stdin, _ := agent.StdinPipe()
-	stdout, _ := agent.StdoutPipe()
-	defer func() { stdin.Close(); agent.Wait() }()
-	return timed(func() {
-		harness.Check(b, agent.Start())
-		fmt.Fprintln(stdin, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":1}}`)
-		if reply, err := bufio.NewReader(stdout).ReadString('\n'); !strings.Contains(reply, `"result"`) {
-			b.Fatalf("%s answered %q, %v", command, reply, err)
-		}
-	})
+// firstReply times an agent from the start of its process to its answer to ACP's first request.
+func firstReply(b *testing.B, agent *exec.Cmd) time.Duration {
+	editor := startDialogue(b, agent)
+	defer editor.end()
+	editor.say(initialize)
+	if answer := editor.hear(); !bytes.Contains(answer, []byte(`"result"`)) {
+		b.Fatalf("%s answered %s", agent, answer)
+	}
+	return time.Since(editor.began)
 }
 
-func BenchmarkAgentWake(b *testing.B) {
-	bridge := filepath.Join(b.TempDir(), "ghosty-acp")
-	harness.Check(b, exec.Command("go", "build", "-o", bridge, "../cmd/ghosty-acp").Run())
+func BenchmarkAgent(b *testing.B) {
+	heading("A hosted agent")
+	bridge := buildBridge(b)
 	p := harness.Quickstart(b)
 	dir, _ := p.Owner.Deploy("site", harness.Files{
 		"index.html": "<h1>Site</h1>",
@@ -40,13 +32,12 @@ func BenchmarkAgentWake(b *testing.B) {
 	p.Owner.PipeOK("not-a-real-key", dir, "agent", "secrets", "set", "coder", "MODEL_KEY")
 	asleep := func() bool { return p.Owner.OK(dir, "agent", "list").Get("agents.0.state").Str == "asleep" }
 
-	race("A Node agent, from a process's start to the answer to initialize", 31,
-		contender{"bare start", func(int) time.Duration {
-			return initialize(b, p.Owner.Env, "node", filepath.Join(dir, "agent.cjs"))
-		}},
-		contender{"ghosty-acp, waking a sleeping box", func(int) time.Duration {
+	medians := race(15,
+		contender{"`ghosty-acp` to a sleeping Node agent, to its first reply", func() time.Duration {
 			defer harness.Eventually(b, "the agent to sleep", asleep)
-			return initialize(b, p.Owner.Env, bridge, url)
+			return firstReply(b, command(dir, bridge+" "+url, p.Owner.Env...))
 		}},
+		contender{"its bare start", func() time.Duration { return firstReply(b, command(dir, "node agent.cjs")) }},
 	)
+	medians[0].beside(medians[1])
 }

@@ -94,16 +94,21 @@ func measureBridge(b *testing.B, bridge *exec.Cmd) (run bridged) {
 	return run
 }
 
+func buildBridge(b *testing.B) (program string) {
+	program = b.TempDir() + "/ghosty-acp"
+	run(b, command("..", "go build -ldflags=-s -o "+program+" ./cmd/ghosty-acp"))
+	return program
+}
+
 func BenchmarkBridge(b *testing.B) {
 	heading("The bridge")
-	dir := b.TempDir()
-	run(b, command("..", "go build -ldflags=-s -o "+dir+" ./cmd/ghosty-acp", "CGO_ENABLED=0"))
+	bridge := buildBridge(b)
 	agent := httptest.NewServer(newAgent())
 	defer agent.Close()
 	address := strings.Replace(agent.URL, "http", "ws", 1) + "/acp"
 
 	samples := takeTurns(15,
-		func() bridged { return measureBridge(b, command(dir, "./ghosty-acp "+address)) },
+		func() bridged { return measureBridge(b, command("", bridge+" "+address)) },
 		func() bridged { return measureBridge(b, command(nodePeers, "node bridge.js "+address)) },
 	)
 	compare := func(name, unit string, factor float64, measure func(bridged) float64) {
