@@ -175,6 +175,13 @@ func (project *nodeProject) addInstall(plan *Plan, custom string) []string {
 			scripts = append(scripts, project.installScripts(p)...)
 		}
 	}
+	// A lockfile fixes the outcome, whatever was installed before. But npm does not run a package's scripts again
+	// when a setting changes, nor notice that a local package has.
+	if install.Command == npmInstall && root.has("package-lock.json") && len(project.members) == 0 {
+		install.Updates = true
+		install.Settings = slices.Concat(root.inputs(".npmrc", "patches"), root.localInputs(),
+			[]Input{root.manifest("dependencies", "devDependencies", "optionalDependencies")})
+	}
 	if hasDependencies {
 		plan.Installs = append(plan.Installs, install)
 	}

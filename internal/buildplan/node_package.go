@@ -144,7 +144,7 @@ func firstValue(code string) string {
 
 // manifest is the package.json that the install sees. It has no scripts: the app's own run later, with the source,
 // and editing one reinstalls nothing.
-func (p *nodePackage) manifest() Input {
+func (p *nodePackage) manifest(without ...string) Input {
 	fields := map[string]any{}
 	for name, value := range p.fields {
 		if !slices.Contains([]string{"scripts", "description", "keywords", "author", "license", "main", "devEngines"}, name) {
@@ -158,6 +158,9 @@ func (p *nodePackage) manifest() Input {
 		dev := maps.Clone(p.added)
 		maps.Copy(dev, p.DevDependencies)
 		fields["devDependencies"] = dev
+	}
+	for _, name := range without {
+		delete(fields, name)
 	}
 	return Input{Path: p.path("package.json"), Content: mustJSON(fields)}
 }

@@ -70,6 +70,10 @@ type Install struct {
 	Command  string   `json:"command"`
 	Env      []string `json:"env,omitempty"`
 	Inputs   []Input  `json:"inputs,omitempty"`
+	// Updates says that the command can start from what it installed for other inputs, and end as if it had started
+	// from nothing, as long as those in Settings are the same.
+	Updates  bool    `json:"-"`
+	Settings []Input `json:"-"`
 	// Packages lists the folders that the app's direct Node dependencies are installed in.
 	Packages []string `json:"-"`
 }

@@ -7,25 +7,18 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"runtime"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 )
 
-// An install leaves two layers. "inputs-DIGEST" holds the files that it read, and "deps-KEY-N" what it wrote.
-// KEY covers those files, the command, the toolchain and the installs before it. N counts the fresh installs
-// of one key: a layer in use cannot be replaced, so the highest N stands for the key.
-
 // dependencies settles the version of Node and returns the layers of the plan's installs, making those that are missing.
 func (b *build) dependencies(ctx context.Context) ([]string, error) {
-	digests := make([]string, len(b.plan.Installs))
+	digests := make([]inputDigests, len(b.plan.Installs))
 	for i, install := range b.plan.Installs {
 		var err error
-		if digests[i], err = b.digest(install.Inputs); err != nil {
+		if digests[i], err = b.digests(install); err != nil {
 			return nil, fmt.Errorf("read install's inputs: %w", err)
 		}
 	}
@@ -54,7 +47,7 @@ func (b *build) dependencies(ctx context.Context) ([]string, error) {
 }
 
 // reuse looks for the layers of an earlier build. It tries the later Nodes first, to find one that upgradeNode chose.
-func (b *build) reuse(ctx context.Context, digests []string) (layers []string, found bool) {
+func (b *build) reuse(ctx context.Context, digests []inputDigests) (layers []string, found bool) {
 	if b.Fresh || len(digests) == 0 {
 		return nil, false
 	}
@@ -80,11 +73,14 @@ func (b *build) suitsNode(layers []string) bool {
 }
 
 // installed returns the layers of the first len(digests) installs, if all of them are there and whole.
-func (b *build) installed(ctx context.Context, existing, digests []string) ([]string, bool) {
+func (b *build) installed(ctx context.Context, existing []string, digests []inputDigests) ([]string, bool) {
 	var layers []string
 	for i, digest := range digests {
-		prefix := b.layerPrefix(b.plan.Installs[i], digest, layers)
-		layers = append(layers, "inputs-"+digest, prefix+strconv.Itoa(highest(existing, prefix)))
+		made, found := b.lineage(b.plan.Installs[i], digest, layers, existing).latest(digest.all)
+		if !found {
+			return nil, false
+		}
+		layers = append(layers, made...)
 	}
 	for _, layer := range layers {
 		if whole, err := b.runner.HasLayer(ctx, b.App, layer); err != nil || !whole {
@@ -95,7 +91,7 @@ func (b *build) installed(ctx context.Context, existing, digests []string) ([]st
 }
 
 // installAll runs the installs that have no layer. It stops early if what one installed needs a later Node.
-func (b *build) installAll(ctx context.Context, digests []string) (layers []string, outgrown bool, err error) {
+func (b *build) installAll(ctx context.Context, digests []inputDigests) (layers []string, outgrown bool, err error) {
 	// The build that this one waits for may install the same.
 	if err := b.takeTurn(ctx); err != nil {
 		return nil, false, err
@@ -109,8 +105,8 @@ func (b *build) installAll(ctx context.Context, digests []string) (layers []stri
 			b.say("Unchanged since an earlier build: %s", install.Command)
 			layers = known
 		} else {
-			prefix := b.layerPrefix(install, digests[i], layers)
-			layers = append(layers, "inputs-"+digests[i], prefix+strconv.Itoa(highest(existing, prefix)+1))
+			earlier := b.lineage(install, digests[i], layers, existing)
+			layers = slices.Concat(layers, earlier.next(digests[i].all, install.Updates && !b.Fresh))
 			if err := b.install(ctx, install, layers); err != nil {
 				return nil, false, err
 			}
@@ -174,6 +170,16 @@ func (b *build) read(input buildplan.Input, use func(fs.FileMode, io.Reader) err
 	return use(0o644, file)
 }
 
+// inputDigests stands for all that an install reads, and for the settings among that.
+type inputDigests struct{ all, settings string }
+
+func (b *build) digests(install buildplan.Install) (d inputDigests, err error) {
+	if d.all, err = b.digest(install.Inputs); err == nil {
+		d.settings, err = b.digest(install.Settings)
+	}
+	return d, err
+}
+
 func (b *build) digest(inputs []buildplan.Input) (string, error) {
 	all := sha256.New()
 	for _, input := range inputs {
@@ -188,30 +194,4 @@ func (b *build) digest(inputs []buildplan.Input) (string, error) {
 		}
 	}
 	return fmt.Sprintf("%.16x", all.Sum(nil)), nil
-}
-
-// layerPrefix returns "deps-KEY-" for an install that runs over the layers below.
-func (b *build) layerPrefix(install buildplan.Install, digest string, below []string) string {
-	toolchain := b.toolchains[install.Language]
-	settings := slices.DeleteFunc(pairs(b.Config.Env), func(variable string) bool {
-		tool, _, _ := strings.Cut(strings.ToLower(variable), "_")
-		return !slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "pip"}, tool)
-	})
-	key := fmt.Appendf(nil, "%q", slices.Concat(
-		[]string{runtime.GOOS, runtime.GOARCH, toolchain.Version, toolchain.Tool.Root, install.Command, digest},
-		install.Env, settings, below,
-	))
-	return fmt.Sprintf("deps-%.16x-", sha256.Sum256(key))
-}
-
-// highest returns the largest number that follows prefix in a layer's name, or 0.
-func highest(layers []string, prefix string) int {
-	most := 0
-	for _, layer := range layers {
-		if suffix, found := strings.CutPrefix(layer, prefix); found {
-			n, _ := strconv.Atoi(suffix)
-			most = max(most, n)
-		}
-	}
-	return most
 }
