@@ -61,4 +61,4 @@ func (c Commit) Subject() string {
 }
 
 // CommitID is the id of an encoded commit.
-func CommitID(data []byte) ID { return plumbing.ComputeHash(plumbing.CommitObject, data) }
+func CommitID(data []byte) ID { return idOf(plumbing.CommitObject, data) }

@@ -5,7 +5,9 @@ package gitobj
 
 import (
 	"bytes"
+	"crypto/sha1"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -33,7 +35,15 @@ func FormatID(id ID) string {
 }
 
 // BlobID is the id of a file's content.
-func BlobID(content []byte) ID { return plumbing.ComputeHash(plumbing.BlobObject, content) }
+func BlobID(content []byte) ID { return idOf(plumbing.BlobObject, content) }
+
+// idOf uses the processor's own SHA-1, and not go-git's slower one that detects collisions. The server's git looks for those.
+func idOf(kind plumbing.ObjectType, data []byte) ID {
+	sum := sha1.New()
+	fmt.Fprintf(sum, "%s %d\x00", kind, len(data))
+	sum.Write(data)
+	return ID(sum.Sum(nil))
+}
 
 // File is a version of a file, link or folder. The zero value is its absence.
 type File struct {
@@ -125,7 +135,7 @@ func (f Files) encodeTree(prefix string, paths []string, trees map[ID][]byte) ID
 		data = append(data, file.ID[:]...)
 		paths = paths[used:]
 	}
-	id := plumbing.ComputeHash(plumbing.TreeObject, data)
+	id := idOf(plumbing.TreeObject, data)
 	trees[id] = data
 	return id
 }

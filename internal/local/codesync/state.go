@@ -1,19 +1,13 @@
 package codesync
 
 import (
-	"bytes"
-	"encoding/gob"
 	"encoding/json"
 	"fmt"
 
-	"github.com/ghosty/ghosty/internal/gitobj"
 	"github.com/ghosty/ghosty/internal/local/folder"
 )
 
-const (
-	stateFile = folder.StateName + "/code.json"
-	cacheFile = folder.StateName + "/code.cache"
-)
+const stateFile = folder.StateName + "/code.json"
 
 // state is what a folder remembers of its app's history. Without it the folder has no base, and overwrites nothing.
 type state struct {
@@ -31,24 +25,13 @@ type state struct {
 	Pulls []pastPull `json:"pulls,omitempty"`
 }
 
-// cache saves work, and can be lost at no other cost.
-type cache struct {
-	// Files are those of Commit.
-	Commit string
-	Files  gitobj.Files
-	// Seen has the ids of files that were read before.
-	Seen map[string]seen
-}
-
 func (w *workdir) loadState() {
 	data, err := w.root.ReadFile(stateFile)
 	if err != nil || json.Unmarshal(data, &w.state) != nil || w.state.AppID != w.app.AppID {
 		w.state = state{AppID: w.app.AppID}
 		return
 	}
-	if data, err = w.root.ReadFile(cacheFile); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&w.cache) != nil {
-		w.cache = cache{}
-	}
+	w.loadCache()
 }
 
 func (w *workdir) saveState() error {
@@ -57,13 +40,6 @@ func (w *workdir) saveState() error {
 		return fmt.Errorf("record folder's state: %w", err)
 	}
 	return nil
-}
-
-func (w *workdir) saveCache() {
-	var data bytes.Buffer
-	if gob.NewEncoder(&data).Encode(w.cache) == nil {
-		w.replace(cacheFile, data.Bytes())
-	}
 }
 
 func (w *workdir) replace(name string, data []byte) error {

@@ -1,6 +1,7 @@
 package repos
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -60,6 +61,22 @@ func (w wholePacks) ReadDir(path string) (files []fs.FileInfo, err error) {
 	}
 	return files, err
 }
+
+// Open buffers an index, which go-git reads from start to end, four bytes at a time.
+func (w wholePacks) Open(name string) (billy.File, error) {
+	file, err := w.Filesystem.Open(name)
+	if err != nil || !strings.HasSuffix(name, ".idx") {
+		return file, err
+	}
+	return bufferedFile{file, bufio.NewReaderSize(file, 16<<10)}, nil
+}
+
+type bufferedFile struct {
+	billy.File
+	buffer *bufio.Reader
+}
+
+func (f bufferedFile) Read(p []byte) (int, error) { return f.buffer.Read(p) }
 
 // repackPatience is how long a reader tries again while a repack deletes the packs it is opening.
 const repackPatience = 5 * time.Second

@@ -110,7 +110,7 @@ func (s *Store) discard(path string) error {
 	if err := os.Rename(path, trash); err != nil {
 		return ignoreMissing(err)
 	}
-	return errors.Join(syncFolders(filepath.Dir(path)), RemoveTree(trash))
+	return errors.Join(syncPaths(filepath.Dir(path)), RemoveTree(trash))
 }
 
 func (s *Store) ownerPath(owner string, parts ...string) string {

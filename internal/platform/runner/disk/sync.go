@@ -8,10 +8,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // largeLayer is the number of files and folders past which syncing the whole file system is quicker than syncing each.
 const largeLayer = 64
+
+// syncsAtOnce is small because each takes a thread, which the server then keeps.
+const syncsAtOnce = 8
 
 func (s *Store) markerPath(owner, layer string) string {
 	return s.ownerPath(owner, s.format.name(), "synced", layer)
@@ -32,7 +37,7 @@ func (s *Store) SyncLayers(_ context.Context, owner string, layers ...string) er
 		}
 	}
 	// Also when all are marked: another call may have made a marker and not yet synced it.
-	return ignoreMissing(syncFolders(s.markerPath(owner, "")))
+	return ignoreMissing(syncPaths(s.markerPath(owner, "")))
 }
 
 func (s *Store) syncAndMark(owner string, layers []string) error {
@@ -73,16 +78,11 @@ func (s *Store) syncContents(folders []string) error {
 			return syncFileSystem(folders)
 		}
 	}
-	for _, path := range paths {
-		err := syncPath(path)
-		if errors.Is(err, fs.ErrPermission) {
-			return syncFileSystem(folders)
-		}
-		if err != nil {
-			return err
-		}
+	err := syncPaths(paths...)
+	if errors.Is(err, fs.ErrPermission) {
+		return syncFileSystem(folders)
 	}
-	return nil
+	return err
 }
 
 // syncUpwards makes a folder's entries durable, and the way to it from the store's own folder.
@@ -91,23 +91,24 @@ func (s *Store) syncUpwards(dir string) error {
 	for ; dir != s.dir; dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
 	}
-	return syncFolders(folders...)
+	return syncPaths(folders...)
 }
 
-func syncFolders(folders ...string) error {
-	for _, folder := range folders {
-		if err := syncPath(folder); err != nil {
-			return err
-		}
+// syncPaths syncs all at once, so that they share the file system's journal write and the disk's flush.
+func syncPaths(paths ...string) error {
+	var syncs errgroup.Group
+	syncs.SetLimit(syncsAtOnce)
+	for _, path := range paths {
+		syncs.Go(func() error { return syncPath(path) })
 	}
-	return nil
+	return syncs.Wait()
 }
 
 func (s *Store) unmark(owner, layer string) error {
 	if err := os.Remove(s.markerPath(owner, layer)); err != nil {
 		return ignoreMissing(err)
 	}
-	return syncFolders(s.markerPath(owner, ""))
+	return syncPaths(s.markerPath(owner, ""))
 }
 
 // dropUnsynced deletes the layers that have no marker, and the markers that have no layer.
