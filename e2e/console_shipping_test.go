@@ -109,6 +109,9 @@ func (w *workbench) startFromATemplate() {
 		page.Sees(text)
 		page.Look("empty-app" + strings.ReplaceAll(path, "/", "-"))
 	}
+	page.Go(strings.Replace(w.AppURL, "hello", "blank", 1))
+	page.Sees("Nothing is here yet")
+	page.Look("visitor-empty")
 }
 
 func (w *workbench) searchTheCatalogue() {
@@ -144,7 +147,7 @@ func (w *workbench) readAFailure() {
 	failed := w.Owner.Fails(api.CodeDeployFailed, w.folder, "deploy", "-m", "Pad the amounts")
 	harness.Get(w.T, w.url+"/broken")
 	page.Follow("Overview")
-	page.Sees("The latest deploy failed", "Requests", "Errors", "Latency", "Memory")
+	page.Sees("The latest deploy failed", "SQLite answers", "Requests", "Errors", "Latency", "Memory")
 	for _, chart := range []string{"Requests", "Errors", "Latency", "Memory"} {
 		script := `[...document.querySelectorAll('svg[aria-label^="` + chart + `"] :is(.area, .marks)')].filter(path => path.getAttribute("d")).length`
 		if drawn := chromium.Run(page, "read a chart", chromedp.Evaluate[int](script)); drawn != 2 {

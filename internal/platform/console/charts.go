@@ -53,7 +53,7 @@ func trafficCharts(minutes []api.TrafficMinute, span span, deploys []api.Deploy)
 	return []ui.Chart{
 		countChart(requests, "Requests"),
 		countChart(errors, "Errors"),
-		peakChart(latency, "Latency", "95th percentile, at its worst", func(ms float64) string { return ui.Took(time.Duration(ms * 1e6)) }),
+		peakChart(latency, "Latency", "worst 95th percentile", func(ms float64) string { return ui.Took(time.Duration(ms * 1e6)) }),
 		peakChart(memory, "Memory", "at its peak", func(mb float64) string { return fmt.Sprintf("%.0f MB", mb) }),
 	}
 }

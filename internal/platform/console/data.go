@@ -3,8 +3,9 @@ package console
 import (
 	"fmt"
 	"path"
-	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ghosty/ghosty/api"
 )
@@ -12,41 +13,36 @@ import (
 // tableView is an app's database, with the answer to a query if one was made.
 type tableView struct {
 	api.TableList
-	// table is the name of the one that is shown.
-	table, sql string
-	rows       *api.Rows
+	sql  string
+	rows *api.Rows
 }
 
 func (v *visit) dataRef() api.DataRef { return api.DataRef{AppRef: v.appRef()} }
 
 func showTables(v *visit) error {
-	if v.failed("query") {
-		return renderTables(v, tableView{sql: v.field("sql")})
-	}
-	return renderTables(v, tableView{table: v.query("table")})
-}
-
-func runQuery(v *visit) error {
-	rows, err := ask(v, api.QueryData, api.QueryInput{DataRef: v.dataRef(), SQL: v.field("sql")})
-	if err != nil {
-		return err
-	}
-	return renderTables(v, tableView{sql: v.field("sql"), rows: &rows})
-}
-
-func renderTables(v *visit, view tableView) (err error) {
-	view.TableList, err = ask(v, api.ListTables, v.dataRef())
+	tables, err := ask(v, api.ListTables, v.dataRef())
 	if code := api.CodeOf(err); code == api.CodeNoDatabase || code == api.CodeNotDeployed {
 		return v.render(noDataPage(v, "Tables", noDatabase))
 	} else if err != nil {
 		return err
 	}
-	if at := slices.IndexFunc(view.Tables, func(table api.Table) bool { return table.Name == view.table }); at >= 0 {
-		rows, err := ask(v, api.QueryData, api.QueryInput{DataRef: v.dataRef(), SQL: view.Tables[at].Select})
-		if err != nil {
-			return err
-		}
-		view.sql, view.rows = view.Tables[at].Select, &rows
+	return v.render(tablesPage(v, tableView{TableList: tables, sql: v.typed("query", "sql", "")}))
+}
+
+// runQuery asks for the tables at the same time, since each call starts a process in the app's sandbox.
+func runQuery(v *visit) error {
+	view := tableView{sql: v.field("sql"), rows: &api.Rows{}}
+	var both errgroup.Group
+	both.Go(func() (err error) {
+		view.TableList, err = ask(v, api.ListTables, v.dataRef())
+		return err
+	})
+	both.Go(func() (err error) {
+		*view.rows, err = ask(v, api.QueryData, api.QueryInput{DataRef: v.dataRef(), SQL: view.sql})
+		return err
+	})
+	if err := both.Wait(); err != nil {
+		return err
 	}
 	return v.render(tablesPage(v, view))
 }

@@ -8,7 +8,8 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/console/ui"
 )
 
-// waitSeconds is how long a page's request for news stays open. A server that is stopping waits for it.
+// waitSeconds is how long a page's request for news stays open. Over plain HTTP a browser allows only six at once,
+// so a tab that has been hidden must soon let go of its own.
 const waitSeconds = 5
 
 var deployActions = actions{"redeploy": redeploy, "rollback": rollBack}

@@ -400,7 +400,7 @@ func requestRow(request api.Request) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if request.AnsweredBy != "app" {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<span class=\"muted\">by Ghosty</span>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 13, "<small>by Ghosty</small>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

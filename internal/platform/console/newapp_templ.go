@@ -21,7 +21,7 @@ func templateChoices() (choices []ui.Option) {
 }
 
 func setupPrompt(v *visit) string {
-	return "Fetch " + v.serverURL() + downloads.Instructions + " and follow it to set up Ghosty, for the workspace " + v.workspace.Name +
+	return "Read " + v.serverURL() + downloads.Instructions + " with curl and follow it to set up Ghosty, for the workspace " + v.workspace.Name +
 		". Then ask me what app I need, build it and deploy it."
 }
 

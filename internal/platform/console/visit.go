@@ -53,6 +53,9 @@ func (v *visit) field(name string) string { return v.r.PostForm.Get(name) }
 
 func (v *visit) query(name string) string { return v.r.URL.Query().Get(name) }
 
+// following reports whether the request comes from a page that is open already, to bring its parts up to date.
+func (v *visit) following() bool { return v.r.Header.Get("Ghosty-Following") != "" }
+
 // failed reports whether the page is being shown again because one of its forms did not work.
 func (v *visit) failed(action string) bool { return v.failure != nil && v.field("do") == action }
 

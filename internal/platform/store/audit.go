@@ -48,11 +48,14 @@ type AuditFilter struct {
 func (q *Queries) AuditRecords(ctx context.Context, workspaceID string, filter AuditFilter, limit int) ([]AuditRecord, error) {
 	const afterEveryID = "g"
 	query, args := `SELECT * FROM audit WHERE workspace_id = $1 AND id < $2`, []any{workspaceID, cmp.Or(filter.Before, afterEveryID), limit}
-	// Only a condition that is spelt out lets its index be used.
-	for _, match := range [][2]string{{"email", filter.Email}, {"assistant", filter.Assistant}, {"app", filter.App}} {
+	// Only a condition that is spelt out lets its index be used, and only the narrowest should:
+	// left to choose, SQLite may walk through all that an assistant ever did.
+	format := " AND %s = $%d"
+	for _, match := range [][2]string{{"app", filter.App}, {"email", filter.Email}, {"assistant", filter.Assistant}} {
 		if column, value := match[0], match[1]; value != "" {
 			args = append(args, value)
-			query += fmt.Sprintf(" AND %s = $%d", column, len(args))
+			query += fmt.Sprintf(format, column, len(args))
+			format = " AND %s || '' = $%d"
 		}
 	}
 	return all[AuditRecord](ctx, q.read, query+` ORDER BY id DESC LIMIT $3`, args...)

@@ -31,6 +31,9 @@ type Mark struct {
 // A chart is drawn in a box one unit wide for each slot, and plotHeight high.
 const plotHeight = 100
 
+// headroom keeps the highest value off the top edge.
+const headroom = 1.05
+
 func (c Chart) end() time.Time { return c.at(len(c.Values)) }
 
 func (c Chart) at(slot int) time.Time { return c.Start.Add(time.Duration(slot) * c.Slot) }
@@ -41,7 +44,7 @@ func (c Chart) viewBox() string { return fmt.Sprintf("0 0 %d %d", len(c.Values),
 func (c Chart) top() float64 {
 	highest := 1.0
 	for _, value := range c.Values {
-		highest = max(highest, value)
+		highest = max(highest, value*headroom)
 	}
 	power := math.Pow(10, math.Floor(math.Log10(highest)))
 	for _, step := range []float64{1, 2, 3, 4, 6, 8} {

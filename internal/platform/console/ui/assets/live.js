@@ -33,10 +33,10 @@ async function follow(request) {
     await new Promise((resume) => setTimeout(resume, request.pause));
     while (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
     try {
-      const answer = await fetch(request.address, { signal });
-      if (answer.status >= 500) throw new Error(answer.statusText);
+      const answer = await fetch(request.address, { signal, headers: { "Ghosty-Following": "yes" } });
       // A sign-in that has ended, or an app that is gone: the page itself says so.
-      if (answer.redirected || !answer.ok) return location.replace(location.pathname + location.search);
+      if (answer.redirected || [403, 404].includes(answer.status)) return location.replace(location.pathname + location.search);
+      if (!answer.ok) throw new Error(answer.statusText);
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       request = nextRequest(page);
       takeParts(page);
@@ -53,8 +53,15 @@ function takeParts(page) {
     const shown = document.getElementById(fresh.id);
     if (!shown) continue;
     if (fresh.dataset.part === "append") appendLines(shown, fresh);
-    else if (!shown.isEqualNode(fresh) && !inUse(shown)) shown.replaceWith(fresh);
+    else replacePart(shown, fresh);
   }
+}
+
+function replacePart(shown, fresh) {
+  clearTimeout(shown.replacement);
+  if (shown.isEqualNode(fresh)) return;
+  if (inUse(shown)) shown.replacement = setTimeout(replacePart, 500, shown, fresh);
+  else shown.replaceWith(fresh);
 }
 
 // inUse tells whether replacing a part would take something from under the person's hands.
