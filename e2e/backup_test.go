@@ -286,6 +286,7 @@ func TestScheduledBackupsGoToABucketAndOldOnesAreRemoved(t *testing.T) {
 	operator.Env = append(operator.Env, "AWS_ENDPOINT_URL="+s3.URL, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test", "GHOSTY_BACKUP_RECIPIENT="+public)
 	p := operator.Serve("server", "--data", first.Data, "--backup-to", "s3://vault/ghosty", "--backup-every", "1s", "--backup-keep", "2")
 	var names []string
+	var latest *gofakes3.Object
 	harness.Eventually(t, "three backups, of which two are kept", func() bool {
 		taken := strings.Count(p.Log(), "took a backup")
 		listed, err := buckets.ListBucket("vault", nil, gofakes3.ListBucketPage{})
@@ -294,14 +295,16 @@ func TestScheduledBackupsGoToABucketAndOldOnesAreRemoved(t *testing.T) {
 		for _, object := range listed.Contents {
 			names = append(names, object.Key)
 		}
-		return taken >= 3 && len(names) == 3
+		if taken >= 3 && len(names) == 3 {
+			// It may be gone already, since the schedule goes on.
+			latest, _ = buckets.GetObject("vault", names[1], nil)
+		}
+		return latest != nil
 	})
 	if names[2] != "ghosty/notes.txt" {
 		t.Fatalf("the bucket holds %v", names)
 	}
 	file := filepath.Join(t.TempDir(), "latest.backup")
-	latest, err := buckets.GetObject("vault", names[1], nil)
-	harness.Check(t, err)
 	content, err := io.ReadAll(latest.Contents)
 	harness.Check(t, errors.Join(err, os.WriteFile(file, content, 0o600)))
 
