@@ -32,12 +32,12 @@ func BenchmarkAgent(b *testing.B) {
 	p.Owner.PipeOK("not-a-real-key", dir, "agent", "secrets", "set", "coder", "MODEL_KEY")
 	asleep := func() bool { return p.Owner.OK(dir, "agent", "list").Get("agents.0.state").Str == "asleep" }
 
-	medians := race(15,
+	medians := race(31,
 		contender{"`ghosty-acp` to a sleeping Node agent, to its first reply", func() time.Duration {
 			defer harness.Eventually(b, "the agent to sleep", asleep)
 			return firstReply(b, command(dir, bridge+" "+url, p.Owner.Env...))
 		}},
 		contender{"its bare start", func() time.Duration { return firstReply(b, command(dir, "node agent.cjs")) }},
 	)
-	medians[0].beside(medians[1])
+	medians[0].within(100, medians[1])
 }
