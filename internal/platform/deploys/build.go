@@ -34,6 +34,9 @@ func (j *job) build(ctx context.Context) (err error) {
 	if _, err := j.runSecrets(ctx); err != nil {
 		return err
 	}
+	if kept, err := j.keepRelease(ctx); kept || err != nil {
+		return err
+	}
 	if build.Source, err = j.layOutSource(ctx); err != nil {
 		return fmt.Errorf("lay out source: %w", err)
 	}
