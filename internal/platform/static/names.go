@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -13,13 +14,16 @@ const (
 	maxLinks = 8
 )
 
+// ownFiles are for Ghosty and for assistants. They lie beside the pages of a site that has no folder of its own.
+var ownFiles = []string{"app.config.json", "agents.md", "claude.md", "ghosty.md"}
+
 // isHidden reports whether a clean name is never served, however a file system might read it.
 func isHidden(name string) bool {
 	if len(name) > maxName || !fs.ValidPath(name) || strings.ContainsAny(name, "\\\x00") {
 		return true
 	}
 	for element := range strings.SplitSeq(name, "/") {
-		if element[0] == '.' && element != ".well-known" || strings.EqualFold(strings.TrimRight(element, ". "), "app.config.json") {
+		if element[0] == '.' && element != ".well-known" || slices.Contains(ownFiles, strings.ToLower(strings.TrimRight(element, ". "))) {
 			return true
 		}
 	}

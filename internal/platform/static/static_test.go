@@ -21,7 +21,7 @@ func tree() fstest.MapFS {
 	files := fstest.MapFS{}
 	for name, content := range map[string]string{
 		"index.html": "home", "about.html": "about", "docs/index.html": "docs", "404.html": "missing", "app.js": script, "film.png": film,
-		"empty.txt": "", ".env": "private", ".git/config": "private", "app.config.json": "private", "docs/.key": "private",
+		"empty.txt": "", ".env": "private", ".git/config": "private", "app.config.json": "private", "AGENTS.md": "private", "docs/.key": "private",
 		".well-known/security.txt": "contact", ".well-known/.key": "private",
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(content)}
@@ -69,7 +69,7 @@ func TestPagesHaveCleanAddresses(t *testing.T) {
 func TestHiddenFilesAreNeverServed(t *testing.T) {
 	site := New(tree(), false)
 	for _, path := range []string{
-		"/.env", "/%2eenv", "/docs/../.env", "/.git/config", "/docs/.key", "/.well-known/.key", "/app.config.json", "/APP.config.json.",
+		"/.env", "/%2eenv", "/docs/../.env", "/.git/config", "/docs/.key", "/.well-known/.key", "/app.config.json", "/AGENTS.md", "/APP.config.json.",
 		"/docs%5c.key", "/a%00", "/%ff", "/env.txt", "/git/config", "/up.txt", "/root.txt", "/loop", "/" + strings.Repeat("a", 5000),
 	} {
 		t.Run(path[:min(len(path), 20)], func(t *testing.T) { expect(t, get(site, path), http.StatusNotFound, "missing") })
