@@ -44,14 +44,17 @@ func logsCommand(term *terminal.Terminal) *cobra.Command {
 		Run: func(ctx context.Context, env workflow.Env, _ []string) (logsResult, error) {
 			var page api.LogPage
 			var err error
+			show := func(line string) { term.Event("log", workflow.Step{Line: line}, line) }
 			switch {
 			case requests:
 				recent, err := workflow.Call(ctx, env, api.ListRequests, api.ListRequestsInput{Preview: in.Preview})
 				return logsResult{RequestList: &recent}, err
+			case deployID != "" && follow:
+				page, err = env.FollowDeployLog(ctx, deployID, show)
 			case deployID != "":
 				page, err = env.WholeDeployLog(ctx, deployID, in.Cursor)
 			case follow:
-				page, err = env.FollowLogs(ctx, in, func(line string) { term.Event("log", workflow.Step{Line: line}, line) })
+				page, err = env.FollowLogs(ctx, in, show)
 			default:
 				page, err = workflow.Call(ctx, env, api.GetAppLogs, in)
 			}
@@ -65,7 +68,8 @@ func logsCommand(term *terminal.Terminal) *cobra.Command {
 			}
 		},
 	}.build(term)
-	for _, filter := range []string{"follow", "since", "grep"} {
+	cmd.MarkFlagsMutuallyExclusive("requests", "follow")
+	for _, filter := range []string{"since", "grep"} {
 		cmd.MarkFlagsMutuallyExclusive("deploy", "requests", filter)
 	}
 	return cmd

@@ -29,6 +29,20 @@ func (e Env) WholeDeployLog(ctx context.Context, id, cursor string) (api.LogPage
 	}
 }
 
+// FollowDeployLog passes on each line of a deploy's log, until the deploy has ended in whatever way.
+func (e Env) FollowDeployLog(ctx context.Context, id string, each func(line string)) (api.LogPage, error) {
+	e.Progress = func(step Step) {
+		if step.Line != "" {
+			each(step.Line)
+		}
+	}
+	_, err := e.WaitForDeploy(ctx, id)
+	if code := api.CodeOf(err); ctx.Err() != nil || code == api.CodeDeployFailed || code == api.CodeDeploySuperseded {
+		err = nil
+	}
+	return api.LogPage{Lines: []string{}}, err
+}
+
 // FollowLogs passes on the end of an app's log and then each new line, until ctx ends. It returns where it got to.
 func (e Env) FollowLogs(ctx context.Context, in api.AppLogsInput, each func(line string)) (api.LogPage, error) {
 	t, err := e.Target(ctx)
