@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/ghosty/ghosty/api"
@@ -19,10 +20,14 @@ func TestWhatCanMeanOnlyOneThingIsUnderstood(t *testing.T) {
 		t.Errorf("before the first deploy, these are not ready: %s", pieces)
 	}
 	c.Fails(api.CodeAppNotFound, c.Home, "provision", "--app", "echo")
-	a.OK("deploy_app", nil)
+	id := a.OK("deploy_app", nil).Get("deploy_id").String()
+	if followed := c.OK(dir, "logs", "--deploy", id, "-f"); !strings.Contains(followed.Stdout, "Moving traffic") {
+		t.Errorf("following a deploy's log gave %s", followed)
+	}
 	c.OK(c.Home, "provision", "--app", "echo").Has(t, `pieces.#(name=="service").ready`, "true")
 
 	a.OK("request_app", harness.Args{"path": "/", "method": "POST", "body": harness.Args{"n": 1}}).Has(t, "body", `{"n":1}`)
+	c.Fails(api.CodeFolderBehind, c.Folder("echo", harness.Files{"index.html": "unrelated"}), "deploy").Has(t, "next", "If this is a new app")
 	a.OK("whoami", harness.Args{"app": "echo"})
 	if made := a.OK("init_app", harness.Args{"name": "notes", "dir": "~/work"}).Get("dir").String(); made != filepath.Join(c.Home, "work") {
 		t.Errorf("~/work is %s", made)

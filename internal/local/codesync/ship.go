@@ -66,12 +66,23 @@ func (s *shipment) mend(ctx context.Context, failure error) error {
 	case code == api.CodeFolderBehind:
 		// What is ahead may be this folder's own deploy. If the server cannot be asked, the folder is not known to be behind.
 		if found, err := s.recognise(ctx, s.base); err != nil || !found {
-			return cmp.Or(err, failure)
+			return cmp.Or(err, s.explainBehind(failure))
 		}
 	default:
 		return failure
 	}
 	return nil
+}
+
+// explainBehind warns a folder that never had the app's code. It may be new work that was given a name already in use,
+// and a pull and a deploy would then put it in that app's place.
+func (s *shipment) explainBehind(failure error) error {
+	if s.base.commit != "" {
+		return failure
+	}
+	return api.Errorf(api.CodeFolderBehind, "There is already an app called %q, and this folder did not start from its code. Nothing was deployed.", s.app.App).
+		Then("If this is a new app, change \"name\" in app.config.json, delete this folder's .ghosty folder, and deploy again. " +
+			"Only if it is meant to be that same app, run `ghosty pull` (or call the pull_app tool) to merge the two.")
 }
 
 func (s *shipment) send(ctx context.Context) (deploy api.Deploy, err error) {
