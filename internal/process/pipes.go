@@ -41,7 +41,7 @@ func NewPipes(stdin io.Reader, stdout, stderr io.Writer) (*Pipes, error) {
 	p.Stdin, p.input, inErr = os.Pipe()
 	p.Stdout, outErr = p.addOutput(stdout)
 	p.Stderr = p.Stdout
-	if !sameWriter(stdout, stderr) {
+	if !SameWriter(stdout, stderr) {
 		p.Stderr, errErr = p.addOutput(stderr)
 	}
 	if err := errors.Join(inErr, outErr, errErr); err != nil {
@@ -51,7 +51,8 @@ func NewPipes(stdin io.Reader, stdout, stderr io.Writer) (*Pipes, error) {
 	return p, nil
 }
 
-func sameWriter(a, b io.Writer) bool {
+// SameWriter reports whether two streams go to one place.
+func SameWriter(a, b io.Writer) bool {
 	return (a == nil || reflect.ValueOf(a).Comparable()) && a == b
 }
 

@@ -12,8 +12,8 @@ type Release struct {
 	// Migrate is the command that migrates the app's database: the config's, a Procfile's or the framework's. It may be empty.
 	Migrate string `json:"migrate,omitempty"`
 	// Env holds what the toolchain and framework need at run time, as NAME=value.
-	Env   []string      `json:"env,omitempty"`
-	Tools []Tool `json:"tools,omitempty"`
+	Env   []string `json:"env,omitempty"`
+	Tools []Tool   `json:"tools,omitempty"`
 	// Scratch names the cache folders that the framework writes at run time.
 	Scratch []string `json:"scratch,omitempty"`
 

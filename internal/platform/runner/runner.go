@@ -30,6 +30,11 @@ type Runner interface {
 // Spec describes one process.
 type Spec struct {
 	Owner string
+	// Name, if set, is the same on every server for the same version of an app. On a runner that servers share,
+	// starting a name that runs already joins it, and it ends when the last server that started it has stopped it.
+	Name string
+	// Replicas is how many copies of a named process such a runner keeps. Others run one.
+	Replicas int
 	// Command is a shell command, run in the code folder.
 	Command string
 	// Task, in place of Command, runs the platform's own program with these arguments.
@@ -74,6 +79,8 @@ type Volume struct {
 	At string
 	// Path, if set, is the absolute path at which the process finds the volume, on a runner that gives it files of its own.
 	Path string
+	// OneMachine is set if its files, as SQLite's are, must never be open on two machines at once.
+	OneMachine bool
 	// Env returns the variables that tell the process where the folder is. It may be nil.
 	Env func(path string) []string
 }
@@ -125,6 +132,11 @@ type Exit struct {
 
 // OK reports whether the command succeeded.
 func (e Exit) OK() bool { return e.Code == 0 && e.Fault == nil }
+
+// Refusal is a start that the runner turned down or gave up on, for a reason that the app's builder may be told.
+type Refusal struct{ Problem, Fix string }
+
+func (r *Refusal) Error() string { return r.Problem + " " + r.Fix }
 
 // Run starts a process and waits for its end, killing it if the context ends first.
 func Run(ctx context.Context, r Runner, spec Spec) (Exit, error) {

@@ -22,8 +22,10 @@ import (
 
 // Options configure a Store.
 type Options struct {
-	// Dir is the store's folder, which only one process may use at a time.
-	Dir    string
+	// Dir is the store's folder.
+	Dir string
+	// InUse says that another process has the folder open, so what is unfinished there is not a crash's leavings.
+	InUse  bool
 	Format Format
 	// Users, if not empty, gives each owner's files to a user id of its own. That needs root.
 	Users UserRange
@@ -43,18 +45,20 @@ type Store struct {
 // Open opens or makes a store, and clears what a crash left in it.
 func Open(options Options) (*Store, error) {
 	s := &Store{format: options.Format, users: options.Users, owners: map[string]int{}, taken: map[int]string{}}
-	if err := s.open(options.Dir); err != nil {
+	if err := s.open(options.Dir, options.InUse); err != nil {
 		return nil, fmt.Errorf("open app storage: %w", err)
 	}
 	return s, nil
 }
 
-func (s *Store) open(dir string) (err error) {
+func (s *Store) open(dir string, inUse bool) (err error) {
 	if s.dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
 	// What cannot be deleted yet, because a killed server's processes are still ending, goes at the next start.
-	RemoveTree(filepath.Join(s.dir, "staging"))
+	if !inUse {
+		RemoveTree(filepath.Join(s.dir, "staging"))
+	}
 	for _, folder := range []string{"owners", "staging"} {
 		if err := os.MkdirAll(filepath.Join(s.dir, folder), 0o700); err != nil {
 			return err
@@ -69,6 +73,9 @@ func (s *Store) open(dir string) (err error) {
 	}
 	for _, owner := range owners {
 		s.recallUser(owner)
+		if inUse {
+			continue
+		}
 		if err := s.dropUnsynced(owner); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 // SameUser stands for the server's own user, where owners have none of their own.
@@ -16,6 +17,27 @@ const SameUser = -1
 type UserRange struct{ First, Count int }
 
 func (r UserRange) contains(id int) bool { return id >= r.First && id-r.First < r.Count }
+
+// OwnerUsers returns the ids that owners run as, which is none unless the server is root.
+func OwnerUsers() UserRange {
+	if os.Geteuid() != 0 {
+		return UserRange{}
+	}
+	mapped, _ := os.ReadFile("/proc/self/uid_map")
+	for _, users := range []UserRange{
+		{First: 0x7000_0000, Count: 1 << 24}, // above what useradd and systemd hand out
+		{First: 60600, Count: 4900},          // for a container that has only 65,536 ids
+	} {
+		for line := range strings.Lines(string(mapped)) {
+			var first, outside, count int64
+			fmt.Sscan(line, &first, &outside, &count)
+			if first <= int64(users.First) && int64(users.First+users.Count) <= first+count {
+				return users
+			}
+		}
+	}
+	return UserRange{}
+}
 
 // User returns the user and group id that an owner's files belong to, or SameUser. It makes the owner's folders.
 //

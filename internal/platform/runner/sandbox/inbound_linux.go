@@ -53,11 +53,9 @@ func (in *inbound) list(context.Context) ([]netip.AddrPort, error) {
 	in.listing.Lock()
 	defer in.listing.Unlock()
 	var listeners []netip.AddrPort
-	err := withDescriptor(in.diag, func(fd int) error {
-		version4, err4 := listListeners(fd, unix.AF_INET)
-		version6, err6 := listListeners(fd, unix.AF_INET6)
-		listeners = append(version4, version6...)
-		return errors.Join(err4, err6)
+	err := withDescriptor(in.diag, func(fd int) (err error) {
+		listeners, err = Listeners(fd)
+		return err
 	})
 	if errors.Is(err, os.ErrClosed) {
 		return nil, nil
@@ -68,6 +66,13 @@ func (in *inbound) list(context.Context) ([]netip.AddrPort, error) {
 func (in *inbound) belongsToServer(listener netip.AddrPort) bool {
 	port := int(listener.Port())
 	return port >= pid1.RelayPort && port < pid1.FirstServicePort+in.services
+}
+
+// Listeners returns the TCP listeners of the network that a NETLINK_SOCK_DIAG socket was made in.
+func Listeners(diag int) ([]netip.AddrPort, error) {
+	version4, err4 := listListeners(diag, unix.AF_INET)
+	version6, err6 := listListeners(diag, unix.AF_INET6)
+	return append(version4, version6...), errors.Join(err4, err6)
 }
 
 // diagRequest is a netlink header and the kernel's struct inet_diag_req_v2.

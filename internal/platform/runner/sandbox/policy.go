@@ -46,21 +46,28 @@ func (p policy) permits(address netip.Addr) bool {
 	return true
 }
 
-func isMetadata(address netip.Addr) bool {
-	return address.IsLinkLocalUnicast() || within(address,
-		"100.100.100.200/32", // Alibaba Cloud
-		"168.63.129.16/32",   // Azure
-		"192.0.0.192/32",     // Oracle Cloud
-	)
+func isMetadata(address netip.Addr) bool { return within(address, metadataNetworks...) }
+
+func isInternal(address netip.Addr) bool { return within(address, internalNetworks...) }
+
+var metadataNetworks = []string{
+	"169.254.0.0/16",     // link-local, where most clouds have theirs
+	"100.100.100.200/32", // Alibaba Cloud
+	"168.63.129.16/32",   // Azure
+	"192.0.0.192/32",     // Oracle Cloud
 }
 
-func isInternal(address netip.Addr) bool {
-	return address.IsPrivate() || within(address,
-		"100.64.0.0/10", // carrier-grade NAT, and many VPNs
-		"192.0.0.0/24",  // protocol assignments
-		"198.18.0.0/15", // benchmarking
-		"240.0.0.0/4",   // reserved, and broadcast
-	)
+var internalNetworks = []string{
+	"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16",
+	"100.64.0.0/10", // carrier-grade NAT, and many VPNs
+	"192.0.0.0/24",  // protocol assignments
+	"198.18.0.0/15", // benchmarking
+	"240.0.0.0/4",   // reserved, and broadcast
+}
+
+// ClosedNetworks returns the ranges that are not the internet: clouds' metadata services, and the rest.
+func ClosedNetworks() (metadata, internal []string) {
+	return slices.Clone(metadataNetworks), slices.Clone(internalNetworks)
 }
 
 func within(address netip.Addr, networks ...string) bool {

@@ -30,7 +30,7 @@ type Runner struct {
 
 // New opens the runner's folder, and proves by running a command that this machine can isolate it.
 func New(options Options) (*Runner, error) {
-	store, err := disk.Open(disk.Options{Dir: options.Dir, Format: disk.Overlay{}, Users: ownerUsers()})
+	store, err := disk.Open(disk.Options{Dir: options.Dir, Format: disk.Overlay{}, Users: disk.OwnerUsers()})
 	if err != nil {
 		return nil, err
 	}

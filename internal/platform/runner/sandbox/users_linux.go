@@ -1,9 +1,7 @@
 package sandbox
 
 import (
-	"fmt"
 	"os"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -15,27 +13,6 @@ import (
 // hostUsers is how many of the host's ids, from 0, a root server's sandbox knows by their own numbers.
 // PID 1 needs that to reach a toolchain in somebody's private home folder.
 const hostUsers = 60000
-
-// ownerUsers returns the ids that owners run as, which is none unless the server is root.
-func ownerUsers() disk.UserRange {
-	if os.Geteuid() != 0 {
-		return disk.UserRange{}
-	}
-	mapped, _ := os.ReadFile("/proc/self/uid_map")
-	for _, users := range []disk.UserRange{
-		{First: 0x7000_0000, Count: 1 << 24},  // above what useradd and systemd hand out
-		{First: hostUsers + 600, Count: 4900}, // for a container that has only 65,536 ids
-	} {
-		for line := range strings.Lines(string(mapped)) {
-			var first, outside, count int64
-			fmt.Sscan(line, &first, &outside, &count)
-			if first <= int64(users.First) && int64(users.First+users.Count) <= first+count {
-				return users
-			}
-		}
-	}
-	return disk.UserRange{}
-}
 
 // namespaces returns the attributes of a PID 1 whose command is to run as the given user of the host.
 func namespaces(user int) *syscall.SysProcAttr {

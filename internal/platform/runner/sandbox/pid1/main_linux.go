@@ -44,7 +44,7 @@ func run() int {
 	}
 	var stopping atomic.Bool
 	go serve(&stopping)
-	return reap(command, &stopping)
+	return Reap(command, &stopping)
 }
 
 // start builds the sandbox, starts the command and hands the server its descriptors.
@@ -104,9 +104,9 @@ func tuneKernel() error {
 	return os.NewSyscallError("sethostname", unix.Sethostname([]byte("sandbox")))
 }
 
-// reap collects ended processes until the command has ended, or, once stopping, until all have:
+// Reap collects ended processes until the command has ended, or, once stopping, until all have:
 // a shell dies at the first signal, while the app behind it is still owed its grace period.
-func reap(command int, stopping *atomic.Bool) int {
+func Reap(command int, stopping *atomic.Bool) int {
 	code := exitFailed
 	for {
 		var status unix.WaitStatus
@@ -137,7 +137,7 @@ func serve(stopping *atomic.Bool) {
 			syscall.Exit(exitKilled)
 		case request[0] == Terminate:
 			if !stopping.Swap(true) {
-				terminateAll()
+				TerminateAll()
 			}
 		case request[0] == Socket4:
 			sendSocket(request, unix.AF_INET)
@@ -156,9 +156,9 @@ func sendSocket(request []byte, family int) {
 	unix.Sendmsg(controlFD, request, rights, nil, unix.MSG_NOSIGNAL)
 }
 
-// terminateAll signals every process, since shells pass no signal on. It spares npm, which does:
+// TerminateAll signals every process, since shells pass no signal on. It spares npm, which does:
 // an app that handles only the first SIGTERM would die of the second.
-func terminateAll() {
+func TerminateAll() {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())

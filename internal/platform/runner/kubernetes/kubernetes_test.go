@@ -1,0 +1,132 @@
+//go:build cluster
+
+package kubernetes_test
+
+import (
+	"errors"
+	"io"
+	"net/netip"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
+	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+)
+
+func kubectl(t *testing.T, args ...string) string {
+	t.Helper()
+	output, err := exec.Command("kubectl", args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("kubectl %s: %v\n%s", args, err, output)
+	}
+	return string(output)
+}
+
+func start(t testing.TB, r runner.Runner, spec runner.Spec) runner.Process {
+	t.Helper()
+	process, err := r.Start(t.Context(), spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return process
+}
+
+func answers(t testing.TB, process runner.Process) bool {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+		if conn, err := process.Dial(t.Context(), process.Port()); err == nil {
+			greeting, _ := io.ReadAll(conn)
+			conn.Close()
+			return len(greeting) > 0
+		}
+	}
+	return false
+}
+
+func TestANamedProcessRunsOnceAndUntilItsLastServerStopsIt(t *testing.T) {
+	shared := options(runnertest.Dir(t))
+	first := open(t, shared)
+	shared.InUse = true
+	second := open(t, shared)
+
+	spec := runnertest.Task("listen", ":$PORT")
+	spec.Owner, spec.Name, spec.Env = "shared-app", "one", []string{"PASSWORD=kept-out-of-the-api"}
+	onFirst, onSecond := start(t, first, spec), start(t, second, spec)
+	const selector = "--selector=ghosty/owner=shared-app"
+	if pods := kubectl(t, "get", "pods", selector, "-o", "name"); strings.Count(pods, "\n") != 1 {
+		t.Errorf("two servers run these pods:\n%s", pods)
+	}
+	if objects := kubectl(t, "get", "deployments,pods,secrets", "-o", "json"); strings.Contains(objects, "kept-out-of-the-api") {
+		t.Error("a variable's value is in the Kubernetes API")
+	}
+
+	onFirst.Stop(time.Second)
+	if !answers(t, onSecond) {
+		t.Error("the first server's stop ended the second's process")
+	}
+	onSecond.Stop(time.Second)
+	if left := kubectl(t, "get", "deployments", selector, "-o", "name"); left != "" {
+		t.Errorf("still there: %s", left)
+	}
+}
+
+func TestReplicasSpreadOverNodesAndPodsThatShareSQLiteDoNot(t *testing.T) {
+	r := open(t, options(runnertest.Dir(t)))
+	start(t, r, runner.Spec{Owner: "spread", Name: "one", Replicas: 2, Command: "sleep 600"})
+	database := []runner.Volume{{Name: "database", OneMachine: true}}
+	for _, name := range []string{"old", "new", ""} {
+		start(t, r, runner.Spec{Owner: "together", Name: name, Volumes: database, Command: "sleep 600"})
+	}
+	for owner, want := range map[string]int{"spread": 2, "together": 1} {
+		nodes := strings.Fields(kubectl(t, "get", "pods", "--selector=ghosty/owner="+owner, "-o", "jsonpath={.items[*].spec.nodeName}"))
+		if slices.Sort(nodes); len(slices.Compact(nodes)) != want {
+			t.Errorf("the pods of %s are on %q", owner, nodes)
+		}
+	}
+}
+
+func TestAPodHasNoTokenForTheCluster(t *testing.T) {
+	output, _ := runnertest.Run(t, open(t, options(runnertest.Dir(t))), runner.Spec{
+		Owner: "app", Command: "ls /var/run/secrets /run/secrets 2>/dev/null; env | grep KUBERNETES; echo none",
+	})
+	if output != "none\n" {
+		t.Errorf("the pod saw %q", output)
+	}
+}
+
+func TestAPodThatFitsNowhereIsExplainedAndRemoved(t *testing.T) {
+	impatient := options(runnertest.Dir(t))
+	impatient.Patience = 20 * time.Second
+	_, err := open(t, impatient).Start(t.Context(), runner.Spec{Owner: "huge-app", Name: "one", Command: "true", Limits: runner.Limits{MemoryMB: 1 << 30}})
+	if refusal, ok := errors.AsType[*runner.Refusal](err); !ok || !strings.Contains(refusal.Problem, "Insufficient memory") {
+		t.Errorf("got %v", err)
+	}
+	if left := kubectl(t, "get", "deployments", "--selector=ghosty/owner=huge-app", "-o", "name"); left != "" {
+		t.Errorf("still there: %s", left)
+	}
+}
+
+func TestAnImageThatCannotBePulledIsExplained(t *testing.T) {
+	// The server reaches the registry by this name too, but the node is not set up to pull from it over plain HTTP.
+	elsewhere := options(runnertest.Dir(t))
+	elsewhere.Repository = "registry.localhost:5000/apps"
+	_, err := open(t, elsewhere).Start(t.Context(), runner.Spec{Owner: "app", Command: "true"})
+	if refusal, ok := errors.AsType[*runner.Refusal](err); !ok || !strings.Contains(refusal.Problem, "cannot pull") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAClusterThatIgnoresNetworkPoliciesIsRefused(t *testing.T) {
+	wary := options(runnertest.Dir(t))
+	wary.TrustNetwork, wary.AllowNetworks = false, []netip.Prefix{netip.MustParsePrefix("100.64.0.0/10")}
+	if _, err := kubernetes.New(t.Context(), wary); !errors.Is(err, kubernetes.ErrOpenNetwork) {
+		t.Errorf("got %v", err)
+	}
+	allowed := kubectl(t, "get", "networkpolicy", "ghosty-apps", "-o", "jsonpath={.spec.egress[0].to[1].ipBlock}")
+	if allowed != `{"cidr":"100.64.0.0/10","except":["100.100.100.200/32"]}` {
+		t.Errorf("the allowed range became %s", allowed)
+	}
+}

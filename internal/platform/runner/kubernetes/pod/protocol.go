@@ -1,0 +1,121 @@
+// Package pod is PID 1 of every pod that the kubernetes runner makes, and the protocol that servers speak to it.
+//
+// A pod starts empty-handed, and waits for a server to link to it and say what to run. So the app's variables and
+// secrets never enter the Kubernetes API. A link is one TLS connection that carries many streams: the server opens
+// one for each Request, and the pod opens one for each connection that the app makes to a service.
+//
+// Each linked server that has asked to Run holds the command. It stops when the last holder leaves.
+package pod
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"time"
+)
+
+const (
+	// Word is the program's first argument when it is a pod's PID 1. The servers' public key and the pod's uid follow.
+	Word = "pod-init"
+
+	// ControlPort takes links. The ports after it are the services', on loopback. All lie above the ephemeral range.
+	ControlPort      = 61000
+	FirstServicePort = ControlPort + 1
+
+	// SeedFolder holds, for each scratch folder, what it starts with.
+	SeedFolder = "/.ghosty/seed"
+
+	// ExitAbandoned is the container's status when no server has held it for a while.
+	ExitAbandoned = 75
+
+	// KnockWord and another pod's address make the program call that pod, and end with ExitUnanswered if it cannot.
+	KnockWord      = "pod-knock"
+	ExitUnanswered = 76
+)
+
+// Verb is what a stream is for.
+type Verb string
+
+const (
+	// Run starts the command unless it runs already. Events follow.
+	Run Verb = "run"
+	// Input is followed by the command's standard input.
+	Input Verb = "input"
+	// Ports is answered with the ports that the command listens on.
+	Ports Verb = "ports"
+	// Dial is answered with a port's willingness, and then leads to it.
+	Dial Verb = "dial"
+	// Leave is answered with whether this was the last holder.
+	Leave Verb = "leave"
+	// Capture is answered with an archive of the changes to the code folder, and then an Event without a Fault.
+	Capture Verb = "capture"
+)
+
+// Request opens a stream.
+type Request struct {
+	Verb    Verb
+	Command *Command      `json:",omitempty"`
+	Port    int           `json:",omitempty"`
+	Grace   time.Duration `json:",omitempty"`
+}
+
+// Command is what a pod runs.
+type Command struct {
+	Args, Env []string
+	// Shared is set if it outlives its holder's link, so that another server can take over.
+	Shared bool
+	// Input is set if an Input stream will follow, and OneOutput if both outputs are to be sent as Stdout.
+	Input, OneOutput bool
+	// Scratch folders are filled from SeedFolder. Mounts are all the folders in the code folder that are not part of it.
+	Scratch, Mounts     []string
+	Capture, Background bool
+	Services, Processes int
+}
+
+// Event is news of the command. The first says that it runs, or has a Fault. Only one holder is sent its output.
+type Event struct {
+	Fault          string `json:",omitempty"`
+	Stdout, Stderr []byte `json:",omitempty"`
+	Memory         int64  `json:",omitempty"`
+	// Evicted says that Kubernetes is about to end the pod.
+	Evicted bool `json:",omitempty"`
+	// Released is the last event for a holder that left others behind.
+	Released bool  `json:",omitempty"`
+	Exit     *Exit `json:",omitempty"`
+}
+
+// Exit is how the command ended.
+type Exit struct {
+	Code        int
+	OutOfMemory bool
+}
+
+const maxMessage = 8 << 20
+
+// Send writes a message, as its length and its JSON.
+func Send(w io.Writer, message any) error {
+	encoded, err := json.Marshal(message)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(encoded))), encoded...))
+	return err
+}
+
+// Receive reads one message and not a byte more.
+func Receive[T any](r io.Reader) (message T, err error) {
+	var size uint32
+	if err := binary.Read(r, binary.BigEndian, &size); err != nil {
+		return message, err
+	}
+	if size > maxMessage {
+		return message, errors.New("a message is too large")
+	}
+	encoded := make([]byte, size)
+	if _, err := io.ReadFull(r, encoded); err != nil {
+		return message, err
+	}
+	err = json.Unmarshal(encoded, &message)
+	return message, err
+}

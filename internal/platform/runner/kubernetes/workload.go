@@ -1,0 +1,234 @@
+package kubernetes
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"math"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/kubeapi"
+	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/pod"
+)
+
+// exitKilled is the status of a command whose pod went without a word.
+const exitKilled = 137
+
+// workload is one server's hold on a Deployment or a Job. It implements runner.Process.
+//
+// It lasts while the command runs in any of its pods: Kubernetes replaces the others, and each new one is linked.
+type workload struct {
+	*plan
+	runner   *Runner
+	object   kubeapi.Metadata
+	services []*serviceListener
+	turn     atomic.Uint32
+	printing sync.Mutex
+
+	// linking ends once no further pod is to be linked.
+	linking     context.Context
+	stopLinking context.CancelFunc
+	followers   sync.WaitGroup
+
+	mu sync.Mutex
+	// followed holds the ids of the containers that have or had a follower.
+	followed map[string]bool
+	replicas []*replica
+	ran      bool
+	// othersHold is set if a pod went on running for another server when this one left.
+	othersHold bool
+	exit       runner.Exit
+
+	done chan struct{}
+}
+
+func (r *Runner) newWorkload(p *plan, object kubeapi.Metadata) *workload {
+	w := &workload{plan: p, runner: r, object: object, followed: map[string]bool{}, done: make(chan struct{})}
+	w.linking, w.stopLinking = context.WithCancel(r.ctx)
+	for _, service := range p.Services {
+		w.services = append(w.services, listenFor(service))
+	}
+	context.AfterFunc(w.linking, w.finish)
+	return w
+}
+
+func (w *workload) pods() []kubeapi.Pod { return w.runner.pods.Group(w.object.Labels[runLabel]) }
+
+// followPods gives each running container a follower, and returns all the pods.
+func (w *workload) followPods() []kubeapi.Pod {
+	pods := w.pods()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, each := range pods {
+		if id := each.Container().ContainerID; each.Reachable() && !w.followed[id] && w.linking.Err() == nil {
+			w.followed[id] = true
+			w.followers.Go(func() { w.follow(each) })
+		}
+	}
+	return pods
+}
+
+// keepFollowing links the pods that take the place of lost ones. With one replica there are none: its end is the workload's.
+func (w *workload) keepFollowing() {
+	for w.Replicas > 1 {
+		select {
+		case <-w.linking.Done():
+			return
+		case <-time.After(recheck):
+			w.followPods()
+		}
+	}
+}
+
+// follow keeps a link to one container until its command has ended, or this server has left it.
+func (w *workload) follow(target kubeapi.Pod) {
+	linked := false
+	for {
+		if replica, err := w.link(target); err == nil {
+			linked = true
+			if exit, ended := replica.relay(); ended {
+				w.ended(exit)
+				return
+			}
+		}
+		if exit, ended := w.runner.endOf(target); ended {
+			// A Job has no other pod, whether or not this one was ever reached.
+			if linked || w.kind == kubeapi.Jobs {
+				w.ended(exit)
+			}
+			return
+		}
+		select {
+		case <-w.linking.Done():
+			if linked {
+				w.ended(runner.Exit{Code: exitKilled})
+			}
+			return
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+// endOf asks Kubernetes what became of a container whose PID 1 could not say, as when both were killed for memory.
+func (r *Runner) endOf(earlier kubeapi.Pod) (exit runner.Exit, ended bool) {
+	now, exists := r.pods.Latest(earlier)
+	id, container := earlier.Container().ContainerID, now.Container()
+	for _, end := range []*kubeapi.Termination{container.State.Terminated, container.LastState.Terminated} {
+		if end != nil && end.ContainerID == id && end.Reason == "OOMKilled" {
+			return runner.Exit{Code: exitKilled, OutOfMemory: true}, true
+		}
+	}
+	return runner.Exit{Code: exitKilled}, !exists || !now.Reachable() || container.ContainerID != id
+}
+
+// ended takes the end of one replica, which is the workload's if no other is linked.
+func (w *workload) ended(exit runner.Exit) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.exit, w.ran = exit, true
+	if len(w.replicas) == 0 {
+		w.stopLinking()
+	}
+}
+
+// finish runs once linking has stopped, and waits for the replicas to end or be left.
+func (w *workload) finish() {
+	defer close(w.done)
+	w.followPods() // Having taken the lock, it leaves no follower still to be added.
+	w.followers.Wait()
+	for _, service := range w.services {
+		service.Close()
+	}
+	// A server that never got to hold a running pod cannot know that no other does.
+	unknown := w.kind == kubeapi.Deployments && !w.ran && slices.ContainsFunc(w.pods(), kubeapi.Pod.Reachable)
+	if w.othersHold || unknown {
+		return
+	}
+	if err := w.runner.api.Delete(context.Background(), w.kind, w.object); err != nil {
+		slog.Warn("delete "+w.kind.Kind, "name", w.name, "error", err)
+	}
+}
+
+func (w *workload) linked() []*replica {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Clone(w.replicas)
+}
+
+func (w *workload) hasRun() bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.ran
+}
+
+func (w *workload) print(to io.Writer, text []byte) {
+	if to != nil && len(text) > 0 {
+		w.printing.Lock()
+		defer w.printing.Unlock()
+		to.Write(text)
+	}
+}
+
+func (w *workload) Port() int { return (&runner.Listeners{Env: w.command.Env}).Port() }
+
+// Ports lists those that every replica listens on.
+func (w *workload) Ports(ctx context.Context) (common []int, err error) {
+	for i, replica := range w.linked() {
+		ports, err := ask[[]int](ctx, replica, pod.Request{Verb: pod.Ports})
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			common = ports
+		}
+		common = slices.DeleteFunc(slices.Clone(common), func(port int) bool { return !slices.Contains(ports, port) })
+	}
+	return common, nil
+}
+
+// Dial takes the replicas in turn, and passes over one that refuses or is being evicted.
+func (w *workload) Dial(ctx context.Context, port int) (net.Conn, error) {
+	replicas, first := w.linked(), int(w.turn.Add(1)%math.MaxInt16)
+	for i := range replicas {
+		if replica := replicas[(first+i)%len(replicas)]; !replica.shunned.Load() {
+			if conn, err := replica.dial(ctx, port); err == nil || ctx.Err() != nil {
+				return conn, err
+			}
+		}
+	}
+	return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: &net.TCPAddr{Port: port}, Err: syscall.ECONNREFUSED}
+}
+
+func (w *workload) Memory() (total int64) {
+	for _, replica := range w.linked() {
+		total += replica.memory.Load()
+	}
+	return total
+}
+
+// Stop ends the command only where this server is the last to hold it.
+func (w *workload) Stop(grace time.Duration) {
+	w.mu.Lock()
+	w.stopLinking()
+	w.mu.Unlock()
+	for _, replica := range w.linked() {
+		go replica.leave(grace)
+	}
+	<-w.done
+}
+
+func (w *workload) Done() <-chan struct{} { return w.done }
+
+func (w *workload) Exit() runner.Exit {
+	<-w.done
+	return w.exit
+}
+
+// Refused is empty: a network policy drops what it blocks without a word.
+func (w *workload) Refused() []string { return nil }
