@@ -37,6 +37,10 @@ func (p *parser) check(c *Config) {
 		c.Database = choose(p, "database", c.Database, SQLite, Postgres)
 	}
 	p.checkRange("replicas", c.Replicas, 1, maxReplicas)
+	if c.Replicas > 1 && c.Database == SQLite {
+		p.fail("replicas", "An app with a SQLite database cannot have several replicas: copies on different machines would damage the file.",
+			`Set "replicas" to 1, or move the app to "database": "postgres".`)
+	}
 	p.checkRange("memoryMB", c.MemoryMB, minMemoryMB, maxMemoryMB)
 	if c.HealthCheck != "" {
 		p.checkRequestPath("healthCheck", c.HealthCheck)

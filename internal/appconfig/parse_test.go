@@ -78,6 +78,7 @@ func TestAMistakeGetsItsLineAndAFix(t *testing.T) {
 		`"memoryMB": "512"`:                                 `whole number, without quotes. For example: "memoryMB": 1024`,
 		`"memoryMB": 1.5`:                                   `whole number`,
 		`"memoryMB": 0`:                                     `from 16 to`,
+		`"replicas": 2, "database": "sqlite"`:               `"database": "postgres"`,
 		`"replicas": 1e99`:                                  `whole number`,
 		`"alwaysOn": "yes"`:                                 `true or false`,
 		`"database": true`:                                  `For example: "database": "sqlite"`,

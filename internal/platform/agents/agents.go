@@ -21,6 +21,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
+	"github.com/ghosty/ghosty/internal/platform/turns"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 )
 
@@ -46,6 +47,7 @@ type Options struct {
 	Isolated bool
 	// Server is this server's id.
 	Server string
+	Turns  turns.Folder
 }
 
 // Service implements the operations on agents, and is the http.Handler for Pattern.

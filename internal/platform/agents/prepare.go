@@ -28,6 +28,11 @@ func (s *Service) startPreparing(agentID string) {
 	b.preparing.Go(func() {
 		b.turn.Lock()
 		defer b.turn.Unlock()
+		done, err := s.Turns.Take(b.alive, "agent "+agentID)
+		if ops.Public(b.alive, "set up agent", err) != nil {
+			return
+		}
+		defer done()
 		agent, err := s.DB.Agent(b.alive, agentID)
 		if err == nil && agent.Stage == store.AgentPreparing {
 			s.finishPreparing(b.alive, agent, s.prepare(b.alive, agent))

@@ -19,6 +19,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/secrets"
 	"github.com/ghosty/ghosty/internal/platform/serving"
 	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/turns"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 )
 
@@ -27,6 +28,7 @@ const maxReaders = 8
 
 // Options are what data needs.
 type Options struct {
+	Turns   turns.Folder
 	DB      *store.Store
 	Vault   *vault.Vault
 	Runner  runner.Runner
@@ -67,7 +69,19 @@ func (s *Service) Bind(r *ops.Registry) {
 // lock is held by whatever makes, migrates, replaces or removes a place's datasets.
 func (s *Service) lock(ctx context.Context, place store.DataPlace) (unlock func(), err error) {
 	stored, _ := s.locks.LoadOrStore(place, make(chan struct{}, 1))
-	return takeTurn(ctx, stored.(chan struct{}))
+	doneHere, err := takeTurn(ctx, stored.(chan struct{}))
+	if err != nil {
+		return nil, err
+	}
+	doneAmongServers, err := s.Turns.Take(ctx, fmt.Sprint("data ", place))
+	if err != nil {
+		doneHere()
+		return nil, err
+	}
+	return func() {
+		doneAmongServers()
+		doneHere()
+	}, nil
 }
 
 func takeTurn(ctx context.Context, turns chan struct{}) (done func(), err error) {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/logs"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 const (
@@ -51,6 +52,15 @@ func (s *Service) collectSoon(appID string) {
 
 // collectLayers removes the layers that nothing serves, nothing can roll back to, and the next build cannot use.
 func (s *Service) collectLayers(ctx context.Context, appID string) error {
+	// In this order, a layer that another server's deploy has made is either not listed, or its deploy is seen.
+	layers, err := s.Layers.ListLayers(ctx, appID)
+	if err != nil {
+		return fmt.Errorf("list layers: %w", err)
+	}
+	busy, err := s.DB.BusyEnvironments(ctx)
+	if err != nil || slices.ContainsFunc(busy, func(key store.EnvironmentKey) bool { return key.AppID == appID }) {
+		return err
+	}
 	deploys, err := s.DB.ReleasesToKeep(ctx, appID, keptReleases)
 	if err != nil {
 		return fmt.Errorf("list releases: %w", err)
@@ -66,13 +76,17 @@ func (s *Service) collectLayers(ctx context.Context, appID string) error {
 	// A build that broke off may have installed dependencies that no release names, and its fix will want them.
 	onlySource := len(recent) > 0 && len(recent[0].Build.V.Release.Layers) == 0
 
-	return s.removeLayers(ctx, appID, func(layer string) bool {
+	return s.removeListed(ctx, appID, layers, func(layer string) bool {
 		return !slices.Contains(keep, layer) && (!onlySource || strings.HasPrefix(layer, sourcePrefix))
 	})
 }
 
 func (s *Service) removeLayers(ctx context.Context, appID string, unwanted func(layer string) bool) error {
 	layers, err := s.Layers.ListLayers(ctx, appID)
+	return errors.Join(err, s.removeListed(ctx, appID, layers, unwanted))
+}
+
+func (s *Service) removeListed(ctx context.Context, appID string, layers []string, unwanted func(layer string) bool) (err error) {
 	for _, layer := range layers {
 		if unwanted(layer) {
 			err = errors.Join(err, s.Layers.RemoveLayer(ctx, appID, layer))

@@ -25,6 +25,7 @@ const (
 type journal struct {
 	dir    string
 	limits limits
+	shared bool
 	users  int // guarded by the store's lock
 
 	mu       sync.Mutex
@@ -51,7 +52,7 @@ func (j *journal) snapshot() ([]segment, error) {
 }
 
 func (j *journal) load() error {
-	if j.loaded {
+	if j.loaded && !j.shared {
 		return nil
 	}
 	entries, err := os.ReadDir(j.dir)
@@ -65,7 +66,9 @@ func (j *journal) load() error {
 			continue
 		}
 		info, err := entry.Info()
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			continue // Another server has just deleted the oldest.
+		} else if err != nil {
 			return err
 		}
 		j.segments = append(j.segments, segment{filepath.Join(j.dir, entry.Name()), start, start + info.Size()})
@@ -81,6 +84,11 @@ func (j *journal) load() error {
 
 // findEnd leaves out a last line that a crash cut short. The next write replaces it.
 func (j *journal) findEnd(last *segment) error {
+	if j.shared {
+		if err := last.measure(); err != nil {
+			return err
+		}
+	}
 	from := max(last.start, last.end-2*maxStoredLine)
 	tail, err := last.read(make([]byte, last.end-from), from)
 	if err != nil {
@@ -101,7 +109,11 @@ func (j *journal) append(lines []byte) {
 	if j.abandoned {
 		return
 	}
-	err := j.load()
+	unlock, err := j.lockOutOthers()
+	if err == nil {
+		defer unlock()
+		err = j.load()
+	}
 	if err == nil {
 		err = j.write(j.stamp(lines))
 	}

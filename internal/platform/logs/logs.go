@@ -36,6 +36,7 @@ func (s Stream) showsTimes() bool { return !strings.HasPrefix(s.Name, deployPref
 type Store struct {
 	dir    string
 	limits limits
+	shared bool
 
 	mu sync.Mutex
 	// open holds the streams that have a writer or a reader now.
@@ -75,6 +76,9 @@ func (s *Store) Changed(stream Stream) <-chan struct{} {
 			}
 		}
 		s.changes[stream] = make(chan struct{})
+		if s.shared {
+			s.wakeSoon(stream)
+		}
 	}
 	return s.changes[stream]
 }
@@ -118,7 +122,7 @@ func (s *Store) acquire(stream Stream) *journal {
 	defer s.mu.Unlock()
 	j := s.open[stream]
 	if j == nil {
-		j = &journal{dir: s.path(stream), limits: s.limits}
+		j = &journal{dir: s.path(stream), limits: s.limits, shared: s.shared}
 		s.open[stream] = j
 	}
 	j.users++

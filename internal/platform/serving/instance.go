@@ -116,6 +116,11 @@ func (i *Instance) launch(ctx context.Context, deployLog io.Writer) error {
 		return err
 	}
 	spec.Stdout, spec.Stderr = i.output, i.output
+	// A deploy that is taken over builds again, and must not join what its last attempt left running.
+	spec.Name = fmt.Sprint(i.version.Deploy.ID, "-", i.version.Deploy.Attempt)
+	if i.version.Deploy.Preview == "" {
+		spec.Replicas = i.version.Config().Replicas
+	}
 	if i.process, err = i.sites.Runner.Start(ctx, spec); err != nil {
 		i.output.close()
 		return fmt.Errorf("start app: %w", err)

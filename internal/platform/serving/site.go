@@ -170,7 +170,22 @@ func (s *Site) Pause(ctx context.Context, work func() error) error {
 		instance.drain(stopGrace)
 	}
 	s.sites.StopWhere(func(key store.EnvironmentKey) bool { return key == s.key })
+	defer s.sites.DB.Notify(store.TopicPause, s.host)
 	return work()
+}
+
+// pausedElsewhere lets go of an instance that started before another server's pause, and so has the old data.
+func (s *Sites) pausedElsewhere(host string) {
+	site := s.ByHost(host)
+	if site == nil {
+		return
+	}
+	site.mu.Lock()
+	defer site.mu.Unlock()
+	site.replace(nil)
+	if site.alwaysOn {
+		site.wake()
+	}
 }
 
 func (s *Site) resume() {

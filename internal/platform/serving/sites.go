@@ -87,6 +87,7 @@ func New(options Options) *Sites {
 // Load reads every route, starts the apps that never sleep, and from then on follows changes.
 func (s *Sites) Load(ctx context.Context) error {
 	s.DB.Subscribe(store.TopicApp, s.follow)
+	s.DB.Subscribe(store.TopicPause, s.pausedElsewhere)
 	s.loading.Lock()
 	defer s.loading.Unlock()
 	return s.load(ctx, "")

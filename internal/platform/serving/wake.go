@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -165,6 +166,9 @@ func (s *Sites) startAgain(ctx context.Context, key store.EnvironmentKey) (*Inst
 func FailureOf(err error) *store.Failure {
 	if failure, ok := errors.AsType[*store.Failure](err); ok {
 		return failure
+	}
+	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
+		return &store.Failure{Stage: store.StagePlatform, Cause: refusal.Problem, Next: refusal.Fix}
 	}
 	fault := &store.Failure{
 		Stage: store.StagePlatform,

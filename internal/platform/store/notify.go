@@ -24,6 +24,8 @@ const (
 	TopicApp Topic = "app"
 	// TopicDeploy is a change to the status of a deploy. The key is its app's id.
 	TopicDeploy Topic = "deploy"
+	// TopicPause is the end of work for which a site was stopped, such as replacing its data. The key is its host.
+	TopicPause Topic = "pause"
 )
 
 const channel = "ghosty"

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 )
 
@@ -29,6 +30,8 @@ type Options struct {
 	URL string
 	// Programs is the folder of PostgreSQL's programs. By default they are looked for.
 	Programs string
+	// OperatorOnly forbids a cluster of the platform's own, since several servers would each run one on the same files.
+	OperatorOnly bool
 }
 
 // Cluster is where apps' PostgreSQL databases are.
@@ -103,6 +106,10 @@ func (c *Cluster) DumpTool() (tool runner.Tool, err error) {
 func (c *Cluster) admin() (*pgconn.Config, error) {
 	if c.operator != nil {
 		return c.operator.Copy(), nil
+	}
+	if c.options.OperatorOnly {
+		return nil, api.Errorf(api.CodeFeatureOff, "This platform runs on Kubernetes, and has been given no PostgreSQL for its apps.").
+			Then(`Ask the server's administrator to set --app-postgres-url, or use "database": "sqlite" in app.config.json.`)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
