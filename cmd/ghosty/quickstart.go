@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -43,8 +44,13 @@ func quickstartCommand(term *terminal.Terminal) *cobra.Command {
 				return terminal.Usagef("Quickstart serves this computer alone, and %q is not a loopback address with a port.", config.Listen).
 					Then("Use one such as 127.0.0.1:7700, or run `ghosty server` to serve a team.")
 			}
-			if config.Runner = server.RunnerBest; !isolate {
+			if err := checkRunner(config); err != nil {
+				return err
+			}
+			if !isolate {
 				config.Runner = server.RunnerProcess
+			} else if config.Runner == server.RunnerLocal {
+				config.Runner = server.RunnerBest
 			}
 			if err := (&logging{format: "text", level: slog.LevelWarn}).start(term); err != nil {
 				return err
@@ -56,6 +62,11 @@ func quickstartCommand(term *terminal.Terminal) *cobra.Command {
 	cmd.Flags().StringVar(&config.DatabaseURL, "database-url", "", "keep state in this PostgreSQL database, in place of SQLite")
 	cmd.Flags().BoolVar(&isolate, "sandbox", true, "isolate apps where this computer can; with --sandbox=false they run as plain processes")
 	platformFlags(cmd.Flags(), &config, server.LocalAddress)
+	// These let the end-to-end tests, which start quickstarts, run on a cluster.
+	runnerFlags(&config).VisitAll(func(flag *pflag.Flag) {
+		flag.Hidden = true
+		cmd.Flags().AddFlag(flag)
+	})
 	return cmd
 }
 

@@ -24,8 +24,8 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 
 		PersistentPreRunE: flagsFromVariables,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if config.Runner != server.RunnerLocal {
-				return terminal.Usagef("There is no runner named %q.", config.Runner).Then("Use --runner local, or leave it out.")
+			if err := checkRunner(config); err != nil {
+				return err
 			}
 			if err := log.start(term); err != nil {
 				return err
@@ -35,7 +35,7 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 	}
 	cmd.PersistentFlags().StringVar(&config.Data, "data", defaultData("data"), "the folder that holds everything the server stores")
 	cmd.PersistentFlags().StringVar(&config.DatabaseURL, "database-url", "", "keep state in this PostgreSQL database, in place of SQLite")
-	cmd.Flags().StringVar(&config.Runner, "runner", server.RunnerLocal, "where apps run")
+	cmd.Flags().AddFlagSet(runnerFlags(&config))
 	hostingFlags(cmd.Flags(), &config)
 	platformFlags(cmd.Flags(), &config, "")
 	scheduleFlags(cmd.Flags(), &config)
@@ -44,6 +44,7 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 		linkCommand(term, &config), doctorCommand(term, &config),
 		backupCommand(term, &config), restoreCommand(term, &config), revertCommand(term, &config),
 	)
+	cmd.AddCommand(imageCommand(term))
 	return cmd
 }
 

@@ -49,6 +49,7 @@ func backupCommand(term *terminal.Terminal, config *server.Config) *cobra.Comman
 	}
 	recipientFlag(cmd.Flags(), config)
 	postgresFlags(cmd.Flags(), config)
+	cmd.Flags().AddFlagSet(runnerFlags(config))
 	return cmd
 }
 
@@ -94,6 +95,7 @@ func restoreCommand(term *terminal.Terminal, config *server.Config) *cobra.Comma
 	cmd.Flags().StringSliceVar(&options.SkipDatabases, "skip-database", nil, "leave out the apps' databases with these `IDS`, which a failed restore names")
 	cmd.Flags().BoolVar(&isolate, "sandbox", true, "give --sandbox=false if the platform will run as a quickstart with that flag")
 	postgresFlags(cmd.Flags(), config)
+	cmd.Flags().AddFlagSet(runnerFlags(config))
 	return cmd
 }
 

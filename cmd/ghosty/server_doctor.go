@@ -40,6 +40,7 @@ func doctorCommand(term *terminal.Terminal, config *server.Config) *cobra.Comman
 	}
 	hostingFlags(cmd.Flags(), config)
 	platformFlags(cmd.Flags(), config, "")
+	cmd.Flags().AddFlagSet(runnerFlags(config))
 	return cmd
 }
 

@@ -61,8 +61,8 @@ func (c Config) backupSchedule() (schedule *backup.Schedule, err error) {
 // startBackups answers `ghosty server backup`, and runs the schedule if there is one.
 func (s *Server) startBackups() {
 	var socket net.Listener
-	os.Remove(s.folder.path(backupSocket))
-	err := s.folder.withSocketName(func(name string) (err error) {
+	os.Remove(s.folder.path(s.config.backupSocketName()))
+	err := s.folder.withSocketName(s.config.backupSocketName(), func(name string) (err error) {
 		socket, err = net.Listen("unix", name)
 		return err
 	})
@@ -72,13 +72,13 @@ func (s *Server) startBackups() {
 	} else {
 		socket.(*net.UnixListener).SetUnlinkOnClose(false)
 		context.AfterFunc(s.stopping, func() { socket.Close() })
-		s.onStop(func() { os.Remove(s.folder.path(backupSocket)) })
+		s.onStop(func() { os.Remove(s.folder.path(s.config.backupSocketName())) })
 		s.chores.Go(func() { s.answerBackups(socket) })
 	}
 
 	if s.schedule != nil {
 		s.schedule.Server, s.schedule.Archive, s.schedule.Failed = s.id, s.archive, s.backupFailed
-		s.chores.Go(func() { s.schedule.Run(s.stopping) })
+		s.chores.Go(func() { s.asOnlyServer("backups", s.schedule.Run) })
 	}
 }
 
@@ -114,8 +114,8 @@ func (s *Server) backupFailed(cause error) {
 }
 
 // withSocketName gives use a name for the socket that fits in the hundred or so bytes that one may have.
-func (d dataFolder) withSocketName(use func(name string) error) error {
-	if name := d.path(backupSocket); len(name) < 100 || runtime.GOOS != "linux" {
+func (d dataFolder) withSocketName(socket string, use func(name string) error) error {
+	if name := d.path(socket); len(name) < 100 || runtime.GOOS != "linux" {
 		return use(name)
 	}
 	dir, err := os.Open(string(d))
@@ -123,7 +123,7 @@ func (d dataFolder) withSocketName(use func(name string) error) error {
 		return err
 	}
 	defer dir.Close()
-	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), backupSocket))
+	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socket))
 }
 
 // Backup writes an encrypted copy of the platform to a file. Its server may be running or not.
@@ -182,7 +182,7 @@ func checkReplaceable(file string) error {
 // openArchive asks the running server for an archive, or else opens the platform without serving it.
 func (d dataFolder) openArchive(ctx context.Context, config Config) (archive io.ReadCloser, err error) {
 	if d.inUse() {
-		err := d.withSocketName(func(name string) (err error) {
+		err := d.withSocketName(config.backupSocketName(), func(name string) (err error) {
 			archive, err = new(net.Dialer).DialContext(ctx, "unix", name)
 			return err
 		})
@@ -224,7 +224,10 @@ func (d dataFolder) openStopped(ctx context.Context, config Config) (*Server, er
 	if last.OperatorCluster && config.AppPostgresURL == "" {
 		return nil, api.Errorf(backup.CodeFailed, "The server keeps apps' databases in a cluster of yours, and is stopped.").Then("Give the --app-postgres-url that it has.")
 	}
-	if config.Runner = RunnerLocal; last.NotIsolated {
+	switch {
+	case last.OnCluster != config.onCluster():
+		return nil, api.Errorf(backup.CodeFailed, "The server is stopped, and ran with another --runner.").Then("Give the settings that it has.")
+	case last.NotIsolated:
 		config.Runner = RunnerProcess
 	}
 	s := newServer(config, d)

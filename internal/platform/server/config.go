@@ -3,6 +3,8 @@ package server
 import (
 	"net/netip"
 	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
 )
 
 // The runners that a server can use.
@@ -13,6 +15,8 @@ const (
 	RunnerBest = "best"
 	// RunnerProcess runs apps as plain processes, with no isolation.
 	RunnerProcess = "process"
+	// RunnerKubernetes runs apps on the cluster that the server is in. Several such servers can share a data folder.
+	RunnerKubernetes = "kubernetes"
 )
 
 // The values of Config.TLS.
@@ -69,6 +73,8 @@ type Config struct {
 	PostgresBin string
 
 	Runner string
+	// Cluster is for RunnerKubernetes.
+	Cluster kubernetes.Cluster
 	// AllowNetworks are the private ranges that apps and builds may connect to.
 	AllowNetworks []netip.Prefix
 	// NodeMirror is where versions of Node that the host lacks are downloaded from.

@@ -11,7 +11,7 @@ import (
 
 // openCluster comes before the apps that use it, so that it stops after them.
 func (s *Server) openCluster() (err error) {
-	s.cluster, err = postgres.New(postgres.Options{Runner: s.runner, URL: s.config.AppPostgresURL, Programs: s.config.PostgresBin})
+	s.cluster, err = postgres.New(postgres.Options{Runner: s.runner, URL: s.config.AppPostgresURL, Programs: s.config.PostgresBin, OperatorOnly: s.config.onCluster()})
 	if err != nil {
 		return api.Errorf(CodeCannotStart, "Ghosty cannot start: %v.", err).Then("Correct --app-postgres-url, then start it again.")
 	}
@@ -21,7 +21,7 @@ func (s *Server) openCluster() (err error) {
 
 func (s *Server) bindData() {
 	s.data = data.New(data.Options{
-		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.cluster, Sites: s.sites, Secrets: s.keeper, Disk: diskspace.Guard(s.folder),
+		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.cluster, Sites: s.sites, Secrets: s.keeper, Turns: s.member.turns, Disk: diskspace.Guard(s.folder),
 	})
 	s.data.Bind(s.Registry)
 	s.sites.Provide(s.data.Provide)

@@ -175,6 +175,11 @@ func (d doctor) checkCertificate(context.Context) (string, error) {
 
 // checkIsolation runs a build in a sandbox, on the data folder's own file system.
 func (d doctor) checkIsolation(context.Context) (string, error) {
+	if d.onCluster() && d.Cluster.TrustNetwork {
+		return "", cannotStart("With --trust-network, nothing proves that apps are kept apart.").Then("Start the servers without it.")
+	} else if d.onCluster() {
+		return "Apps run in pods. The first server to start proves that network policies are enforced.", nil
+	}
 	dir, err := os.MkdirTemp(d.nearest, ".ghosty-doctor")
 	if err != nil {
 		return "", cannotStart("This user cannot write to %s.", d.nearest).Then("Run the doctor as the server's user, or choose another --data.")

@@ -52,6 +52,7 @@ type record struct {
 	// These tell a backup of a stopped server where its apps' code and databases are.
 	NotIsolated     bool `json:"not_isolated,omitempty"`
 	OperatorCluster bool `json:"operator_cluster,omitempty"`
+	OnCluster       bool `json:"on_kubernetes,omitempty"`
 }
 
 func (c Config) folder() (dataFolder, error) {
@@ -63,7 +64,7 @@ func (c Config) folder() (dataFolder, error) {
 func (d dataFolder) inUse() bool {
 	lock := flock.New(d.path(lockFile), flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
-	free, err := lock.TryRLock()
+	free, err := lock.TryLock() // Servers on a cluster hold it shared.
 	return err == nil && !free
 }
 
@@ -123,6 +124,7 @@ func (d dataFolder) readRecord() (r record, err error) {
 // record describes the server as it is now.
 func (s *Server) record() record {
 	now := record{ID: s.id, Names: s.Names, NotIsolated: s.NotIsolated != "", OperatorCluster: s.config.AppPostgresURL != ""}
+	now.OnCluster = s.config.onCluster()
 	if s.main != nil {
 		now.Listen = s.main.Addr().String()
 	}

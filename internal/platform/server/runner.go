@@ -11,6 +11,9 @@ import (
 
 // openRunner also sets NotIsolated, if the runner it returns keeps no apps apart.
 func (s *Server) openRunner() (runner.Runner, error) {
+	if s.config.onCluster() {
+		return s.openKubernetes()
+	}
 	dir := s.folder.path(runnerDir)
 	if s.config.Runner == RunnerProcess {
 		s.NotIsolated = "the process runner was asked for"

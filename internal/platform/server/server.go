@@ -32,6 +32,7 @@ type Server struct {
 	config  Config
 	address address
 	folder  dataFolder
+	member  membership
 	// certificates is nil over plain HTTP.
 	certificates certificates
 	// schedule is nil without scheduled backups.
@@ -86,9 +87,11 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if _, err := s.folder.inspect(ctx, s.config.DatabaseURL); err != nil {
 		return err
 	}
-	if err := s.claimFolder(); err != nil {
+	started, err := s.takeFolder(ctx)
+	if err != nil {
 		return err
 	}
+	defer started()
 	if err := s.listen(); err != nil {
 		return err
 	}

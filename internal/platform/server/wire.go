@@ -7,8 +7,6 @@ import (
 	"net/netip"
 	"time"
 
-	"github.com/pbnjay/memory"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/agents"
 	"github.com/ghosty/ghosty/internal/platform/apps"
@@ -118,6 +116,9 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 	if s.logs, err = logs.Open(s.folder.path(logsDir)); err != nil {
 		return err
 	}
+	if s.config.onCluster() {
+		s.logs.Share()
+	}
 	if s.repos, err = repos.Open(s.folder.path(reposDir)); err != nil {
 		return err
 	}
@@ -148,7 +149,7 @@ func (s *Server) bindFeatures() {
 	s.sites = serving.New(serving.Options{
 		DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper,
 		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout, CrashLoop: s.notifications.CrashLoop,
-		MemoryBudget: cmp.Or(s.config.AppMemoryMB<<20, int64(memory.TotalMemory()/4*3)),
+		MemoryBudget: s.config.memoryBudget(),
 	})
 	s.onStop(s.sites.Close)
 	s.bindData()
@@ -165,7 +166,7 @@ func (s *Server) bindFeatures() {
 	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.id, Data: s.data, Diagnoser: diagnoser,
+		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.holder(), Data: s.data, Diagnoser: diagnoser,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
@@ -175,13 +176,13 @@ func (s *Server) bindFeatures() {
 
 	s.domains = domains.New(s.db, s.Names, s.config.resolver())
 	s.domains.Bind(s.Registry)
-	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.id, Failed: s.notifications.RoutineFailed})
+	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.holder(), Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
 
 	s.agents = agents.New(agents.Options{
 		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
-		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "", Server: s.id,
+		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "", Server: s.id, Turns: s.member.turns,
 	})
 	s.onStop(s.agents.Close)
 	boxes := apps.Part{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
