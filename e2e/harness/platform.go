@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/store/storetest"
 )
 
 // Platform is a running `ghosty quickstart` or `ghosty server`. It is stopped when the test ends.
@@ -54,7 +55,7 @@ func (c *Computer) Serve(args ...string) *Platform {
 	for _, network := range runnertest.RegistryNetworks() {
 		p.args = append(p.args, "--allow-network", network.String())
 	}
-	p.args = append(p.args, args[1:]...)
+	p.args = slices.Concat(p.args, extraFlags(c.t, args), args[1:])
 	c.t.Cleanup(func() {
 		p.Stop()
 		if log := p.Log(); c.t.Failed() || strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") {
@@ -63,6 +64,18 @@ func (c *Computer) Serve(args ...string) *Platform {
 	})
 	p.Start()
 	return p
+}
+
+// extraFlags are those in GHOSTY_TEST_FLAGS, which runs the same tests on another runner.
+// They come with PostgreSQL for the store and for apps, unless the test brings its own.
+func extraFlags(t testing.TB, args []string) []string {
+	flags := strings.Fields(os.Getenv("GHOSTY_TEST_FLAGS"))
+	for _, database := range []string{"--database-url", "--app-postgres-url"} {
+		if len(flags) > 0 && !slices.Contains(args, database) {
+			flags = append(flags, database, storetest.PostgresURL(t))
+		}
+	}
+	return flags
 }
 
 // Start runs a platform that was stopped again, on the same data and port.
