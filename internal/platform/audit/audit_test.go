@@ -59,7 +59,9 @@ func TestWhatHappensToAnAccountIsSeenByItsOwnAdminsOnly(t *testing.T) {
 	registry, ours, theirs := ops.NewRegistry(db), adminOf(t, db, "acme"), adminOf(t, db, "elsewhere")
 	Bind(registry, db)
 	ops.Bind(registry, api.RevokeAllDevices, func(context.Context, *ops.Call, api.None) (api.None, error) { return api.None{}, nil })
-	ops.Bind(registry, api.CreateResetLink, func(context.Context, *ops.Call, api.PersonRef) (api.OneTimeLink, error) { return api.OneTimeLink{}, nil })
+	ops.Bind(registry, api.CreateResetLink, func(context.Context, *ops.Call, api.PersonRef) (api.OneTimeLink, error) {
+		return api.OneTimeLink{}, nil
+	})
 	theirs.Person.ServerAdmin = true
 	_, err := ops.Invoke(t.Context(), registry, ours, api.RevokeAllDevices, api.None{})
 	storetest.Check(t, err)

@@ -82,7 +82,9 @@ func TestNewsReachesThoseItConcernsOnce(t *testing.T) {
 
 		o.CrashLoop(o.app.ID, "dep-2", "It stopped.")
 		o.working.Wait()
-		storetest.Check(t, db.Tx(t.Context(), func(q *store.Queries) error { return q.RemoveMember(t.Context(), o.workspace.ID, o.builder, o.member.ID) }))
+		storetest.Check(t, db.Tx(t.Context(), func(q *store.Queries) error {
+			return q.RemoveMember(t.Context(), o.workspace.ID, o.builder, o.member.ID)
+		}))
 		o.hears(o.builder, "")
 
 		o.admin.ServerAdmin = true

@@ -117,7 +117,9 @@ func (k *Keeper) open(row store.Secret) (string, error) {
 
 func rowBinding(row store.Secret) string { return "secret/" + row.AppID + "/" + row.Name }
 
-func pinBinding(key store.EnvironmentKey) string { return "environment/" + key.AppID + "/" + key.Preview }
+func pinBinding(key store.EnvironmentKey) string {
+	return "environment/" + key.AppID + "/" + key.Preview
+}
 
 func hasTarget(row store.Secret, target string) bool {
 	return slices.Contains(strings.Split(row.Target, ","), target)
