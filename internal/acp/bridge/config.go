@@ -23,8 +23,11 @@ type config struct {
 
 	pingInterval time.Duration
 	wakeLimit    time.Duration // for a sleeping host to answer
+	missingLimit time.Duration // for a 404 to pass: hosts give one while they wake, which takes up to 15 s
+	hangUpLimit  time.Duration // for a server that hangs up on the handshake, which is more often a refusal
 	refusedLimit time.Duration // for a server to listen again after a link drops
 	drainLimit   time.Duration // for replies still owed once the editor has closed its input
+	quietLimit   time.Duration // for the agent to send anything at all in that time
 }
 
 // sharing is what of this computer the remote agent may use.
@@ -39,8 +42,11 @@ func configure(address string, getenv func(string) string, voice *voice) (config
 		cwd:          cmp.Or(setting("CWD"), "/root"),
 		pingInterval: wire.PingInterval,
 		wakeLimit:    60 * time.Second,
+		missingLimit: 20 * time.Second,
+		hangUpLimit:  3 * time.Second,
 		refusedLimit: 30 * time.Second,
 		drainLimit:   20 * time.Second,
+		quietLimit:   8 * time.Second,
 	}
 
 	target, err := parseAddress(address)

@@ -33,8 +33,13 @@ func mayBeWaking(err error) bool {
 	if is[*net.DNSError](err) {
 		return false
 	}
-	return isTimeout(err) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
-		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, windowsReset)
+	return isTimeout(err) || isHangUp(err)
+}
+
+// isHangUp reports whether the other end took the connection and ended it without an answer.
+func isHangUp(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
+		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) || errors.Is(err, windowsReset)
 }
 
 func isRefused(err error) bool {
@@ -68,6 +73,8 @@ func diagnose(target endpoint, err error) error {
 		return badCredential.with(target, err)
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status/100 == 2:
 		return wrongPath.with(target, err)
+	case isHangUp(err):
+		return hungUp.with(target)
 	case mayBeWaking(err):
 		return neverWoke.with(target, err)
 	case status != 0:

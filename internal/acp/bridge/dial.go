@@ -89,21 +89,31 @@ func (d *dialer) persist(ctx context.Context, handshake func(context.Context, en
 	ctx, cancel := context.WithTimeout(ctx, d.config.wakeLimit)
 	defer cancel()
 	announce := func() { d.voice.say(asleep.with(d.config.wakeLimit.Seconds())) }
-	defer time.AfterFunc(slowAnswer, announce).Stop()
 
 	var lastAnswer error
+	var since time.Time // from when the answer has been of this kind
 	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
+		slow := time.AfterFunc(slowAnswer, announce)
 		target, err := d.follow(ctx, handshake)
+		slow.Stop()
 		if err == nil {
+			if lastAnswer != nil {
+				announce()
+			}
 			return target, nil
 		}
-		if !mayBeWaking(err) {
+		if lastAnswer == nil || d.patienceFor(err) != d.patienceFor(lastAnswer) {
+			since = time.Now()
+		}
+		if !mayBeWaking(err) || time.Since(since) >= d.patienceFor(err) {
 			return target, diagnose(target, err)
 		}
 		if lastAnswer == nil || !isTimeout(err) {
 			lastAnswer = err
 		}
-		announce()
+		if !isHangUp(err) {
+			announce()
+		}
 		if statusOf(err) == http.StatusNotFound {
 			d.voice.say(maybeWrongPath.with(target))
 		}
@@ -112,6 +122,18 @@ func (d *dialer) persist(ctx context.Context, handshake func(context.Context, en
 		case <-ctx.Done():
 			return target, diagnose(target, lastAnswer)
 		}
+	}
+}
+
+// patienceFor is how long a failure may repeat. Those that can also mean a mistake are not given the whole wait.
+func (d *dialer) patienceFor(err error) time.Duration {
+	switch {
+	case isHangUp(err):
+		return d.config.hangUpLimit
+	case statusOf(err) == http.StatusNotFound:
+		return d.config.missingLimit
+	default:
+		return d.config.wakeLimit
 	}
 }
 

@@ -112,8 +112,8 @@ func TestEachFailureToConnectIsNamed(t *testing.T) {
 			w.Header().Set(wire.AwakeHeader, "1")
 			http.NotFound(w, r)
 		})), nil).expectRefusal("404", "Check the path")
-		startBridge(t, via(listen(t, http.NotFound)), nil, func(c *config) { c.wakeLimit = 2 * time.Second }).
-			expectRefusal("404", "Check the path")
+		startBridge(t, via(listen(t, http.NotFound)), nil, func(c *config) { c.missingLimit, c.wakeLimit = time.Millisecond, time.Hour }).
+			expectRefusal("rejected (1006)", "404", "Check the path")
 
 		startBridge(t, via("ws://"+closedPort(t)), nil).expectRefusal("connection refused")
 	})
@@ -165,6 +165,14 @@ func TestASleepingHostIsWaitedForWithItsCookie(t *testing.T) {
 		if strings.Count(e.stderr.String(), "la máquina estaba en reposo…") != 1 {
 			t.Errorf("stderr: %s", &e.stderr)
 		}
+	})
+}
+
+func TestAServerThatKeepsHangingUpHasRefused(t *testing.T) {
+	bothTransports(t, func(t *testing.T, via func(string) string) {
+		address := listen(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+		startBridge(t, via(address), env{"GHOSTY_ACP_LANG": "es"}, func(c *config) { c.hangUpLimit, c.wakeLimit = time.Millisecond, time.Hour }).
+			expectRefusal("rechazado (1006)", "GHOSTY_ACP_TOKEN")
 	})
 }
 

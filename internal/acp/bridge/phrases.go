@@ -63,8 +63,8 @@ var (
 		"%s responde 404: si la máquina ya está despierta, la ruta es incorrecta.",
 	}
 	neverWoke = phrase{
-		"%s did not answer in time (%s). Check that the machine is running and reachable, then try again.",
-		"%s no respondió a tiempo (%s). Comprueba que la máquina esté encendida y accesible, y vuelve a intentarlo.",
+		"rejected (1006): %s did not answer in time (%s). Check that the machine is running and reachable, then try again.",
+		"rechazado (1006): %s no respondió a tiempo (%s). Comprueba que la máquina esté encendida y accesible, y vuelve a intentarlo.",
 	}
 	badCredential = phrase{
 		"rejected (1006): %s did not accept the credential (%s). Check GHOSTY_ACP_TOKEN.",
@@ -79,12 +79,16 @@ var (
 		"rechazado (1006): una redirección llevó a %s, que pide credencial, y el token nunca se reenvía a otro servidor. Si confías en esa dirección, úsala directamente.",
 	}
 	wrongPath = phrase{
-		"no agent answers at %s (%s). Check the path, which usually ends in /acp.",
-		"ningún agente responde en %s (%s). Revisa la ruta, que suele terminar en /acp.",
+		"rejected (1006): no agent answers at %s (%s). Check the path, which usually ends in /acp.",
+		"rechazado (1006): ningún agente responde en %s (%s). Revisa la ruta, que suele terminar en /acp.",
 	}
 	rejected = phrase{
 		"rejected (1006): %s turned the connection down (%s).",
 		"rechazado (1006): %s no aceptó la conexión (%s).",
+	}
+	hungUp = phrase{
+		"rejected (1006): %s hangs up without an answer, which is how some servers refuse a credential or a path. Check GHOSTY_ACP_TOKEN and the address.",
+		"rechazado (1006): %s corta sin responder, que es como algunos servidores rechazan una credencial o una ruta. Revisa GHOSTY_ACP_TOKEN y la dirección.",
 	}
 	refused = phrase{
 		"rejected (1006): connection refused, nothing is listening at %s. Check the port, and that the server is running.",

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/acp/wire"
@@ -40,6 +41,7 @@ type relay struct {
 	link        wire.Link     // nil if dialling failed
 	dialled     chan struct{} // closed once link is set
 	inputClosed chan struct{}
+	heard       atomic.Bool // a frame has arrived since drain last looked
 }
 
 func newRelay(c config, voice *voice, stdout io.Writer) *relay {
@@ -105,6 +107,9 @@ func (r *relay) receive(ctx context.Context, dial func(context.Context) (wire.Li
 
 // Deliver implements wire.Receiver.
 func (r *relay) Deliver(frame []byte) error {
+	if !r.heard.Load() {
+		r.heard.Store(true)
+	}
 	for message, err := range wire.Split(frame) {
 		if err != nil {
 			r.voice.say(notAMessage.with())
@@ -193,7 +198,11 @@ func (r *relay) drain(ctx context.Context, ended <-chan error) error {
 	}
 	ticker := time.NewTicker(drainTick)
 	defer ticker.Stop()
-	for range r.config.drainLimit / drainTick {
+	var waited, quiet time.Duration
+	for ; waited < r.config.drainLimit && quiet < r.config.quietLimit; waited += drainTick {
+		if quiet += drainTick; r.heard.Swap(false) {
+			quiet = 0
+		}
 		if waiting, _ := r.pending.count(); waiting == 0 || r.Flush() != nil {
 			return nil
 		}
@@ -208,7 +217,7 @@ func (r *relay) drain(ctx context.Context, ended <-chan error) error {
 			return err
 		}
 	}
-	r.voice.say(gaveUp.with(r.config.drainLimit.Seconds()))
+	r.voice.say(gaveUp.with(waited.Round(time.Second).Seconds()))
 	return nil
 }
 

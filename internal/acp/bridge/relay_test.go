@@ -130,13 +130,15 @@ func TestRepliesOwedArriveAfterInputCloses(t *testing.T) {
 
 func TestTheWaitForRepliesEnds(t *testing.T) {
 	t.Parallel()
-	e := startBridge(t, listen(t, upgrade(peer.awaitClose)), nil, func(c *config) { c.drainLimit = 50 * time.Millisecond })
-	e.send(hello)
-	e.input.Close()
-	if reply := e.read(); !strings.Contains(reply, "stopped before the agent replied") {
-		t.Errorf("got %s", reply)
+	for _, limits := range []struct{ drain, quiet time.Duration }{{50 * time.Millisecond, time.Hour}, {time.Hour, 50 * time.Millisecond}} {
+		e := startBridge(t, listen(t, upgrade(peer.awaitClose)), nil, func(c *config) { c.drainLimit, c.quietLimit = limits.drain, limits.quiet })
+		e.send(hello)
+		e.input.Close()
+		if reply := e.read(); !strings.Contains(reply, "stopped before the agent replied") {
+			t.Errorf("got %s", reply)
+		}
+		e.expectEnd(false)
 	}
-	e.expectEnd(false)
 }
 
 func TestACloseIsExplainedOnEachPendingRequest(t *testing.T) {
