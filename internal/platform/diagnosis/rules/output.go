@@ -63,7 +63,7 @@ const (
 	// harmless is a line that says it is no error, whatever words it has.
 	harmless pattern = `^.{0,60}?(\b(WARN(ING)?|INFO|DEBUG|NOTICE|\w*Warning)\b|\bnpm (warn|notice)\b|[\[(](?i:warn(ing)?|info|debug|notice)[\])]|level"?[=:] ?"?((?i:warn|info|debug)|[1-4]0\b)|⚠|"?(GET|HEAD|POST|PUT|PATCH|DELETE) /\S*( HTTP/[\d.]+")? \d{3}\b)|^\W*(?i:warn(ing)?|info|debug|note|notice|deprecated)\b|(?i:\b(skipping|falling back)\b)`
 	// epilogue is what launchers and frameworks add after the real error.
-	epilogue pattern = `(?i)^npm (error|ERR!)( (code \d+|code ELIFECYCLE|path |command |errno |workspace |location |Lifecycle script|A complete log)|$)|ELIFECYCLE|^error Command failed|^exit status \d+$|Worker failed to boot|Worker \(pid:\d+\) exited|Shutting down|^\W*(\w+\W+)?((application |server )?(startup failed|failed to (start|boot))( the)?( server| app| application)?|exiting|aborting)[\W]*(exiting\W*)?$`
+	epilogue pattern = `(?i)^npm (error|ERR!)( (code \d+|code ELIFECYCLE|path |command |errno |workspace |location |Lifecycle script|A complete log|Did you mean|To see a list of scripts|\s+npm \w+)|$)|ELIFECYCLE|^error Command failed|^exit status \d+$|Worker failed to boot|Worker \(pid:\d+\) exited|Shutting down|^\W*(\w+\W+)?((application |server )?(startup failed|failed to (start|boot))( the)?( server| app| application)?|exiting|aborting)[\W]*(exiting\W*)?$`
 )
 
 // entries groups lines, and leaves out the harmless groups and the platform's own.

@@ -1,7 +1,12 @@
 package rules
 
 import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -58,8 +63,29 @@ func installFailed(f *Facts) *finding {
 			fix("In %s, ask for its latest version, or for one that comes compiled, such as psycopg2-binary for psycopg2. Find which it is with %s.", manifest, f.readLog()).cite(api.Evidence{Text: line})
 	}
 	if !f.failedAt(store.StageInstall) {
-		return nil
+		return failedInstallScript(f)
 	}
 	return found(api.VerdictInstallFailed, "%s", f.Failure.Cause).
 		fix("Correct the entry of %s that the evidence is about. There is more with %s.", manifest, f.readLog()).cite(f.error())
+}
+
+// failedInstallScript is one of the app's own install scripts or its install command, which run in the build step.
+// It is to blame if there is no other build, or if the error is in a file that it runs.
+func failedInstallScript(f *Facts) *finding {
+	if f.report.has(buildFailed + "|" + compilerError) {
+		return nil
+	}
+	scripts := gjson.Get(strings.Join(f.Code.lines("package.json"), "\n"), "scripts")
+	noBuild, file := !scripts.Get("build").Exists() && f.config().Build == "", f.error().File
+	for _, hook := range []string{"preinstall", "install", "postinstall"} {
+		if script := scripts.Get(hook).String(); script != "" && (noBuild || file != "" && strings.Contains(script, file)) {
+			d := found(api.VerdictInstallFailed, "The %q script in package.json failed, with exit status %d.", hook, f.Failure.ExitCode)
+			return f.mend(d).cite(f.Code.find("package.json", `"`+hook+`"`))
+		}
+	}
+	if noBuild && f.config().Install != "" {
+		d := found(api.VerdictInstallFailed, `The "install" command in app.config.json failed, with exit status %d.`, f.Failure.ExitCode)
+		return f.mend(d).cite(f.Code.find(appconfig.FileName, `"install"`))
+	}
+	return nil
 }

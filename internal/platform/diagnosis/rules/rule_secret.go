@@ -29,7 +29,7 @@ func requiredSecret(f *Facts) *finding {
 }
 
 const (
-	absence      pattern = `(?i)missing|not set|unset|required|requires|undefined|not defined|not configured|not provided|not found|must |empty|please (set|provide|define|add)|\bset (the|a)\b|by setting|KeyError|\bno \S+ (set|found|provided|given)|needs?\b|invalid environment`
+	absence      pattern = `(?i)missing|not set|unset|required|requires|undefined|not defined|not configured|not provided|not found|must |empty|please (set|provide|define|add|configure)|\bset (the|a)\b|by setting|KeyError|\bno \S+ (set|found|provided|given)|needs?\b|invalid environment`
 	variableName pattern = `\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){0,6})\b`
 	credential   pattern = `(?i)api.?key|secret|token|password|credential|\bkey\b|_key\b|\bdsn\b`
 )
@@ -52,7 +52,7 @@ func namedVariable(f *Facts) *finding {
 			name := match[0]
 			_, stored := f.secret(name)
 			sounds := strings.Contains(name, "_") && (credential.matches(name) || pattern(`(?i)\benv(ironment)?\b`).matches(heading+" "+line))
-			if (reads[name].File != "" || stored || sounds && !strings.HasPrefix(name, "ERR_")) && f.lacks(name) && !slices.Contains(names, name) {
+			if (reads[name].File != "" || stored || f.Code.looksUp(name) || sounds && !strings.HasPrefix(name, "ERR_")) && f.lacks(name) && !slices.Contains(names, name) {
 				names, quotes = append(names, name), append(quotes, f.quote(line), reads[name])
 			}
 		}

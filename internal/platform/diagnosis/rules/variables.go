@@ -63,6 +63,13 @@ func (c Code) variables() (reads []api.Evidence) {
 	return reads
 }
 
+// looksUp reports whether a file spells out a name and reads variables by computed names, as a helper or a loop does.
+func (c Code) looksUp(name string) bool {
+	const computedRead pattern = `(?:\benv\[|\benviron\[|(?:environ\.get|[gG]etenv|LookupEnv)\()[a-z]`
+	spelt := c.search(`'`+name+`'`, `"`+name+`"`)
+	return strings.Contains(name, "_") && slices.ContainsFunc(c.lines(spelt.File), computedRead.matches)
+}
+
 // target is which secrets the failed work was given.
 func (f *Facts) target() string {
 	switch {
