@@ -67,7 +67,7 @@ type DiagnoseInput struct {
 type Diagnosed struct {
 	Diagnosis
 	DeployID string `json:"deploy_id,omitempty" jsonschema:"The deploy that it is about."`
-	// RemainingToday is nil only in a diagnosis of a folder whose app the platform does not have.
+	// RemainingToday is nil only in a diagnosis of a folder that was made without reaching a workspace.
 	RemainingToday *int `json:"remaining_today,omitempty" jsonschema:"How many more the app may ask for before midnight UTC."`
 }
 

@@ -102,7 +102,10 @@ func TestAsking(t *testing.T) {
 	})
 
 	t.Run("a folder that never shipped is not deployed", func(t *testing.T) {
-		owner.OK(owner.Folder("unborn", nil), "diagnose").Has(t, "verdict", "not_deployed")
+		asked := owner.OK(owner.Folder("unborn", nil), "diagnose")
+		asked.Has(t, "verdict", "not_deployed")
+		asked.Has(t, "remaining_today", "100")
+		owner.OK(owner.Folder("garbled", harness.Files{"app.config.json": "{"}), "diagnose").Has(t, "remaining_today", "100")
 	})
 
 	t.Run("storage that fails is the platform's fault", func(t *testing.T) {

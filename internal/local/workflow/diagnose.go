@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/appconfig"
 )
 
@@ -28,7 +29,7 @@ func respellSteps(d api.Diagnosis) api.Diagnosis {
 func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed, error) {
 	t, err := e.Target(ctx)
 	if refused := configDiagnosis(err); refused != nil {
-		return api.Diagnosed{Diagnosis: *refused}, nil
+		return api.Diagnosed{Diagnosis: *refused, RemainingToday: e.unusedAllowance(ctx, place{})}, nil
 	} else if err != nil {
 		return api.Diagnosed{}, err
 	}
@@ -37,7 +38,7 @@ func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed,
 		return diagnosed, err
 	}
 	if api.CodeOf(err) == api.CodeAppNotFound && t.Ref.AppID == "" {
-		return api.Diagnosed{Diagnosis: api.NotDeployed()}, nil
+		return api.Diagnosed{Diagnosis: api.NotDeployed(), RemainingToday: e.unusedAllowance(ctx, t.here)}, nil
 	}
 	if refused := configDiagnosis(t.here.problem); refused != nil && err == nil {
 		if diagnosed.Verdict != api.VerdictHealthy && diagnosed.Verdict != api.VerdictNotDeployed {
@@ -46,6 +47,19 @@ func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed,
 		return api.Diagnosed{Diagnosis: *refused, RemainingToday: diagnosed.RemainingToday}, nil
 	}
 	return diagnosed, err
+}
+
+// unusedAllowance is what is left to an app that the platform does not have yet. It is nil if no workspace can be asked.
+func (e Env) unusedAllowance(ctx context.Context, here place) *int {
+	t, err := e.connect(ctx, &Target{here: here})
+	if err != nil {
+		return nil
+	}
+	settings, err := client.Call(ctx, t.Client, api.GetWorkspaceSettings, api.None{})
+	if err != nil {
+		return nil
+	}
+	return &settings.DiagnosisAllowance
 }
 
 // configDiagnosis is the diagnosis of a CONFIG_INVALID failure, and nil for any other error.
