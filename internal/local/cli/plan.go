@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"os"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/local/folder"
+	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -24,8 +26,8 @@ func planCommand(term *terminal.Terminal) *cobra.Command {
 		Long:    "Show how this folder would be built and started, and why. It needs no sign-in, runs nothing and works before `ghosty init`.",
 		Example: "  ghosty plan\n  ghosty plan --json",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			plan, err := planFolder()
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			plan, err := planFolder(cmd.Context())
 			if refused, ok := errors.AsType[*buildplan.Error](err); ok {
 				return api.Errorf(codeCannotBuild, "%s", refused.Problem).Then("%s", refused.Fix)
 			}
@@ -39,14 +41,14 @@ func planCommand(term *terminal.Terminal) *cobra.Command {
 }
 
 // planFolder plans the app that the working folder is in, or else the working folder itself.
-func planFolder() (*buildplan.Plan, error) {
+func planFolder(ctx context.Context) (*buildplan.Plan, error) {
 	dir, err := os.Getwd()
 	if err != nil {
 		return nil, err
 	}
 	app, err := folder.Find(dir)
 	if api.CodeOf(err) == api.CodeNotAnAppFolder {
-		return buildplan.Detect(os.DirFS(dir), appconfig.Config{})
+		return workflow.Plan(ctx, dir, appconfig.Config{})
 	}
 	if err != nil {
 		return nil, err
@@ -55,7 +57,7 @@ func planFolder() (*buildplan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return buildplan.Detect(os.DirFS(app.Dir), config)
+	return workflow.Plan(ctx, app.Dir, config)
 }
 
 func showPlan(term *terminal.Terminal, plan *buildplan.Plan) {

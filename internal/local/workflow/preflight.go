@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func (e Env) Preflight(ctx context.Context) (Readiness, error) {
 		checkProgram(limited, "node", "Install Node.js 20 or newer from https://nodejs.org to run Node apps with `ghosty dev`. Deploying does not need it."),
 	}
 	checks = append(checks, e.checkServer(limited)...)
-	checks = append(checks, e.checkFolder())
+	checks = append(checks, e.checkFolder(limited))
 	return Readiness{Ready: !slices.ContainsFunc(checks, func(c Check) bool { return !c.OK && !c.Optional }), Checks: checks}, ctx.Err()
 }
 
@@ -90,7 +89,7 @@ func (e Env) checkServer(ctx context.Context) []Check {
 	}
 }
 
-func (e Env) checkFolder() Check {
+func (e Env) checkFolder(ctx context.Context) Check {
 	const name = "folder"
 	here, err := e.locate()
 	if err == nil && here.folder == nil {
@@ -99,7 +98,7 @@ func (e Env) checkFolder() Check {
 	if err = cmp.Or(err, here.problem, here.consistent()); err != nil {
 		return checked(name, "", err)
 	}
-	plan, err := buildplan.Detect(os.DirFS(here.folder.Dir), here.config)
+	plan, err := Plan(ctx, here.folder.Dir, here.config)
 	if refusal, ok := errors.AsType[*buildplan.Error](err); ok {
 		return Check{Name: name, Detail: refusal.Problem, Fix: refusal.Fix}
 	}
