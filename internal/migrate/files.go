@@ -40,7 +40,11 @@ func NewFile(path, saved string) (File, error) {
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
 		return File{}, &Error{File: path, Problem: path + " is not UTF-8 text.", Fix: "Save it as UTF-8."}
 	}
-	return File{Path: path, SQL: strings.ReplaceAll(text, "\r\n", "\n")}, nil
+	lineEnd := "\r\n"
+	if !strings.Contains(text, "\n") {
+		lineEnd = "\r" // Otherwise a comment on the first line would hide the whole file.
+	}
+	return File{Path: path, SQL: strings.ReplaceAll(text, lineEnd, "\n")}, nil
 }
 
 // checksum ignores blank space around the text, which editors add and remove unasked.

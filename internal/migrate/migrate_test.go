@@ -258,3 +258,24 @@ func TestAQueryGivesValuesAsTheyAreStored(t *testing.T) {
 		a.expect(list.Tables[1].Select, "[[1 one <nil>] [2 two <nil>]]")
 	})
 }
+
+func TestAQueryDoesNotEndTheAppsSessions(t *testing.T) {
+	a := newApp(t, appconfig.Postgres)
+	for _, call := range []string{"pg_terminate_backend", "pg_catalog.PG_CANCEL_BACKEND"} {
+		if _, err := a.Query(t.Context(), "SELECT "+call+"(pg_backend_pid())", 0); !strings.Contains(fmt.Sprint(err), "read-only") {
+			t.Errorf("%s: got %v", call, err)
+		}
+	}
+	a.expect("SELECT 'pg_cancel_backend'", "[[pg_cancel_backend]]")
+}
+
+func TestPastedSpacesAndBareCarriageReturnsAreRead(t *testing.T) {
+	onEach(t, func(t *testing.T, a *app) {
+		file, err := migrate.NewFile("migrations/0002_more.sql", "-- more\rCREATE TABLE more (name\u00a0TEXT);\rINSERT\u00a0INTO more VALUES ('a\u00a0b')")
+		if err != nil {
+			t.Fatal(err)
+		}
+		a.must(file.SQL)
+		a.expect("SELECT name FROM more", "[[a\u00a0b]]")
+	})
+}

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 )
 
 // The bounds of a query.
@@ -33,6 +34,9 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 			Problem: "A query is read-only, so it starts with SELECT, WITH or EXPLAIN.",
 			Fix:     "To change tables or rows, make a migration with `ghosty migrate new` (or create_migration) and deploy it.",
 		}
+	}
+	if name := endsSessions(d.Engine, statements[0]); name != "" {
+		return api.Rows{}, &Error{Problem: "A query is read-only, and " + name + " would cut off the running app's work.", Fix: "To restart the app, run `ghosty redeploy`."}
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultRows), maxRows)
 
@@ -62,6 +66,17 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 		answer.Columns = []string{}
 	}
 	return answer, err
+}
+
+// endsSessions returns the function that a statement names, of those that a read-only transaction allows and does not undo.
+// It stops a mistake and is no boundary: whoever may query may also deploy code that calls them.
+func endsSessions(engine appconfig.Database, s statement) string {
+	for _, token := range tokens(engine, s.text) {
+		if name := strings.ToLower(strings.Trim(token, `"`)); name == "pg_terminate_backend" || name == "pg_cancel_backend" {
+			return name
+		}
+	}
+	return ""
 }
 
 // Tables lists the app's tables and applied migrations. Counting rows reads every table.

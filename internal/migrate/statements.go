@@ -36,6 +36,7 @@ func (s statement) excerpt() string {
 // split cuts SQL into statements. A semicolon ends one unless it is quoted, in a comment, in brackets or in a body:
 // that of a SQLite trigger, or PostgreSQL's BEGIN ATOMIC.
 func split(engine appconfig.Database, sql string) []statement {
+	sql = plainSpaces(engine, sql)
 	var (
 		statements []statement
 		current    statement
@@ -92,6 +93,21 @@ func split(engine appconfig.Database, sql string) []statement {
 	}
 	finish()
 	return statements
+}
+
+// plainSpaces replaces the no-break spaces between tokens, which SQL pasted from a web page has.
+// Both engines would take them for letters, and make one name of a column and its type.
+func plainSpaces(engine appconfig.Database, sql string) string {
+	const noBreak = "\u00a0"
+	if !strings.Contains(sql, noBreak) {
+		return sql
+	}
+	spaced := strings.ReplaceAll(sql, noBreak, "  ") // As many bytes, so offsets hold.
+	plain := []byte(spaced)
+	for at, token := range tokens(engine, spaced) {
+		copy(plain[at:], sql[at:at+len(token)])
+	}
+	return string(plain)
 }
 
 // tokens yields each word, quoted text and sign with its offset. It stops where another tool's way back begins.
