@@ -233,6 +233,11 @@ func TestDevDataIsPersonalAndAFailedMigrationWritesNoFile(t *testing.T) {
 		harness.Check(t, err)
 		defer conn.Close(context.Background())
 		harness.Check(t, conn.Ping(t.Context()))
+		stranger := conn.Config()
+		stranger.Password = "guess"
+		if _, err := pgx.ConnectConfig(t.Context(), stranger); !strings.Contains(fmt.Sprint(err), "28P01") {
+			t.Errorf("a wrong password got %v", err)
+		}
 		p.Owner.OK(dir, "collaborators", "rm", "member@example.com")
 		harness.Eventually(t, "the connection to end", func() bool { return conn.Ping(t.Context()) != nil })
 		if _, err := pgx.Connect(t.Context(), database.Source); err == nil {
@@ -273,6 +278,22 @@ func TestAnAppOnTheOperatorsClusterReachesOnlyItsOwnDatabase(t *testing.T) {
 	}
 }
 
+func TestRowsHiddenFromTheirOwnerAreStillGuardedAndCopied(t *testing.T) {
+	t.Parallel()
+	p, files := harness.Quickstart(t), notesApp("notes", "postgres", "")
+	files["migrations/0002_hide.sql"] = "ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY"
+	dir, _ := p.Owner.Deploy("notes", files)
+	snapshot := p.Owner.OK(dir, "snapshots", "take").Get("snapshot_id").String()
+	p.Owner.OK(dir, "snapshots", "restore", snapshot, "--confirm", "notes")
+	expectRows(t, p.Owner, dir, "SELECT count(*) FROM notes", "[[0]]")
+
+	harness.Write(t, dir, harness.Files{"migrations/0003_next.sql": "DROP TABLE notes"})
+	p.Owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "would drop stored data")
+	harness.Write(t, dir, harness.Files{"migrations/0003_next.sql": "ALTER TABLE notes DISABLE ROW LEVEL SECURITY"})
+	p.Owner.OK(dir, "deploy")
+	expectRows(t, p.Owner, dir, "SELECT body FROM notes", `[["notes"]]`)
+}
+
 func TestAServerWithoutPostgreSQLSaysWhatToInstall(t *testing.T) {
 	t.Parallel()
 	p := harness.Quickstart(t, "--postgres-bin", t.TempDir())
@@ -280,6 +301,18 @@ func TestAServerWithoutPostgreSQLSaysWhatToInstall(t *testing.T) {
 	p.Owner.Fails(api.CodeNoDatabase, dir, "provision").Has(t, "next", "apt install postgresql")
 	p.Owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "not installed")
 	expectResult(t, p.Owner.OK(dir, "state"), `pieces.#(name=="database").ready`, "false")
+}
+
+func TestWithNoSandboxPostgreSQLWorksOrSaysWhyRootCannot(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t, "--sandbox=false")
+	dir := p.Owner.Folder("notes", notesApp("notes", "postgres", ""))
+	if os.Geteuid() == 0 {
+		p.Owner.Fails(api.CodeNoDatabase, dir, "provision").Has(t, "next", "ordinary user")
+		return
+	}
+	p.Owner.OK(dir, "deploy")
+	expectRows(t, p.Owner, dir, "SELECT body FROM notes", `[["notes"]]`)
 }
 
 func TestSnapshotsAreDailyAndMendADamagedDatabase(t *testing.T) {

@@ -44,6 +44,8 @@ type session interface {
 	history(ctx context.Context) (table string, exists bool, err error)
 	// lock keeps others from writing to a table until the session ends.
 	lock(ctx context.Context, table string) error
+	// seeingAllRows runs read with nothing hiding a table's rows from it.
+	seeingAllRows(ctx context.Context, table string, read func() error) error
 	commit(ctx context.Context) error
 	close()
 }
@@ -101,8 +103,8 @@ func readColumns(ctx context.Context, s session, sql string) ([]column, error) {
 
 func quote(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 
-// PostgresAt is the database behind one of the platform's listeners, which signs in for whoever connects.
-// The password is never asked for, and is there for the tools that insist on one.
-func PostgresAt(address string) Database {
-	return Database{appconfig.Postgres, "postgresql://app:unused@" + address + "/app?sslmode=disable"}
+// PostgresAt is the database behind one of the platform's listeners, which sign in to the cluster for their clients.
+// The password has only letters and digits.
+func PostgresAt(address, password string) Database {
+	return Database{appconfig.Postgres, "postgresql://app:" + password + "@" + address + "/app?sslmode=disable"}
 }

@@ -135,11 +135,15 @@ func (b *batch) hashValues(ctx context.Context, c column, seed maphash.Seed, onl
 	if onlyOne {
 		query += " LIMIT 1"
 	}
-	_, err = b.each(ctx, query, func(row []any) error {
+	hash := func(row []any) error {
 		text, _ := row[0].(string)
 		// 3 is the same value in a column that has become REAL.
 		hashes = append(hashes, maphash.String(seed, strings.TrimSuffix(text, ".0")))
 		return nil
+	}
+	err = b.seeingAllRows(ctx, c.quoted, func() error {
+		_, err := b.each(ctx, query, hash)
+		return err
 	})
 	slices.Sort(hashes)
 	return hashes, err

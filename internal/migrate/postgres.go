@@ -98,6 +98,29 @@ func (s *postgresSession) lock(ctx context.Context, table string) error {
 	return exec(ctx, s, "LOCK TABLE "+table)
 }
 
+// seeingAllRows lifts FORCE ROW LEVEL SECURITY, under which a full table may look empty to its owner.
+// No other session sees it lifted.
+func (s *postgresSession) seeingAllRows(ctx context.Context, table string, read func() error) error {
+	forced := false
+	_, err := s.each(ctx, "SELECT relforcerowsecurity FROM pg_class WHERE oid = $1::regclass", func(row []any) error {
+		forced = row[0] == true
+		return nil
+	}, table)
+	if err != nil {
+		return err
+	}
+	if !forced {
+		return read()
+	}
+	if err := exec(ctx, s, "ALTER TABLE "+table+" NO FORCE ROW LEVEL SECURITY"); err != nil {
+		return err
+	}
+	if err := read(); err != nil {
+		return err
+	}
+	return exec(ctx, s, "ALTER TABLE "+table+" FORCE ROW LEVEL SECURITY")
+}
+
 func (s *postgresSession) commit(ctx context.Context) error { return exec(ctx, s, "COMMIT") }
 
 func (s *postgresSession) close() {

@@ -166,6 +166,10 @@ func (s *sqliteSession) history(ctx context.Context) (string, bool, error) {
 // lock has nothing to do: a session that writes has the whole file.
 func (s *sqliteSession) lock(context.Context, string) error { return nil }
 
+func (s *sqliteSession) seeingAllRows(_ context.Context, _ string, read func() error) error {
+	return read()
+}
+
 func (s *sqliteSession) commit(ctx context.Context) error {
 	orphans, err := s.countOrphans(ctx)
 	if err != nil && s.orphans != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/serving"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -20,6 +21,9 @@ const (
 	filesFolder    = "/data/files"
 	filesVariable  = "GHOSTY_FILES_DIR"
 )
+
+// placeholderPassword is never asked for, and is there for the tools that insist on one.
+const placeholderPassword = "unused"
 
 // Provide is the serving.Provider of the database and files that a version's config asks for.
 func (s *Service) Provide(ctx context.Context, version serving.Version, spec *runner.Spec) error {
@@ -52,12 +56,16 @@ func (s *Service) attach(dataset store.Dataset, spec *runner.Spec) error {
 		if err != nil {
 			return err
 		}
-		spec.Services = append(spec.Services, runner.Service{
-			Env:   func(address string) []string { return migrate.PostgresAt(address).Env() },
-			Serve: func(listener net.Listener) { s.Cluster.Accept(listener, account) },
-		})
+		s.attachAccount(account, spec)
 	}
 	return nil
+}
+
+func (s *Service) attachAccount(account postgres.Account, spec *runner.Spec) {
+	spec.Services = append(spec.Services, runner.Service{
+		Env:   func(address string) []string { return migrate.PostgresAt(address, placeholderPassword).Env() },
+		Serve: func(listener net.Listener) { s.Cluster.Accept(listener, account) },
+	})
 }
 
 // BuildEnv gives a build the app's variables with nothing behind them, since frameworks load an app's code to build it.
@@ -66,7 +74,7 @@ func (s *Service) BuildEnv(config appconfig.Config) (env []string) {
 	case appconfig.SQLite:
 		env = migrate.Database{Engine: appconfig.SQLite, Source: ":memory:"}.Env()
 	case appconfig.Postgres:
-		env = migrate.PostgresAt("127.0.0.1:1").Env()
+		env = migrate.PostgresAt("127.0.0.1:1", placeholderPassword).Env()
 	}
 	if config.FileStorage {
 		env = append(env, filesVariable+"=/tmp")

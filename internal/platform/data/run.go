@@ -26,7 +26,7 @@ var errTimeUp = errors.New("time is up")
 
 // run does a task on a database. A fault of the app is a *migrate.Error.
 func (s *Service) run(ctx context.Context, dataset store.Dataset, request task.Request) (reply task.Reply, err error) {
-	spec, limit, err := s.taskSpec(dataset, request.Action)
+	spec, limit, err := s.taskSpec(ctx, dataset, request.Action)
 	if err != nil {
 		return reply, err
 	}
@@ -60,7 +60,7 @@ func (s *Service) run(ctx context.Context, dataset store.Dataset, request task.R
 }
 
 // taskSpec describes the sandbox of a task, and its time limit. One that runs the app's SQL never sees the snapshots.
-func (s *Service) taskSpec(dataset store.Dataset, action task.Action) (spec runner.Spec, limit time.Duration, err error) {
+func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action task.Action) (spec runner.Spec, limit time.Duration, err error) {
 	spec = runner.Spec{Owner: dataset.AppID, Task: []string{task.Command}}
 	switch action {
 	case task.Apply:
@@ -80,6 +80,22 @@ func (s *Service) taskSpec(dataset store.Dataset, action task.Action) (spec runn
 		programs, _ := s.Cluster.DumpTool()
 		spec.Tools = []runner.Tool{programs}
 	}
-	err = s.attach(dataset, &spec)
+	if dataset.Kind == store.KindPostgres && action == task.Dump {
+		err = s.attachForCopying(ctx, dataset, &spec)
+	} else {
+		err = s.attach(dataset, &spec)
+	}
 	return spec, limit, err
+}
+
+func (s *Service) attachForCopying(ctx context.Context, database store.Dataset, spec *runner.Spec) error {
+	account, err := s.account(database)
+	if err != nil {
+		return err
+	}
+	if account, err = s.Cluster.ForCopying(ctx, account); err != nil {
+		return migrate.Describe("The database could not be copied", err)
+	}
+	s.attachAccount(account, spec)
+	return nil
 }

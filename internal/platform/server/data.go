@@ -1,6 +1,7 @@
 package server
 
 import (
+	"os"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -11,7 +12,10 @@ import (
 
 // openCluster comes before the apps that use it, so that it stops after them.
 func (s *Server) openCluster() (err error) {
-	s.cluster, err = postgres.New(postgres.Options{Runner: s.runner, URL: s.config.AppPostgresURL, Programs: s.config.PostgresBin, OperatorOnly: s.config.onCluster()})
+	s.cluster, err = postgres.New(postgres.Options{
+		Runner: s.runner, URL: s.config.AppPostgresURL, Programs: s.config.PostgresBin,
+		OperatorOnly: s.config.onCluster(), AsRoot: s.NotIsolated != "" && os.Geteuid() == 0,
+	})
 	if err != nil {
 		return api.Errorf(CodeCannotStart, "Ghosty cannot start: %v.", err).Then("Correct --app-postgres-url, then start it again.")
 	}

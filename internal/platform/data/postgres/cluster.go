@@ -32,6 +32,8 @@ type Options struct {
 	Programs string
 	// OperatorOnly forbids a cluster of the platform's own, since several servers would each run one on the same files.
 	OperatorOnly bool
+	// AsRoot says that the runner starts processes as root, which PostgreSQL refuses.
+	AsRoot bool
 }
 
 // Cluster is where apps' PostgreSQL databases are.
@@ -54,6 +56,8 @@ type Cluster struct {
 type Account struct {
 	// Name has only lower-case letters, digits and underscores, and Password only letters and digits.
 	Name, Password string
+	// roleSuffix is set for a role other than the owner.
+	roleSuffix string
 }
 
 // New starts nothing and connects to nothing.
@@ -141,7 +145,8 @@ func (c *Cluster) Create(ctx context.Context, account Account) error {
 // Drop removes whatever there is of an account.
 func (c *Cluster) Drop(ctx context.Context, account Account) error {
 	name := pgx.Identifier{account.Name}.Sanitize()
-	return c.administer(ctx, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)", "DROP ROLE IF EXISTS "+name)
+	copier := pgx.Identifier{account.copier().role()}.Sanitize()
+	return c.administer(ctx, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)", "DROP ROLE IF EXISTS "+copier+", "+name)
 }
 
 func (c *Cluster) administer(ctx context.Context, statements ...string) error {
@@ -168,13 +173,13 @@ func (c *Cluster) connect(ctx context.Context, account Account, settings map[str
 	if err != nil {
 		return nil, err
 	}
-	config.User, config.Database, config.Password = account.Name, account.Name, account.Password
+	config.User, config.Database, config.Password = account.role(), account.Name, account.Password
 	config.RuntimeParams = maps.Clone(settings)
 	config.MaxProtocolVersion = "3.0" // The app's driver carries on in whichever version is agreed here.
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == "28P01" {
 		// Any role may change its own password.
-		reset := fmt.Sprintf("ALTER ROLE %s PASSWORD %s", pgx.Identifier{account.Name}.Sanitize(), literal(account.Password))
+		reset := fmt.Sprintf("ALTER ROLE %s PASSWORD %s", pgx.Identifier{account.role()}.Sanitize(), literal(account.Password))
 		if c.administer(ctx, reset) == nil {
 			return pgconn.ConnectConfig(ctx, config)
 		}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/data/task"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/terminal"
@@ -61,6 +62,10 @@ func (c *Cluster) start() (*ownCluster, error) {
 	own := &ownCluster{}
 	if own.programs, err = c.findPrograms("initdb", major); err != nil {
 		return nil, err
+	}
+	if c.options.AsRoot {
+		return nil, api.Errorf(api.CodeNoDatabase, "The app asks for PostgreSQL, which refuses to run here: the platform runs as root with no sandbox.").
+			Then(`Set "database" to "sqlite". Or start the platform as an ordinary user, or name a cluster with --app-postgres-url.`)
 	}
 	// Every setting is spelt out, so that none comes from the server's PG variables.
 	if own.config, err = pgconn.ParseConfig("host=127.0.0.1 dbname=postgres sslmode=disable user=" + task.ClusterAdmin); err != nil {
