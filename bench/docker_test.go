@@ -23,7 +23,7 @@ const (
 	dockerfile = `FROM base
 WORKDIR /app
 COPY package.json package-lock.json ./
-RUN npm ci --offline --no-audit --no-fund --no-update-notifier
+RUN npm ci --cache /npm --offline --no-audit --no-fund --no-update-notifier
 COPY . .
 ENV PORT=8080 NODE_ENV=production
 CMD ["node", "server.js"]
@@ -52,7 +52,9 @@ func startDocker(b *testing.B) docker {
 	// The packages are fetched out here, where there is a network.
 	base := filepath.Join(dir, "base")
 	harness.Write(b, dir, express(manyPackages...).others)
-	run(b, command(dir, npmInstall+" --cache "+base+"/root/.npm "+strings.Join(smallPackages, " ")))
+	run(b, command(dir, npmInstall+" --cache "+base+"/npm "+strings.Join(smallPackages, " ")))
+	run(b, command(dir, "npm ci --no-audit --cache "+base+"/npm")) // It asks the registry in another form.
+	harness.Write(b, base, harness.Files{".npmrc": "registry=" + run(b, command(dir, "npm config get registry"))})
 	run(b, command("..", "scripts/base-image "+base))
 	run(b, command(base, "tar -cf ../base.tar ."))
 	harness.Eventually(b, "Docker to start", func() bool { return command(dir, "docker version", d.env...).Run() == nil })

@@ -59,7 +59,7 @@ type proxies struct{ direct, caddyAuth, caddy, traefik, caddyFiles target }
 func startProxies(b *testing.B, appDir, siteDir string) proxies {
 	values := map[string]string{"site": siteDir}
 	for _, name := range []string{"app", "proxy", "auth", "files", "traefik"} {
-		values[name] = freePort(b)
+		values[name] = harness.FreePort(b)
 	}
 	fill := func(text string) string { return os.Expand(text, func(name string) string { return values[name] }) }
 	dir := b.TempDir()

@@ -1,11 +1,9 @@
 package bench
 
 import (
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,13 +42,6 @@ func serve(b *testing.B, cmd *exec.Cmd) int {
 	return cmd.Process.Pid
 }
 
-func freePort(b *testing.B) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	harness.Check(b, err)
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-}
-
 // await asks for a page every millisecond, until it has some text.
 func await(b *testing.B, browser *http.Client, url, text string) {
 	b.Helper()
@@ -67,7 +58,7 @@ func await(b *testing.B, browser *http.Client, url, text string) {
 
 // bareStart times a server from the start of its process to its first answer, with no platform.
 func bareStart(b *testing.B, dir, words string) time.Duration {
-	port := freePort(b)
+	port := harness.FreePort(b)
 	server := command(dir, words, "PORT="+port, "NODE_ENV=production")
 	start := time.Now()
 	harness.Check(b, server.Start())
