@@ -185,3 +185,12 @@ func TestNpmInstallsFromTheRegistry(t *testing.T) {
 		t.Errorf("exit %+v, output %q", exit, output)
 	}
 }
+
+func TestTheTimeZoneIsNamedAndAnAppMayChooseAnother(t *testing.T) {
+	output, _ := runnertest.Run(t, open(t, sandbox.Options{}), runner.Spec{
+		Owner: "app", Command: "readlink /etc/localtime; date +%z; TZ=JST-9 date +%z",
+	})
+	if want := "/usr/share/zoneinfo/UTC\n+0000\n+0900\n"; output != want {
+		t.Errorf("got %q, want %q", output, want)
+	}
+}

@@ -42,6 +42,8 @@ func newHostView(store *disk.Store, hide []string) (*hostView, error) {
 		"/dev/stdout": "/proc/self/fd/1",
 		"/dev/stderr": "/proc/self/fd/2",
 		"/dev/ptmx":   "pts/ptmx",
+		// Without it, Node opens every time zone's file in search of the local one, which adds a fifth to its start.
+		"/etc/localtime": "/usr/share/zoneinfo/UTC",
 	}}
 	// npm keeps its global settings, tokens included, in the etc folder beside its bin.
 	for _, folder := range append([]string{store.Dir(), "/usr/etc", "/usr/local/etc"}, hide...) {
