@@ -4,23 +4,14 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 )
 
-const (
-	pageTarget = 50 * time.Millisecond
-	pageRounds = 15
-)
-
-// BenchmarkConsole times every page of the console, and the API's reads, on a crowded platform.
-func BenchmarkConsole(b *testing.B) {
-	c := newCrowd(b)
+// pages loads every page of the console.
+func (c crowd) pages(b *testing.B) []contender {
 	const workspace, app = "/w/demo", "/w/demo/apps/ledger"
 	browser := c.Visitor("owner@example.com")
 	page := func(path string) contender {
@@ -62,52 +53,5 @@ func BenchmarkConsole(b *testing.B) {
 			}
 		})
 	}})
-	against("Console pages on a crowded platform", pages)
-
-	owner, ledger := c.Owner.Client(), api.AppRef{App: "ledger"}
-	data := api.DataRef{AppRef: ledger}
-	against("API reads on a crowded platform", []contender{
-		reading(b, owner, api.Whoami, api.None{}),
-		reading(b, owner, api.ListApps, api.None{}),
-		reading(b, owner, api.GetApp, ledger),
-		reading(b, owner, api.GetAppState, ledger),
-		reading(b, owner, api.ListDeploys, api.ListDeploysInput{AppRef: ledger}),
-		reading(b, owner, api.WatchDeploy, api.WatchDeployInput{AppRef: ledger, DeployID: c.failed}),
-		reading(b, owner, api.GetDeployLog, api.DeployLogInput{AppRef: ledger}),
-		reading(b, owner, api.GetChanges, api.GetChangesInput{AppRef: ledger, To: c.commit}),
-		reading(b, owner, api.DiagnoseApp, api.DiagnoseInput{AppRef: ledger}),
-		reading(b, owner, api.GetAppLogs, api.AppLogsInput{AppRef: ledger, Since: "1h"}),
-		reading(b, owner, api.ListRequests, api.ListRequestsInput{AppRef: ledger}),
-		reading(b, owner, api.GetTraffic, api.TrafficInput{AppRef: ledger, Minutes: 1440}),
-		reading(b, owner, api.ListSecrets, ledger),
-		reading(b, owner, api.ListTables, data),
-		reading(b, owner, api.QueryData, api.QueryInput{DataRef: data, SQL: "SELECT * FROM entries"}),
-		reading(b, owner, api.ListStoredFiles, api.ListStoredFilesInput{DataRef: data}),
-		reading(b, owner, api.ListMembers, api.None{}),
-		reading(b, owner, api.ListPublicRequests, api.None{}),
-		reading(b, owner, api.ListWorkspaceConnections, api.None{}),
-		reading(b, owner, api.ListAudit, api.ListAuditInput{}),
-	})
-}
-
-func reading[In, Out any](b *testing.B, c *client.Client, op api.Op[In, Out], in In) contender {
-	return contender{op.Name, func() time.Duration {
-		return timed(func() {
-			_, err := client.Call(b.Context(), c, op, in)
-			harness.Check(b, err)
-		})
-	}}
-}
-
-// against prints each contender's median beside the target, with its fastest time, which other load stretches least.
-func against(title string, contenders []contender) {
-	heading(title)
-	var runs []func() time.Duration
-	for _, c := range contenders {
-		runs = append(runs, c.run)
-	}
-	for i, times := range takeTurns(pageRounds, runs...) {
-		typical := median(times)
-		milliseconds(contenders[i].name, typical).row(milliseconds("its fastest", slices.Min(times)), "", verdict(typical < pageTarget, "under %v", pageTarget))
-	}
+	return pages
 }

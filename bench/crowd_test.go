@@ -23,7 +23,7 @@ const (
 // crowd is a platform that has been busy for years. Its app ledger really runs, and has the deploys and the log.
 type crowd struct {
 	*harness.Platform
-	live, failed, commit string
+	dir, live, failed string
 }
 
 func newCrowd(b *testing.B) crowd {
@@ -41,7 +41,7 @@ func newCrowd(b *testing.B) crowd {
 
 	harness.Write(b, dir, harness.Files{"server.js": harness.NodeServer("res.end('second')")})
 	live := c.Owner.OK(dir, "deploy")
-	c.live, c.commit = live.Get("deploy_id").String(), live.Get("commit").String()
+	c.dir, c.live = dir, live.Get("deploy_id").String()
 	harness.Write(b, dir, harness.Files{"server.js": "require('left-pad')"})
 	c.failed = c.Owner.Fails(api.CodeDeployFailed, dir, "deploy").Get("deploy_id").String()
 	for range 200 {
