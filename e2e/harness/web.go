@@ -11,11 +11,15 @@ import (
 	"github.com/ghosty/ghosty/client"
 )
 
-// Get fetches a URL as a stranger, following no redirect.
+// Get fetches a URL as a stranger, following no redirect. As a browser does, it asks again while the app is waking up.
 func Get(t testing.TB, url string) (status int, body string) {
 	t.Helper()
-	status, body, err := Fetch(client.HTTP(), url)
-	Check(t, err)
+	Eventually(t, url+" to wake", func() bool {
+		var err error
+		status, body, err = Fetch(client.HTTP(), url)
+		Check(t, err)
+		return status != http.StatusServiceUnavailable || !strings.Contains(body, "<title>Waking up")
+	})
 	return status, body
 }
 

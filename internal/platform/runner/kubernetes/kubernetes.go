@@ -97,6 +97,10 @@ func (r *Runner) open(ctx context.Context) (err error) {
 	if r.images, err = image.Open(r.ctx, r.options.Repository, r.options.BaseImage); err != nil {
 		return err
 	}
+	// This shows at once whether the registry takes our pushes, and spares the first wake the packing of the program.
+	if _, err := r.images.Push(ctx, "server", image.Program()); err != nil {
+		return err
+	}
 	if r.pods, err = r.api.WatchPods(r.ctx, platformLabel+"="+r.platform(), runLabel); err != nil {
 		return err
 	}
