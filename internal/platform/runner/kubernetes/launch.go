@@ -138,6 +138,8 @@ func obstacleOf(pods []kubeapi.Pod) (obstacle *runner.Refusal, lasting bool) {
 		return obstacle, false
 	case len(pods) == 0:
 		return &runner.Refusal{Problem: "The cluster made no pod for the app, as when a quota or a policy forbids it." + notTheApp, Fix: tell}, false
+	case pods[0].Container().State.Waiting != nil:
+		return &runner.Refusal{Problem: "The pod " + pods[0].Metadata.Name + " is still pulling its image or mounting its volume." + notTheApp, Fix: tell}, false
 	}
 	return &runner.Refusal{Problem: "The pod " + pods[0].Metadata.Name + " did not start, or the server cannot reach it." + notTheApp, Fix: tell}, false
 }
