@@ -1,9 +1,9 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"math"
 	"os"
@@ -14,7 +14,6 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
-	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/turns"
 )
 
@@ -23,8 +22,8 @@ const locksDir = "locks"
 
 // membership is a server's place among those that share a data folder. It is blank on one machine.
 type membership struct {
-	// id tells this run of this server from every other.
-	id string
+	// seat is one that no other running server has. Whoever takes it next takes up the work that was left in it.
+	seat int
 	// othersRan says that another server had the folder when this one joined.
 	othersRan bool
 	turns     turns.Folder
@@ -57,7 +56,7 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 	if err := s.config.checkCluster(); err != nil {
 		return nil, err
 	}
-	s.member = membership{id: store.NewID("server"), turns: turns.Folder(s.folder.path(locksDir))}
+	s.member = membership{turns: turns.Folder(s.folder.path(locksDir))}
 	if err := os.MkdirAll(s.folder.path(locksDir), 0o700); err != nil {
 		return nil, s.folder.unwritable(err)
 	}
@@ -65,6 +64,11 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 		return nil, s.folder.unwritable(err)
 	}
 	s.onStop(started)
+	seat, leave, err := s.member.turns.TakeNumber("seat")
+	if err != nil {
+		return nil, s.folder.unwritable(err)
+	}
+	s.onStop(leave)
 	lock := flock.New(s.folder.path(lockFile))
 	s.onClose(lock.Close)
 	alone, aloneErr := lock.TryLock()
@@ -76,12 +80,12 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 	if !joined {
 		return nil, cannotStart("A restore, or a server for one machine, is using the data folder %s.", s.folder).Then("Wait for it to end, or stop it.")
 	}
-	s.member.othersRan = !alone
+	s.member.seat, s.member.othersRan = seat, !alone
 	return started, nil
 }
 
-// holder is the name in which the server takes leases. On one machine it lasts, so that a restart resumes at once.
-func (s *Server) holder() string { return cmp.Or(s.member.id, s.id) }
+// holder is the name in which the server takes leases. It outlasts a restart, which so resumes at once.
+func (s *Server) holder() string { return fmt.Sprint(s.id, "-", s.member.seat) }
 
 // asOnlyServer runs a chore, which lasts until the server stops, once no other server runs it.
 func (s *Server) asOnlyServer(name string, chore func(context.Context)) {
