@@ -3,6 +3,7 @@ package bench
 import (
 	"bufio"
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -23,6 +24,7 @@ const (
 // crowd is a platform that has been busy for years. Its app ledger really runs, and has the deploys and the log.
 type crowd struct {
 	*harness.Platform
+	browser           *http.Client
 	dir, live, failed string
 }
 
@@ -38,6 +40,7 @@ func newCrowd(b *testing.B) crowd {
 	c.Stop()
 	fillLog(b, c.Data, fillStore(b, c.Store()))
 	c.Start()
+	c.browser = c.Visitor("owner@example.com")
 
 	harness.Write(b, dir, harness.Files{"server.js": harness.NodeServer("res.end('second')")})
 	live := c.Owner.OK(dir, "deploy")

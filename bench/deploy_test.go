@@ -37,7 +37,7 @@ func BenchmarkEdit(b *testing.B) {
 		build := "go build -trimpath -ldflags=-s -o " + program
 		medians := race(9, a.editing("Go"), contender{"its warm build and start", func() time.Duration {
 			a.edit()
-			return timed(func() { run(b, command(a.dir, build)) }) + bareStart(b, a.dir, program)
+			return timed(func() { run(b, command(a.dir, build, "CGO_ENABLED=")) }) + bareStart(b, a.dir, program)
 		}})
 		medians[0].within(150, medians[1])
 	})
@@ -61,10 +61,10 @@ func BenchmarkEdit(b *testing.B) {
 }
 
 // installingBare times an install into a folder, and the app's start there. Prepare makes the folder ready.
-func installingBare(b *testing.B, name string, prepare func() (dir, cache string)) contender {
+func installingBare(b *testing.B, name string, prepare func() (dir, flags string)) contender {
 	return contender{name, func() time.Duration {
-		dir, cache := prepare()
-		return timed(func() { run(b, command(dir, npmInstall+" --cache "+cache)) }) + bareStart(b, dir, "node server.js")
+		dir, flags := prepare()
+		return timed(func() { run(b, command(dir, npmInstall+" "+flags)) }) + bareStart(b, dir, "node server.js")
 	}}
 }
 
@@ -108,11 +108,15 @@ func BenchmarkDocker(b *testing.B) {
 		push := docker.host(b, theirs)
 		medians := race(5,
 			contender{"A first deploy of Express", func() time.Duration { a.rename(); return a.timeEdit(a.deploy) }},
-			installingBare(b, "bare install and start", func() (string, string) { return a.copyTo(b.TempDir()), b.TempDir() }),
+			installingBare(b, "bare install and start", func() (string, string) { return a.copyTo(b.TempDir()), "--cache " + b.TempDir() }),
 			contender{dockerName, func() time.Duration { return push("--no-cache") }},
+			installingBare(b, "bare install with no downloads, as in Docker, and start", func() (string, string) {
+				return a.copyTo(b.TempDir()), "--prefer-offline"
+			}),
 		)
 		medians[0].atMost(1.1, medians[1])
 		medians[0].atMost(0.5, medians[2])
+		medians[0].beside(medians[3])
 	})
 
 	b.Run("Dependency", func(b *testing.B) {
@@ -122,7 +126,10 @@ func BenchmarkDocker(b *testing.B) {
 		push, installed, cache := docker.host(b, theirs), b.TempDir(), b.TempDir()
 		medians := race(len(smallPackages)-1,
 			contender{"One more dependency, beside a large `node_modules`", func() time.Duration { addOurs(); return a.timeEdit(a.deploy) }},
-			installingBare(b, "bare install in place, and start", func() (string, string) { addBare(); return bare.copyTo(installed), cache }),
+			installingBare(b, "bare install in place, and start", func() (string, string) {
+				addBare()
+				return bare.copyTo(installed), "--cache " + cache
+			}),
 			contender{dockerName, func() time.Duration { addTheirs(); return push("") }},
 		)
 		medians[0].atMost(1.1, medians[1])

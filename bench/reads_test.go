@@ -26,7 +26,7 @@ func BenchmarkReads(b *testing.B) {
 	commands := []contender{cli("query", query), cli("logs", "--deploy", c.failed)}
 	for _, words := range []string{
 		"whoami", "preflight", "templates", "plan", "apps", "state", "deploys", "diagnose", "logs", "logs --since 1h", "request /",
-		"files list", "secrets list", "snapshots list", "collaborators list", "viewers list", "connections", "routines", "domains list", "agent list",
+		"files list", "secrets list", "snapshots list", "collaborators list", "viewers list", "connections", "routines list", "domains list", "agent list",
 	} {
 		commands = append(commands, cli(strings.Fields(words)...))
 	}
@@ -41,6 +41,7 @@ func BenchmarkReads(b *testing.B) {
 	slowest("console pages", 50, c.pages(b))
 	slowest("log searches", 200, []contender{
 		cli("logs", "--grep", "member-7@"), cli("logs", "--grep", "nowhere"), tool("get_app_logs", harness.Args{"grep": "nowhere"}),
+		c.page(b, appPage+"/logs?q=member-7@"), c.page(b, appPage+"/logs?q=nowhere"),
 	})
 }
 
