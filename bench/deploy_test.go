@@ -7,6 +7,9 @@ import (
 	"github.com/ghosty/ghosty/e2e/harness"
 )
 
+// settling ages a new folder. A deploy reads again every file that was written in the last few seconds.
+const settling = 3 * time.Second
+
 func BenchmarkEdit(b *testing.B) {
 	heading("A one-line edit, to its new answer")
 	computer := harness.Quickstart(b).Owner
@@ -24,6 +27,7 @@ func BenchmarkEdit(b *testing.B) {
 
 	b.Run("Large", func(b *testing.B) {
 		small, large := newApp(b, computer, express()), newApp(b, computer, express(manyPackages...).withFiles(5000))
+		time.Sleep(settling)
 		medians := race(11, small.editing("the small app"), large.editing("Express with 5,000 files and a large `node_modules`"),
 			small.startingBare(), large.startingBare())
 		medians[0].name += ", with the large one's start"
@@ -54,6 +58,7 @@ func BenchmarkEdit(b *testing.B) {
 
 	b.Run("Static", func(b *testing.B) {
 		small, large := newApp(b, computer, staticSite()), newApp(b, computer, staticSite().withFiles(5000))
+		time.Sleep(settling)
 		for _, took := range race(21, small.editing("A static site"), large.editing("A static site of 5,000 files")) {
 			took.under(100)
 		}

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -88,11 +89,13 @@ func open(ctx context.Context, c *client.Client, dir string, app api.AppRef) (w 
 		return nil, fmt.Errorf("open app folder: %w", err)
 	}
 
+	var loading sync.WaitGroup
+	loading.Go(w.loadState)
 	w.git = findGit(ctx, dir)
+	loading.Wait()
 	_, otherCase := w.root.Lstat(strings.ToUpper(lockFile))
 	w.disk = disk{letterCase: otherCase != nil, executables: w.recordsExecutables(), links: w.git.flag("core.symlinks", hasLinks)}
 	w.isClone = w.git.installed() && w.git.top == dir && strings.HasSuffix(w.git.config["remote.origin.url"], api.GitPath(app.AppID))
-	w.loadState()
 	return w, nil
 }
 

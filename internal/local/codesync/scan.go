@@ -46,26 +46,26 @@ type scanner struct {
 	rules   map[string]rules
 	found   []*foundFile
 	folders int
-	size    int64
 }
 
 type foundFile struct {
-	path string
-	mode fs.FileMode
+	path  string
+	entry fs.DirEntry
+	mode  fs.FileMode
 	seen
 }
 
 func (w *workdir) scan(ctx context.Context, base gitobj.Files) (*scanner, gitobj.Files, error) {
 	settled := time.Now().Add(-settleTime).UnixNano()
 	s := &scanner{workdir: w, base: base, rules: map[string]rules{}}
-	if err := s.walk(ctx, ""); err != nil {
+	if err := s.survey(ctx); err != nil {
 		return nil, nil, err
 	}
 	if err := s.checkSize(); err != nil {
 		return nil, nil, err
 	}
 	readers, ctx := errgroup.WithContext(ctx)
-	readers.SetLimit(min(runtime.GOMAXPROCS(0), 4))
+	readers.SetLimit(threads())
 	for _, file := range s.found {
 		if before, ok := w.cache.Seen[file.path]; ok && before.Stamp == file.Stamp {
 			file.seen = before
@@ -152,7 +152,7 @@ func (s *scanner) walk(ctx context.Context, folder string) error {
 			s.folders++
 			err = s.walk(ctx, name+"/")
 		default:
-			err = s.add(name, entry, rules.lineEndsOf(name))
+			s.found = append(s.found, &foundFile{path: name, entry: entry, seen: seen{Stamp: stamp{LineEnds: rules.lineEndsOf(name)}}})
 		}
 		if err != nil {
 			return err
@@ -161,22 +161,43 @@ func (s *scanner) walk(ctx context.Context, folder string) error {
 	return nil
 }
 
-func (s *scanner) add(name string, entry fs.DirEntry, lineEnds lineEnds) error {
-	info, err := entry.Info()
-	if err != nil {
-		return unreadable(err)
+// survey finds the files and takes their stamps. Stamps are most of the cost of a large folder, so several threads take them.
+func (s *scanner) survey(ctx context.Context) error {
+	if err := s.walk(ctx, ""); err != nil {
+		return err
 	}
-	if info.Size() > api.MaxFileSize {
-		return tooLarge("%s is %d MB, and the limit for one file is %d MB.", name, info.Size()>>20, api.MaxFileSize>>20)
+	const batch = 256
+	var stampers errgroup.Group
+	stampers.SetLimit(threads())
+	for files := range slices.Chunk(s.found, batch) {
+		stampers.Go(func() error { return stampAll(files) })
 	}
-	s.size += info.Size()
-	stamp := stamp{info.Size(), info.ModTime().UnixNano(), changeTime(info), lineEnds}
-	s.found = append(s.found, &foundFile{name, info.Mode(), seen{Stamp: stamp}})
+	return stampers.Wait()
+}
+
+func threads() int { return min(runtime.GOMAXPROCS(0), 4) }
+
+func stampAll(files []*foundFile) error {
+	for _, file := range files {
+		info, err := file.entry.Info()
+		if err != nil {
+			return unreadable(err)
+		}
+		if info.Size() > api.MaxFileSize {
+			return tooLarge("%s is %d MB, and the limit for one file is %d MB.", file.path, info.Size()>>20, api.MaxFileSize>>20)
+		}
+		file.mode = info.Mode()
+		file.Stamp = stamp{info.Size(), info.ModTime().UnixNano(), changeTime(info), file.Stamp.LineEnds}
+	}
 	return nil
 }
 
 func (s *scanner) checkSize() error {
-	if s.size <= api.MaxCodeSize {
+	var total int64
+	for _, file := range s.found {
+		total += file.Stamp.Size
+	}
+	if total <= api.MaxCodeSize {
 		return nil
 	}
 	sizes := map[string]int64{}
@@ -186,7 +207,7 @@ func (s *scanner) checkSize() error {
 	}
 	largest := slices.MaxFunc(slices.Sorted(maps.Keys(sizes)), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
 	return tooLarge("The folder has %d MB to ship, and the limit is %d MB. The largest part is %s, with %d MB.",
-		s.size>>20, api.MaxCodeSize>>20, largest, sizes[largest]>>20)
+		total>>20, api.MaxCodeSize>>20, largest, sizes[largest]>>20)
 }
 
 func (s *scanner) identify(file *foundFile) error {

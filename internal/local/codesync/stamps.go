@@ -18,7 +18,7 @@ func Stamper(ctx context.Context, dir string) (func() (Stamps, error), error) {
 	w := &workdir{dir: dir, git: findGit(ctx, dir), disk: disk{letterCase: true}}
 	return func() (Stamps, error) {
 		s := &scanner{workdir: w, rules: map[string]rules{}}
-		if err := s.walk(ctx, ""); err != nil {
+		if err := s.survey(ctx); err != nil {
 			return nil, err
 		}
 		stamps := make(Stamps, len(s.found))

@@ -90,7 +90,7 @@ func (i *Instance) pollDelay(last answer) time.Duration {
 	if last.status != 0 {
 		return 500 * time.Millisecond
 	}
-	return min(max(time.Since(i.startedAt)/100, 2*time.Millisecond), 100*time.Millisecond)
+	return min(max(time.Since(i.startedAt)/100, time.Millisecond), 100*time.Millisecond)
 }
 
 // bestAnswer prefers a healthy port, and among those the one that serves a page over one that says 404.
