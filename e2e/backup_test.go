@@ -52,9 +52,14 @@ var cabinet = harness.NodeServer(`
 	const fs = require('fs'), dir = process.env.GHOSTY_FILES_DIR
 	if (req.url == '/fill') {
 		fs.mkdirSync(dir + '/2026/empty', {recursive: true})
-		fs.writeFileSync(dir + '/2026/report é.txt', 'the annual report')
+		fs.writeFileSync(dir + '/2026/report é.txt', 'the annual report', {mode: 0o600})
+		fs.utimesSync(dir + '/2026/report é.txt', 1e9, 1e9)
 		fs.symlinkSync('../../../../../secrets.key', dir + '/link')
 		require('child_process').execSync('mkfifo pipe', {cwd: dir})
+	}
+	if (req.url == '/stat') {
+		const {mode, mtime} = fs.statSync(dir + '/2026/report é.txt')
+		return res.end(mode.toString(8) + ' ' + mtime.toISOString())
 	}
 	const stored = fs.existsSync(dir + '/2026/empty') ? fs.readFileSync(dir + '/2026/report é.txt') + ' ' + fs.readlinkSync(dir + '/link') : ''
 	res.end([process.env.RELEASED_AS, process.env.API_KEY, stored].join(' '))`)
@@ -139,6 +144,7 @@ func TestARestoreOnAnotherMachineBringsEveryAppBackWithItsData(t *testing.T) {
 			t.Errorf("the customer is %q", name)
 		}
 		harness.Serves(t, cabinetURL, "98.0.0 key-for-the-cabinet the annual report ../../../../../secrets.key")
+		harness.Serves(t, cabinetURL+"/stat", "100600 2001-09-09T01:46:40.000Z")
 		harness.Serves(t, siteURL, "second")
 		if _, body := harness.Get(t, siteURL+"/old/prices.html"); body == "withdrawn" {
 			t.Error("a deleted page came back")

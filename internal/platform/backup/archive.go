@@ -102,20 +102,21 @@ type unreadableError struct{ error }
 
 func (e unreadableError) Unwrap() error { return e.error }
 
-// file writes exactly size bytes. Content that ends early, as a file being rewritten does, is filled up with zeros.
-func (w writer) file(name string, executable bool, size int64, content io.Reader) error {
-	header := w.header(tar.TypeReg, name)
-	if header.Size = size; !executable {
-		header.Mode = 0o644
-	}
+// file adds a file of the backup's own making.
+func (w writer) file(name string, size int64, content io.Reader) error {
+	return w.regular(&tar.Header{Typeflag: tar.TypeReg, Name: name, Mode: 0o644, ModTime: w.at, Size: size}, content)
+}
+
+// regular writes exactly the header's size. Content that ends early, as a file being rewritten does, is filled up with zeros.
+func (w writer) regular(header *tar.Header, content io.Reader) error {
 	if err := w.tar.WriteHeader(header); err != nil {
 		return err
 	}
-	copied, cause := io.CopyN(w.tar, content, size)
+	copied, cause := io.CopyN(w.tar, content, header.Size)
 	if cause == nil {
 		return nil
 	}
-	if _, err := io.CopyN(w.tar, zeros{}, size-copied); err != nil {
+	if _, err := io.CopyN(w.tar, zeros{}, header.Size-copied); err != nil {
 		return err
 	}
 	if cause == io.EOF {
@@ -136,7 +137,7 @@ func (w writer) json(name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return w.file(name, false, int64(len(text)), bytes.NewReader(text))
+	return w.file(name, int64(len(text)), bytes.NewReader(text))
 }
 
 // copy adds one file, link or folder of a tree. It never follows a link, and passes over sockets and pipes.
@@ -170,7 +171,9 @@ func (w writer) copy(section string, files fs.FS, name string, room *int64) erro
 		return unreadableError{errors.New("it and the files before it claim more space than the disk has")}
 	}
 	*room -= info.Size()
-	return w.file(section+"/"+name, info.Mode()&0o100 != 0, info.Size(), file)
+	return w.regular(&tar.Header{
+		Typeflag: tar.TypeReg, Name: section + "/" + name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime().Truncate(time.Second), Size: info.Size(),
+	}, file)
 }
 
 // stream adds a section whose length is not known beforehand.
@@ -193,7 +196,7 @@ type partWriter struct {
 
 func (p *partWriter) Write(part []byte) (int, error) {
 	p.parts++
-	return len(part), p.file(fmt.Sprintf("%s/%06d", p.section, p.parts), false, int64(len(part)), bytes.NewReader(part))
+	return len(part), p.file(fmt.Sprintf("%s/%06d", p.section, p.parts), int64(len(part)), bytes.NewReader(part))
 }
 
 // reader goes through an archive.
@@ -264,6 +267,10 @@ func (r *reader) entry(section string) runner.Entry {
 		entry.Mode, entry.Content = fs.ModeSymlink, strings.NewReader(r.current.Linkname)
 	default:
 		entry.Mode, entry.Content = fs.FileMode(r.current.Mode).Perm(), r.tar
+		if strings.HasPrefix(section, volumesSection+"/") {
+			// Apps sort and expire files by date, and programs such as ssh refuse a key that others may read.
+			entry.Private, entry.Modified = entry.Mode&0o077 == 0, r.current.ModTime
+		}
 	}
 	return entry
 }

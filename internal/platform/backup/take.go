@@ -182,7 +182,7 @@ func (t *taking) copyDatabases(ctx context.Context) error {
 		err := t.dumpCurrent(ctx, database, func(dump io.Reader, size int64) error {
 			started = true
 			section := path.Join(databasesSection, database.ID)
-			return cmp.Or(t.folder(section), t.file(section+"/dump", false, size, dump))
+			return cmp.Or(t.folder(section), t.file(section+"/dump", size, dump))
 		})
 		switch {
 		case err == nil, errors.Is(err, store.ErrNotFound) && !database.Live():

@@ -5,6 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"iter"
+	"time"
 )
 
 // Layers keeps immutable sets of file changes. A stack of them is a code folder.
@@ -31,6 +32,9 @@ type Entry struct {
 	Deleted bool
 	// Mode is 0o644, 0o755, fs.ModeSymlink, or fs.ModeDir for a folder that may be empty.
 	Mode fs.FileMode
+	// Private makes a file its owner's alone, and Modified, unless zero, is when it was last written.
+	Private  bool
+	Modified time.Time
 	// Content is the file's bytes or the link's target. It is read before the next entry is asked for.
 	Content io.Reader
 }

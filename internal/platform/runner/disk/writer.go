@@ -117,7 +117,7 @@ func (w *treeWriter) create(name string, entry runner.Entry) error {
 	if entry.Mode&fs.ModeSymlink != 0 {
 		err = w.createLink(name, content)
 	} else {
-		err = w.createFile(name, entry.Mode, content)
+		err = w.createFile(name, entry, content)
 	}
 	if err != nil {
 		return err
@@ -136,12 +136,19 @@ func (w *treeWriter) createLink(name string, content io.Reader) error {
 	return w.root.Symlink(string(target), name)
 }
 
-func (w *treeWriter) createFile(name string, mode fs.FileMode, content io.Reader) error {
-	file, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, entryMode(mode))
+func (w *treeWriter) createFile(name string, entry runner.Entry, content io.Reader) error {
+	mode := entryMode(entry.Mode)
+	if entry.Private {
+		mode &= 0o700
+	}
+	file, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	_, err = io.Copy(file, content)
+	if err == nil && !entry.Modified.IsZero() {
+		err = w.root.Chtimes(name, entry.Modified, entry.Modified)
+	}
 	if err == nil && w.durable {
 		err = file.Sync()
 	}
