@@ -74,6 +74,7 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config, listen string) {
 	flags.DurationVar(&config.SleepAfter, "sleep-after", 15*time.Minute, "how long an app runs without a request")
 	flags.DurationVar(&config.StartTimeout, "start-timeout", time.Minute, "how long an app has to become healthy")
 	flags.Int64Var(&config.AppMemoryMB, "app-memory-mb", 0, "the memory of all awake apps together (default: three quarters of the machine's)")
+	flags.Int64Var(&config.AgentMemoryMB, "agent-memory-mb", 0, "the memory of all awake agents together (default: a quarter of the machine's)")
 }
 
 // postgresFlags say where apps' PostgreSQL databases are.

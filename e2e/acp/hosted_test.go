@@ -257,6 +257,19 @@ func TestOnlyItsOwnerReachesAnAgentAndOnlyWhileTheyMay(t *testing.T) {
 	}
 }
 
+func TestNoMoreAgentsWakeOnceTheirMemoryIsUsed(t *testing.T) {
+	t.Parallel()
+	owner := harness.Quickstart(t, "--agent-memory-mb", "200").Owner
+	first := host(t, owner, "", "first", "")
+	second := host(t, owner, first.dir, "second", "")
+	awaitEnd := first.stayConnected()
+	second.expectRefusal("no room")
+
+	owner.OK(first.dir, "agent", "rm", "first", "--confirm", "first")
+	awaitEnd()
+	second.ask()
+}
+
 func TestAFailedSetUpSaysWhyAndAnInterruptedOneGoesOn(t *testing.T) {
 	t.Parallel()
 	p := harness.Quickstart(t)

@@ -40,6 +40,8 @@ type Options struct {
 	Start func(*http.Request) (Agent, error)
 	// MaxConnections caps the agents that run at once.
 	MaxConnections int
+	// HasRoom, if set, reports whether the machine can take one more agent.
+	HasRoom func() bool
 	// Grace is how long an agent goes on after a bridge's link drops, waiting for it to resume.
 	Grace time.Duration
 	// PingInterval defaults to wire.PingInterval.
@@ -90,7 +92,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (h *Handler) connect(w http.ResponseWriter, r *http.Request, resumable bool) {
 	seat := h.admit(resumable)
 	if seat == nil {
-		Refuse(w, http.StatusTooManyRequests, "The agent has no room for another connection. Close another editor and try again.")
+		Refuse(w, http.StatusTooManyRequests, "The server has no room for another connection to this agent. Close another editor, or try again later.")
 		return
 	}
 	defer h.release(seat)

@@ -35,12 +35,13 @@ func (h *Handler) admit(resumable bool) *seat {
 }
 
 func (h *Handler) takeSeat(resumable bool) (taken, absent *seat) {
+	crowded := h.options.HasRoom != nil && !h.options.HasRoom()
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.closing.Err() != nil {
 		return nil, nil
 	}
-	if len(h.seats) >= h.options.MaxConnections {
+	if crowded || len(h.seats) >= h.options.MaxConnections {
 		return nil, h.longestAbsent()
 	}
 	taken = &seat{id: rand.Text(), freed: make(chan struct{})}

@@ -43,6 +43,8 @@ type Options struct {
 	Toolchains  *toolchains.Set
 	// CheckDisk fails when there is too little room to take on more.
 	CheckDisk func() error
+	// MemoryBudget is how many bytes the awake agents may use together before no more wake.
+	MemoryBudget int64
 	// Isolated is false for a runner whose processes share the server's files and network.
 	Isolated bool
 	// Server is this server's id.
@@ -55,6 +57,7 @@ type Service struct {
 	Options
 	// platform answers what a box asks of its listener.
 	platform http.Handler
+	memory   memoryAccount
 
 	mu     sync.Mutex
 	boxes  map[string]*box
@@ -64,6 +67,7 @@ type Service struct {
 // New binds the operations. Call Start before the first of them.
 func New(options Options) *Service {
 	s := &Service{Options: options, boxes: map[string]*box{}}
+	s.memory = memoryAccount{budget: s.MemoryBudget, limits: map[runner.Process]int64{}}
 	r := s.Registry
 	ops.Bind(r, api.CreateAgent, s.create)
 	ops.Bind(r, api.UpdateAgent, s.update)

@@ -43,6 +43,7 @@ func (s *Service) box(agentID string) *box {
 		Authorize:      func(*http.Request) bool { return true }, // ServeHTTP has, and with better words for a refusal.
 		Start:          func(r *http.Request) (serve.Agent, error) { return s.wake(b, agentID, callerOf(r)) },
 		MaxConnections: maxEditors,
+		HasRoom:        s.memory.hasRoom,
 	})
 	if s.closed {
 		b.stop(errStopping)

@@ -69,6 +69,7 @@ func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*sess
 	}
 
 	b.editors.Add(1)
+	uncount := s.memory.add(process, spec.Limits)
 	s.note(agentID, "An editor connected.")
 	var beside sync.WaitGroup
 	beside.Go(func() { s.auditConnection(context.WithoutCancel(allowed), caller, l.agent) })
@@ -86,6 +87,7 @@ func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*sess
 			process.Stop(0)
 		}
 		stdin.Close()
+		uncount()
 		b.editors.Add(-1)
 	})
 	strays := s.newOutput(agentID, l.redactor)

@@ -107,15 +107,19 @@ func (c Config) backupSocketName() string {
 	return filepath.Join(locksDir, host+".sock")
 }
 
-// memoryBudget is what all awake apps may use together. A cluster's scheduler keeps its own account.
-func (c Config) memoryBudget() int64 {
+// memoryBudget is what all awake apps may use together, and agentMemoryBudget the same for agents.
+func (c Config) memoryBudget() int64      { return c.budget(c.AppMemoryMB, 3) }
+func (c Config) agentMemoryBudget() int64 { return c.budget(c.AgentMemoryMB, 1) }
+
+// budget is the operator's choice, or else some quarters of the machine. A cluster's scheduler keeps its own account.
+func (c Config) budget(chosenMB int64, quarters uint64) int64 {
 	switch {
-	case c.AppMemoryMB != 0:
-		return c.AppMemoryMB << 20
+	case chosenMB != 0:
+		return chosenMB << 20
 	case c.onCluster():
 		return math.MaxInt64
 	}
-	return int64(memory.TotalMemory() / 4 * 3)
+	return int64(memory.TotalMemory() / 4 * quarters)
 }
 
 func (s *Server) openKubernetes() (runner.Runner, error) {

@@ -84,4 +84,6 @@ type Config struct {
 	StartTimeout time.Duration
 	// AppMemoryMB is the budget of all awake apps together. Zero means three quarters of the machine's memory.
 	AppMemoryMB int64
+	// AgentMemoryMB is the same for hosted agents. Zero means the remaining quarter.
+	AgentMemoryMB int64
 }

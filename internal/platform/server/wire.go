@@ -183,6 +183,7 @@ func (s *Server) bindFeatures() {
 	s.agents = agents.New(agents.Options{
 		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
 		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "", Server: s.id, Turns: s.member.turns,
+		MemoryBudget: s.config.agentMemoryBudget(),
 	})
 	s.onStop(s.agents.Close)
 	boxes := apps.Part{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
