@@ -193,6 +193,7 @@ type statusError struct {
 
 func newStatusError(response *http.Response) *statusError {
 	defer response.Body.Close()
+	defer time.AfterFunc(wire.AnswerWait, func() { response.Body.Close() }).Stop()
 	const maxText = 1000 // a longer body is a page, and cutting it could leave half a secret
 	answer := &statusError{status: response.StatusCode, header: response.Header}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxText))

@@ -176,6 +176,18 @@ func TestAServerThatKeepsHangingUpHasRefused(t *testing.T) {
 	})
 }
 
+func TestARefusalNeedNotEnd(t *testing.T) {
+	bothTransports(t, func(t *testing.T, via func(string) string) {
+		address := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			w.WriteHeader(http.StatusUnauthorized)
+			w.(http.Flusher).Flush()
+			<-r.Context().Done()
+		})
+		startBridge(t, via(address), nil, func(c *config) { c.wakeLimit = time.Hour }).expectRefusal("HTTP 401", "credential")
+	})
+}
+
 func TestAHostThatNeverAnswersIsGivenUp(t *testing.T) {
 	bothTransports(t, func(t *testing.T, via func(string) string) {
 		address := listen(t, func(_ http.ResponseWriter, r *http.Request) {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"os"
 	"strings"
 	"sync"
@@ -17,6 +18,10 @@ import (
 
 // PingInterval is the usual time between pings: well inside the minute after which many proxies drop an idle link.
 const PingInterval = 15 * time.Second
+
+// AnswerWait is how long the rest of a handshake's answer may take once it has begun. Some servers refuse with no
+// length and keep the connection open, so the end of their text never comes.
+const AnswerWait = 2 * time.Second
 
 const (
 	// silentIntervals is how many ping intervals may pass, with nothing received, before a link counts as dead.
@@ -44,6 +49,9 @@ func Dial(ctx context.Context, dialer websocket.Dialer, url string, header http.
 		return watched, err
 	}
 	dialer.ReadBufferSize, dialer.WriteBufferSize = bufferSize, bufferSize
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GotFirstResponseByte: func() { _ = watched.SetReadDeadline(time.Now().Add(AnswerWait)) },
+	})
 	conn, response, err := dialer.DialContext(ctx, url, header)
 	if err != nil {
 		return nil, response, err
