@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/tls"
@@ -23,7 +24,11 @@ import (
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
-const acpTokenVariable = "GHOSTY_ACP_TOKEN"
+const (
+	acpTokenVariable = "GHOSTY_ACP_TOKEN"
+	// graceAfterHangUp is short, so that an editor that kills its bridge leaves no agent running on someone's computer.
+	graceAfterHangUp = 4 * time.Second
+)
 
 // acpServer is the command `ghosty acp serve`.
 type acpServer struct {
@@ -53,7 +58,7 @@ func acpCommand(term *terminal.Terminal) *cobra.Command {
 	flags.StringVar(&server.certFile, "tls-cert", "", "a PEM certificate, to serve wss://")
 	flags.StringVar(&server.keyFile, "tls-key", "", "the certificate's PEM private key")
 	flags.IntVar(&server.maxConnections, "max-connections", serve.DefaultMaxConnections, "how many editors may be connected at once")
-	flags.DurationVar(&server.grace, "grace", serve.DefaultGrace, "how long an agent waits for an editor whose link dropped")
+	flags.DurationVar(&server.grace, "grace", 0, "how long an agent waits for an editor whose link dropped (default 15m, or 4s after a hang-up)")
 
 	command := &cobra.Command{Use: "acp", Short: "Offer an agent on this computer to editors", GroupID: cli.GroupPlatform}
 	command.AddCommand(serveCommand)
@@ -81,11 +86,12 @@ func (s *acpServer) run(ctx context.Context, agent []string) error {
 	s.term.Event("ready", ready, text)
 
 	err = serve.Serve(ctx, listener, serve.Options{
-		Authorize:      serve.RequireToken(token),
-		Start:          func(*http.Request) (serve.Agent, error) { return s.start(agent) },
-		MaxConnections: s.maxConnections,
-		Grace:          s.grace,
-		Log:            slog.New(slog.NewTextHandler(s.term.Err, nil)),
+		Authorize:        serve.RequireToken(token),
+		Start:            func(*http.Request) (serve.Agent, error) { return s.start(agent) },
+		MaxConnections:   s.maxConnections,
+		Grace:            s.grace,
+		GraceAfterHangUp: cmp.Or(s.grace, graceAfterHangUp),
+		Log:              slog.New(slog.NewTextHandler(s.term.Err, nil)),
 	})
 	if err != nil {
 		return err
@@ -102,7 +108,7 @@ func (s *acpServer) check(agent []string) error {
 		return terminal.Usagef("--tls-cert and --tls-key go together.")
 	case s.maxConnections < 1:
 		return terminal.Usagef("--max-connections must be 1 or more.")
-	case s.grace <= 0:
+	case s.grace < 0:
 		return terminal.Usagef("--grace must be longer than zero, as in 15m.")
 	}
 	if _, err := exec.LookPath(agent[0]); err != nil {

@@ -20,7 +20,7 @@ func (d *dialer) resumable(socket *wire.Socket, answer http.Header) wire.Link {
 	if id == "" || err != nil {
 		return socket
 	}
-	link := resume.NewLink(grace)
+	link := resume.NewLink(grace, grace)
 	go d.keepCarrying(link, id, socket, grace)
 	return link
 }

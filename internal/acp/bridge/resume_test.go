@@ -263,6 +263,13 @@ func TestALinkThatCannotBeResumedEndsWithTheReason(t *testing.T) {
 	}
 }
 
+func TestAnAgentMayWaitLessForABridgeThatHungUp(t *testing.T) {
+	s := startOurServer(t, serve.Options{GraceAfterHangUp: 50 * time.Millisecond}, nil)
+	_, agent := s.greeted(t, func(*config) {})
+	s.unplug()
+	expectStopped(t, agent)
+}
+
 func TestAnAbsentEditorGivesUpItsPlaceToANewOne(t *testing.T) {
 	s := startOurServer(t, serve.Options{MaxConnections: 1}, nil)
 	_, first := s.greeted(t, func(c *config) { c.refusedLimit = 0 })

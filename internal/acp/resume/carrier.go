@@ -79,7 +79,11 @@ func (l *Link) detach(c *carrier, err error) {
 	case errors.Is(err, errOutOfStep), errors.Is(err, wire.ErrTooLarge):
 		l.end(err)
 	case l.alive.Err() == nil:
-		l.expiry = time.AfterFunc(l.grace, func() { l.end(ErrExpired) })
+		wait := l.afterHangUp
+		if errors.Is(err, wire.ErrSilent) {
+			wait = l.grace
+		}
+		l.expiry = time.AfterFunc(wait, func() { l.end(ErrExpired) })
 	}
 }
 

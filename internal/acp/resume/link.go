@@ -41,7 +41,7 @@ func cost(message []byte) int { return len(message) + 64 }
 
 // Link is a wire.Link over one socket after another.
 type Link struct {
-	grace time.Duration
+	grace, afterHangUp time.Duration
 	// alive ends with the link, and its cause is why.
 	alive context.Context
 	end   context.CancelCauseFunc
@@ -69,9 +69,10 @@ type Link struct {
 	unreported          int
 }
 
-// NewLink returns a link that waits for the grace period whenever its socket drops. Carry gives it one.
-func NewLink(grace time.Duration) *Link {
-	l := &Link{grace: grace, done: make(chan struct{})}
+// NewLink returns a link that waits for another socket whenever it loses one: for the grace period if that went
+// silent, and for afterHangUp if it was closed or reset. Carry gives it one.
+func NewLink(grace, afterHangUp time.Duration) *Link {
+	l := &Link{grace: grace, afterHangUp: afterHangUp, done: make(chan struct{})}
 	l.changed.L = &l.mu
 	l.markDone = sync.OnceFunc(func() { close(l.done) })
 	l.alive, l.end = context.WithCancelCause(context.Background())

@@ -44,6 +44,9 @@ type Options struct {
 	HasRoom func() bool
 	// Grace is how long an agent goes on after a bridge's link drops, waiting for it to resume.
 	Grace time.Duration
+	// GraceAfterHangUp, if set, stands in for Grace when the connection was closed rather than fell silent.
+	// That is how a killed bridge looks, and one that lives is back in moments.
+	GraceAfterHangUp time.Duration
 	// PingInterval defaults to wire.PingInterval.
 	PingInterval time.Duration
 	// Log defaults to discarding.

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"net/http"
@@ -46,7 +47,7 @@ func (h *Handler) takeSeat(resumable bool) (taken, absent *seat) {
 	}
 	taken = &seat{id: rand.Text(), freed: make(chan struct{})}
 	if resumable {
-		taken.link = resume.NewLink(h.options.Grace)
+		taken.link = resume.NewLink(h.options.Grace, cmp.Or(h.options.GraceAfterHangUp, h.options.Grace))
 	}
 	h.seats[taken.id] = taken
 	h.running.Add(1)
