@@ -51,7 +51,8 @@ func Serve(ctx context.Context, input io.Reader, output io.Writer, options Optio
 		protocol.AddTool(tool.declaration, s.handler(tool))
 	}
 	err := protocol.Run(ctx, newLines(input, output, hangUp))
-	if life.Err() != nil {
+	// The end of ctx may not have reached life yet.
+	if ctx.Err() != nil || life.Err() != nil {
 		return nil
 	}
 	return err
