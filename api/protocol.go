@@ -1,6 +1,6 @@
 package api
 
-// Version is the release of Ghosty. A release build sets it with the linker.
+// Version is the release of Ghosty. Both programs and every package take it from here, however they are built.
 var Version = "0.1.0"
 
 // Protocol is the revision of this API. The server refuses a client that says it speaks one before OldestProtocol.

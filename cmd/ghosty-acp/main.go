@@ -9,11 +9,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/acp/bridge"
 )
-
-// Version is the release, which a build may set with -ldflags "-X main.Version=…".
-var Version = "0.1.0"
 
 func main() {
 	// The bridge only waits and copies. On one thread, a message passes without waking another.
@@ -25,7 +23,7 @@ func main() {
 	time.AfterFunc(10*time.Millisecond, func() { stopOnSignal(stop) })
 
 	status := bridge.Command{
-		Version: Version,
+		Version: api.Version,
 		Args:    os.Args[1:],
 		Getenv:  os.Getenv,
 		Stdin:   stdin,

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +26,10 @@ const (
 	GroupPlatform = "platform"
 )
 
+// signalEcho is how long further signals count as the first. Under npm's launcher one Ctrl-C arrives twice:
+// from the terminal, and passed on.
+const signalEcho = time.Second
+
 // Run runs ghosty with its own commands and the extra ones, and returns the exit status.
 //
 // A command's RunE prints its result through term and returns any failure, which Run prints.
@@ -32,11 +37,9 @@ const (
 func Run(term *terminal.Terminal, args []string, extra ...*cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop)
+	context.AfterFunc(ctx, func() { time.AfterFunc(signalEcho, stop) })
 
-	root := newRoot(term)
-	root.AddCommand(extra...)
-	root.InitDefaultCompletionCmd()
+	root := Root(term, extra...)
 	root.SetArgs(args)
 	started := false
 	prepare(root, &started)
@@ -58,7 +61,8 @@ func Run(term *terminal.Terminal, args []string, extra ...*cobra.Command) int {
 	return term.Fail(workflow.Explain(err))
 }
 
-func newRoot(term *terminal.Terminal) *cobra.Command {
+// Root returns the tree of all commands.
+func Root(term *terminal.Terminal, extra ...*cobra.Command) *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
 		Use:   "ghosty",
@@ -90,6 +94,8 @@ func newRoot(term *terminal.Terminal) *cobra.Command {
 		&cobra.Group{ID: GroupPlatform, Title: "Run a platform:"},
 	)
 	root.AddCommand(commands(term)...)
+	root.AddCommand(extra...)
+	root.InitDefaultCompletionCmd()
 	return root
 }
 

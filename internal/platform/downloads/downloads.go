@@ -20,10 +20,13 @@ const (
 	programs            = "/downloads/"
 )
 
+// Installed is where a server's package keeps every platform's programs, from the folder that holds its bin.
+const Installed = "lib/ghosty/downloads"
+
 //go:embed install.sh install.ps1 setup.md
 var texts embed.FS
 
-// Mount serves the programs in dir, and texts that name the server's address.
+// Mount serves the programs in dir or else those that were installed with the server, and texts that name the server's address.
 func Mount(mux *http.ServeMux, dir, server string) {
 	for _, path := range []string{ShellInstaller, PowerShellInstaller, Instructions} {
 		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) {
@@ -59,21 +62,23 @@ func openProgram(dir, name string) (*os.File, error) {
 	if !isProgram(name) {
 		return nil, os.ErrNotExist
 	}
-	file, err := os.Open(filepath.Join(dir, name))
-	if err == nil || name != fileName("ghosty", runtime.GOOS, runtime.GOARCH) {
-		return file, err
+	if file, err := os.Open(filepath.Join(dir, name)); err == nil {
+		return file, nil
 	}
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
 	}
-	return os.Open(self)
+	if name == FileName("ghosty", runtime.GOOS, runtime.GOARCH) {
+		return os.Open(self)
+	}
+	return os.Open(filepath.Join(filepath.Dir(self), "..", Installed, name))
 }
 
 func isProgram(name string) bool {
 	for _, program := range []string{"ghosty", "ghosty-acp"} {
 		for _, system := range []string{"linux", "darwin", "windows"} {
-			if name == fileName(program, system, "amd64") || name == fileName(program, system, "arm64") {
+			if name == FileName(program, system, "amd64") || name == FileName(program, system, "arm64") {
 				return true
 			}
 		}
@@ -81,7 +86,8 @@ func isProgram(name string) bool {
 	return false
 }
 
-func fileName(program, system, processor string) string {
+// FileName is a program's name in a downloads folder.
+func FileName(program, system, processor string) string {
 	name := program + "-" + system + "-" + processor
 	if system == "windows" {
 		name += ".exe"
