@@ -7,8 +7,15 @@ import (
 	"sync"
 )
 
+//go:generate go test ../cmd/ghosty -run TestTheReferencesMatchTheCode -update
+
 //go:embed *.md
 var files embed.FS
+
+// ConfigSchema is the JSON Schema of app.config.json.
+//
+//go:embed app.config.schema.json
+var ConfigSchema string
 
 // Page is one page of the manual.
 type Page struct {

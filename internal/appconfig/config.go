@@ -34,20 +34,20 @@ type Config struct {
 	Name         string                `json:"name" jsonschema:"The app's name, which is also the first part of its address."`
 	Description  string                `json:"description,omitempty" jsonschema:"What the app is for."`
 	Workspace    string                `json:"workspace,omitempty" jsonschema:"The workspace this folder is tied to. Written at the first provision."`
-	Access       Access                `json:"access,omitempty" jsonschema:"Who may open the app: workspace (any member, the default), invited (named people) or public."`
-	PublicPaths  []string              `json:"publicPaths,omitempty" jsonschema:"Path prefixes of a private app that anyone may call, for webhooks."`
-	Replicas     int                   `json:"replicas,omitempty" jsonschema:"How many copies run, on Kubernetes. Default 1."`
-	Database     Database              `json:"database,omitempty" jsonschema:"sqlite or postgres."`
+	Access       Access                `json:"access,omitempty" jsonschema:"Who may open the app: any member of the workspace, only invited people, or the public."`
+	PublicPaths  []string              `json:"publicPaths,omitempty" jsonschema:"Path prefixes of a private app that anyone may call, such as a webhook's. Wildcards and a bare / are refused."`
+	Replicas     int                   `json:"replicas,omitempty" jsonschema:"How many copies run, on Kubernetes. Only 1 with SQLite."`
+	Database     Database              `json:"database,omitempty" jsonschema:"Give the app a database, in DATABASE_URL."`
 	FileStorage  bool                  `json:"fileStorage,omitempty" jsonschema:"Give the app a folder that outlives deploys, in GHOSTY_FILES_DIR."`
-	Install      string                `json:"install,omitempty" jsonschema:"The command that installs dependencies. Detected by default."`
-	Build        string                `json:"build,omitempty" jsonschema:"The command that builds the app. Detected by default."`
-	Start        string                `json:"start,omitempty" jsonschema:"The command that starts the app. Detected by default."`
-	Migrate      string                `json:"migrate,omitempty" jsonschema:"A command that migrates the database, in place of the migrations folder."`
-	Static       string                `json:"static,omitempty" jsonschema:"The built folder to serve, with no process. Detected by default."`
+	Install      string                `json:"install,omitempty" jsonschema:"The shell command that installs dependencies. Detected by default."`
+	Build        string                `json:"build,omitempty" jsonschema:"The shell command that builds the app. Detected by default."`
+	Start        string                `json:"start,omitempty" jsonschema:"The shell command that starts the app. Detected by default."`
+	Migrate      string                `json:"migrate,omitempty" jsonschema:"A shell command that migrates the database, in place of the migrations folder."`
+	Static       string                `json:"static,omitempty" jsonschema:"A folder to serve with no process, such as dist, or . for the whole app. It must hold an index.html after the build, and excludes start. Detected by default."`
 	HealthCheck  string                `json:"healthCheck,omitempty" jsonschema:"A path that must answer 2xx before traffic moves. By default / must answer below 500."`
-	Env          map[string]string     `json:"env,omitempty" jsonschema:"Plain variables, for the build and the app."`
-	Secrets      []string              `json:"secrets,omitempty" jsonschema:"Variables that must be set as secrets before the app starts."`
-	MemoryMB     int                   `json:"memoryMB,omitempty" jsonschema:"The app's memory limit. Default 512."`
+	Env          map[string]string     `json:"env,omitempty" jsonschema:"Plain variables, for the build and the app. Everyone who has the code can read them."`
+	Secrets      []string              `json:"secrets,omitempty" jsonschema:"Names of variables that must be set as secrets before the app starts."`
+	MemoryMB     int                   `json:"memoryMB,omitempty" jsonschema:"The app's memory limit."`
 	AlwaysOn     bool                  `json:"alwaysOn,omitempty" jsonschema:"Keep the app running when idle. By default it sleeps and wakes on a request."`
 	Capabilities map[string]Capability `json:"capabilities,omitempty" jsonschema:"What other apps may ask to call, by name."`
 	Routines     []Routine             `json:"routines,omitempty" jsonschema:"Paths of the app that the platform calls on a schedule."`
@@ -56,14 +56,14 @@ type Config struct {
 // Capability is a part of an app that other apps may call.
 type Capability struct {
 	Description string   `json:"description,omitempty" jsonschema:"What a caller can do with it."`
-	Path        string   `json:"path" jsonschema:"The path it is served under, such as /api/totals."`
-	Approval    Approval `json:"approval,omitempty" jsonschema:"required (an admin approves each caller, the default) or open."`
+	Path        string   `json:"path" jsonschema:"The path prefix that callers reach, such as /api/totals."`
+	Approval    Approval `json:"approval,omitempty" jsonschema:"If required, an admin approves each calling app in the console. If open, any app of the workspace may connect."`
 }
 
 // Routine is a scheduled call to the app.
 type Routine struct {
-	Name     string `json:"name" jsonschema:"The routine's name."`
-	Schedule string `json:"schedule" jsonschema:"Five cron fields, such as 0 9 * * 1-5."`
-	Timezone string `json:"timezone,omitempty" jsonschema:"An IANA time zone, such as Europe/Madrid. Default UTC."`
-	Path     string `json:"path" jsonschema:"The path that receives the POST."`
+	Name     string `json:"name" jsonschema:"Unique in the app, and spelt like a capability's name."`
+	Schedule string `json:"schedule" jsonschema:"Five cron fields (minute, hour, day of the month, month, day of the week; Sunday is 0 or 7), or @hourly, @daily, @weekly, @monthly or @yearly."`
+	Timezone string `json:"timezone,omitempty" jsonschema:"An IANA time zone, such as Europe/Madrid."`
+	Path     string `json:"path" jsonschema:"The path that receives the POST. It may have a query."`
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -75,18 +74,6 @@ func TestTheToolListIsSmallFlatAndAnnotated(t *testing.T) {
 			slices.Contains([]string{"get", "list"}, verb) && !*hints.ReadOnlyHint,
 			slices.Contains([]string{"delete", "remove", "set"}, verb) && (*hints.ReadOnlyHint || !*hints.DestructiveHint):
 			t.Errorf("%s has the wrong hints", tool.Name)
-		}
-	}
-}
-
-func TestEveryToolIsDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/assistants.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, tool := range new(server).tools() {
-		if name := tool.declaration.Name; !strings.Contains(string(page), "`"+name+"`") {
-			t.Errorf("docs/assistants.md lacks %s", name)
 		}
 	}
 }

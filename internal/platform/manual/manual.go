@@ -35,6 +35,7 @@ func Mount(mux *http.ServeMux, names hosts.Names) {
 	route("/llms.txt", plainText, func(w http.ResponseWriter, r *http.Request) { writeContents(w, origin(r, names)) })
 	route("/llms-full.txt", plainText, writeEverything)
 	route("/docs/{page}", plainText, writePage)
+	route("/docs/app.config.schema.json", "application/json", func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, docs.ConfigSchema) })
 	// Installers look in both places.
 	for _, folder := range []string{"/.well-known/agent-skills/", "/.well-known/skills/"} {
 		route(folder+"index.json", "application/json", writeSkillIndex)
