@@ -58,6 +58,10 @@ func run(out, list string, trim bool) (err error) {
 			return err
 		}
 	}
+	return r.writePackages()
+}
+
+func (r *release) writePackages() error {
 	for _, p := range r.platforms {
 		if err := r.writeArchive(p); err != nil {
 			return err
