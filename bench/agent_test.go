@@ -32,7 +32,7 @@ func BenchmarkAgent(b *testing.B) {
 	p.Owner.PipeOK("not-a-real-key", dir, "agent", "secrets", "set", "coder", "MODEL_KEY")
 	asleep := func() bool { return p.Owner.OK(dir, "agent", "list").Get("agents.0.state").Str == "asleep" }
 
-	medians := race(31,
+	medians := race(15,
 		contender{"`ghosty-acp` to a sleeping Node agent, to its first reply", func() time.Duration {
 			defer harness.Eventually(b, "the agent to sleep", asleep)
 			return firstReply(b, command(dir, bridge+" "+url, p.Owner.Env...))

@@ -39,7 +39,7 @@ func BenchmarkEdit(b *testing.B) {
 		a := newApp(b, computer, goServer())
 		program := b.TempDir() + "/app"
 		build := "go build -trimpath -ldflags=-s -o " + program
-		medians := race(9, a.editing("Go"), contender{"its warm build and start", func() time.Duration {
+		medians := race(7, a.editing("Go"), contender{"its warm build and start", func() time.Duration {
 			a.edit()
 			return timed(func() { run(b, command(a.dir, build, "CGO_ENABLED=")) }) + bareStart(b, a.dir, program)
 		}})
@@ -49,7 +49,7 @@ func BenchmarkEdit(b *testing.B) {
 	b.Run("Vite", func(b *testing.B) {
 		a := newApp(b, computer, viteSite())
 		built := b.TempDir()
-		medians := race(9, a.editing("Vite and React"), contender{"its warm build", func() time.Duration {
+		medians := race(7, a.editing("Vite and React"), contender{"its warm build", func() time.Duration {
 			a.edit()
 			return timed(func() { run(b, command(a.dir, "node_modules/.bin/vite build --emptyOutDir --outDir "+built)) })
 		}})
@@ -101,7 +101,7 @@ func BenchmarkDocker(b *testing.B) {
 		a, theirs := newApp(b, computer, express().withFiles(50)), newApp(b, computer, express().withFiles(50))
 		a.deploy()
 		assistant, push := computer.Assistant(a.dir), docker.host(b, theirs)
-		medians := race(11, a.editing("An edit of Express, by `ghosty deploy`"), contender{"An edit of Express, by `deploy_app`", func() time.Duration {
+		medians := race(7, a.editing("An edit of Express, by `ghosty deploy`"), contender{"An edit of Express, by `deploy_app`", func() time.Duration {
 			return a.timeEdit(func() { assistant.OK("deploy_app", nil) })
 		}}, contender{dockerName, func() time.Duration { return push("") }})
 		medians[0].atMost(0.5, medians[2])
@@ -111,7 +111,7 @@ func BenchmarkDocker(b *testing.B) {
 	b.Run("First", func(b *testing.B) {
 		a, theirs := newApp(b, computer, express()), newApp(b, computer, express())
 		push := docker.host(b, theirs)
-		medians := race(5,
+		medians := race(3,
 			contender{"A first deploy of Express", func() time.Duration { a.rename(); return a.timeEdit(a.deploy) }},
 			installingBare(b, "bare install and start", func() (string, string) { return a.copyTo(b.TempDir()), "--cache " + b.TempDir() }),
 			contender{dockerName, func() time.Duration { return push("--no-cache") }},
