@@ -52,8 +52,6 @@ func verdict(met bool, format string, args ...any) string {
 
 func (f figure) ratio(peer figure) string { return fmt.Sprintf("%.2f×", f.value/peer.value) }
 
-func (f figure) alone() { f.row(figure{}, "", "") }
-
 func (f figure) beside(peer figure) { f.row(peer, f.ratio(peer), "") }
 
 func (f figure) under(limit float64) {
