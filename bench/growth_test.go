@@ -97,8 +97,10 @@ func BenchmarkGrowth(b *testing.B) {
 
 	b.Run("Logs", func(b *testing.B) {
 		// The app answers once its pipe has taken every line, which is at most a pipe's worth ahead of the log.
-		chatty := sizedServer(`const lines = Array.from({ length: size }, (_, i) => ('handled request ' + i).padEnd(99, '.') + '\n')
-			await new Promise(taken => process.stdout.write(lines.join(''), taken))`)
+		// It makes the lines in the round that warms up.
+		chatty := sizedServer(`const line = (_, i) => ('handled request ' + i).padEnd(99, '.') + '\n'
+			globalThis['lines' + size] ??= Buffer.from(Array.from({ length: size }, line).join(''))
+			await new Promise(taken => process.stdout.write(globalThis['lines' + size], taken))`)
 		dirs := map[int]string{}
 		grows("Log ingest", 20_000, "lines", func(lines int) func() time.Duration {
 			dir, url := computer.Deploy(unique("chatty"), chatty)
