@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
@@ -29,10 +30,11 @@ func (f *Facts) serverLacksProgram() bool {
 		f.failedAt(store.StageToolchain) && strings.Contains(f.Failure.Cause, "the server has no ")
 }
 
-// buildWithoutServer is a build that the server let down: its disk is full, or it cannot reach a public registry.
+// buildWithoutServer is a build that the server let down: its disk is full, or it cannot reach its package registry.
 func buildWithoutServer(f *Facts) *finding {
 	const (
-		registry    pattern = `registry\.npmjs\.org|registry\.yarnpkg\.com|(proxy|sum)\.golang\.org|pypi\.org|pythonhosted\.org|\)': /simple/`
+		// fetching is how npm, pnpm, Yarn, Go and pip speak of a request to their registry, whichever one the server uses.
+		fetching    pattern = `^npm (error|ERR!) (network )?(request to|invalid response body)|^npm (error|ERR!) 50[234] |ERR_PNPM_(META_)?FETCH|^error (Error: |An unexpected error occurred: )|/@v/|/lookup/|\)': /simple/`
 		unreachable pattern = `ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNRE|\b50[234]\b|no such host|i/o timeout|server misbehaving|connection (refused|reset)|Failed to establish a new connection|timed out`
 	)
 	if !f.building() {
@@ -46,11 +48,20 @@ func buildWithoutServer(f *Facts) *finding {
 	ownIndex := f.Code.find("requirements.txt", "index-url", "-i ").File != ""
 	for _, line := range f.Output {
 		fatal := !harmless.matches(line) || strings.Contains(line, "Retry(total=0") && !ownIndex
-		if fatal && registry.matches(line) && unreachable.matches(line) {
+		if fatal && fetching.matches(line) && unreachable.matches(line) && !f.choseHostOf(line) {
 			return found(api.VerdictPlatformFault, "The server could not reach the registry that the app's packages come from. The app's code is not the cause.").
 				advise("Wait a few minutes and run `ghosty redeploy`, or call the redeploy_app tool.").
 				advise("If it fails again, ask the server's administrator to check its network, proxy and registry settings.").cite(api.Evidence{Text: line})
 		}
 	}
 	return nil
+}
+
+// choseHostOf reports a line about an address that the app's own files name, for a registry or a package.
+func (f *Facts) choseHostOf(line string) bool {
+	const address pattern = `(?:https?://|ENOTFOUND |EAI_AGAIN )([\w.-]+)`
+	host := address.capture(line)
+	return host != nil && slices.ContainsFunc([]string{"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml"}, func(file string) bool {
+		return f.Code.find(file, "//"+host[0]).File != ""
+	})
 }

@@ -26,7 +26,7 @@ var cases = []struct {
 }{
 	{
 		name: "the npm registry is unreachable", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
-		output:  "npm error code ENOTFOUND\nnpm error network request to https://registry.npmjs.org/ms failed, reason: getaddrinfo ENOTFOUND registry.npmjs.org",
+		output:  "npm error code ENOTFOUND\nnpm error network request to https://registry.example.com/ms failed, reason: getaddrinfo ENOTFOUND registry.example.com",
 		verdict: api.VerdictPlatformFault, says: "code is not the cause",
 	},
 	{
@@ -37,7 +37,7 @@ var cases = []struct {
 	},
 	{
 		name: "a package that does not exist, after a retry", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
-		output:  "npm warn retry https://registry.npmjs.org/ms ETIMEDOUT\nnpm error code E404\nnpm error 404 Not Found - GET https://registry.npmjs.org/@acme%2fui - Not found\nnpm error 404  '@acme/ui@1' is not in this registry.",
+		output:  "npm warn retry https://registry.example.com/ms ETIMEDOUT\nnpm error code E404\nnpm error 404 Not Found - GET https://registry.example.com/@acme%2fui - Not found\nnpm error 404  '@acme/ui@1' is not in this registry.",
 		verdict: api.VerdictInstallFailed, at: "package.json:1", says: "@acme/ui",
 	},
 	{

@@ -157,11 +157,10 @@ func TestToolchainShowsNeitherItsSettingsNorTheHomeAroundIt(t *testing.T) {
 
 func TestMountPointIsNeverMadeThroughAVolumesLink(t *testing.T) {
 	home := t.TempDir()
-	toolchain := filepath.Join(home, "tools", "node")
-	must(t, os.MkdirAll(toolchain, 0o755))
 	r := open(t, sandbox.Options{})
 	spec := runner.Spec{
-		Owner: "app", Volumes: []runner.Volume{{Name: "home", Path: home}}, Tools: []runner.Tool{{Root: toolchain}}, Command: "true",
+		Owner: "app", Command: "true",
+		Volumes: []runner.Volume{{Name: "home", Path: home}, {Name: "inner", Path: filepath.Join(home, "tools", "inner")}},
 	}
 	must(t, r.WriteVolume(t.Context(), "app", "home", runnertest.Entries(map[string]string{"tools": "-> /var/tmp"})))
 	if _, err := r.Start(t.Context(), spec); err == nil {
