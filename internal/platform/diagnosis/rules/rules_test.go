@@ -30,6 +30,11 @@ var cases = []struct {
 		verdict: api.VerdictPlatformFault, says: "code is not the cause",
 	},
 	{
+		name: "an address that the app chose is unreachable", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
+		output:  "npm error code ENOTFOUND\nnpm error network request to https://typo.example.org/own.tgz failed, reason: getaddrinfo ENOTFOUND typo.example.org",
+		verdict: api.VerdictInstallFailed,
+	},
+	{
 		name: "pip calls an unreachable index a missing package", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
 		output: "WARNING: Retrying (Retry(total=0, connect=None)) after connection broken by 'NewConnectionError(': Failed to establish a new connection')': /simple/flask/\n" +
 			"ERROR: No matching distribution found for flask",
@@ -111,7 +116,7 @@ No module named 'dotenv'
 }
 
 var code = fstest.MapFS{
-	"package.json":     {Data: []byte(`{"dependencies": {"@acme/ui": "1"}}`)},
+	"package.json":     {Data: []byte(`{"dependencies": {"@acme/ui": "1", "own": "https://typo.example.org/own.tgz"}}`)},
 	"server.js":        {Data: []byte("start()\nsave()\n")},
 	"src/index.ts":     {Data: []byte("import fs from 'fs'\n")},
 	"vendor/router.js": {Data: []byte("add()\n")},
