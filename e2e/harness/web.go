@@ -11,15 +11,11 @@ import (
 	"github.com/ghosty/ghosty/client"
 )
 
-// Get fetches a URL as a stranger, following no redirect. As a browser does, it asks again while the app is waking up.
+// Get fetches a URL as a stranger, following no redirect.
 func Get(t testing.TB, url string) (status int, body string) {
 	t.Helper()
-	Eventually(t, url+" to wake", func() bool {
-		var err error
-		status, body, err = Fetch(client.HTTP(), url)
-		Check(t, err)
-		return status != http.StatusServiceUnavailable || !strings.Contains(body, "<title>Waking up")
-	})
+	status, body, err := Fetch(client.HTTP(), url)
+	Check(t, err)
 	return status, body
 }
 
@@ -31,10 +27,19 @@ func Serves(t testing.TB, url, text string) {
 	}
 }
 
-// Fetch asks for a page. It may be called from any goroutine.
+// Fetch asks for a page. As a browser does, it asks again while the app is waking up. It may be called from any goroutine.
 func Fetch(c *http.Client, url string) (status int, body string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), Patience)
 	defer cancel()
+	for {
+		status, body, err = fetchOnce(ctx, c, url)
+		if status != http.StatusServiceUnavailable || !strings.Contains(body, "<title>Waking up") {
+			return status, body, err
+		}
+	}
+}
+
+func fetchOnce(ctx context.Context, c *http.Client, url string) (status int, body string, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return 0, "", err
