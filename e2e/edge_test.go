@@ -85,7 +85,7 @@ func openStreams(t *testing.T, c *http.Client, url string) (expectCut func()) {
 	if _, message, err := socket.ReadMessage(); string(message) != "hello" {
 		t.Fatalf("the WebSocket gave %q, %v", message, err)
 	}
-	events := bufio.NewReader(beginRequest(t, c, "GET", url+"/events", nil).Body)
+	events := bufio.NewReader(beginRequest(t, c, "GET", url+"/events", nil, "Accept", "text/event-stream").Body)
 	if event, err := events.ReadString('\n'); event != "data: hello\n" {
 		t.Fatalf("the event stream gave %q, %v", event, err)
 	}
@@ -155,4 +155,23 @@ func TestAVisitorIsToldPlainlyWhenAnAppCannotAnswer(t *testing.T) {
 		t.Errorf("a program got %q", body)
 	}
 	page.Sees("Awake at last")
+}
+
+func TestStreamsToAnOldVersionGetAGracePeriodAndThenEnd(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	dir, url := p.Owner.Deploy("mirror", harness.Files{"server.js": mirrorApp})
+	expectCut := openStreams(t, client.HTTP(), url)
+	socket, _, err := dialMirror(client.HTTP(), url, url)
+	harness.Check(t, err)
+	defer socket.Close()
+
+	harness.Write(t, dir, version("v2"))
+	p.Owner.OK(dir, "deploy")
+	harness.Serves(t, url, "v2")
+	harness.Check(t, socket.WriteMessage(websocket.TextMessage, []byte("still there")))
+	if _, message, err := socket.ReadMessage(); string(message) != "still there" {
+		t.Errorf("after the switch the WebSocket gave %q, %v", message, err)
+	}
+	expectCut()
 }
