@@ -202,13 +202,8 @@ func TestSimultaneousDeploysEndInARightState(t *testing.T) {
 		for n := 1; n <= 10; n++ {
 			last = "v" + strconv.Itoa(n) + "."
 			harness.Write(t, dir, version(last))
-			cmd := p.Owner.Command(dir, "deploy", "--json")
-			harness.Check(t, cmd.Start())
-			deploys.Go(func() { cmd.Wait() })
-			harness.Eventually(t, "the deploy to be accepted", func() bool {
-				list, err := client.Call(t.Context(), p.Owner.Client(), api.ListDeploys, api.ListDeploysInput{AppRef: api.AppRef{App: "contended"}})
-				return err == nil && len(list.Deploys) > n
-			})
+			wait := p.Owner.BeginDeploy(dir)
+			deploys.Go(func() { wait() })
 		}
 		deploys.Wait()
 		harness.Serves(t, url, last)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"bufio"
 	"context"
 	"encoding/base64"
 	"fmt"
@@ -388,19 +387,10 @@ func TestWaitingForADeploy(t *testing.T) {
 
 	t.Run("the command rides out a restart of the server", func(t *testing.T) {
 		dir := p.Owner.Folder("patient", harness.Files{"server.js": "setTimeout(() => {" + serverSaying("up")["server.js"] + "}, 2000)"})
-		deploy := p.Owner.Command(dir, "deploy", "--json")
-		output, _ := deploy.StdoutPipe()
-		harness.Check(t, deploy.Start())
-		defer deploy.Wait()
-		lines, last := bufio.NewScanner(output), ""
-		for restarted := false; lines.Scan(); {
-			if last = lines.Text(); !restarted && strings.Contains(last, `"deploy_id"`) {
-				p.Kill()
-				p.Start()
-				restarted = true
-			}
-		}
-		if !strings.HasPrefix(last, `{"ok":true`) || !strings.Contains(last, `"status":"live"`) {
+		wait := p.Owner.BeginDeploy(dir)
+		p.Kill()
+		p.Start()
+		if last := wait(); !last.Get("ok").Bool() || last.Get("status").String() != "live" {
 			t.Errorf("it ended with %s", last)
 		}
 	})

@@ -100,12 +100,10 @@ func TestAfterAKillAppsAnswerAgainAndAcceptedDeploysFinish(t *testing.T) {
 
 		harness.Write(t, dir, version("v2"))
 		harness.Write(t, dir, harness.Files{"app.config.json": `{"name": "survivor", "access": "public", "build": "sleep 3"}`})
-		result := make(chan harness.Result)
-		go func() { result <- p.Owner.Run(dir, "deploy") }()
-		harness.Eventually(t, "the build to start", func() bool { return p.Owner.OK(dir, "deploys").Get("deploys.#").Int() == 3 })
+		wait := p.Owner.BeginDeploy(dir)
 		p.Kill()
 		p.Start()
-		if ended := <-result; ended.Get("status").String() != "live" {
+		if ended := wait(); ended.Get("status").String() != "live" {
 			t.Fatalf("the deploy ended as %s", ended)
 		}
 		harness.Serves(t, url, "v2-secret")

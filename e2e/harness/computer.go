@@ -1,9 +1,11 @@
 package harness
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -80,8 +82,30 @@ func (c *Computer) Pipe(input, dir string, args ...string) Result {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		return Result{Exit: -1, Stderr: err.Error()}
 	}
-	lines := strings.Split(strings.TrimSpace(stdout.String()), "\n")
-	return Result{gjson.Parse(lines[len(lines)-1]), cmd.ProcessState.ExitCode(), stdout.String(), stderr.String()}
+	return resultOf(cmd, stdout.String(), stderr.String())
+}
+
+func resultOf(cmd *exec.Cmd, stdout, stderr string) Result {
+	lines := strings.Split(strings.TrimSpace(stdout), "\n")
+	return Result{gjson.Parse(lines[len(lines)-1]), cmd.ProcessState.ExitCode(), stdout, stderr}
+}
+
+// BeginDeploy runs `ghosty deploy`, and returns once the command has heard that the server accepted it, or has ended.
+func (c *Computer) BeginDeploy(dir string) (wait func() Result) {
+	c.t.Helper()
+	cmd := c.Command(dir, "deploy", "--json")
+	output, err := cmd.StdoutPipe()
+	Check(c.t, err)
+	Check(c.t, cmd.Start())
+	var printed strings.Builder
+	lines := bufio.NewScanner(io.TeeReader(output, &printed))
+	for lines.Scan() && !strings.Contains(lines.Text(), `"deploy_id"`) {
+	}
+	return func() Result {
+		io.Copy(&printed, output)
+		cmd.Wait()
+		return resultOf(cmd, printed.String(), "")
+	}
 }
 
 // OK is Run for a command that must succeed.
