@@ -187,12 +187,10 @@ func TestTheOfficialTypeScriptClientsAcceptTheServer(t *testing.T) {
 	if output, err := exec.Command("npm", "install", "--prefix", clients, "--no-save", "--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund").CombinedOutput(); err != nil {
 		t.Fatalf("install the clients: %v\n%s", err, output)
 	}
-	node, err := exec.LookPath("node22") // The Inspector needs it, and scripts/test provides it.
-	harness.Check(t, err)
 	p := harness.Quickstart(t)
 	run := func(t *testing.T, script string, args ...string) (stdout, stderr string) {
 		var warnings strings.Builder
-		cmd := exec.CommandContext(t.Context(), node, append([]string{filepath.Join(clients, script)}, args...)...)
+		cmd := exec.CommandContext(t.Context(), "node", append([]string{filepath.Join(clients, script)}, args...)...)
 		cmd.Dir, cmd.Env, cmd.Stderr = t.TempDir(), p.Owner.Env, &warnings
 		output, err := cmd.Output()
 		if err != nil {

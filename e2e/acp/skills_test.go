@@ -15,7 +15,7 @@ func TestTheSkillsClientInstallsEverySkillFromAServer(t *testing.T) {
 	client, err := filepath.Abs("peers/node_modules/skills/bin/cli.mjs")
 	harness.Check(t, err)
 	variables := []string{"HOME=" + t.TempDir(), "DISABLE_TELEMETRY=1", "DO_NOT_TRACK=1"}
-	add := command(t, variables, "node22", client, "add", p.Console, "--yes", "--agent", "claude-code")
+	add := command(t, variables, "node", client, "add", p.Console, "--yes", "--agent", "claude-code")
 	add.Dir = t.TempDir()
 	if output, err := add.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
