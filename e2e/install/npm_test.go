@@ -73,6 +73,9 @@ func TestAGlobalNPMInstall(t *testing.T) {
 			t.Errorf("after %v: %s", signal, status)
 		}
 	}
+	if status := u.signalsAServer(syscall.SIGKILL); status != "signal: killed" {
+		t.Errorf("after a signal that the launcher cannot catch: %s", status)
+	}
 	if status := u.signalsAServer(syscall.SIGHUP); status != "signal: hangup" {
 		t.Errorf("after a signal that the program does not catch: %s", status)
 	}
@@ -86,7 +89,11 @@ func (u *user) signalsAServer(signal syscall.Signal) string {
 	output, err := server.StdoutPipe()
 	harness.Check(u.t, err)
 	harness.Check(u.t, server.Start())
-	defer time.AfterFunc(harness.Patience, func() { server.Process.Kill(); input.Close() }).Stop()
+	defer time.AfterFunc(harness.Patience, func() {
+		u.t.Errorf("the program outlived its launcher's %v signal", signal)
+		server.Process.Kill()
+		input.Close()
+	}).Stop()
 
 	id := strconv.Quote(signal.String())
 	io.WriteString(input, `{"jsonrpc":"2.0","id":`+id+`,"method":"ping"}`+"\n")

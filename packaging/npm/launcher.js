@@ -33,7 +33,14 @@ for (const signal of signals) {
 
 const child = spawn(path, process.argv.slice(2), { stdio: 'inherit' })
 child.on('error', (error) => fail(`Could not start ${path}: ${error.message}\nInstall ${name}-${version}.tgz again.`))
+
+// SIGKILL cannot be passed on. It closes this shell's input, though, and the shell then stops the program.
+// Windows needs none: there Node's children end with it.
+const watchdog = windows ? null : spawn('/bin/sh', ['-c', `read _ || kill ${child.pid}`], { stdio: ['pipe', 'ignore', 'ignore'], detached: true })
+watchdog?.on('error', () => {}) // The program works without it.
+
 child.on('exit', (status, signal) => {
+  watchdog?.kill('SIGKILL')
   if (signal) {
     process.removeAllListeners(signal)
     process.kill(process.pid, signal)
