@@ -12,7 +12,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 )
 
-// Reason marks the failures whose remedy depends on whose database it is.
+// Reason marks the failures that a caller explains in its own way.
 type Reason string
 
 const (
@@ -20,6 +20,8 @@ const (
 	HistoryDiffers Reason = "history"
 	// LosesData is a migration that needs confirming.
 	LosesData Reason = "data_loss"
+	// StatementRefused is a statement of a file that the database refused.
+	StatementRefused Reason = "statement"
 )
 
 // Error is a fault in an app's SQL or in its database. Nothing was changed.
@@ -48,7 +50,7 @@ func blame(file File, s statement, err error) error {
 	if !ok {
 		return err
 	}
-	fault.File, fault.Line = file.Path, s.line
+	fault.File, fault.Line, fault.Reason = file.Path, s.line, StatementRefused
 	fault.Problem = fmt.Sprintf("%s failed at line %d: %s The statement is: %s", file.Path, s.line, fault.Problem, s.excerpt())
 	return fault
 }

@@ -11,7 +11,9 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
 )
 
@@ -56,17 +58,17 @@ type build struct {
 	endTurn func()
 }
 
-// Build plans, installs and builds. An app's own fault is a *Failure.
+// Build plans, installs and builds. A failure that its builder can be told of is a *store.Failure.
 //
 // When the dependencies are known and there is nothing to compile, it starts no process and reads only the files that
 // planning names. The caller syncs the release's layers.
-func (builder *Builder) Build(ctx context.Context, request Request) (Release, error) {
+func (builder *Builder) Build(ctx context.Context, request Request) (runner.Release, error) {
 	if request.Log == nil {
 		request.Log = io.Discard
 	}
 	source, err := builder.runner.OpenLayers(ctx, request.App, request.Source...)
 	if err != nil {
-		return Release{}, fmt.Errorf("open source: %w", err)
+		return runner.Release{}, fmt.Errorf("open source: %w", err)
 	}
 	defer source.Close()
 	b := &build{Builder: builder, Request: request, source: source}
@@ -74,10 +76,10 @@ func (builder *Builder) Build(ctx context.Context, request Request) (Release, er
 
 	b.plan, err = buildplan.Detect(source, request.Config)
 	if refused, ok := errors.AsType[*buildplan.Error](err); ok {
-		return Release{}, &Failure{Step: StepPlan, Cause: refused.Problem, Next: refused.Fix, File: refused.File, Line: refused.Line}
+		return runner.Release{}, &store.Failure{Stage: store.StagePlan, Cause: refused.Problem, Next: refused.Fix, File: refused.File, Line: refused.Line}
 	}
 	if err != nil {
-		return Release{}, fmt.Errorf("plan build: %w", err)
+		return runner.Release{}, fmt.Errorf("plan build: %w", err)
 	}
 	b.say("Detected: %s.", b.plan.Kind)
 	for _, reason := range b.plan.Reasons {
@@ -85,15 +87,15 @@ func (builder *Builder) Build(ctx context.Context, request Request) (Release, er
 	}
 
 	if err := b.findToolchains(); err != nil {
-		return Release{}, err
+		return runner.Release{}, err
 	}
 	layers, err := b.dependencies(ctx)
 	if err != nil {
-		return Release{}, err
+		return runner.Release{}, err
 	}
 	// The source goes over the dependencies, so the app sees its own package.json and not the one that was installed from.
 	if layers, err = b.compile(ctx, slices.Concat(layers, request.Source)); err != nil {
-		return Release{}, err
+		return runner.Release{}, err
 	}
 	return b.release(ctx, layers)
 }
@@ -104,29 +106,21 @@ func (b *build) compile(ctx context.Context, layers []string) ([]string, error) 
 		return layers, nil
 	}
 	for _, command := range b.plan.Build {
-		b.say("Building: %s", command)
+		b.say(logs.StepMark+"Building: %s", command)
 	}
 	built := "build-" + b.ID
-	// A deploy that is taken over after a crash builds again under the same id.
-	if exists, err := b.runner.HasLayer(ctx, b.App, built); err != nil {
-		return nil, fmt.Errorf("look for layer: %w", err)
-	} else if exists {
-		if err := b.runner.RemoveLayer(ctx, b.App, built); err != nil {
-			return nil, fmt.Errorf("remove unfinished layer: %w", err)
-		}
-	}
 	err := b.run(ctx, step{
-		name:    StepBuild,
+		stage:   store.StageBuild,
 		command: buildplan.Sequence(b.plan.Build),
-		env:     slices.Concat(b.plan.Env, b.plan.BuildEnv),
+		env:     slices.Concat(b.plan.Env, b.plan.BuildEnv, b.ownEnv(), b.Env),
 		code:    layers,
 		capture: built,
 	})
 	return append(layers, built), err
 }
 
-func (b *build) release(ctx context.Context, layers []string) (Release, error) {
-	release := Release{Kind: b.plan.Kind, Layers: layers, Migrate: b.plan.Migrate}
+func (b *build) release(ctx context.Context, layers []string) (runner.Release, error) {
+	release := runner.Release{Kind: b.plan.Kind, Layers: layers, Migrate: b.plan.Migrate}
 	if b.plan.Start != "" || b.plan.Migrate != "" {
 		release.Start, release.Env, release.Tools, release.Scratch = b.plan.Start, b.plan.Env, b.path(), b.plan.Scratch
 	}

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/builds"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 func TestAStaticSiteStartsNoProcess(t *testing.T) {
@@ -23,7 +23,7 @@ func TestASiteWithNoFrontPageFails(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, files{"page.html": "hello"})
 	a.request.Config.Build, a.request.Config.Static = "mkdir -p dist/browser && cp page.html dist/browser/index.html", "dist"
-	a.wantFailure(builds.StepBuild, `set "static": "dist/browser"`)
+	a.wantFailure(store.StageBuild, `set "static": "dist/browser"`)
 
 	a.request.Config.Static = "dist/browser"
 	if release := a.build(); release.Static != "dist/browser" {
@@ -34,7 +34,7 @@ func TestASiteWithNoFrontPageFails(t *testing.T) {
 func TestAMistakeInAManifestIsLocated(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, files{"package.json": "{\n\n,}"})
-	if failure := a.wantFailure(builds.StepPlan, "not valid JSON"); failure.File != "package.json" || failure.Line != 3 {
+	if failure := a.wantFailure(store.StagePlan, "not valid JSON"); failure.File != "package.json" || failure.Line != 3 {
 		t.Errorf("%+v", failure)
 	}
 }
@@ -44,7 +44,7 @@ func TestABuildGetsItsOwnVariablesAndTheProxyButNoOthers(t *testing.T) {
 	t.Setenv("NO_PROXY", "inside.example.com")
 	a := newApp(t, files{"server.js": ""})
 	a.request.Config.Build, a.request.Config.Env = "env", map[string]string{"COLOUR": "green"}
-	a.request.Env = []string{"BUILD_SECRET=for-builds"}
+	a.request.Secrets = []string{"BUILD_SECRET=for-builds"}
 	release := a.build()
 
 	log := a.log.String()
@@ -62,7 +62,23 @@ func TestABuildThatNeverEndsIsStopped(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, files{"index.html": ""})
 	a.request.Config.Build, a.builder.TimeLimit = "sleep 600", 50*time.Millisecond
-	a.wantFailure(builds.StepBuild, "stopped after 50ms")
+	if failure := a.wantFailure(store.StageBuild, "stopped after 50ms"); failure.Reason != store.ReasonTimedOut {
+		t.Errorf("%#v", failure)
+	}
+}
+
+func TestALanguageThatTheServerLacksIsNotTheAppsFault(t *testing.T) {
+	for fix, source := range map[string]files{
+		"install Go":       {"go.mod": "module shop", "main.go": "package main"},
+		"install Python 3": {"main.py": ""},
+		"install Node":     {"server.js": ""},
+	} {
+		t.Run(fix, func(t *testing.T) {
+			a := newApp(t, source)
+			t.Setenv("PATH", t.TempDir())
+			a.wantFailure(store.StagePlatform, fix)
+		})
+	}
 }
 
 // cancelOn cancels a build when a word shows up in its log.
@@ -98,7 +114,7 @@ func TestGoIsCompiledAndItsErrorsAreShown(t *testing.T) {
 	a.wantOutput(a.build(), "hello")
 
 	a.edit(files{"cmd/shop/main.go": `package main; func main() { greet() }`})
-	a.wantFailure(builds.StepBuild, "The build failed")
+	a.wantFailure(store.StageBuild, "The build failed")
 	if !strings.Contains(a.log.String(), "cmd/shop/main.go:1") {
 		t.Errorf("the log lacks the compiler's error:\n%s", &a.log)
 	}

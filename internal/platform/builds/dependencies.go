@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 // dependencies settles the version of Node and returns the layers of the plan's installs, making those that are missing.
@@ -146,8 +148,13 @@ func (b *build) install(ctx context.Context, install buildplan.Install, layers [
 	if err != nil {
 		return fmt.Errorf("write install's inputs: %w", err)
 	}
-	b.say("Installing: %s", install.Command)
-	return b.run(ctx, step{name: StepInstall, command: install.Command, env: install.Env, code: code, capture: result})
+	b.say(logs.StepMark+"Installing: %s", install.Command)
+	return b.run(ctx, step{stage: store.StageInstall, command: install.Command, env: b.installEnv(install), code: code, capture: result})
+}
+
+// installEnv is all the variables that an install gets but the server's. Any of them may change what it makes.
+func (b *build) installEnv(install buildplan.Install) []string {
+	return slices.Concat(install.Env, b.ownEnv())
 }
 
 // read passes an input's mode and content to use.

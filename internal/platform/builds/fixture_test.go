@@ -16,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/builds"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
 	"github.com/ghosty/ghosty/internal/platform/toolchains/nodemirror"
 )
@@ -63,7 +64,7 @@ func (a *app) edit(changes files) {
 	a.request.Source = append(a.request.Source, layer)
 }
 
-func (a *app) try() (builds.Release, error) {
+func (a *app) try() (runner.Release, error) {
 	a.builds++
 	a.request.ID = fmt.Sprint("b", a.builds)
 	a.log.Reset()
@@ -71,7 +72,7 @@ func (a *app) try() (builds.Release, error) {
 	return a.builder.Build(a.t.Context(), a.request)
 }
 
-func (a *app) build() builds.Release {
+func (a *app) build() runner.Release {
 	a.t.Helper()
 	release, err := a.try()
 	if err != nil {
@@ -80,11 +81,11 @@ func (a *app) build() builds.Release {
 	return release
 }
 
-func (a *app) wantFailure(step builds.Step, words string) *builds.Failure {
+func (a *app) wantFailure(step store.Stage, words string) *store.Failure {
 	a.t.Helper()
 	_, err := a.try()
-	failure, ok := errors.AsType[*builds.Failure](err)
-	if !ok || failure.Step != step || !strings.Contains(failure.Cause+" "+failure.Next, words) {
+	failure, ok := errors.AsType[*store.Failure](err)
+	if !ok || failure.Stage != step || !strings.Contains(failure.Cause+" "+failure.Next, words) {
 		a.t.Fatalf("got %#v, want a failure to %s with %q\n%s", err, step, words, &a.log)
 	}
 	return failure
@@ -99,7 +100,7 @@ func (a *app) wantStarts(want int32) {
 }
 
 // output runs a release whose app prints something and ends.
-func (a *app) output(release builds.Release) string {
+func (a *app) output(release runner.Release) string {
 	a.t.Helper()
 	var output bytes.Buffer
 	exit, err := runner.Run(a.t.Context(), a.runner.Runner, runner.Spec{
@@ -112,7 +113,7 @@ func (a *app) output(release builds.Release) string {
 	return strings.TrimSpace(output.String())
 }
 
-func (a *app) wantOutput(release builds.Release, want string) {
+func (a *app) wantOutput(release runner.Release, want string) {
 	a.t.Helper()
 	if got := a.output(release); got != want {
 		a.t.Errorf("the app printed %q, want %q\nafter\n%s", got, want, &a.log)

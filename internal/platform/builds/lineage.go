@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
 )
@@ -35,13 +34,9 @@ const installationFormat = "%d-%d-%s"
 // lineage finds, among an app's layers, those of an install that runs over the layers below.
 func (b *build) lineage(install buildplan.Install, digests inputDigests, below, existing []string) lineage {
 	toolchain := b.toolchains[install.Language]
-	settings := slices.DeleteFunc(pairs(b.Config.Env), func(variable string) bool {
-		tool, _, _ := strings.Cut(strings.ToLower(variable), "_")
-		return !slices.Contains([]string{"npm", "pnpm", "yarn", "bun", "pip"}, tool)
-	})
 	key := fmt.Appendf(nil, "%q", slices.Concat(
 		[]string{runtime.GOOS, runtime.GOARCH, toolchain.Version, toolchain.Tool.Root, install.Command, digests.settings},
-		install.Env, settings, below,
+		b.installEnv(install), below,
 	))
 	l := lineage{prefix: fmt.Sprintf("deps-%.16x-", sha256.Sum256(key))}
 	for _, layer := range existing {

@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ghosty/ghosty/internal/platform/builds"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains/nodemirror"
 )
 
@@ -39,7 +39,7 @@ func TestOnlyAChangedDependencyInstallsAgain(t *testing.T) {
 	a.wantStarts(0)
 
 	a.edit(files{"package.json": nodeApp(`"start": "greet"`)["package.json"]})
-	a.request.Config.Env = map[string]string{"COLOUR": "green"}
+	a.request.Env = []string{"GHOSTY_ENV=preview"}
 	a.wantOutput(a.build(), "hello")
 	a.wantStarts(0)
 
@@ -47,6 +47,21 @@ func TestOnlyAChangedDependencyInstallsAgain(t *testing.T) {
 	a.wantOutput(a.build(), "hola")
 	a.wantStarts(1)
 	a.wantOutput(first, "hello 1")
+}
+
+func TestAnInstallRunsAgainWhenAVariableThatItSeesChanges(t *testing.T) {
+	t.Parallel()
+	source := nodeApp("")
+	source["greeter.tgz"] = tarball(files{
+		"package.json": `{"name": "greeter", "version": "1.0.0", "scripts": {"install": "echo \"module.exports = '$WORD-$KEY$GHOSTY_ENV'\" > index.js"}}`,
+	})
+	a := newApp(t, source)
+	a.request.Config.Env, a.request.Secrets, a.request.Env = map[string]string{"WORD": "hello"}, []string{"KEY=old"}, []string{"GHOSTY_ENV=preview"}
+	a.wantOutput(a.build(), "hello-old 1")
+	a.request.Config.Env["WORD"] = "hola"
+	a.wantOutput(a.build(), "hola-old 1")
+	a.request.Secrets = nil
+	a.wantOutput(a.build(), "hola- 1")
 }
 
 func TestAFreshInstallReplacesTheOldOneForLaterBuilds(t *testing.T) {
@@ -117,7 +132,7 @@ func TestAnAppRunsOnTheNodeItAsksFor(t *testing.T) {
 	a.wantStarts(0)
 
 	a.edit(files{".nvmrc": "95"})
-	if failure := a.wantFailure(builds.StepToolchain, "No release of Node matches 95"); failure.File != ".nvmrc" {
+	if failure := a.wantFailure(store.StageToolchain, "No release of Node matches 95"); failure.File != ".nvmrc" {
 		t.Errorf("the failure blames %q", failure.File)
 	}
 }
@@ -149,7 +164,7 @@ func TestAFailedInstallIsTheAppsFaultAndLeavesNothingToReuse(t *testing.T) {
 	source["greeter.tgz"] = tarball(files{"package.json": `{"name": "greeter", "version": "1.0.0", "scripts": {"install": "echo no compiler; exit 7"}}`})
 	a := newApp(t, source)
 	for range 2 {
-		a.wantFailure(builds.StepInstall, "exit status 7")
+		a.wantFailure(store.StageInstall, "exit status 7")
 	}
 	if !strings.Contains(a.log.String(), "no compiler") {
 		t.Errorf("the log lacks the script's output:\n%s", &a.log)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ghosty/ghosty/internal/platform/builds"
 	"github.com/ghosty/ghosty/internal/platform/runner/plain"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 // serveIndex serves a package index with versions 1.0 and 2.0 of each module. A module's main function is also a program.
@@ -75,7 +75,7 @@ func TestPythonInstallsFromTheServersIndex(t *testing.T) {
 	a.wantOutput(a.build(), "Flask 2.0")
 
 	a.edit(files{"pyproject.toml": "[project]\nrequires-python = '>=9'"})
-	a.wantFailure(builds.StepToolchain, "asks for Python >=9")
+	a.wantFailure(store.StageToolchain, "asks for Python >=9")
 }
 
 func TestAPythonAppRunsInItsOwnEnvironment(t *testing.T) {

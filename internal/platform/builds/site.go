@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 // findSite returns the folder to serve. A site without a front page would go live as nothing but 404s, so it fails.
@@ -24,8 +26,8 @@ func (b *build) findSite(ctx context.Context, layers []string) (string, error) {
 		}
 	}
 
-	failure := &Failure{
-		Step:  StepBuild,
+	failure := &store.Failure{
+		Stage: store.StageBuild, Reason: store.ReasonNoFrontPage,
 		Cause: fmt.Sprintf("There is no %s, so the site would have no front page.", path.Join(b.plan.Static[0], "index.html")),
 		Next:  `Set "static" in app.config.json to the folder that holds the site's index.html, or "start" if the app is a server.`,
 	}

@@ -12,12 +12,13 @@ import (
 
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/runner"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
 )
 
 // step is one command of a build, whose changes become a layer.
 type step struct {
-	name    Step
+	stage   store.Stage
 	command string
 	env     []string
 	code    []string
@@ -36,13 +37,13 @@ func (b *build) run(ctx context.Context, s step) error {
 		Tools:   b.path(),
 		Code:    s.code,
 		Capture: s.capture,
-		Volumes: b.caches(s.name),
+		Volumes: b.caches(s.stage),
 		Limits:  runner.Limits{MemoryMB: memoryMB, Background: true},
 		Stdout:  b.Log,
 		Stderr:  b.Log,
 	})
 	if err != nil {
-		return fmt.Errorf("start %s: %w", s.name, err)
+		return fmt.Errorf("start %s: %w", s.stage, err)
 	}
 	limited, cancel := context.WithTimeout(ctx, b.TimeLimit)
 	defer cancel()
@@ -53,21 +54,22 @@ func (b *build) run(ctx context.Context, s step) error {
 	}
 
 	exit := process.Exit()
-	failure := &Failure{Step: s.name, Exit: exit, Refused: process.Refused()}
+	failure := &store.Failure{Stage: s.stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: process.Refused()}
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case exit.OK():
 		return nil
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
-		failure.Cause = fmt.Sprintf("The %s was stopped after %v without finishing.", s.name, b.TimeLimit)
+		failure.Reason = store.ReasonTimedOut
+		failure.Cause = fmt.Sprintf("The %s was stopped after %v without finishing.", s.stage, b.TimeLimit)
 		failure.Next = "Check that its command ends by itself: it must not start a server, watch for changes or wait for an answer."
 	case exit.Fault != nil:
-		return fmt.Errorf("run %s: %w", s.name, exit.Fault)
+		return fmt.Errorf("run %s: %w", s.stage, exit.Fault)
 	case exit.OutOfMemory:
-		failure.Cause = fmt.Sprintf("The %s ran out of memory, at %d MB.", s.name, memoryMB)
+		failure.Cause = fmt.Sprintf("The %s ran out of memory, at %d MB.", s.stage, memoryMB)
 		failure.Next = fmt.Sprintf(`Make it need less, or set "memoryMB" in app.config.json above %d.`, memoryMB)
-	case s.name == StepInstall:
+	case s.stage == store.StageInstall:
 		failure.Cause = fmt.Sprintf("Installing the app's dependencies failed, with exit status %d.", exit.Code)
 		failure.Next = "The end of the log says which one. Correct its name or version, and deploy again."
 	default:
@@ -100,7 +102,7 @@ func (b *build) yieldTurn() {
 }
 
 // environment lists a step's variables. The server's come first, so that the app's own outrank them.
-func (b *build) environment(planned []string) []string {
+func (b *build) environment(own []string) []string {
 	env := append(toolchains.ProxyEnv(), "NO_COLOR=1", "DO_NOT_TRACK=1")
 	for _, need := range b.plan.Toolchains {
 		env = append(env, b.toolchains[need.Language].Env...)
@@ -110,8 +112,11 @@ func (b *build) environment(planned []string) []string {
 			return strings.Contains(variable, "npm_config_registry=") || strings.HasPrefix(variable, "YARN_NPM_REGISTRY_SERVER=")
 		})
 	}
-	return slices.Concat(env, planned, pairs(b.Config.Env), b.Env)
+	return append(env, own...)
 }
+
+// ownEnv lists the variables that the app's builder has set.
+func (b *build) ownEnv() []string { return slices.Concat(pairs(b.Config.Env), b.Secrets) }
 
 // namesOwnRegistry reports whether the app chooses its npm registry in a file, which a variable would override.
 func (b *build) namesOwnRegistry() bool {
@@ -149,11 +154,11 @@ func (b *build) path() []runner.Tool {
 	return append(tools, system...)
 }
 
-func (b *build) caches(name Step) []runner.Volume {
+func (b *build) caches(stage store.Stage) []runner.Volume {
 	var volumes []runner.Volume
 	for _, cache := range b.plan.Caches {
 		// A framework's cache may be inside node_modules, which the install must be free to replace.
-		if cache.At == "" || name == StepBuild {
+		if cache.At == "" || stage == store.StageBuild {
 			volumes = append(volumes, runner.Volume{Name: CachePrefix + cache.Name, At: cache.At, Env: locate(cache)})
 		}
 	}

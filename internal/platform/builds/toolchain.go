@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
 )
 
@@ -46,7 +47,10 @@ func toolchainFailure(need buildplan.Toolchain, err error) error {
 	if !ok {
 		return fmt.Errorf("find %s: %w", need.Language, err)
 	}
-	failure := &Failure{Step: StepToolchain, Cause: unavailable.Problem, Next: unavailable.Fix, File: need.From}
+	if unavailable.ServersFault {
+		return &store.Failure{Stage: store.StagePlatform, Cause: unavailable.Problem + " The app's code is not the cause.", Next: unavailable.Fix}
+	}
+	failure := &store.Failure{Stage: store.StageToolchain, Cause: unavailable.Problem, Next: unavailable.Fix, File: need.From}
 	if need.From != "" {
 		failure.Cause += " The version is set in " + need.From + "."
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/pathprefix"
 	"github.com/ghosty/ghosty/internal/platform/runner"
@@ -52,15 +53,24 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if failure == nil {
 		return
 	}
-	g.notes.Do(func() { g.sites.Note(g.caller, fmt.Sprintf("%s: %s %s", failure.Code, failure.Message, failure.Next)) })
+	label := string(failure.Code) + ": "
+	if parts := splitCall(r); failure.Code == api.CodeConnectionNotApproved {
+		label = logs.RefusedCallLabel(parts[0], parts[1])
+	}
+	g.notes.Do(func() { g.sites.Note(g.caller, label+failure.Message+" "+failure.Next) })
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(failure.Code.Status())
 	json.NewEncoder(w).Encode(failure)
 }
 
+// splitCall returns the app, the capability and the rest of a call's path, as far as it has them.
+func splitCall(r *http.Request) []string {
+	return strings.SplitN(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/", 3)
+}
+
 // pass sends a call to /<app>/<capability>/rest on to the capability's path. It returns an error only if nothing was written.
 func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
-	parts := strings.SplitN(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/", 3)
+	parts := splitCall(r)
 	if len(parts) < 2 || appconfig.CheckName(parts[0]) != nil || appconfig.CheckIdentifier(parts[1]) != nil {
 		return api.Errorf(api.CodeNotFound, "That address names no capability.").Then("Call $GHOSTY_CONNECT_URL/<app>/<capability>.")
 	}

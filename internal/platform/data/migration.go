@@ -132,6 +132,7 @@ func (p *preparation) runCommand(ctx context.Context) error {
 	}
 	switch {
 	case errors.Is(err, errTimeUp):
+		failure.Reason = store.ReasonTimedOut
 		failure.Cause = fmt.Sprintf("The migration command was stopped after %v without finishing.", migrationTime)
 		failure.Next = "Check that it ends by itself, and waits for no answer."
 	case err != nil:

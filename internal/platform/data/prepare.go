@@ -9,6 +9,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/serving"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -96,7 +97,7 @@ func (p *preparation) noteOtherEngine(ctx context.Context) error {
 // explain turns a fault in the app's SQL, or something the server lacks, into the deploy's failure.
 func (p *preparation) explain(err error) error {
 	if lack, ok := errors.AsType[*api.Error](err); ok {
-		return &store.Failure{Stage: store.StageConfig, Cause: lack.Message, Next: lack.Next}
+		return &store.Failure{Stage: store.StagePlatform, Cause: lack.Message, Next: lack.Next}
 	}
 	fault, ok := errors.AsType[*migrate.Error](err)
 	if !ok {
@@ -105,8 +106,11 @@ func (p *preparation) explain(err error) error {
 	failure := &store.Failure{Stage: store.StageMigrate, Cause: fault.Problem, Next: fault.Fix, File: fault.File, Line: fault.Line}
 	if p.lasting == "" && !p.version.Deploy.CopyLiveData {
 		failure.Cause = strings.TrimSuffix(failure.Cause, ".") + ". The data is as it was."
+		failure.DataUnchanged = true
 	}
 	switch {
+	case fault.Reason == migrate.StatementRefused:
+		failure.Reason = store.ReasonStatementRefused
 	case fault.Reason == migrate.LosesData:
 		failure.Next = fmt.Sprintf("Ask the person. Only if they agree to lose that data, run `ghosty deploy --confirm-data-loss %[1]s` "+
 			"(deploy_app takes confirm_data_loss), or after a git push `ghosty redeploy --confirm-data-loss %[1]s`. "+
@@ -119,5 +123,5 @@ func (p *preparation) explain(err error) error {
 
 // say adds a line of the platform's own to the deploy's log.
 func (p *preparation) say(format string, args ...any) {
-	fmt.Fprintf(p.log, "==> "+format+"\n", args...)
+	fmt.Fprintf(p.log, logs.StepMark+format+"\n", args...)
 }

@@ -54,15 +54,9 @@ func (j *job) build(ctx context.Context) (err error) {
 	defer log.Close()
 	build.Release, err = j.Builder.Build(ctx, builds.Request{
 		App: j.app.ID, ID: j.deploy.ID + "-" + strconv.Itoa(j.deploy.Attempt),
-		Source: layerNames(build.Source), Config: build.Config, Env: slices.Concat(secrets.Env(), j.route.Env(), j.Data.BuildEnv(build.Config)),
+		Source: layerNames(build.Source), Config: build.Config, Secrets: secrets.Env(), Env: slices.Concat(j.route.Env(), j.Data.BuildEnv(build.Config)),
 		Fresh: j.deploy.Kind == api.KindRedeploy, Log: log,
 	})
-	if failure, ok := errors.AsType[*builds.Failure](err); ok {
-		return &store.Failure{
-			Stage: store.Stage(failure.Step), Cause: failure.Cause, Next: failure.Next, File: failure.File, Line: failure.Line,
-			ExitCode: failure.Exit.Code, OutOfMemory: failure.Exit.OutOfMemory, Refused: failure.Refused,
-		}
-	}
 	return err
 }
 

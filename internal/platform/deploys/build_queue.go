@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 )
 
@@ -25,7 +26,7 @@ func Queued(r runner.Runner, disk diskspace.Guard) runner.Runner {
 
 func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
 	if len(q.turns) == cap(q.turns) && spec.Stdout != nil {
-		fmt.Fprintln(spec.Stdout, "==> Waiting for other builds to finish.")
+		fmt.Fprintln(spec.Stdout, logs.StepMark+"Waiting for other builds to finish.")
 	}
 	select {
 	case q.turns <- struct{}{}:

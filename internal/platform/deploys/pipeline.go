@@ -113,7 +113,7 @@ func (j *job) fail(ctx context.Context, failure *store.Failure) error {
 		failure.Refused[i] = redactor.String(address)
 	}
 
-	j.say("Failed: %s", failure.Cause)
+	j.say(logs.FailedLabel+"%s", failure.Cause)
 	j.deploy.Status, j.deploy.Failure.V, j.deploy.EndedAt = api.Failed, failure, store.Now()
 	if j.deploy.Kind == api.KindRollback {
 		j.deploy.Notes.V = nil
@@ -131,4 +131,4 @@ func (j *job) save(ctx context.Context, q *store.Queries, deploy store.Deploy) e
 }
 
 // say adds a line of the platform's own to the deploy's log.
-func (j *job) say(format string, args ...any) { fmt.Fprintf(j.log, "==> "+format+"\n", args...) }
+func (j *job) say(format string, args ...any) { fmt.Fprintf(j.log, logs.StepMark+format+"\n", args...) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/diagnosis/rules"
 	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -30,9 +31,12 @@ func (s *Service) gatherCalls(ctx context.Context, facts *rules.Facts, since, un
 	}
 	caller := store.EnvironmentKey{AppID: facts.Deploy.AppID, Preview: facts.Preview}
 	for _, line := range slices.Backward(lines) {
-		target, capability := rules.RefusedCall(line)
+		target, capability, found := logs.ParseRefusedCall(line)
+		if !found || appconfig.CheckName(target) != nil || appconfig.CheckIdentifier(capability) != nil {
+			continue
+		}
 		known := slices.ContainsFunc(facts.Calls, func(call rules.Call) bool { return call.Target == target && call.Capability == capability })
-		if target == "" || known || len(facts.Calls) == mostCalls {
+		if known || len(facts.Calls) == mostCalls {
 			continue
 		}
 		refusal, err := s.Connections.Refusal(ctx, caller, target, capability)

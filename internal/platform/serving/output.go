@@ -70,5 +70,5 @@ func (o *output) close() {
 func (s *Sites) Note(key store.EnvironmentKey, text string) {
 	log := s.Logs.Writer(logs.Output(key.AppID, key.Preview))
 	defer log.Close()
-	fmt.Fprintln(log, "[ghosty]", text)
+	fmt.Fprintln(log, logs.NoteMark+text)
 }

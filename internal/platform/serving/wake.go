@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -131,7 +132,7 @@ func (s *Site) watch(instance *Instance) {
 func (s *Site) crashed(failure *store.Failure) {
 	s.crashes = crashes{last: failure, at: time.Now(), inARow: s.crashes.inARow + 1}
 	slog.Warn("app crashed", "host", s.host, "in_a_row", s.crashes.inARow, "cause", failure.Cause)
-	go s.sites.Note(s.key, failure.Cause)
+	go s.sites.Note(s.key, logs.FailedLabel+failure.Cause)
 	if s.crashes.inARow >= crashLoop && s.key.Preview == "" && s.sites.CrashLoop != nil {
 		s.sites.CrashLoop(s.key.AppID, s.deployID, failure.Cause)
 	}

@@ -75,10 +75,23 @@ const (
 	StagePlatform Stage = "platform"
 )
 
+// Reason tells apart the failures of one stage, where diagnosis must. Most have none.
+type Reason string
+
+const (
+	// ReasonTimedOut is a command that was stopped at its time limit.
+	ReasonTimedOut Reason = "timed_out"
+	// ReasonNoFrontPage is a static site with no index.html.
+	ReasonNoFrontPage Reason = "no_front_page"
+	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.
+	ReasonStatementRefused Reason = "statement_refused"
+)
+
 // Failure is the platform's own evidence of why something failed. It holds no secret.
 type Failure struct {
-	Stage Stage `json:"stage"`
-	// Cause says what happened, in plain words, and Next what to do about it.
+	Stage  Stage  `json:"stage"`
+	Reason Reason `json:"reason,omitempty"`
+	// Cause says what happened, in plain words, and Next what to do about it. No code depends on their wording.
 	Cause string `json:"cause"`
 	Next  string `json:"next"`
 
@@ -92,6 +105,8 @@ type Failure struct {
 	HealthStatus int `json:"health_status,omitempty"`
 	// Refused lists outbound connections that the policy blocked.
 	Refused []string `json:"refused,omitempty"`
+	// DataUnchanged is set for a migration that was undone whole.
+	DataUnchanged bool `json:"data_unchanged,omitempty"`
 	// Missing lists required secrets that are not set.
 	Missing []string `json:"missing,omitempty"`
 }

@@ -16,10 +16,7 @@ var goSettings = []string{"GOPROXY", "GOSUMDB", "GOPRIVATE", "GONOPROXY", "GONOS
 func (s *Set) Go() (Toolchain, error) {
 	toolchain, err := s.onHost("go", askGo)
 	if err != nil {
-		return Toolchain{}, &Unavailable{
-			Problem: fmt.Sprintf("The app is written in Go, and the server has no Go that works (%v).", err),
-			Fix:     "Ask the server's operator to install Go, and deploy again.",
-		}
+		return Toolchain{}, lacking("Go", err, "Go")
 	}
 	return toolchain, nil
 }

@@ -33,7 +33,7 @@ func (s *Set) Nodes(ranges ...string) []Toolchain {
 func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolchain, error) {
 	for _, wanted := range ranges {
 		if _, err := semver.NPM.ParseConstraint(wanted); err != nil {
-			return Toolchain{}, &Unavailable{fmt.Sprintf("%q is not a version of Node.", wanted), `Write it as in "22" or ">=20".`}
+			return Toolchain{}, &Unavailable{Problem: fmt.Sprintf("%q is not a version of Node.", wanted), Fix: `Write it as in "22" or ">=20".`}
 		}
 	}
 	host, hostErr := s.onHost("node", askNode)
@@ -47,17 +47,25 @@ func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolch
 	node, err := s.downloadNode(ctx, log, ranges)
 	wanted := strings.TrimSpace(strings.Join(ranges, " and "))
 	switch {
-	case err == nil || ctx.Err() != nil || errors.Is(err, errDamaged):
+	case err == nil || ctx.Err() != nil:
 		return node, err
-	case errors.Is(err, errNoRelease):
-		return node, &Unavailable{fmt.Sprintf("No release of Node matches %s.", wanted), `Ask for a version that exists, such as "22".`}
+	case errors.Is(err, errDamaged):
+		return node, &Unavailable{
+			Problem:      fmt.Sprintf("The server could not download Node (%v).", err),
+			Fix:          "Deploy again. If it happens again, ask the server's administrator to check its Node mirror.",
+			ServersFault: true,
+		}
+	case errors.Is(err, errNoRelease) && wanted != "":
+		return node, &Unavailable{Problem: fmt.Sprintf("No release of Node matches %s.", wanted), Fix: `Ask for a version that exists, such as "22".`}
 	case hostErr == nil:
 		return node, &Unavailable{
 			Problem: fmt.Sprintf("The app needs Node %s, the server has %s, and another could not be downloaded (%v).", wanted, host.Version, err),
-			Fix:     fmt.Sprintf("Allow Node %s if the app can run on it, or ask the server's operator to check its Node mirror.", host.Version),
+			Fix:     fmt.Sprintf("Allow Node %s if the app can run on it, or ask the server's administrator to check its Node mirror.", host.Version),
 		}
 	default:
-		return node, fmt.Errorf("download Node, which the server lacks: %w", err)
+		unavailable := lacking("Node with npm", hostErr, "Node and npm")
+		unavailable.Problem += fmt.Sprintf(" It could not be downloaded either (%v).", err)
+		return node, unavailable
 	}
 }
 

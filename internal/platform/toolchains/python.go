@@ -17,7 +17,7 @@ import (
 func (s *Set) Python(required, preferred string) (Toolchain, error) {
 	wanted, err := semver.PyPI.ParseConstraint(cmp.Or(required, ">=3"))
 	if err != nil {
-		return Toolchain{}, &Unavailable{fmt.Sprintf("%q is not a range of Python versions.", required), `Write requires-python as in ">=3.11".`}
+		return Toolchain{}, &Unavailable{Problem: fmt.Sprintf("%q is not a range of Python versions.", required), Fix: `Write requires-python as in ">=3.11".`}
 	}
 	programs := []string{"python3", "python"}
 	for minor := 20; minor >= 8; minor-- {
@@ -40,14 +40,11 @@ func (s *Set) Python(required, preferred string) (Toolchain, error) {
 	}
 	if len(have) == 0 {
 		_, err := s.onHost("python3", askPython)
-		return Toolchain{}, &Unavailable{
-			Problem: fmt.Sprintf("The app is written in Python, and the server has no Python that works (%v).", err),
-			Fix:     "Ask the server's operator to install Python 3 with its venv module (python3-venv on Debian and Ubuntu), and deploy again.",
-		}
+		return Toolchain{}, lacking("Python", err, "Python 3 with its venv module (python3-venv on Debian and Ubuntu)")
 	}
 	return Toolchain{}, &Unavailable{
 		Problem: fmt.Sprintf("The app asks for Python %s, and the server has %s.", required, strings.Join(have, " and ")),
-		Fix:     "Widen requires-python in pyproject.toml to include it, or ask the server's operator to install the version you need.",
+		Fix:     "Widen requires-python in pyproject.toml to include it, or ask the server's administrator to install the version you need.",
 	}
 }
 

@@ -46,9 +46,23 @@ type Toolchain struct {
 }
 
 // Unavailable is a toolchain that an app asks for and cannot have.
-type Unavailable struct{ Problem, Fix string }
+type Unavailable struct {
+	Problem, Fix string
+	// ServersFault is set if no change to the app would help.
+	ServersFault bool
+}
 
 func (e *Unavailable) Error() string { return e.Problem + " " + e.Fix }
+
+// lacking describes a language that the server does not have in any version.
+func lacking(language string, why error, install string) *Unavailable {
+	problem := fmt.Sprintf("The app needs %s, and the server's does not work (%v).", language, why)
+	if errors.Is(why, exec.ErrNotFound) {
+		problem = fmt.Sprintf("The app needs %s, which is not installed on the server.", language)
+	}
+	fix := fmt.Sprintf("Ask the server's administrator to install %s, where the server's PATH finds it. Then deploy again.", install)
+	return &Unavailable{Problem: problem, Fix: fix, ServersFault: true}
+}
 
 // New returns a Set. It looks for nothing until asked.
 func New(options Options) *Set {

@@ -77,7 +77,7 @@ func TestADownloadWithTheWrongChecksumIsNeverUnpacked(t *testing.T) {
 	dir := t.TempDir()
 	mirror := nodemirror.New(t, nodemirror.Release{Version: "90.0.0", Damaged: true})
 	_, err := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: mirror.URL}).Node(t.Context(), io.Discard, "90")
-	if _, appsFault := errors.AsType[*toolchains.Unavailable](err); err == nil || appsFault || !strings.Contains(err.Error(), "checksum") {
+	if unavailable, ok := errors.AsType[*toolchains.Unavailable](err); !ok || !unavailable.ServersFault || !strings.Contains(err.Error(), "checksum") {
 		t.Errorf("got %v", err)
 	}
 	if left, _ := os.ReadDir(dir); len(left) > 0 {

@@ -5,42 +5,35 @@ import (
 	"strings"
 
 	"github.com/tidwall/gjson"
-)
 
-const (
-	// ownDeployLine and ownAppLine start the platform's lines in a deploy's log and in an app's.
-	ownDeployLine = "==> "
-	ownAppLine    = "[ghosty] "
-
-	stepStart pattern = `^(==> |Installing: |Building: )`
-	crashNote pattern = `^\[ghosty\] The (app (crashed|stopped|used more|ran to its end|started, but|opened port|answered its)|platform failed|server)`
+	"github.com/ghosty/ghosty/internal/platform/logs"
 )
 
 // FailedStep returns what the last step of a failed deploy printed, from the deploy's log.
 func FailedStep(log []string) []string {
-	for i, line := range slices.Backward(log) {
-		if strings.HasPrefix(line, ownDeployLine+"Failed: ") {
-			return afterLast(stepStart, log[:i])
-		}
+	if end := lastWithPrefix(log, logs.StepMark+logs.FailedLabel); end >= 0 {
+		log = log[:end]
 	}
-	return afterLast(stepStart, log)
+	return log[lastWithPrefix(log, logs.StepMark)+1:]
 }
 
 // LastRun returns the end of an app's log, from after the crash before.
 func LastRun(log []string) []string {
-	if len(log) > 0 && crashNote.matches(log[len(log)-1]) {
+	const crashNote = logs.NoteMark + logs.FailedLabel
+	if len(log) > 0 && strings.HasPrefix(log[len(log)-1], crashNote) {
 		log = log[:len(log)-1]
 	}
-	return afterLast(crashNote, log)
+	return log[lastWithPrefix(log, crashNote)+1:]
 }
 
-func afterLast(boundary pattern, lines []string) []string {
+// lastWithPrefix returns a line's index, or -1.
+func lastWithPrefix(lines []string, prefix string) int {
 	for i, line := range slices.Backward(lines) {
-		if boundary.matches(line) {
-			return lines[i+1:]
+		if strings.HasPrefix(line, prefix) {
+			return i
 		}
 	}
-	return lines
+	return -1
 }
 
 // entry is one thing that a program said: a line, with the stack trace or the details that follow it.
@@ -102,7 +95,7 @@ func entries(lines []string) []entry {
 	}
 	return slices.DeleteFunc(grouped, func(e entry) bool {
 		head := strings.TrimSpace(e[0])
-		return len(e) == 1 && head == "" || strings.HasPrefix(head, ownAppLine) || harmless.matches(head) && !e.isFatal()
+		return len(e) == 1 && head == "" || strings.HasPrefix(head, logs.NoteMark) || harmless.matches(head) && !e.isFatal()
 	})
 }
 

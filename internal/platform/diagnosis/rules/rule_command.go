@@ -92,10 +92,10 @@ func missingProgram(f *Facts) *finding {
 	if known, ok := packages[program]; ok {
 		name = known
 	}
-	switch {
-	case strings.HasPrefix(f.Deploy.Build.V.Release.Kind, "Python"):
-		d.fix("If it is a Python package, add %s to %s.", name, f.requirementsFile())
-	case f.Code.has("package.json"):
+	if f.Code.first("requirements.txt", "pyproject.toml", "Pipfile", "app.py", "main.py", "server.py") != "" {
+		d.fix("If it is a Python package, add %s to %s.", program, f.requirementsFile())
+	}
+	if f.Code.has("package.json") {
 		d.fix("If it is an npm package, run `%s %s` in the app's folder: one that is installed globally on your computer does not ship.", f.addPackage(), name)
 	}
 	return d.fix("If it is mistyped, or no package provides it, change the command in %s.", place(source, "the app's scripts or config"))

@@ -11,15 +11,6 @@ type Call struct {
 	Refusal *api.Error
 }
 
-// RefusedCall reads the platform's note of a refusal in an app's log. For any other line the names are empty.
-func RefusedCall(line string) (target, capability string) {
-	const note pattern = `^\[ghosty\] CONNECTION_NOT_APPROVED: .*? the capability ([\w-]{1,63}) of ([a-z0-9-]{1,63}):`
-	if names := note.capture(line); names != nil {
-		return names[1], names[0]
-	}
-	return "", ""
-}
-
 // refusedConnection is an app that calls another without leave, whether it then fails or hides the refusal.
 func refusedConnection(f *Facts) *finding {
 	failing := f.Failure != nil || f.FailedRequest != nil

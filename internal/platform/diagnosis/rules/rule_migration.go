@@ -1,8 +1,6 @@
 package rules
 
 import (
-	"strings"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -14,18 +12,16 @@ func migrationFailed(f *Facts) *finding {
 	if !f.failedAt(store.StageMigrate) {
 		return nil
 	}
-	const unchanged = " The data is as it was."
 	d, where := found(api.VerdictMigrationFailed, "%s", f.Failure.Cause), f.failurePlace()
 	if where.File == "" && f.Failure.ExitCode != 0 {
 		return f.mend(d)
 	}
 	// This cause quotes the app's SQL and the database's answer, so it belongs in the evidence.
-	if strings.Contains(f.Failure.Cause, " failed at line ") {
+	if f.failedFor(store.ReasonStatementRefused) {
 		d.Explanation = "The database refused a statement in " + place(where, "a migration") + "."
-		if strings.HasSuffix(f.Failure.Cause, unchanged) {
-			d.Explanation += unchanged
+		if f.Failure.DataUnchanged {
+			d.Explanation += " The data is as it was."
 		}
-		where.Text = strings.TrimSuffix(f.Failure.Cause, unchanged)
 	}
 	return d.fix("%s", f.Failure.Next).cite(where)
 }

@@ -14,14 +14,14 @@ func refusedPlan(f *Facts) *finding {
 	const manifest pattern = `^(package\.json|pnpm-workspace\.yaml|pyproject\.toml|Pipfile|requirements.*\.txt)$`
 	var verdict api.Verdict
 	switch {
-	case f.failedAt(store.StageConfig) && !f.serverLacksProgram():
+	case f.failedAt(store.StageConfig):
 		verdict = api.VerdictConfigInvalid
 	case f.failedAt(store.StagePlan) && manifest.matches(path.Base(f.Failure.File)):
 		verdict = api.VerdictInstallFailed
 	case f.failedAt(store.StagePlan):
 		verdict = api.VerdictNoStartCommand
-	case f.failedAt(store.StageBuild) && f.Failure.ExitCode == 0:
-		verdict = api.VerdictBuildError // Its commands succeeded, and left no site.
+	case f.failedFor(store.ReasonNoFrontPage):
+		verdict = api.VerdictBuildError
 	default:
 		return nil
 	}

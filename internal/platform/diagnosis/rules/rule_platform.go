@@ -13,21 +13,12 @@ var (
 	_ = register(outside, buildWithoutServer)
 )
 
-// platformFault is a fault that the platform knows to be its own, or a language or database that its server lacks altogether.
+// platformFault is a fault that the platform knows to be its own, such as a language or database that its server lacks.
 func platformFault(f *Facts) *finding {
-	switch {
-	case f.failedAt(store.StagePlatform):
-		return found(api.VerdictPlatformFault, "%s", f.Failure.Cause).advise("%s", f.Failure.Next)
-	case f.serverLacksProgram():
-		return found(api.VerdictPlatformFault, "%s The app's code is not the cause.", f.Failure.Cause).advise("%s", f.Failure.Next)
+	if !f.failedAt(store.StagePlatform) {
+		return nil
 	}
-	return nil
-}
-
-func (f *Facts) serverLacksProgram() bool {
-	// Any mistake in a config comes with the config's name.
-	return f.failedAt(store.StageConfig) && f.Failure.File == "" ||
-		f.failedAt(store.StageToolchain) && strings.Contains(f.Failure.Cause, "the server has no ")
+	return found(api.VerdictPlatformFault, "%s", f.Failure.Cause).advise("%s", f.Failure.Next)
 }
 
 // buildWithoutServer is a build that the server let down: its disk is full, or it cannot reach its package registry.

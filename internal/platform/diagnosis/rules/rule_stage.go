@@ -88,9 +88,6 @@ func buildError(f *Facts) *finding {
 			d.cite(f.quote(line))
 		}
 	}
-	if f.Failure.ExitCode > 128 {
-		d.fix("%s", f.Failure.Next)
-	}
 	return d
 }
 

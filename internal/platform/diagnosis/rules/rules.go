@@ -139,6 +139,10 @@ func (f *Facts) failedAt(stages ...store.Stage) bool {
 	return f.Failure != nil && slices.Contains(stages, f.Failure.Stage)
 }
 
+func (f *Facts) failedFor(reason store.Reason) bool {
+	return f.Failure != nil && f.Failure.Reason == reason
+}
+
 func (f *Facts) building() bool { return f.failedAt(store.StageInstall, store.StageBuild) }
 
 func (f *Facts) config() appconfig.Config { return f.Deploy.Build.V.Config }

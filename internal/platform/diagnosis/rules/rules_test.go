@@ -46,12 +46,24 @@ var cases = []struct {
 		verdict: api.VerdictInstallFailed, at: "package.json:1", says: "@acme/ui",
 	},
 	{
-		name: "the server has no Go", failure: store.Failure{Stage: store.StageToolchain, Cause: "The app is written in Go, and the server has no Go that works."},
-		verdict: api.VerdictPlatformFault,
+		name: "the server lacks a language", failure: store.Failure{Stage: store.StagePlatform, Cause: "No Go.", Next: "Install it."},
+		verdict: api.VerdictPlatformFault, says: "Install it.",
 	},
 	{
-		name: "the server has no PostgreSQL", failure: store.Failure{Stage: store.StageConfig, Cause: "The app asks for PostgreSQL, which is not installed on the server."},
-		verdict: api.VerdictPlatformFault,
+		name: "a version is the app's to change, in whatever words", failure: store.Failure{Stage: store.StageToolchain, Cause: "Alas, the server has no Python 9."},
+		verdict: api.VerdictRuntimeVersion,
+	},
+	{
+		name: "a refused statement stays out of the explanation", failure: store.Failure{Stage: store.StageMigrate, Reason: store.ReasonStatementRefused, DataUnchanged: true, Cause: "DROP x"},
+		verdict: api.VerdictMigrationFailed, says: "The database refused a statement in a migration. The data is as it was.",
+	},
+	{
+		name: "an install never ends", failure: store.Failure{Stage: store.StageInstall, Reason: store.ReasonTimedOut, ExitCode: 137, Next: "Make it end."},
+		output: "Continue? [y/N]", verdict: api.VerdictInstallFailed, says: "Make it end.",
+	},
+	{
+		name: "a blocked IPv6 address", failure: store.Failure{Stage: store.StageStart, ExitCode: 1, Refused: []string{"[fd00::5]:443"}},
+		output: "Error: read ECONNRESET", verdict: api.VerdictNetworkBlocked, says: "--allow-network fd00::5/128",
 	},
 	{
 		name: "a lockfile from a Mac", failure: store.Failure{Stage: store.StageBuild, ExitCode: 1},
