@@ -240,8 +240,8 @@ func TestDevDataIsPersonalAndAFailedMigrationWritesNoFile(t *testing.T) {
 		}
 		p.Owner.OK(dir, "collaborators", "rm", "member@example.com")
 		harness.Eventually(t, "the connection to end", func() bool { return conn.Ping(t.Context()) != nil })
-		if _, err := pgx.Connect(t.Context(), database.Source); err == nil {
-			t.Error("a former collaborator connected")
+		if _, err := pgx.Connect(t.Context(), database.Source); !strings.Contains(fmt.Sprint(err), "someone else's") {
+			t.Errorf("a former collaborator got %v", err)
 		}
 	})
 }

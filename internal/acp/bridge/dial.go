@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -63,14 +62,7 @@ func (d *dialer) openSocket(ctx context.Context, target endpoint, link string) (
 	if err != nil {
 		return nil, nil, err
 	}
-	if proxy != nil {
-		if proxy.Scheme == "https" {
-			// The library knows only plain proxies, so it is handed a connection that is already encrypted.
-			options.NetDialContext = (&tls.Dialer{Config: d.config.tls}).DialContext
-			proxy = &url.URL{Scheme: "http", User: proxy.User, Host: withPort(proxy, "443")}
-		}
-		options.Proxy = http.ProxyURL(proxy)
-	}
+	wire.UseProxy(&options, proxy)
 	address, header := target.request()
 	header.Set(resume.LinkHeader, link)
 	socket, response, err := wire.Dial(ctx, options, address, header, d.config.pingInterval)
@@ -175,13 +167,6 @@ func proxyFor(target *url.URL) (*url.URL, error) {
 	}
 	asHTTP := url.URL{Scheme: strings.Replace(target.Scheme, "ws", "http", 1), Host: target.Host}
 	return http.ProxyFromEnvironment(&http.Request{URL: &asHTTP})
-}
-
-func withPort(address *url.URL, port string) string {
-	if address.Port() != "" {
-		return address.Host
-	}
-	return net.JoinHostPort(address.Hostname(), port)
 }
 
 // statusError is an HTTP answer other than the one the protocol calls for.

@@ -29,6 +29,7 @@ func admit(local net.Conn, password string) pgproto3.FrontendMessage {
 		switch opening.(type) {
 		case *pgproto3.StartupMessage:
 			if !givesPassword(greeter, password) {
+				turnAway(local, wrongPassword, "password authentication failed: use the DATABASE_URL that this run of `ghosty dev` gives the app")
 				return nil
 			}
 			return opening
@@ -49,13 +50,19 @@ func givesPassword(greeter *pgproto3.Backend, password string) bool {
 		return false
 	}
 	answer, _ := greeter.Receive()
-	if given, ok := answer.(*pgproto3.PasswordMessage); ok && subtle.ConstantTimeCompare([]byte(given.Password), []byte(password)) == 1 {
-		return true
-	}
-	greeter.Send(&pgproto3.ErrorResponse{
-		Severity: "FATAL", SeverityUnlocalized: "FATAL", Code: "28P01",
-		Message: "password authentication failed: use the DATABASE_URL that this run of `ghosty dev` gives the app",
-	})
-	greeter.Flush()
-	return false
+	given, ok := answer.(*pgproto3.PasswordMessage)
+	return ok && subtle.ConstantTimeCompare([]byte(given.Password), []byte(password)) == 1
+}
+
+// PostgreSQL's error codes.
+const (
+	wrongPassword = "28P01"
+	cannotConnect = "08001"
+)
+
+// turnAway tells a client why it gets no session, in a form that its driver shows.
+func turnAway(local net.Conn, code, message string) {
+	backend := pgproto3.NewBackend(local, local)
+	backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", SeverityUnlocalized: "FATAL", Code: code, Message: message})
+	backend.Flush()
 }

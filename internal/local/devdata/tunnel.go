@@ -4,17 +4,18 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 
-	"github.com/coder/websocket"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/wsconn"
 )
 
 // Postgres puts the caller's dev database on the platform behind a loopback port with a new password, until ctx ends.
@@ -37,9 +38,10 @@ func Postgres(ctx context.Context, c *client.Client, appID string) (migrate.Data
 	return migrate.PostgresAt(listener.Addr().String(), password), nil
 }
 
-// carry joins one local connection to a WebSocket of its own. If there is none to be had, the client sees it close.
+// carry joins one local connection to a WebSocket of its own.
 func carry(ctx context.Context, c *client.Client, appID, password string, local net.Conn) {
 	defer local.Close()
+	defer context.AfterFunc(ctx, func() { local.Close() })()
 	opening := admit(local, password)
 	if opening == nil {
 		return
@@ -48,17 +50,32 @@ func carry(ctx context.Context, c *client.Client, appID, password string, local 
 	if err != nil {
 		return
 	}
-	socket, _, err := websocket.Dial(ctx, c.Server+api.DevDatabasePath+"?app_id="+url.QueryEscape(appID), &websocket.DialOptions{
-		HTTPClient: client.HTTP(), HTTPHeader: http.Header{"Authorization": {"Bearer " + c.Token}},
-	})
+	remote, err := dial(ctx, c, appID)
 	if err != nil {
+		turnAway(local, cannotConnect, fmt.Sprintf("the dev database at %s cannot be reached: %v", c.Server, err))
 		return
 	}
-	remote := websocket.NetConn(ctx, socket, websocket.MessageBinary)
 	defer remote.Close()
 	go func() {
 		io.Copy(local, remote)
 		local.Close()
 	}()
 	io.Copy(remote, io.MultiReader(bytes.NewReader(greeting), local))
+}
+
+func dial(ctx context.Context, c *client.Client, appID string) (net.Conn, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Server+api.DevDatabasePath+"?app_id="+url.QueryEscape(appID), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	remote, response, err := wsconn.Dial(client.HTTP().Transport.(*http.Transport), request)
+	if err == nil || response == nil {
+		return remote, err
+	}
+	var refusal api.Error
+	if json.NewDecoder(response.Body).Decode(&refusal) != nil || refusal.Code == "" {
+		return nil, fmt.Errorf("the answer was HTTP %d: check that any proxy on the way passes WebSockets", response.StatusCode)
+	}
+	return nil, errors.New(refusal.Message + " " + refusal.Next)
 }

@@ -7,12 +7,11 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/coder/websocket"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/wsconn"
 )
 
 func devPlace(appID string, person store.Person) store.DataPlace {
@@ -79,8 +78,8 @@ func (s *Service) DevTunnel(registry *ops.Registry, tokens ops.Authenticator) ht
 			json.NewEncoder(w).Encode(failure)
 			return
 		}
-		if socket, err := websocket.Accept(w, r, nil); err == nil {
-			s.Cluster.Serve(ctx, websocket.NetConn(ctx, socket, websocket.MessageBinary), account)
+		if client, err := wsconn.Accept(w, r); err == nil {
+			s.Cluster.Serve(ctx, client, account)
 		}
 	})
 }
