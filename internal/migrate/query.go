@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/clip"
 )
 
 // The bounds of a query.
@@ -50,7 +51,7 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 			for i, value := range row {
 				text, _ := value.(string)
 				if len(text) > maxValue {
-					row[i], answer.Truncated = strings.ToValidUTF8(text[:maxValue], "")+"…", true
+					row[i], answer.Truncated = clip.Marked(text, maxValue), true
 				}
 				size += 8 + min(len(text), maxValue)
 			}

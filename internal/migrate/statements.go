@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/clip"
 )
 
 // statement is one statement of a file, without its semicolon and the comments around it.
@@ -26,11 +27,7 @@ func (s statement) startsWith(words ...string) bool {
 
 func (s statement) excerpt() string {
 	const longest = 200
-	text := strings.Join(strings.Fields(s.text[:min(len(s.text), 10*longest)]), " ")
-	if len(text) > longest {
-		return strings.ToValidUTF8(text[:longest], "") + "…"
-	}
-	return text
+	return clip.Marked(strings.Join(strings.Fields(clip.To(s.text, 10*longest)), " "), longest)
 }
 
 // split cuts SQL into statements. A semicolon ends one unless it is quoted, in a comment, in brackets or in a body:

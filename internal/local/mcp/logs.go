@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/local/workflow"
 )
 
@@ -78,7 +79,7 @@ func requestApp(ctx context.Context, env workflow.Env, in requestArgs) (answerPa
 	rest := answer.Body[min(offset, len(answer.Body)):]
 	return paged(pageBytes, func(size int) (answerPage, error) {
 		page := answerPage{AppAnswer: answer}
-		page.Body = prefix(rest, size)
+		page.Body = clip.To(rest, size)
 		page.Truncated = answer.Truncated || len(page.Body) < len(rest)
 		if page.Truncated && repeatable && page.Body != "" {
 			page.NextCursor = strconv.Itoa(offset + len(page.Body))

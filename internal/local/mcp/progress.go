@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
@@ -54,7 +55,7 @@ func (p *progress) send() {
 	}
 	p.sent++
 	p.session.NotifyProgress(p.ctx, &sdk.ProgressNotificationParams{
-		ProgressToken: p.token, Progress: float64(p.sent), Message: terminal.OneLine(prefix(p.latest, longest)),
+		ProgressToken: p.token, Progress: float64(p.sent), Message: terminal.OneLine(clip.To(p.latest, longest)),
 	})
 	p.timer.Reset(heartbeat)
 }

@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -79,7 +79,7 @@ func fit(object json.RawMessage, failed bool) *sdk.CallToolResult {
 func cut(key string, value any) any {
 	switch value := value.(type) {
 	case string:
-		return prefix(value, min(len(value)*3/4, pageBytes))
+		return clip.To(value, min(len(value)*3/4, pageBytes))
 	case map[string]any:
 		largest, size := "", -1
 		for key, member := range value {
@@ -106,15 +106,4 @@ func cut(key string, value any) any {
 		return value[:keep]
 	}
 	return value
-}
-
-// prefix returns at most size bytes from the start of text, ending on a whole character.
-func prefix(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
 }

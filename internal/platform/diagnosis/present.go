@@ -3,9 +3,9 @@ package diagnosis
 import (
 	"encoding/json"
 	"slices"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 )
 
 const (
@@ -19,13 +19,13 @@ const (
 
 // present redacts a diagnosis, and only then cuts it to size, so that no part of a secret is left.
 func present(d api.Diagnosis, redact func(string) string) api.Diagnosis {
-	d.Explanation = shorten(redact(d.Explanation), maxSentence)
+	d.Explanation = clip.Marked(redact(d.Explanation), maxSentence)
 	for i, step := range d.Steps {
-		d.Steps[i] = shorten(redact(step), maxSentence)
+		d.Steps[i] = clip.Marked(redact(step), maxSentence)
 	}
 	d.Evidence = d.Evidence[:min(len(d.Evidence), maxEvidence)]
 	for i, evidence := range d.Evidence {
-		d.Evidence[i].Text = shorten(redact(evidence.Text), maxQuote)
+		d.Evidence[i].Text = clip.Marked(redact(evidence.Text), maxQuote)
 		if redact(evidence.File) != evidence.File || len(evidence.File) > maxQuote {
 			d.Evidence[i].File, d.Evidence[i].Line = "", 0
 		}
@@ -74,11 +74,4 @@ func dropDetail(d *api.Diagnosis) bool {
 func size(d api.Diagnosis) int {
 	encoded, _ := json.Marshal(d) // It is plain data.
 	return len(encoded)
-}
-
-func shorten(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "…"
 }

@@ -8,10 +8,10 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 )
 
 // Query picks lines of a stream.
@@ -105,7 +105,7 @@ func fill(lines iter.Seq[line], stream Stream, room int) ([]string, *line) {
 		}
 		if len(texts) == 0 && jsonSize(text) > room {
 			for jsonSize(text+cutMark) > room {
-				text = strings.ToValidUTF8(text[:len(text)*7/8], "")
+				text = clip.To(text, len(text)*7/8)
 			}
 			text += cutMark
 		}

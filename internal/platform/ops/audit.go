@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -62,7 +63,7 @@ func auditedFields(in any) map[string]string {
 	detail := map[string]string{}
 	for field := range Fields(in) {
 		if field.Audited && !field.Value.IsZero() {
-			detail[field.Name] = clip(fmt.Sprint(reflect.Indirect(field.Value)), maxAuditedValue)
+			detail[field.Name] = clip.Marked(fmt.Sprint(reflect.Indirect(field.Value)), maxAuditedValue)
 		}
 	}
 	return detail

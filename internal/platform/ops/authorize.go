@@ -64,7 +64,7 @@ func (b *Binding) findApp(ctx context.Context, call *Call, ref api.AppRef) (stor
 		return store.App{}, fmt.Errorf("find app: %w", err)
 	}
 	if len(apps) == 0 || apps[0].DeletedAt != 0 && !b.DeletedApps {
-		return store.App{}, api.Errorf(api.CodeAppNotFound, "There's no app you can work on named %q in the workspace %s.", clip(ref.App, 80), call.Workspace.Name).
+		return store.App{}, api.Errorf(api.CodeAppNotFound, "There's no app you can work on named %.80q in the workspace %s.", ref.App, call.Workspace.Name).
 			Then("Check the name with `ghosty apps`. If the app is someone else's, ask its owner to add you as a collaborator.")
 	}
 	return apps[0], nil

@@ -69,7 +69,3 @@ func checkConfirmation(call *Call, in any) error {
 func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }
-
-func clip(text string, size int) string {
-	return storable(text[:min(len(text), size)])
-}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
@@ -69,9 +70,9 @@ func (c *capture) answer() api.AppAnswer {
 	}
 	answer := api.AppAnswer{
 		Status:      c.status,
-		ContentType: clip(c.redactor.String(c.header.Get("Content-Type")), maxHeader),
-		Location:    clip(c.redactor.String(c.header.Get("Location")), maxHeader),
-		Body:        clip(c.body.String(), c.limit),
+		ContentType: clip.To(c.redactor.String(c.header.Get("Content-Type")), maxHeader),
+		Location:    clip.To(c.redactor.String(c.header.Get("Location")), maxHeader),
+		Body:        clip.To(c.body.String(), c.limit),
 		Truncated:   c.brokenOff.Load() || c.body.Len() > c.limit,
 	}
 	// A secret cannot be found in compressed data or in UTF-16.
@@ -79,8 +80,4 @@ func (c *capture) answer() api.AppAnswer {
 		answer.Body = "(The answer is not text, so it is left out.)"
 	}
 	return answer
-}
-
-func clip(text string, size int) string {
-	return strings.ToValidUTF8(text[:min(len(text), size)], "?")
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/durable"
 )
@@ -74,7 +75,7 @@ func runTool(ctx context.Context, failed, program string, args ...string) error 
 	const longest = 500
 	said := strings.Join(strings.Fields(string(output)), " ")
 	return &migrate.Error{
-		Problem: failed + ": " + strings.ToValidUTF8(said[:min(len(said), longest)], ""),
+		Problem: failed + ": " + clip.Marked(said, longest),
 		Fix:     "Try again. If it happens again, show this message to the server's administrator.",
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/platform/logs"
 )
 
@@ -65,7 +66,7 @@ func entries(lines []string) []entry {
 	// A Python traceback and Node's excerpt both end with their message, which is not indented.
 	var awaited int
 	for _, line := range unfoldJSON(lines) {
-		line = strings.ToValidUTF8(line[:min(len(line), longestLine)], "")
+		line = clip.To(line, longestLine)
 		last := len(grouped) - 1
 		switch {
 		case pythonTrace.matches(line):
