@@ -170,3 +170,34 @@ func TestADeletedAppCanStillBeClonedButNotPushedTo(t *testing.T) {
 		member.serves("ONE")
 	})
 }
+
+func TestAPlainPushOfAPrivateFileStopsBeforeItLeavesTheComputer(t *testing.T) {
+	t.Parallel()
+	member := shipSite(t, nil).collaborator(true)
+	member.write(harness.Files{"api/.env": "KEY=value"})
+	member.git("add", "--force", "api/.env")
+	member.commit("Add a secret")
+	member.git("rm", "--cached", "api/.env")
+	member.commit("Take it out")
+	for _, refspec := range []string{"main", "HEAD:refs/heads/idea", ":/Add a secret:refs/heads/idea"} {
+		said, err := member.tryGit("push", "origin", refspec)
+		if err == nil || !strings.Contains(said, "hold api/.env") || strings.Contains(said, "remote:") {
+			t.Errorf("a push of %s said %q", refspec, said)
+		}
+	}
+
+	member.git("push", "origin", "HEAD~2:refs/heads/idea")
+	member.git("push", "origin", ":idea")
+	elsewhere := t.TempDir()
+	member.git("init", "--bare", elsewhere)
+	member.git("push", elsewhere, "main")
+}
+
+func TestACloneLeavesAPersonsOwnHookAlone(t *testing.T) {
+	t.Parallel()
+	owner := shipSite(t, nil)
+	const own = "#!/bin/sh\n# Mine\n"
+	harness.Write(t, owner.computer.Home, harness.Files{".gitconfig": "[init]\ntemplateDir = ~/template\n", "template/hooks/pre-push": own})
+	owner.dir = owner.computer.OK(t.TempDir(), "clone", "site").Get("dir").String()
+	owner.has(".git/hooks/pre-push", own)
+}

@@ -134,3 +134,12 @@ func gitCredentialCommand(term *terminal.Terminal) *cobra.Command {
 		},
 	}
 }
+
+func gitPrePushCommand(term *terminal.Terminal) *cobra.Command {
+	return &cobra.Command{
+		Use: codesync.HookCommand + " REMOTE URL", Short: "Stop a push that holds a private file", Hidden: true, Args: takes(2, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return codesync.CheckPush(cmd.Context(), args[0], term.In)
+		},
+	}
+}

@@ -54,7 +54,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			agentCommand(term),
 			deleteCommand(term),
 		),
-		[]*cobra.Command{versionCommand(term), gitCredentialCommand(term)},
+		[]*cobra.Command{versionCommand(term), gitCredentialCommand(term), gitPrePushCommand(term)},
 	)
 }
 

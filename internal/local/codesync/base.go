@@ -32,7 +32,11 @@ func (w *workdir) findBase(ctx context.Context) (b base, err error) {
 		// Git is asked every time, since a plain git pull, push or switch moves the base too.
 		shared, err := w.git.ask(ctx, "merge-base", "HEAD", originMain)
 		b.head = w.git.commit(ctx, "HEAD")
-		if w.isClone = err == nil || b.head == "" || w.git.commit(ctx, originMain) == ""; w.isClone {
+		// A branch whose history is not the app's is like a person's own repository.
+		unrelated := err != nil && b.head != "" && w.git.commit(ctx, originMain) != ""
+		if unrelated {
+			w.isClone = false
+		} else {
 			b.commit = shared
 		}
 	}

@@ -138,6 +138,9 @@ func (w *workdir) cloneWithGit(ctx context.Context, head string) error {
 	if err := w.root.WriteFile(".git/info/exclude", []byte(neverCommitted), 0o666); err != nil {
 		return err
 	}
+	if err := w.addPushHook(); err != nil {
+		return err
+	}
 	if err := w.fetch(ctx, "+refs/heads/*:refs/remotes/origin/*"); err != nil {
 		return err
 	}

@@ -99,6 +99,15 @@ func open(ctx context.Context, c *client.Client, dir string, app api.AppRef) (w 
 	return w, nil
 }
 
+// openToLook is enough of a workdir to tell what would ship. It takes no lock, writes nothing and needs no closing.
+func openToLook(ctx context.Context, dir string) (*workdir, error) {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return nil, fmt.Errorf("open app folder: %w", err)
+	}
+	return &workdir{dir: dir, git: findGit(ctx, dir), disk: disk{letterCase: true}}, nil
+}
+
 // recordsExecutables is false on Windows, and on a drive such as one shared with Windows, where every file looks executable.
 func (w *workdir) recordsExecutables() bool {
 	info, err := w.root.Lstat(lockFile)

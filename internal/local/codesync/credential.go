@@ -14,12 +14,15 @@ import (
 // HelperCommand is the hidden subcommand of ghosty that git runs for a clone's credentials.
 const HelperCommand = "git-credential"
 
-// helperScript runs this program, or the installed one once this one has moved. Git runs it with sh on Windows too.
-func helperScript() string {
+// runGhosty is a line of shell that runs this program, or the installed one once this one has moved.
+// Git runs it with sh on Windows too.
+func runGhosty(subcommand string) string {
 	self, _ := os.Executable()
 	quoted := "'" + strings.ReplaceAll(filepath.ToSlash(self), "'", `'\''`) + "'"
-	return fmt.Sprintf(`!f() { p=%s; test -x "$p" || p=ghosty; PATH="$PATH:$HOME/.ghosty/bin"; "$p" %s "$@"; }; f`, quoted, HelperCommand)
+	return fmt.Sprintf(`p=%s; test -x "$p" || p=ghosty; PATH="$PATH:$HOME/.ghosty/bin"; "$p" %s "$@"`, quoted, subcommand)
 }
+
+func helperScript() string { return "!f() { " + runGhosty(HelperCommand) + "; }; f" }
 
 // AnswerGit speaks git's credential protocol. It gives out the client's token only for the client's own server,
 // and stores nothing, so a clone holds no token and signing out ends its access.

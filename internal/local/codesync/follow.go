@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -71,20 +70,13 @@ func (w *workdir) follow(ctx context.Context, commit string, shipped bool) error
 	return w.saveState()
 }
 
-// moveHead moves the index, then the branch. After a pull, what was staged stays so unless main changed that file too.
+// moveHead moves the index, then the branch. If it is interrupted between the two, it can be repeated.
 func (w *workdir) moveHead(ctx context.Context, from, to string, shipped bool) error {
-	keptStaged := false
-	if !shipped {
-		_, err := w.git.ask(ctx, "read-tree", "-m", "-i", from, to)
-		keptStaged = err == nil
-	}
-	if !keptStaged {
-		if _, err := w.git.ask(ctx, "read-tree", "--reset", "-i", to); err != nil {
-			return err
-		}
+	if err := w.moveIndex(ctx, from, to, shipped); err != nil {
+		return err
 	}
 	_, err := w.git.ask(ctx, "update-ref", "-m", "ghosty", "HEAD", to, from)
-	w.git.ask(ctx, "update-index", "-q", "--refresh")
+	w.git.ask(ctx, "update-index", "-q", "--unmerged", "--refresh")
 	return err
 }
 
@@ -99,60 +91,6 @@ func (w *workdir) mergeCommit(ctx context.Context, shared, ours, theirs string, 
 		"-c", "user.name="+cmp.Or(w.git.config["user.name"], "Ghosty"),
 		"-c", "user.email="+cmp.Or(w.git.config["user.email"], "ghosty@localhost"),
 		"commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", "Merge the deployed code", tree)
-}
-
-// mergeTrees merges two commits in an index of its own. Where they conflict it takes theirs,
-// so the person's side of the conflict, which is in the folder's file, shows as an edit not yet committed.
-func (w *workdir) mergeTrees(ctx context.Context, shared, ours, theirs string) (string, error) {
-	g := w.git.with("GIT_INDEX_FILE=" + w.onDisk(w.tempName()))
-	if _, err := g.ask(ctx, "read-tree", "-m", "-i", "--aggressive", shared, ours, theirs); err != nil {
-		return "", err
-	}
-	listing, err := g.run(ctx, nil, "ls-files", "-z", "--unmerged")
-	if err != nil {
-		return "", err
-	}
-	// Each line is "<mode> <id> <stage>\t<path>", where the stages 1, 2 and 3 are shared, ours and theirs.
-	type version struct{ mode, id string }
-	unmerged := map[string]map[string]version{}
-	for line := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
-		about, name, _ := strings.Cut(line, "\t")
-		fields := strings.Fields(about)
-		if unmerged[name] == nil {
-			unmerged[name] = map[string]version{}
-		}
-		unmerged[name][fields[2]] = version{fields[0], fields[1]}
-	}
-	var resolved strings.Builder
-	for name, stages := range unmerged {
-		fmt.Fprintf(&resolved, "0 %s\t%s\x00", gitobj.ID{}, name)
-		if kept, ok := stages["3"]; ok {
-			id := cmp.Or(g.mergeBlobs(ctx, stages["1"].id, stages["2"].id, kept.id), kept.id)
-			fmt.Fprintf(&resolved, "%s %s\t%s\x00", kept.mode, id, name)
-		}
-	}
-	if _, err := g.run(ctx, strings.NewReader(resolved.String()), "update-index", "-z", "--index-info"); err != nil {
-		return "", err
-	}
-	return g.ask(ctx, "write-tree")
-}
-
-// mergeBlobs returns the id of a clean merge of three versions of a text, or "" if there is none.
-func (g git) mergeBlobs(ctx context.Context, shared, ours, theirs string) string {
-	var texts [][]byte
-	for _, id := range []string{shared, ours, theirs} {
-		text, err := g.run(ctx, nil, "cat-file", "blob", id)
-		if err != nil || isBinary([]byte(text)) {
-			return ""
-		}
-		texts = append(texts, []byte(text))
-	}
-	merged, clean := mergeText(texts[0], texts[1], texts[2])
-	if !clean {
-		return ""
-	}
-	id, _ := g.run(ctx, bytes.NewReader(merged), "hash-object", "-w", "--stdin")
-	return strings.TrimSpace(id)
 }
 
 // checkGitIdle refuses a clone in the middle of a merge or a rebase, whose files are neither side's work.

@@ -41,7 +41,7 @@ func findGit(ctx context.Context, dir string) git {
 	if program, err := exec.LookPath("git"); err == nil && isRealGit(program) {
 		g.program = program
 		if listing, err := g.run(ctx, nil, "config", "-z", "--list"); err == nil {
-			for entry := range strings.SplitSeq(listing, "\x00") {
+			for _, entry := range splitAtNUL(listing) {
 				key, value, _ := strings.Cut(entry, "\n")
 				g.config[key] = value
 			}
@@ -175,4 +175,21 @@ func (g git) ask(ctx context.Context, args ...string) (string, error) {
 func (g git) commit(ctx context.Context, name string) string {
 	id, _ := g.ask(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
 	return id
+}
+
+// splitAtNUL splits the output of a command that was given -z.
+func splitAtNUL(listing string) []string {
+	return strings.FieldsFunc(listing, func(r rune) bool { return r == 0 })
+}
+
+// pathsIn lists what some commits add or change, and for a merge what it has that neither side had.
+// The arguments name the commits as for rev-list.
+func (g git) pathsIn(ctx context.Context, revisions ...string) ([]string, error) {
+	commits, err := g.run(ctx, nil, append([]string{"rev-list"}, revisions...)...)
+	if err != nil {
+		return nil, err
+	}
+	listing, err := g.run(ctx, strings.NewReader(commits),
+		"diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-c", "-z", "--name-only", "--no-renames", "--diff-filter=d")
+	return splitAtNUL(listing), err
 }

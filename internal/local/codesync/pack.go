@@ -19,17 +19,11 @@ func (s *shipment) ownCommits(ctx context.Context, scanner *scanner) (string, er
 	if !s.isClone || s.in.Preview != "" || s.holdBack != "" || s.base.head == s.base.commit {
 		return "", nil
 	}
-	// This lists what each commit adds or changes, and for a merge what it has that neither side had.
-	commits, err := s.git.run(ctx, nil, append([]string{"rev-list"}, s.base.ownRange()...)...)
+	names, err := s.git.pathsIn(ctx, s.base.ownRange()...)
 	if err != nil {
 		return "", err
 	}
-	listing, err := s.git.run(ctx, strings.NewReader(commits),
-		"diff-tree", "--stdin", "--no-commit-id", "--root", "-r", "-c", "-z", "--name-only", "--no-renames", "--diff-filter=d")
-	if err != nil {
-		return "", err
-	}
-	for name := range strings.FieldsFuncSeq(listing, func(r rune) bool { return r == 0 }) {
+	for _, name := range names {
 		if pattern, err := scanner.ignoredBy(name); err != nil {
 			return "", err
 		} else if pattern != nil || !gitobj.Travels(name) {

@@ -58,11 +58,11 @@ func Pull(ctx context.Context, c *client.Client, dir string, app api.AppRef) (Pu
 		if w.isClone {
 			if err := w.follow(ctx, head, false); err != nil {
 				w.isClone = false
-				pulled.Notes = append(pulled.Notes, fmt.Sprintf("The files are up to date, but git's history is not (%v). The next deploy or pull tries again.", err))
+				w.notes = append(w.notes, fmt.Sprintf("The files are up to date, but git's history is not (%v). The next deploy or pull tries again.", err))
 			}
 		}
 	}
-	pulled.Via = w.via()
+	pulled.Via, pulled.Notes = w.via(), w.notes
 	return pulled, nil
 }
 

@@ -48,6 +48,10 @@ type scanner struct {
 	folders int
 }
 
+func (w *workdir) newScanner(base gitobj.Files) *scanner {
+	return &scanner{workdir: w, base: base, rules: map[string]rules{}}
+}
+
 type foundFile struct {
 	path  string
 	entry fs.DirEntry
@@ -57,7 +61,7 @@ type foundFile struct {
 
 func (w *workdir) scan(ctx context.Context, base gitobj.Files) (*scanner, gitobj.Files, error) {
 	settled := time.Now().Add(-settleTime).UnixNano()
-	s := &scanner{workdir: w, base: base, rules: map[string]rules{}}
+	s := w.newScanner(base)
 	if err := s.survey(ctx); err != nil {
 		return nil, nil, err
 	}

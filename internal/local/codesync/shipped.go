@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,12 +13,20 @@ import (
 
 // Shipped returns a folder without the files that a deploy keeps back. It writes nothing and needs no sign-in.
 func Shipped(ctx context.Context, dir string) (fs.FS, error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	w, err := openToLook(ctx, dir)
 	if err != nil {
-		return nil, unreadable(err)
+		return nil, err
 	}
-	w := &workdir{dir: dir, git: findGit(ctx, dir), disk: disk{letterCase: true}}
-	return shipped{os.DirFS(dir), &scanner{workdir: w, rules: map[string]rules{}}}, nil
+	return shipped{os.DirFS(w.dir), w.newScanner(nil)}, nil
+}
+
+// WouldShip reports whether a deploy would send a file at a slash-separated path in the folder. The file need not exist.
+func WouldShip(ctx context.Context, dir, name string) (bool, error) {
+	w, err := openToLook(ctx, dir)
+	if err != nil {
+		return false, err
+	}
+	return !w.newScanner(nil).keptBack(name, false), nil
 }
 
 type shipped struct {
@@ -27,7 +34,7 @@ type shipped struct {
 	scanner *scanner
 }
 
-func (s shipped) keptBack(name string, isDir bool) bool {
+func (s *scanner) keptBack(name string, isDir bool) bool {
 	if slices.ContainsFunc(strings.Split(name, "/"), gitobj.Private) {
 		return true
 	}
@@ -35,13 +42,13 @@ func (s shipped) keptBack(name string, isDir bool) bool {
 		name += "/"
 	}
 	// A rule that cannot be read stops a deploy, which says so.
-	pattern, _ := s.scanner.ignoredBy(name)
+	pattern, _ := s.ignoredBy(name)
 	return pattern != nil
 }
 
 func (s shipped) Stat(name string) (fs.FileInfo, error) {
 	info, err := fs.Stat(s.all, name)
-	if err == nil && name != "." && s.keptBack(name, info.IsDir()) {
+	if err == nil && name != "." && s.scanner.keptBack(name, info.IsDir()) {
 		return nil, &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
 	}
 	return info, err
@@ -56,5 +63,5 @@ func (s shipped) Open(name string) (fs.File, error) {
 
 func (s shipped) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(s.all, name)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return s.keptBack(path.Join(name, entry.Name()), entry.IsDir()) }), err
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return s.scanner.keptBack(path.Join(name, entry.Name()), entry.IsDir()) }), err
 }

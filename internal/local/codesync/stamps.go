@@ -1,23 +1,18 @@
 package codesync
 
-import (
-	"context"
-	"fmt"
-	"path/filepath"
-)
+import "context"
 
 // Stamps maps each file that a folder would ship to a value that changes whenever the file does.
 type Stamps map[string][2]int64
 
 // Stamper returns a function that takes a folder's stamps. It reads no content, so it is cheap enough to poll.
 func Stamper(ctx context.Context, dir string) (func() (Stamps, error), error) {
-	dir, err := filepath.EvalSymlinks(dir)
+	w, err := openToLook(ctx, dir)
 	if err != nil {
-		return nil, fmt.Errorf("open app folder: %w", err)
+		return nil, err
 	}
-	w := &workdir{dir: dir, git: findGit(ctx, dir), disk: disk{letterCase: true}}
 	return func() (Stamps, error) {
-		s := &scanner{workdir: w, rules: map[string]rules{}}
+		s := w.newScanner(nil)
 		if err := s.survey(ctx); err != nil {
 			return nil, err
 		}
