@@ -124,7 +124,7 @@ func approvePage(v *visit, request api.SignInRequest, choice picker) templ.Compo
 					return templ_7745c5c3_Err
 				}
 			case choice.picked.Value == "":
-				templ_7745c5c3_Err = nothingToApprove("Link-and-code sign-in is switched off", "Your workspace doesn't allow it. Cancel the sign-in in your assistant and run `ghosty login --browser` instead.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = nothingToApprove("The workspace is getting assistant sign-in soon", "It starts when an admin allows signing in with a link and a code, under Policies. Until then, cancel the sign-in in your assistant and run `ghosty login --browser` instead.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
