@@ -10,6 +10,8 @@ import (
 	"net/netip"
 	"strings"
 
+	"golang.org/x/net/http/httpguts"
+
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/serving"
@@ -68,6 +70,9 @@ func (e *Edge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		e.Console.ServeHTTP(w, r)
 	case !strings.HasPrefix(r.URL.Path, "/") || strings.Trim(port, "0123456789") != "":
 		http.Error(w, "That is not the address of a page.", http.StatusBadRequest)
+	case !httpguts.ValidHeaderFieldName(r.Method):
+		// HTTP/2 lets spaces into a method, and the app would read what follows one as the path.
+		http.Error(w, "That is not an HTTP method.", http.StatusBadRequest)
 	default:
 		e.serveApp(w, r, host)
 	}

@@ -2,6 +2,7 @@ package edge
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/netip"
 	"testing"
 )
@@ -17,6 +18,15 @@ func TestOnlyATrustedProxyIsBelievedAboutTheVisitor(t *testing.T) {
 		if got := e.visitorAddress(&http.Request{RemoteAddr: c.peer, Header: http.Header{"X-Forwarded-For": {c.claimed}}}); got != c.want {
 			t.Errorf("%+v gave %s", c, got)
 		}
+	}
+}
+
+func TestAMethodThatHoldsAPathIsRefused(t *testing.T) {
+	w := httptest.NewRecorder()
+	r := httptest.NewRequest(http.MethodGet, "http://app.demo.localhost/hooks", nil)
+	r.Method = "GET /admin"
+	if (&Edge{appSuffix: ".localhost"}).ServeHTTP(w, r); w.Code != http.StatusBadRequest {
+		t.Errorf("got %d", w.Code)
 	}
 }
 

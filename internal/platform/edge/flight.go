@@ -50,6 +50,10 @@ func (f *flight) WriteHeader(status int) {
 		// The app does not know that it is private, and a cache in front of the server would give its pages to anyone.
 		header := f.Header()
 		header["Cache-Control"] = append(slices.Clip(header["Cache-Control"]), "private")
+		// A CDN obeys these in place of Cache-Control.
+		delete(header, "Cdn-Cache-Control")
+		delete(header, "Cloudflare-Cdn-Cache-Control")
+		delete(header, "Surrogate-Control")
 	}
 	if f.stopping != nil && strings.HasPrefix(f.Header().Get("Content-Type"), "text/event-stream") {
 		// It would never finish, and so hold up a restart for everyone. Its reader connects again by itself.

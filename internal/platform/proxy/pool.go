@@ -14,8 +14,8 @@ const (
 	maxIdle = 256
 	// idleLife is under the five seconds after which Node closes an idle connection.
 	idleLife = 4 * time.Second
-	// freshLife is far under any server's keep-alive time.
-	freshLife = 25 * time.Millisecond
+	// justUsed is too short a rest to be worth a system call that looks for stray input.
+	justUsed = time.Millisecond
 )
 
 // conn is a connection to the app.
@@ -68,8 +68,8 @@ func (p *pool) connect(ctx context.Context) (*conn, error) {
 	return c, nil
 }
 
-// take returns the connection last used, or nil. Unless any will do, it is fresh and seen to be open.
-func (p *pool) take(anyWillDo bool) *conn {
+// take returns the connection last used, or nil.
+func (p *pool) take() *conn {
 	p.mu.Lock()
 	last := len(p.idle) - 1
 	if last < 0 {
@@ -80,7 +80,8 @@ func (p *pool) take(anyWillDo bool) *conn {
 	p.idle = slices.Delete(p.idle, last, last+1)
 	p.mu.Unlock()
 
-	if anyWillDo || time.Since(c.idleSince) < freshLife && isQuiet(c.Conn) {
+	// What an app sent after the end of its last answer would be taken for the answer to this request.
+	if time.Since(c.idleSince) < justUsed || !hasStrayInput(c.Conn) {
 		return c
 	}
 	c.discard()

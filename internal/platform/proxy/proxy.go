@@ -25,17 +25,18 @@ func New(dial func(context.Context) (net.Conn, error)) *Proxy {
 // Close ends the idle connections. Requests in flight go on, and theirs end with them.
 func (p *Proxy) Close() { p.pool.close() }
 
-// Serve passes on a request and its answer, and returns when both have ended. It changes nothing in r.
+// Serve passes on a request and its answer, and returns when both have ended. It changes nothing in r,
+// whose method must be a valid one.
 //
 // It returns an error only if nothing was written. If the app breaks off its answer, or r's context ends, the
 // visitor's connection is cut through w's write deadline, so that half an answer never looks whole.
 func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request) error {
-	// An app may close an idle connection just as a request sets out on it. A request that can safely be sent
-	// again takes that risk. Any other takes only a connection that is too fresh to have timed out.
-	repeatable := isRepeatable(r)
-	if app := p.pool.take(repeatable); app != nil {
-		if err := p.exchange(w, r, app); err == nil || !repeatable || r.Context().Err() != nil {
-			return err
+	if sharesConnection(r) {
+		if app := p.pool.take(); app != nil {
+			// The app may have closed it just now, and such a request is safe to send again.
+			if err := p.exchange(w, r, app); err == nil || r.Context().Err() != nil {
+				return err
+			}
 		}
 	}
 	app, err := p.pool.connect(r.Context())
@@ -45,8 +46,13 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request) error {
 	return p.exchange(w, r, app)
 }
 
-func isRepeatable(r *http.Request) bool {
-	return r.ContentLength == 0 && (r.Method == http.MethodGet || r.Method == http.MethodHead || r.Method == http.MethodOptions)
+// sharesConnection reports whether a request may use a connection before or after another visitor's.
+//
+// Any other gets one of its own, which the app is told to close. That keeps visitors apart where an app is careless:
+// one that leaves a body unread would take it for the next request, with whatever identity headers it holds, and one
+// that sends a body in answer to HEAD would have it taken for the next answer.
+func sharesConnection(r *http.Request) bool {
+	return (r.Method == http.MethodGet || r.Method == http.MethodOptions) && r.ContentLength == 0 && !IsWebSocket(r)
 }
 
 // exchange is one request and its answer on one connection.
@@ -78,8 +84,8 @@ func (p *Proxy) exchange(w http.ResponseWriter, r *http.Request, app *conn) erro
 		}
 	}
 	// This comes after stop, because net/http ends the request's context when a read of its body is interrupted.
-	if x.upload != nil && !x.endUpload() {
-		reusable = false
+	if x.upload != nil {
+		x.endUpload()
 	}
 	if reusable {
 		p.pool.put(app)
@@ -109,7 +115,7 @@ func (x *exchange) run() (reusable bool, err error) {
 		x.cut()
 		return false, nil
 	}
-	return !answer.Close && x.app.reader.Buffered() == 0, nil
+	return sharesConnection(x.r) && !answer.Close && x.app.reader.Buffered() == 0, nil
 }
 
 // past is a deadline that has gone.

@@ -108,15 +108,15 @@ func TestARequestArrivesAsSentOnOneConnection(t *testing.T) {
 		w.WriteHeader(http.StatusTeapot)
 		fmt.Fprint(w, r.RequestURI, " ", r.Header["X-Kept"], r.Header["Upgrade"], r.Header["Connection"])
 	})
-	for range 3 {
+	for range 6 {
 		answer := f.start(t, "GET", "/a%2Fb//c?x=1;y=%zz", nil, "X-Kept", "yes", "Connection", "X-Kept, Upgrade", "Upgrade", "h2c")
 		expect(t, answer, http.StatusTeapot, "/a%2Fb//c?x=1;y=%zz [yes] [] []")
-		expect(t, f.start(t, "HEAD", "/", nil), http.StatusTeapot, "")
 	}
 	// A request may start just before the connection of the one before is put back.
 	if dials := f.dials.Load(); dials > 3 {
 		t.Errorf("dialled %d times", dials)
 	}
+	expect(t, f.start(t, "HEAD", "/", nil), http.StatusTeapot, "")
 }
 
 func TestBodiesOfAnySizeArriveWhole(t *testing.T) {
@@ -197,6 +197,62 @@ func TestAWriteThatGetsNoAnswerIsNotRepeated(t *testing.T) {
 	if writes.Load() != 1 {
 		t.Errorf("the app got it %d times", writes.Load())
 	}
+}
+
+// careless serves a connection as a hand-written server might: it reads no body, and answers HEAD as it does GET.
+func careless(answer func(conn net.Conn, r *http.Request)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		conn, buffered, _ := http.NewResponseController(w).Hijack()
+		defer conn.Close()
+		for err := error(nil); err == nil; r, err = http.ReadRequest(buffered.Reader) {
+			if answer(conn, r); r.Close {
+				return
+			}
+		}
+	}
+}
+
+func okWith(body string) string {
+	return fmt.Sprintf("HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+}
+
+func TestABodyThatTheAppLeavesUnreadIsNeverTakenForARequest(t *testing.T) {
+	f := proxyTo(t, careless(func(conn net.Conn, r *http.Request) {
+		if r.URL.Path == "/hidden" {
+			t.Error("the app took the body for a request")
+		}
+		io.WriteString(conn, okWith(r.URL.Path))
+	}))
+	for _, method := range []string{"POST", "GET"} {
+		expect(t, f.start(t, method, "/hook", strings.NewReader("GET /hidden HTTP/1.1\r\nHost: app\r\n\r\n")), http.StatusOK, "/hook")
+		expect(t, f.start(t, "GET", "/next", nil), http.StatusOK, "/next")
+	}
+}
+
+func TestWhatAnAppSendsAfterItsAnswerIsNeverTakenForTheNext(t *testing.T) {
+	answered, sent := make(chan bool), make(chan bool)
+	f := proxyTo(t, careless(func(conn net.Conn, r *http.Request) {
+		if io.WriteString(conn, okWith("")); r.URL.Path == "/first" {
+			<-answered
+			io.WriteString(conn, okWith("stray"))
+			sent <- true
+		}
+	}))
+	for _, method := range []string{"HEAD", "GET"} {
+		expect(t, f.start(t, method, "/first", nil), http.StatusOK, "")
+		answered <- true
+		<-sent
+		time.Sleep(justUsed)
+		expect(t, f.start(t, "GET", "/next", nil), http.StatusOK, "")
+	}
+}
+
+func TestASpaceInTheQueryCannotSplitTheRequestLine(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) { io.WriteString(w, r.RequestURI) })
+	r, w := httptest.NewRequest("GET", "/", nil), httptest.NewRecorder()
+	r.URL.RawQuery = "a b"
+	f.Config.Handler.ServeHTTP(w, r)
+	expect(t, w.Result(), http.StatusOK, "/?a%20b")
 }
 
 func TestWhatIsNotHTTPIsAnError(t *testing.T) {

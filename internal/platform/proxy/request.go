@@ -6,8 +6,8 @@ import (
 	"net/http/httputil"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
-	"time"
 )
 
 // notForwarded holds the request headers that describe only the visitor's connection. Those that its Connection
@@ -28,17 +28,21 @@ func IsWebSocket(r *http.Request) bool {
 // send writes the request's head and starts on its body.
 func (x *exchange) send() error {
 	r, out := x.r, x.app.writer
-	for _, part := range []string{r.Method, " ", r.URL.RequestURI(), " HTTP/1.1\r\nHost: ", r.Host, "\r\n"} {
+	target := strings.ReplaceAll(r.URL.RequestURI(), " ", "%20") // HTTP/2 lets a space into the query.
+	for _, part := range []string{r.Method, " ", target, " HTTP/1.1\r\nHost: ", r.Host, "\r\n"} {
 		out.WriteString(part)
 	}
 	r.Header.WriteSubset(out, notForwarded)
 	switch {
+	case sharesConnection(r):
 	case IsWebSocket(r):
 		out.WriteString("Connection: Upgrade\r\nUpgrade: websocket\r\n")
 	case r.ContentLength < 0:
-		out.WriteString("Transfer-Encoding: chunked\r\n")
-	case !isRepeatable(r):
-		out.WriteString("Content-Length: " + strconv.FormatInt(r.ContentLength, 10) + "\r\n")
+		out.WriteString("Connection: close\r\nTransfer-Encoding: chunked\r\n")
+	case r.ContentLength == 0 && r.Method == http.MethodHead:
+		out.WriteString("Connection: close\r\n")
+	default:
+		out.WriteString("Connection: close\r\nContent-Length: " + strconv.FormatInt(r.ContentLength, 10) + "\r\n")
 	}
 	out.WriteString("\r\n")
 
@@ -50,8 +54,8 @@ func (x *exchange) send() error {
 	}
 	if r.ContentLength != 0 {
 		x.visitor.EnableFullDuplex()
-		x.upload = &upload{sent: make(chan bool, 1)}
-		go func() { x.upload.sent <- x.sendBody() }()
+		x.upload = new(upload)
+		x.upload.sending.Go(x.sendBody)
 	}
 	return nil
 }
@@ -60,11 +64,10 @@ func (x *exchange) send() error {
 type upload struct {
 	// received is set once the visitor has sent all of it.
 	received atomic.Bool
-	sent     chan bool
+	sending  sync.WaitGroup
 }
 
-// sendBody reports whether the whole body went.
-func (x *exchange) sendBody() bool {
+func (x *exchange) sendBody() {
 	buffer := spareChunks.Get().(*chunk)
 	defer spareChunks.Put(buffer)
 	var body io.Writer = x.app.writer
@@ -76,7 +79,7 @@ func (x *exchange) sendBody() bool {
 		n, err := x.r.Body.Read(buffer[:])
 		if err != nil && err != io.EOF {
 			x.app.Close() // The app must not take part of a body for all of it.
-			return false
+			return
 		}
 		left -= int64(n)
 		last := err == io.EOF || !chunked && left == 0
@@ -87,18 +90,17 @@ func (x *exchange) sendBody() bool {
 		}
 		// An app that stops reading may have answered already, so its connection stays open.
 		if err := x.app.writer.Flush(); err != nil || last {
-			return err == nil
+			return
 		}
 	}
 }
 
-// endUpload stops what is left of the upload, and reports whether it had all gone.
-func (x *exchange) endUpload() bool {
+// endUpload stops what is left of the upload.
+func (x *exchange) endUpload() {
 	if !x.upload.received.Load() {
 		x.visitor.SetReadDeadline(past)
 		x.w.Header().Set("Connection", "close")
 	}
-	x.app.SetWriteDeadline(past)
-	defer x.app.SetWriteDeadline(time.Time{})
-	return <-x.upload.sent
+	x.app.Close()
+	x.upload.sending.Wait()
 }

@@ -65,7 +65,6 @@ func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *serving
 		return nil, api.Errorf(api.CodeInvalidInput, "That is not a request this app can be sent.").
 			Then("Give a path on the app such as /api/items?page=2, and a method such as GET or POST.")
 	}
-	r.URL.RawQuery = strings.ReplaceAll(r.URL.RawQuery, " ", "%20")
 	r.Header = http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}, "User-Agent": {"ghosty/" + api.Version}}
 	if method != http.MethodGet && method != http.MethodHead {
 		r.Header.Set("Origin", route.URL) // Frameworks refuse a form without it.

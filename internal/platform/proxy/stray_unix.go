@@ -7,20 +7,21 @@ import (
 	"syscall"
 )
 
-// isQuiet reports whether a connection is open with nothing to read, without waiting.
-func isQuiet(c net.Conn) (quiet bool) {
+// hasStrayInput reports whether an idle connection has ended or has something to read, without waiting.
+// It can tell only of a socket.
+func hasStrayInput(c net.Conn) (stray bool) {
 	socket, ok := c.(syscall.Conn)
 	if !ok {
 		return false
 	}
 	raw, err := socket.SyscallConn()
 	if err != nil {
-		return false
+		return true
 	}
 	raw.Read(func(fd uintptr) bool {
 		_, err := syscall.Read(int(fd), make([]byte, 1))
-		quiet = err == syscall.EAGAIN
+		stray = err != syscall.EAGAIN
 		return true
 	})
-	return quiet
+	return stray
 }
