@@ -53,15 +53,13 @@ func (s *Service) replace(ctx context.Context, place store.DataPlace, kind store
 	}
 
 	// A swap that is cut short could have been stored or not, so it is seen through.
-	swap := func() error {
-		ctx := context.WithoutCancel(ctx)
-		return s.DB.Tx(ctx, func(q *store.Queries) error { return q.MakeDatasetCurrent(ctx, dataset) })
-	}
+	uncut := context.WithoutCancel(ctx)
+	swap := func(q *store.Queries) error { return q.MakeDatasetCurrent(uncut, dataset) }
 	dataset.State = store.DatasetCurrent
 	if site := s.Sites.Find(place.AppID, place.Preview); site != nil && fill != nil {
 		return dataset, site.Pause(ctx, swap)
 	}
-	return dataset, swap()
+	return dataset, s.DB.Tx(uncut, swap)
 }
 
 // create makes what a dataset's row stands for.

@@ -38,6 +38,7 @@ func (s *Service) run(ctx context.Context, deploy store.Deploy) error {
 	case err == nil:
 		slog.Info("deploy live", "deploy", deploy.ID, "url", j.route.URL, "took", time.Since(began).Round(time.Millisecond))
 	case s.ctx.Err() != nil:
+		s.giveUpLease(deploy)
 		return s.ctx.Err()
 	case ctx.Err() != nil, errors.Is(err, errClaimLost):
 		return nil
@@ -68,11 +69,9 @@ func (j *job) run(ctx context.Context) (err error) {
 	if j.app, err = j.DB.App(ctx, j.deploy.AppID); err != nil {
 		return fmt.Errorf("find app: %w", err)
 	}
-	site := j.Sites.Find(j.deploy.AppID, j.deploy.Preview)
-	if site == nil {
-		return errors.New("the deploy's address is gone")
+	if j.route, err = j.findRoute(ctx); err != nil {
+		return err
 	}
-	j.route = site.Route()
 
 	if makesRelease(j.deploy) {
 		err = j.build(ctx)
@@ -83,6 +82,20 @@ func (j *job) run(ctx context.Context) (err error) {
 		return err
 	}
 	return j.release(ctx)
+}
+
+func (j *job) findRoute(ctx context.Context) (*serving.Route, error) {
+	if j.Sites.Find(j.app.ID, j.deploy.Preview) == nil {
+		// Another server may have made the address so lately that its notice has not come.
+		if err := j.Sites.Reload(ctx, j.app.ID); err != nil {
+			return nil, err
+		}
+	}
+	site := j.Sites.Find(j.app.ID, j.deploy.Preview)
+	if site == nil {
+		return nil, errors.New("the deploy's address is gone")
+	}
+	return site.Route(), nil
 }
 
 // reuseRelease readies a rollback, which names its release, or a restart, which takes whichever is live when its turn comes.

@@ -6,14 +6,10 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
-
-// leaseTime is how long a server that has died keeps another from taking over its deploy.
-const leaseTime = 30 * time.Second
 
 // queue is the worker of one environment, which runs its pending deploys in order. It exists while there are any.
 type queue struct {
@@ -138,26 +134,4 @@ func (s *Service) claimAndRun(deploy store.Deploy) error {
 	defer cancel()
 	go s.holdLease(ctx, deploy, cancel)
 	return s.run(ctx, deploy)
-}
-
-// holdLease renews a claim until ctx ends, and calls lost if the deploy is superseded or taken over.
-func (s *Service) holdLease(ctx context.Context, deploy store.Deploy, lost func()) {
-	renew := time.NewTicker(leaseTime / 3)
-	defer renew.Stop()
-	for {
-		changed := s.changed(deploy.AppID)
-		stored, err := s.DB.Deploy(ctx, deploy.AppID, deploy.ID)
-		if err == nil && (stored.Attempt != deploy.Attempt || stored.Status == api.Superseded) {
-			lost()
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-changed:
-		case <-renew.C:
-			if err := s.DB.RenewLease(ctx, deploy.ID, deploy.Attempt, store.Now().Add(leaseTime)); err != nil && !errors.Is(err, store.ErrNotFound) {
-				slog.Warn("renew a deploy's lease", "deploy", deploy.ID, "error", err)
-			}
-		}
-	}
 }

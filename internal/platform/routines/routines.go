@@ -70,11 +70,7 @@ func (s *Service) Start(ctx context.Context) error {
 	if err := s.failAbandoned(ctx, s.Server); err != nil {
 		return err
 	}
-	s.DB.Subscribe(store.TopicApp, func(appID string) {
-		if err := s.load(s.ctx, appID); err != nil && s.ctx.Err() == nil {
-			slog.Error("reload routines", "app", appID, "error", err)
-		}
-	})
+	s.DB.Follow(s.ctx, store.TopicApp, s.load)
 	if err := s.load(ctx, ""); err != nil {
 		return err
 	}
@@ -111,7 +107,9 @@ func (s *Service) load(ctx context.Context, appID string) error {
 		for _, routine := range deploy.Build.V.Config.Routines {
 			e, err := s.entryFor(deploy, routine)
 			if err != nil {
-				return fmt.Errorf("schedule %s of %s: %w", routine.Name, deploy.AppID, err)
+				// Such as a time zone that this machine lacks. It must not stop other routines, or the server's start.
+				slog.Error("schedule a routine", "app", deploy.AppID, "routine", routine.Name, "error", err)
+				continue
 			}
 			loaded[deploy.AppID] = append(loaded[deploy.AppID], e)
 		}

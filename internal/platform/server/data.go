@@ -2,7 +2,6 @@ package server
 
 import (
 	"os"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/data"
@@ -29,9 +28,4 @@ func (s *Server) bindData() {
 	})
 	s.data.Bind(s.Registry)
 	s.sites.Provide(s.data.Provide)
-}
-
-func (s *Server) lookAfterData() {
-	s.every(15*time.Minute, "take daily snapshots", s.data.TakeDailySnapshots)
-	s.every(time.Hour, "clear away unused data", s.data.Sweep)
 }

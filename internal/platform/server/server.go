@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
 
@@ -95,11 +94,14 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.listen(); err != nil {
 		return err
 	}
-	handler, err := s.wire(ctx)
-	if err != nil {
+	if err := s.wire(ctx); err != nil {
 		return err
 	}
 	serveMetrics, err := s.openMetrics()
+	if err != nil {
+		return err
+	}
+	handler, err := s.startWork(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,7 +110,6 @@ func (s *Server) start(ctx context.Context) (err error) {
 	}
 	serveMetrics()
 	s.startBackups()
-	s.every(time.Minute, "measure the disk", s.watchDisk)
 
 	slog.Info("started", "console", s.Names.Console(), "listen", s.main.Addr().String(), "tls", s.address.tls, "version", api.Version)
 	_, err = daemon.SdNotify(true, daemon.SdNotifyReady)
@@ -144,25 +145,3 @@ func (s *Server) onClose(close func() error) { s.closers = append(s.closers, clo
 
 // onStop is onClose for a part whose stopping cannot fail.
 func (s *Server) onStop(stop func()) { s.onClose(func() error { stop(); return nil }) }
-
-// every runs a chore at once, and then again after each interval, until the server stops.
-func (s *Server) every(interval time.Duration, name string, chore func(context.Context) error) {
-	s.repeat(interval, nil, name, chore)
-}
-
-// repeat is every for a chore that also runs when it is prompted.
-func (s *Server) repeat(interval time.Duration, prompt <-chan struct{}, name string, chore func(context.Context) error) {
-	s.chores.Go(func() {
-		for {
-			if err := chore(s.stopping); err != nil && s.stopping.Err() == nil {
-				slog.Error(name, "error", err)
-			}
-			select {
-			case <-s.stopping.Done():
-				return
-			case <-prompt:
-			case <-time.After(interval):
-			}
-		}
-	})
-}

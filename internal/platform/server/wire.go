@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/netip"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/agents"
@@ -69,15 +68,20 @@ type parts struct {
 	agents   *agents.Service
 }
 
-// wire builds the platform from the bottom up, starts its work, and returns what answers requests.
-func (s *Server) wire(ctx context.Context) (http.Handler, error) {
+// wire builds the platform from the bottom up. Nothing runs until startWork.
+func (s *Server) wire(ctx context.Context) error {
 	if err := s.openMechanisms(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if err := s.keepRecord(); err != nil {
-		return nil, err
+		return err
 	}
 	s.bindFeatures()
+	return nil
+}
+
+// startWork starts apps, agents, routines and chores, and returns what answers requests.
+func (s *Server) startWork(ctx context.Context) (http.Handler, error) {
 	if err := s.sites.Load(ctx); err != nil {
 		return nil, err
 	}
@@ -88,15 +92,7 @@ func (s *Server) wire(ctx context.Context) (http.Handler, error) {
 	if err := s.routines.Start(ctx); err != nil {
 		return nil, err
 	}
-	s.chores.Go(func() { paceCollector(s.stopping) })
-	s.every(15*time.Second, "resume deploys", s.deploys.Resume)
-	s.every(3*time.Minute, "verify domains", s.domains.VerifyRecent)
-	s.every(15*time.Second, "sample memory", s.traffic.SampleMemory)
-	s.every(30*time.Second, "deliver notifications", s.notifications.Deliver)
-	s.every(time.Hour, "expire notifications", s.notifications.Expire)
-	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
-	s.lookAfterData()
-	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
+	s.startChores()
 	return handler, nil
 }
 
@@ -155,6 +151,7 @@ func (s *Server) bindFeatures() {
 	s.bindData()
 	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: s.sites, Logs: s.logs, Secrets: s.keeper})
 	s.traffic.Bind(s.Registry)
+	s.onStop(s.traffic.Start())
 
 	disk := diskspace.Guard(s.folder)
 	diagnoser := &diagnosis.Service{

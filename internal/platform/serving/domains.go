@@ -30,10 +30,3 @@ func (s *Sites) Hosts() []string {
 	defer s.mu.RUnlock()
 	return slices.AppendSeq(slices.Collect(maps.Keys(s.byHost)), maps.Keys(s.domains))
 }
-
-// All lists every site.
-func (s *Sites) All() []*Site {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return slices.Collect(maps.Values(s.byKey))
-}

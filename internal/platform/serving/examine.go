@@ -1,6 +1,10 @@
 package serving
 
-import "context"
+import (
+	"context"
+
+	"github.com/ghosty/ghosty/api"
+)
 
 // Examination is what a running app shows of itself.
 type Examination struct {
@@ -24,4 +28,13 @@ func (s *Site) Examine(ctx context.Context) (Examination, error) {
 	// The check has its own time limit, whatever waking took.
 	answer := instance.probe(context.WithoutCancel(ctx), instance.port)
 	return Examination{Healthy: answer.healthy, Status: answer.status, Refused: instance.process.Refused()}, nil
+}
+
+// Healthy wakes the app if it sleeps, and reports whether it passes its health check.
+func (s *Site) Healthy(ctx context.Context) bool {
+	if s.State().Status == api.AppFailing {
+		return false
+	}
+	examination, _ := s.Examine(ctx)
+	return examination.Healthy
 }

@@ -27,11 +27,13 @@ const (
 
 // Instance is a version that is ready to answer: a process, or a static site's open files.
 type Instance struct {
-	sites     *Sites
-	site      *Site
-	version   Version
-	startedAt time.Time
-	output    *output
+	sites   *Sites
+	site    *Site
+	version Version
+	// generation is the environment's, from before the version was given its data.
+	generation int
+	startedAt  time.Time
+	output     *output
 
 	process runner.Process
 	port    int
@@ -56,16 +58,16 @@ func (s *Sites) Start(ctx context.Context, version Version, log io.Writer) (*Ins
 	if err != nil {
 		return nil, fmt.Errorf("find environment: %w", err)
 	}
-	return s.start(ctx, version, environment.Port, log)
+	return s.start(ctx, version, environment, log)
 }
 
-// start takes the port that the site's last version listened on. Without a deploy's log it is a wake.
-func (s *Sites) start(ctx context.Context, version Version, lastPort int, deployLog io.Writer) (*Instance, error) {
+// start is a wake if it is given no deploy's log.
+func (s *Sites) start(ctx context.Context, version Version, environment store.Environment, deployLog io.Writer) (*Instance, error) {
 	site := s.Find(version.Deploy.AppID, version.Deploy.Preview)
 	if site == nil {
 		return nil, ErrNotDeployed
 	}
-	instance := &Instance{sites: s, site: site, version: version}
+	instance := &Instance{sites: s, site: site, version: version, generation: environment.Generation}
 	instance.streams, instance.cutStreams = context.WithCancel(context.Background())
 	if version.Release().Start == "" {
 		if err := instance.openFiles(ctx); err != nil {
@@ -84,7 +86,7 @@ func (s *Sites) start(ctx context.Context, version Version, lastPort int, deploy
 	}
 	// A version that is only waking has passed the default check before, and the waiting request is as good a one.
 	mustProbe := deployLog != nil || version.Config().HealthCheck != ""
-	if instance.port, err = instance.awaitHealthy(ctx, lastPort, mustProbe); err != nil {
+	if instance.port, err = instance.awaitHealthy(ctx, environment.Port, mustProbe); err != nil {
 		instance.process.Stop(0)
 		instance.Stop()
 		return nil, err
@@ -184,28 +186,4 @@ func (i *Instance) memory() int64 {
 		return 0
 	}
 	return i.process.Memory()
-}
-
-// exitFailure waits for the process to end, and describes that as a failure.
-func (i *Instance) exitFailure(stage store.Stage) *store.Failure {
-	exit := i.process.Exit()
-	if exit.Fault != nil {
-		return FailureOf(exit.Fault)
-	}
-	failure := &store.Failure{Stage: stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: i.process.Refused()}
-	switch {
-	case exit.OutOfMemory:
-		failure.Cause = fmt.Sprintf("The app used more than its %d MB of memory and was stopped.", i.version.Config().MemoryMB)
-		failure.Next = "Make it use less, or raise memoryMB in app.config.json, then deploy again."
-	case exit.Code == 0 && stage == store.StageStart:
-		failure.Cause = "The app ran to its end and exited without serving anything."
-		failure.Next = "Make the start command run a web server that keeps listening on the port in PORT, then deploy again."
-	case stage == store.StageStart:
-		failure.Cause = fmt.Sprintf("The app crashed while starting (exit status %d).", exit.Code)
-		failure.Next = "Fix the error at the end of its log, then deploy again."
-	default:
-		failure.Cause = fmt.Sprintf("The app stopped by itself (exit status %d).", exit.Code)
-		failure.Next = "Fix the error that `ghosty logs` shows, then deploy again."
-	}
-	return failure
 }

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -30,32 +29,26 @@ type Site struct {
 	// that has been swapped out gets no further request.
 	mu       sync.Mutex
 	deployID string
-	alwaysOn bool
-	static   bool
+	// generation is that of the environment's data.
+	generation int
+	alwaysOn   bool
+	static     bool
 	// current is nil while the app sleeps.
 	current *Instance
 	waking  *waking
 	// paused is closed when a pause ends.
 	paused   chan struct{}
 	lastUsed time.Time
-	crashes  crashes
+	crashes  store.Crashes
 	// timer puts a running app to sleep, or restarts a crashed one.
 	timer *time.Timer
 }
 
-// State is what a site is doing.
-type State struct {
-	Status   api.AppStatus
-	DeployID string
-	Static   bool
-	// Crash is the last time this version ended by itself or would not start, at CrashedAt. Crashes counts those in a row.
-	Crash     *store.Failure
-	CrashedAt time.Time
-	Crashes   int
-}
-
 // Route returns the site's current route.
 func (s *Site) Route() *Route { return s.route.Load() }
+
+// Key names the site's environment.
+func (s *Site) Key() store.EnvironmentKey { return s.key }
 
 // Serve passes a request to the app, waking it first if it sleeps. It returns an error only if nothing was written.
 func (s *Site) Serve(w http.ResponseWriter, r *http.Request) error {
@@ -101,38 +94,6 @@ func (s *Site) release(instance *Instance) {
 	instance.requests.Done()
 }
 
-// State tells what the site is doing, without waking it.
-func (s *Site) State() State {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	state := State{
-		Status: api.AppSleeping, DeployID: s.deployID, Static: s.static,
-		Crash: s.crashes.last, CrashedAt: s.crashes.at, Crashes: s.crashes.inARow,
-	}
-	switch {
-	case s.deployID == "":
-		state.Status = api.AppNotDeployed
-	case s.crashes.failing(s.current):
-		state.Status = api.AppFailing
-	case s.current != nil, s.static:
-		state.Status = api.AppRunning
-	}
-	return state
-}
-
-// Healthy wakes the app if it sleeps, and reports whether it passes its health check.
-func (s *Site) Healthy(ctx context.Context) bool {
-	if s.State().Status == api.AppFailing {
-		return false
-	}
-	instance, err := s.acquire(ctx)
-	if err != nil {
-		return false
-	}
-	defer s.release(instance)
-	return instance.process == nil || instance.probe(ctx, instance.port).healthy
-}
-
 // Memory is how many bytes the app uses now.
 func (s *Site) Memory() int64 {
 	s.mu.Lock()
@@ -141,80 +102,25 @@ func (s *Site) Memory() int64 {
 	return instance.memory()
 }
 
-// Pause stops the app, runs work while requests wait, and then lets them wake it.
-func (s *Site) Pause(ctx context.Context, work func() error) error {
-	paused := make(chan struct{})
-	for {
-		s.mu.Lock()
-		other := s.paused
-		if other == nil {
-			break
-		}
-		s.mu.Unlock()
-		select {
-		case <-other:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	s.paused = paused
-	instance, wake := s.current, s.waking
-	s.replace(nil)
-	s.mu.Unlock()
-	defer s.resume()
-
-	if wake != nil {
-		<-wake.done
-	}
-	if instance != nil {
-		instance.drain(stopGrace)
-	}
-	s.sites.StopWhere(func(key store.EnvironmentKey) bool { return key == s.key })
-	defer s.sites.DB.Notify(store.TopicPause, s.host)
-	return work()
-}
-
-// pausedElsewhere lets go of an instance that started before another server's pause, and so has the old data.
-func (s *Sites) pausedElsewhere(host string) {
-	site := s.ByHost(host)
-	if site == nil {
-		return
-	}
-	site.mu.Lock()
-	defer site.mu.Unlock()
-	site.replace(nil)
-	if site.alwaysOn {
-		site.wake()
-	}
-}
-
-func (s *Site) resume() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	close(s.paused)
-	s.paused, s.crashes = nil, crashes{}
-	if s.alwaysOn {
-		s.wake()
-	}
-}
-
-// update brings the site in line with its row. If the row names a new deploy, ready serves it, or else it starts asleep.
-func (s *Site) update(route *Route, row store.Site, ready *Instance) {
+// update brings the site in line with its row. If the row names a new deploy or new data, ready serves it if it
+// was started for just those, or else the site starts asleep. It reports whether the site took ready.
+func (s *Site) update(route *Route, row store.Site, ready *Instance) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.route.Store(route)
-	if row.DeployID == s.deployID {
-		return
+	if row.DeployID == s.deployID && row.Generation == s.generation {
+		return false
 	}
-	s.deployID, s.alwaysOn, s.static = row.DeployID, row.AlwaysOn, row.Static
-	s.crashes, s.lastUsed = crashes{}, time.Now()
-	if ready != nil && ready.version.Deploy.ID != row.DeployID {
+	s.deployID, s.generation, s.alwaysOn, s.static = row.DeployID, row.Generation, row.AlwaysOn, row.Static
+	s.crashes, s.lastUsed = store.Crashes{}, time.Now()
+	if ready != nil && (ready.version.Deploy.ID != row.DeployID || ready.generation != row.Generation) {
 		ready = nil
 	}
 	s.replace(ready)
 	if ready == nil && s.alwaysOn {
 		s.wake()
 	}
+	return ready != nil
 }
 
 func (s *Site) remove() {
@@ -234,6 +140,7 @@ func (s *Site) replace(next *Instance) {
 		go s.current.retire()
 	}
 	s.current = next
+	s.sites.stateChanged()
 	if next != nil {
 		go s.watch(next)
 		s.after(s.sites.SleepAfter, s.sleepIfIdle)
@@ -250,25 +157,4 @@ func (s *Site) after(delay time.Duration, then func()) {
 		defer s.mu.Unlock()
 		then()
 	})
-}
-
-func (s *Site) sleepIfIdle() {
-	if s.current == nil || s.alwaysOn {
-		return
-	}
-	idle := time.Since(s.lastUsed)
-	if s.current.inFlight > 0 {
-		idle = 0
-	}
-	if idle < s.sites.SleepAfter {
-		s.after(s.sites.SleepAfter-idle, s.sleepIfIdle)
-		return
-	}
-	s.sleep()
-}
-
-// sleep lets go of an instance that is well. The caller holds mu.
-func (s *Site) sleep() {
-	s.crashes.inARow = 0
-	s.replace(nil)
 }

@@ -5,13 +5,11 @@ package serving
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
@@ -70,6 +68,8 @@ type Sites struct {
 	instances map[*Instance]struct{}
 	// domains maps each custom domain to its app's live site.
 	domains map[string]store.EnvironmentKey
+
+	others others
 }
 
 // New returns an empty table. Add its providers, then call Load.
@@ -77,7 +77,7 @@ func New(options Options) *Sites {
 	s := &Sites{
 		Options: options,
 		byHost:  map[string]*Site{}, byKey: map[store.EnvironmentKey]*Site{}, instances: map[*Instance]struct{}{},
-		domains: map[string]store.EnvironmentKey{},
+		domains: map[string]store.EnvironmentKey{}, others: others{due: make(chan struct{}, 1)},
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.starts = newStartQueue(s)
@@ -86,25 +86,14 @@ func New(options Options) *Sites {
 
 // Load reads every route, starts the apps that never sleep, and from then on follows changes.
 func (s *Sites) Load(ctx context.Context) error {
-	s.DB.Subscribe(store.TopicApp, s.follow)
-	s.DB.Subscribe(store.TopicPause, s.pausedElsewhere)
-	s.loading.Lock()
-	defer s.loading.Unlock()
-	return s.load(ctx, "")
+	s.DB.Follow(s.ctx, store.TopicApp, s.Reload)
+	return s.Reload(ctx, "")
 }
 
-// follow keeps trying, since a route that is out of date may leave a private app public.
-func (s *Sites) follow(appID string) {
+// Reload makes the table agree with the store, for one app or for all.
+func (s *Sites) Reload(ctx context.Context, appID string) error {
 	s.loading.Lock()
 	defer s.loading.Unlock()
-	if err := s.load(s.ctx, appID); err != nil && s.ctx.Err() == nil {
-		slog.Error("reload routes", "app", appID, "error", err)
-		time.AfterFunc(time.Second, func() { s.follow(appID) })
-	}
-}
-
-// load makes the table agree with the store, for one app or for all.
-func (s *Sites) load(ctx context.Context, appID string) error {
 	rows, err := s.DB.Sites(ctx, appID)
 	if err != nil {
 		return fmt.Errorf("list routes: %w", err)
@@ -113,8 +102,8 @@ func (s *Sites) load(ctx context.Context, appID string) error {
 	return s.loadDomains(ctx, appID)
 }
 
-// apply installs rows as all of an app's sites, or as everyone's. The site that is due to serve ready takes it.
-func (s *Sites) apply(appID string, rows []store.Site, ready *Instance) {
+// apply installs rows as all of an app's sites, or as everyone's. It reports whether a site took ready to serve.
+func (s *Sites) apply(appID string, rows []store.Site, ready *Instance) (taken bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
@@ -127,7 +116,9 @@ func (s *Sites) apply(appID string, rows []store.Site, ready *Instance) {
 			site = &Site{sites: s, key: key, host: s.Names.Host(row.Workspace, row.Name, row.Preview)}
 			s.byKey[key], s.byHost[site.host] = site, site
 		}
-		site.update(s.route(row), row, ready)
+		if site.update(s.route(row), row, ready) {
+			taken = true
+		}
 	}
 	for key, site := range s.byKey {
 		if current[key] || appID != "" && key.AppID != appID {
@@ -139,6 +130,7 @@ func (s *Sites) apply(appID string, rows []store.Site, ready *Instance) {
 		}
 		site.remove()
 	}
+	return taken
 }
 
 func (s *Sites) route(row store.Site) *Route {
@@ -163,7 +155,10 @@ func (s *Sites) Switch(ctx context.Context, instance *Instance, record func(q *s
 		AlwaysOn: version.Config().AlwaysOn && version.Deploy.Preview == "", Static: instance.process == nil,
 	}
 
+	// A commit that reports an error may have been stored all the same.
+	defer s.DB.Notify(store.TopicApp, environment.AppID)
 	s.loading.Lock()
+	defer s.loading.Unlock()
 	var rows []store.Site
 	err := s.DB.Tx(ctx, func(q *store.Queries) (err error) {
 		if err := record(q); err != nil {
@@ -175,15 +170,13 @@ func (s *Sites) Switch(ctx context.Context, instance *Instance, record func(q *s
 		rows, err = q.Sites(ctx, environment.AppID)
 		return err
 	})
-	if err == nil {
-		instance.output.promote()
-		s.apply(environment.AppID, rows, instance)
-	}
-	s.loading.Unlock()
 	if err != nil {
 		return err
 	}
-	s.DB.Notify(store.TopicApp, environment.AppID)
+	instance.output.promote()
+	if !s.apply(environment.AppID, rows, instance) {
+		go instance.Stop() // The data was replaced while it started. The version starts again on the new.
+	}
 	return nil
 }
 
@@ -204,17 +197,21 @@ func (s *Sites) Find(appID, preview string) *Site {
 	return s.byKey[store.EnvironmentKey{AppID: appID, Preview: preview}]
 }
 
-// Status tells what a site is doing.
-func (s *Sites) Status(appID, preview string) api.AppStatus {
-	return s.State(appID, preview).Status
+// All lists every site.
+func (s *Sites) All() []*Site {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return slices.Collect(maps.Values(s.byKey))
 }
 
-// State is Status in more detail.
-func (s *Sites) State(appID, preview string) State {
-	if site := s.Find(appID, preview); site != nil {
-		return site.State()
+// WithProcesses lists the sites that have a process, which a sleeping or static one has not. A site may come twice.
+func (s *Sites) WithProcesses() (sites []*Site) {
+	for _, instance := range s.running() {
+		if instance.process != nil {
+			sites = append(sites, instance.site)
+		}
 	}
-	return State{Status: api.AppNotDeployed}
+	return sites
 }
 
 // LayersInUse lists the layers of an app's instances, including those that are starting or draining.

@@ -104,21 +104,3 @@ func (q *startQueue) makeRoom() bool {
 	}
 	return excess <= 0 || left == 0 && others == 0 // One app may always run.
 }
-
-func (s *Site) idleSince() time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.lastUsed
-}
-
-// evict puts an instance to sleep, unless it is busy, must stay on, or has only just woken for a request that is on its way.
-func (s *Site) evict(instance *Instance) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	justWoke := s.lastUsed.Before(instance.startedAt) && time.Since(instance.startedAt) < s.sites.StartTimeout
-	if s.current != instance || instance.inFlight > 0 || s.alwaysOn || justWoke {
-		return false
-	}
-	s.sleep()
-	return true
-}

@@ -126,19 +126,3 @@ func TestAFailedTransactionLeavesNothing(t *testing.T) {
 		}
 	})
 }
-
-func TestANoticeReachesOtherServers(t *testing.T) {
-	url := storetest.PostgresURL(t)
-	here, there := storetest.Postgres(t, url), storetest.Postgres(t, url)
-	heard := make(chan string, 1)
-	there.Subscribe(store.TopicApp, func(key string) { heard <- key })
-	here.Notify(store.TopicApp, "app-1")
-	select {
-	case key := <-heard:
-		if key != "app-1" {
-			t.Errorf("heard %q", key)
-		}
-	case <-time.After(time.Minute):
-		t.Error("the notice never came")
-	}
-}

@@ -24,6 +24,8 @@ type Environment struct {
 	DeployedAt Time `db:"deployed_at"`
 	// ExpiresAt is set for previews.
 	ExpiresAt Time `db:"expires_at"`
+	// Generation counts the times that its data was replaced. A process that started in an earlier one has the old data.
+	Generation int `db:"generation"`
 }
 
 // OpenEnvironment makes an environment with nothing in it yet, or moves the expiry of one that exists.
@@ -39,6 +41,11 @@ func (q *Queries) SwitchEnvironment(ctx context.Context, e Environment) error {
 	return q.execOne(ctx, `
 		UPDATE environments SET deploy_id = $3, secrets = $4, port = $5, always_on = $6, static = $7, deployed_at = $8
 		WHERE app_id = $1 AND preview = $2`, e.AppID, e.Preview, e.DeployID, e.Secrets, e.Port, e.AlwaysOn, e.Static, e.DeployedAt)
+}
+
+// NextGeneration has every server start an environment's version again.
+func (q *Queries) NextGeneration(ctx context.Context, key EnvironmentKey) error {
+	return q.exec(ctx, `UPDATE environments SET generation = generation + 1 WHERE app_id = $1 AND preview = $2`, key.AppID, key.Preview)
 }
 
 func (q *Queries) Environment(ctx context.Context, key EnvironmentKey) (Environment, error) {
@@ -71,12 +78,13 @@ type Site struct {
 	DeployID     string       `db:"deploy_id"`
 	AlwaysOn     bool         `db:"always_on"`
 	Static       bool         `db:"static"`
+	Generation   int          `db:"generation"`
 }
 
 // Sites lists one app's environments, or every app's if appID is empty.
 func (q *Queries) Sites(ctx context.Context, appID string) ([]Site, error) {
 	const sites = `
-		SELECT a.*, w.name AS workspace, w.public_policy, e.preview, e.deploy_id, e.always_on, e.static
+		SELECT a.*, w.name AS workspace, w.public_policy, e.preview, e.deploy_id, e.always_on, e.static, e.generation
 		FROM environments e JOIN apps a ON a.id = e.app_id JOIN workspaces w ON w.id = a.workspace_id
 		WHERE a.deleted_at = 0`
 	if appID == "" {

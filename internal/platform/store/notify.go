@@ -2,19 +2,15 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jmoiron/sqlx"
 )
 
-// Topic is a kind of change that caches reload on. A notice carries a key, and the empty key means "anything".
+// Topic is a kind of change that caches reload on. A notice carries a key, and the empty key means "anything":
+// every topic gets it when a notice from another server may have been lost.
 type Topic string
 
 const (
@@ -24,24 +20,18 @@ const (
 	TopicApp Topic = "app"
 	// TopicDeploy is a change to the status of a deploy. The key is its app's id.
 	TopicDeploy Topic = "deploy"
-	// TopicPause is the end of work for which a site was stopped, such as replacing its data. The key is its host.
-	TopicPause Topic = "pause"
 )
-
-const channel = "ghosty"
 
 // notifier tells subscribers of changes, on this server at once and on the others through PostgreSQL.
 type notifier struct {
 	mu          sync.Mutex
 	subscribers map[Topic][]func(key string)
-
-	// These are set on PostgreSQL only.
-	peers  *sqlx.DB
-	sender string
-	stop   func()
+	// peers is nil on SQLite.
+	peers *peers
 }
 
 // Subscribe calls changed for every later notice on a topic, for the life of the store.
+// Calls may overlap and come in any order, so changed must read what holds now.
 func (n *notifier) Subscribe(topic Topic, changed func(key string)) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -51,15 +41,24 @@ func (n *notifier) Subscribe(topic Topic, changed func(key string)) {
 	n.subscribers[topic] = append(n.subscribers[topic], changed)
 }
 
+// Follow is Subscribe for a reload that can fail. It tries again every second, until that succeeds or ctx ends.
+func (n *notifier) Follow(ctx context.Context, topic Topic, reload func(ctx context.Context, key string) error) {
+	var try func(key string)
+	try = func(key string) {
+		if err := reload(ctx, key); err != nil && ctx.Err() == nil {
+			slog.Error("follow a change", "topic", topic, "key", key, "error", err)
+			time.AfterFunc(time.Second, func() { try(key) })
+		}
+	}
+	n.Subscribe(topic, try)
+}
+
 // Notify announces a committed change. This server's subscribers have run when it returns.
 func (n *notifier) Notify(topic Topic, key string) {
+	if n.peers != nil {
+		n.peers.send(topic, key) // First, so that the others need not wait for a slow subscriber here.
+	}
 	n.deliver(topic, key)
-	if n.peers == nil {
-		return
-	}
-	if _, err := n.peers.Exec(`SELECT pg_notify($1, $2)`, channel, n.sender+" "+string(topic)+" "+key); err != nil {
-		slog.Error("notify other servers", "topic", topic, "error", err)
-	}
 }
 
 func (n *notifier) deliver(topic Topic, key string) {
@@ -71,71 +70,14 @@ func (n *notifier) deliver(topic Topic, key string) {
 	}
 }
 
-func (n *notifier) listen(ctx context.Context, config *pgx.ConnConfig, peers *sqlx.DB) error {
-	conn, err := connectListener(ctx, config)
-	if err != nil {
-		return fmt.Errorf("listen for other servers: %w", err)
+// deliverAll has every cache reload.
+func (n *notifier) deliverAll() {
+	n.mu.Lock()
+	topics := slices.Collect(maps.Keys(n.subscribers))
+	n.mu.Unlock()
+	var delivering sync.WaitGroup
+	for _, topic := range topics {
+		delivering.Go(func() { n.deliver(topic, "") })
 	}
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	var listening sync.WaitGroup
-	n.peers, n.sender = peers, NewID("store")
-	n.stop = func() { cancel(); listening.Wait() }
-	listening.Go(func() {
-		for conn != nil {
-			n.receive(ctx, conn)
-			conn = n.reconnect(ctx, config)
-		}
-	})
-	return nil
-}
-
-func (n *notifier) receive(ctx context.Context, conn *pgx.Conn) {
-	defer conn.Close(ctx)
-	for {
-		notice, err := conn.WaitForNotification(ctx)
-		if err != nil {
-			return
-		}
-		if parts := strings.SplitN(notice.Payload, " ", 3); len(parts) == 3 && parts[0] != n.sender {
-			n.deliver(Topic(parts[1]), parts[2])
-		}
-	}
-}
-
-// reconnect returns nil once the store is closing. Notices may have been missed, so every cache reloads.
-func (n *notifier) reconnect(ctx context.Context, config *pgx.ConnConfig) *pgx.Conn {
-	for {
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(500 * time.Millisecond):
-		}
-		if conn, err := connectListener(ctx, config); err == nil {
-			n.mu.Lock()
-			topics := slices.Collect(maps.Keys(n.subscribers))
-			n.mu.Unlock()
-			for _, topic := range topics {
-				n.deliver(topic, "")
-			}
-			return conn
-		}
-	}
-}
-
-func connectListener(ctx context.Context, config *pgx.ConnConfig) (*pgx.Conn, error) {
-	conn, err := pgx.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.Exec(ctx, "LISTEN "+channel); err != nil {
-		conn.Close(ctx)
-		return nil, err
-	}
-	return conn, nil
-}
-
-func (n *notifier) stopListening() {
-	if n.stop != nil {
-		n.stop()
-	}
+	delivering.Wait()
 }

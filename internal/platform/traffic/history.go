@@ -19,14 +19,12 @@ type Request struct {
 	ByEdge bool
 }
 
-// history is what is known of one site.
+// history is what this server has seen of one site, from before the store has it.
 type history struct {
 	mu      sync.Mutex
 	recent  recent
 	minutes minutes
-	// tended is set while tend is running or due.
-	tended bool
-	// redactor knows the secrets as they were when the latest requests came, even if they have been replaced since.
+	// redactor knows the secrets as they were when the first of those requests came, even if they have been replaced since.
 	redactor *redact.Redactor
 }
 
@@ -39,28 +37,11 @@ func (s *Service) Record(site *serving.Site, request Request) {
 	h := s.history(site)
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if len(h.recent.entries) == 0 {
+		go s.learnSecrets(site, h)
+	}
 	h.recent.add(request, took)
-	h.minutes.count(request.Start.Add(took), request.Status, took)
-	s.startTending(site, h)
-}
-
-// SampleMemory sees that every running app has its memory noted, even one that has had no request.
-func (s *Service) SampleMemory(context.Context) error {
-	for _, site := range s.Sites.WithProcesses() {
-		h := s.history(site)
-		h.mu.Lock()
-		s.startTending(site, h)
-		h.mu.Unlock()
-	}
-	return nil
-}
-
-// startTending needs the history's lock.
-func (s *Service) startTending(site *serving.Site, h *history) {
-	if !h.tended {
-		h.tended = true
-		go s.tend(site, h)
-	}
+	h.minutes.at(request.Start.Add(took)).count(request.Status, took)
 }
 
 func (s *Service) history(site *serving.Site) *history {
@@ -71,26 +52,11 @@ func (s *Service) history(site *serving.Site) *history {
 	return h.(*history)
 }
 
-// tend does the slow work, off the request's path: every minute for as long as the app is awake or has requests.
-func (s *Service) tend(site *serving.Site, h *history) {
-	memory := site.Memory()
-	redactor, err := s.Secrets.Redactor(context.Background(), site.Route().AppID)
-
+func (s *Service) learnSecrets(site *serving.Site, h *history) {
+	redactor, err := s.Secrets.Redactor(context.Background(), site.Key().AppID)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	now := time.Now()
-	h.minutes.noteMemory(now, memory)
-	if err == nil {
+	if err == nil && len(h.recent.entries) > 0 {
 		h.redactor = redactor
 	}
-	time.AfterFunc(now.Truncate(time.Minute).Add(time.Minute+time.Second).Sub(now), func() {
-		awake := site.Memory() > 0
-		h.mu.Lock()
-		h.recent.redact(h.redactor)
-		h.redactor, h.tended = nil, awake
-		h.mu.Unlock()
-		if awake {
-			s.tend(site, h)
-		}
-	})
 }

@@ -1,119 +1,91 @@
 package traffic
 
 import (
-	"context"
 	"math"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/serving"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-const (
-	keptMinutes    = 24 * 60
-	defaultMinutes = 60
-)
+// maxUnsavedMinutes bounds what piles up while the store takes no writes.
+const maxUnsavedMinutes = 60
 
-// minutes holds the last day's minutes in which something happened.
-type minutes struct {
-	past    []minute
-	current minute
-	// latencies belong to the current minute.
-	latencies histogram
-}
+// minutes holds a site's latest minute, after any earlier ones that are not yet stored.
+type minutes []*minute
 
 type minute struct {
 	// number counts minutes since 1970.
-	number                     int32
-	requests, errors, memoryMB uint32
-	medianMS, p95MS            float32
+	number int64
+	totals
+	latencies histogram
+	// saved is what the store has.
+	saved totals
 }
 
-func minuteOf(t time.Time) int32 { return int32(t.Unix() / 60) }
+type totals struct{ requests, errors, memoryMB int }
 
-func (m *minutes) count(now time.Time, status int, took time.Duration) {
-	m.advance(now)
-	m.current.requests++
+func minuteOf(t time.Time) int64 { return t.Unix() / 60 }
+
+// at returns the minute to count a moment in. It never goes back, since the store may have an earlier one's final count.
+func (m *minutes) at(now time.Time) *minute {
+	if last := len(*m) - 1; last >= 0 && (*m)[last].number >= minuteOf(now) {
+		return (*m)[last]
+	}
+	kept := slices.DeleteFunc(*m, func(old *minute) bool { return old.saved == old.totals })
+	latest := &minute{number: minuteOf(now)}
+	*m = append(kept[max(0, len(kept)-maxUnsavedMinutes):], latest)
+	return latest
+}
+
+func (m *minute) count(status int, took time.Duration) {
+	m.requests++
 	if status >= http.StatusInternalServerError {
-		m.current.errors++
+		m.errors++
 	}
 	m.latencies.add(took)
 }
 
-func (m *minutes) noteMemory(now time.Time, bytes int64) {
-	m.advance(now)
-	m.current.memoryMB = uint32(math.Ceil(float64(bytes) / (1 << 20)))
-}
-
-func (m *minutes) advance(now time.Time) {
-	number := minuteOf(now)
-	if number <= m.current.number {
-		return
-	}
-	m.past = slices.DeleteFunc(append(m.past, m.summary()), func(old minute) bool { return old.number <= number-keptMinutes })
-	m.current, m.latencies = minute{number: number}, histogram{}
-}
-
-func (m *minutes) summary() minute {
-	summary := m.current
-	summary.medianMS = m.latencies.millis(summary.requests, 0.5)
-	summary.p95MS = m.latencies.millis(summary.requests, 0.95)
-	return summary
-}
-
-// series returns so many minutes up to now, the quiet ones included.
-func (m *minutes) series(now time.Time, count int) []api.TrafficMinute {
-	series := make([]api.TrafficMinute, count)
-	first := int(minuteOf(now)) - count + 1
-	for _, known := range append(slices.Clip(m.past), m.summary()) {
-		if i := int(known.number) - first; i >= 0 && i < count {
-			series[i] = api.TrafficMinute{
-				Requests: int(known.requests), Errors: int(known.errors), MemoryMB: int(known.memoryMB),
-				MedianMS: hundredths(known.medianMS), P95MS: hundredths(known.p95MS),
-			}
+func (m minutes) unsaved(key store.EnvironmentKey, writer string) (rows []store.TrafficMinute) {
+	for _, each := range m {
+		if each.saved != each.totals {
+			rows = append(rows, store.TrafficMinute{
+				EnvironmentKey: key, Minute: each.number, Writer: writer,
+				Requests: each.requests, Errors: each.errors, MemoryMB: each.memoryMB, Latencies: store.AsJSON(each.latencies.sparse()),
+			})
 		}
 	}
-	for i := range series {
-		series[i].Time = time.Unix(int64(first+i)*60, 0).UTC()
-	}
-	return series
+	return rows
 }
 
-func hundredths(value float32) float64 { return math.Round(float64(value)*100) / 100 }
-
-// histogram counts times by the logarithm of their microseconds.
-type histogram [28 * bucketsPerDoubling]uint32
-
-const bucketsPerDoubling = 4
-
-func (h *histogram) add(took time.Duration) {
-	bucket := int(math.Log2(float64(max(took.Microseconds(), 1))) * bucketsPerDoubling)
-	h[min(bucket, len(h)-1)]++
-}
-
-// millis returns the time within which a share of the total were answered.
-func (h *histogram) millis(total uint32, share float64) float32 {
-	var seen uint32
-	for bucket, count := range h {
-		if seen += count; count > 0 && float64(seen) >= share*float64(total) {
-			return float32(math.Exp2((float64(bucket)+0.5)/bucketsPerDoubling) / 1000)
+func (m minutes) markSaved(rows []store.TrafficMinute) {
+	for _, row := range rows {
+		if at := slices.IndexFunc(m, func(each *minute) bool { return each.number == row.Minute }); at >= 0 {
+			m[at].saved = totals{row.Requests, row.Errors, row.MemoryMB}
 		}
 	}
-	return 0
 }
 
-func (s *Service) getTraffic(_ context.Context, call *ops.Call, in api.TrafficInput) (api.Traffic, error) {
-	site, err := s.findSite(call, in.Preview)
-	if err != nil {
-		return api.Traffic{}, err
+// sampleMemory measures each running app once a minute, even one that has had no request.
+func (s *Service) sampleMemory() {
+	for _, site := range s.Sites.WithProcesses() {
+		h := s.history(site)
+		h.mu.Lock()
+		measured := h.minutes.at(time.Now()).memoryMB > 0
+		h.mu.Unlock()
+		if !measured {
+			s.measureMemory(site)
+		}
 	}
-	memory, h := site.Memory(), s.history(site)
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if memory > 0 {
-		h.minutes.noteMemory(time.Now(), memory)
+}
+
+func (s *Service) measureMemory(site *serving.Site) {
+	if bytes := site.Memory(); bytes > 0 {
+		h := s.history(site)
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.minutes.at(time.Now()).memoryMB = int(math.Ceil(float64(bytes) / (1 << 20)))
 	}
-	return api.Traffic{Minutes: h.minutes.series(time.Now(), within(in.Minutes, defaultMinutes, keptMinutes))}, nil
 }

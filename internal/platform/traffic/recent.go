@@ -1,6 +1,7 @@
 package traffic
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
@@ -21,78 +23,93 @@ const (
 	maxMethod     = 16
 )
 
-// recent is a ring of the latest requests. Once it is full, oldest is the next to be replaced.
+// recent holds the latest requests that are not yet stored, oldest first.
 type recent struct {
 	entries []entry
-	oldest  int
+	// position is that of the last one added.
+	position int64
 }
 
 type entry struct {
 	Request
-	took time.Duration
-	cut  bool
+	position int64
+	took     time.Duration
+	// cut is set if the path was longer.
+	cut bool
 }
 
 func (r *recent) add(request Request, took time.Duration) {
+	r.position = max(r.position+1, request.Start.Add(took).UnixNano())
+	added := entry{Request: request, position: r.position, took: took, cut: len(request.Path) > maxPath}
 	// Both texts are parts of the request line, which may be long and holds the query.
-	added := entry{request, took, len(request.Path) > maxPath}
 	added.Method = strings.Clone(request.Method[:min(len(request.Method), maxMethod)])
 	added.Path = strings.Clone(request.Path[:min(len(request.Path), maxPath)])
-	if len(r.entries) < maxRecent {
-		r.entries = append(r.entries, added)
-		return
+	if len(r.entries) == maxRecent {
+		r.entries = r.entries[1:]
 	}
-	r.entries[r.oldest] = added
-	r.oldest = (r.oldest + 1) % maxRecent
+	r.entries = append(r.entries, added)
 }
 
-func (r *recent) redact(redactor *redact.Redactor) {
-	for i := range r.entries {
-		e := &r.entries[i]
-		var path strings.Builder
-		w := redactor.Writer(&path)
-		io.WriteString(w, e.Path)
+func (r *recent) dropThrough(position int64) {
+	r.entries = slices.DeleteFunc(r.entries, func(e entry) bool { return e.position <= position })
+	if len(r.entries) == 0 {
+		r.entries = nil // An idle app keeps no memory.
+	}
+}
+
+// row returns the request as it is stored and shown.
+func (e entry) row(key store.EnvironmentKey, redactors ...*redact.Redactor) store.Request {
+	path := e.Path
+	for _, redactor := range redactors {
+		var redacted strings.Builder
+		w := redactor.Writer(&redacted)
+		io.WriteString(w, path)
 		if !e.cut { // Otherwise what is held back may be the start of a secret.
 			w.Close()
 		}
-		e.Path = path.String()
+		path = redacted.String()
+	}
+	// Escaped, since anyone can send a path and a terminal will show it.
+	path = strings.ReplaceAll((&url.URL{Path: path}).EscapedPath(), url.PathEscape(redact.Mask), redact.Mask)
+	if e.cut {
+		path += "…"
+	}
+	return store.Request{
+		EnvironmentKey: key, Position: e.position, StartedAt: store.TimeOf(e.Start), Millis: e.took.Milliseconds(),
+		Method: e.Method, Path: path, Status: e.Status, ByEdge: e.ByEdge,
 	}
 }
 
-func (r *recent) newestFirst() []entry {
-	entries := slices.Concat(r.entries[r.oldest:], r.entries[:r.oldest])
-	slices.Reverse(entries)
-	return entries
-}
-
-// Recent lists the latest requests to an app or its preview, newest first, with its secrets redacted.
+// Recent lists the latest requests to an app or its preview on any server, newest first, with its secrets redacted.
 func (s *Service) Recent(ctx context.Context, appID, preview string) ([]api.Request, error) {
 	requests := []api.Request{}
 	site := s.Sites.Find(appID, preview)
 	if site == nil {
 		return requests, nil
 	}
+	// In this order, a request that is being saved is found twice rather than never.
+	unsaved, err := s.unsaved(ctx, site)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.DB.Requests(ctx, site.Key())
+	if err != nil {
+		return nil, fmt.Errorf("list requests: %w", err)
+	}
+	rows = append(rows, unsaved.requests...)
+	slices.SortFunc(rows, func(a, b store.Request) int { return cmp.Compare(b.Position, a.Position) })
+	rows = slices.CompactFunc(rows, func(a, b store.Request) bool { return a.Position == b.Position })
+
+	// A value may have become a secret since its request was stored.
 	redactor, err := s.Secrets.Redactor(ctx, appID)
 	if err != nil {
 		return nil, fmt.Errorf("load secrets to redact: %w", err)
 	}
-	h := s.history(site)
-	h.mu.Lock()
-	h.recent.redact(h.redactor)
-	h.recent.redact(redactor)
-	entries := h.recent.newestFirst()
-	h.mu.Unlock()
-
-	for _, e := range entries {
+	for _, row := range rows[:min(len(rows), maxRecent)] {
 		request := api.Request{
-			Time: e.Start.UTC().Truncate(time.Millisecond), Method: e.Method, Status: e.Status, AnsweredBy: "app", Millis: e.took.Milliseconds(),
-			// Escaped, since anyone can send a path and a terminal will show it.
-			Path: strings.ReplaceAll((&url.URL{Path: e.Path}).EscapedPath(), url.PathEscape(redact.Mask), redact.Mask),
+			Time: row.StartedAt.Time(), Method: row.Method, Path: redactor.String(row.Path), Status: row.Status, AnsweredBy: "app", Millis: row.Millis,
 		}
-		if e.cut {
-			request.Path += "…"
-		}
-		if e.ByEdge {
+		if row.ByEdge {
 			request.AnsweredBy = "edge"
 		}
 		requests = append(requests, request)
@@ -105,13 +122,13 @@ func (s *Service) listRequests(ctx context.Context, call *ops.Call, in api.ListR
 		return api.RequestList{}, err
 	}
 	requests, err := s.Recent(ctx, call.App.ID, in.Preview)
-	return api.RequestList{Requests: requests[:within(in.Limit, defaultRecent, maxRecent, len(requests))]}, err
+	return api.RequestList{Requests: requests[:within(in.Limit, defaultRecent, len(requests))]}, err
 }
 
-// within returns what a caller asked for, or else the usual, and never more than any limit.
-func within(asked, usual int, limits ...int) int {
+// within returns what a caller asked for, or else the usual, and never more than the limit.
+func within(asked, usual, limit int) int {
 	if asked <= 0 {
 		asked = usual
 	}
-	return min(asked, slices.Min(limits))
+	return min(asked, limit)
 }

@@ -1,7 +1,7 @@
 // Package traffic shows what a running app does: what it prints, the requests that reach its address, and its
 // answer to a request made on someone's behalf.
 //
-// The record of requests is kept in this server's memory, and only for apps that have had one.
+// A request is only counted in memory. That goes to the store in the background, where all servers' counts add up.
 package traffic
 
 import (
@@ -37,6 +37,8 @@ type Options struct {
 // Service records requests and answers questions about them.
 type Service struct {
 	Options
+	// writer names this process on the minutes that it stores.
+	writer string
 	// histories holds a *history for each *serving.Site.
 	histories sync.Map
 	observe   func(status int, took time.Duration)
@@ -45,11 +47,9 @@ type Service struct {
 // Observe has every request counted elsewhere too. Call it before the first.
 func (s *Service) Observe(observe func(status int, took time.Duration)) { s.observe = observe }
 
-// New returns a service with nothing recorded.
+// New returns the service. Nothing that it records is stored until Start.
 func New(options Options) *Service {
-	s := &Service{Options: options}
-	s.DB.Subscribe(store.TopicApp, func(string) { s.forgetRemoved() })
-	return s
+	return &Service{Options: options, writer: store.NewID("run")}
 }
 
 // Bind gives its operations their handlers.
@@ -58,14 +58,6 @@ func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.ListRequests, s.listRequests)
 	ops.Bind(r, api.GetTraffic, s.getTraffic)
 	ops.Bind(r, api.RequestApp, s.requestApp)
-}
-
-func (s *Service) forgetRemoved() {
-	for key := range s.histories.Range {
-		if site := key.(*serving.Site); s.Sites.Find(site.Route().AppID, site.Route().Preview) != site {
-			s.histories.Delete(site)
-		}
-	}
 }
 
 func (s *Service) findSite(call *ops.Call, preview string) (*serving.Site, error) {

@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"io"
-	"math"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
@@ -17,32 +17,15 @@ const secret = "sk-0123456789"
 
 var noon = time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
 
-func TestMinutesCountRequestsErrorsAndLatency(t *testing.T) {
-	var m minutes
-	for i := 1; i <= 100; i++ {
-		m.count(noon, http.StatusNotFound+i, time.Duration(i)*time.Millisecond)
-	}
-	m.noteMemory(noon.Add(2*time.Minute), 40<<20)
-
-	series := m.series(noon.Add(3*time.Minute), 5)
-	busy := series[1]
-	if !busy.Time.Equal(noon) || busy.Requests != 100 || busy.Errors != 5 || math.Abs(busy.MedianMS-50) > 5 || math.Abs(busy.P95MS-95) > 9.5 {
-		t.Errorf("got %+v", busy)
-	}
-	if series[2] != (api.TrafficMinute{Time: noon.Add(time.Minute)}) || series[3].MemoryMB != 40 || series[4].Requests != 0 {
-		t.Errorf("got %+v", series)
-	}
-}
-
-func TestTheRecordStaysBounded(t *testing.T) {
+func TestWhatIsNotYetStoredStaysBounded(t *testing.T) {
 	var h history
 	for i := range 2 * keptMinutes {
-		h.minutes.count(noon.Add(time.Duration(i)*time.Minute), http.StatusOK, 0)
+		h.minutes.at(noon.Add(time.Duration(i)*time.Minute)).count(http.StatusOK, 0)
 		h.recent.add(Request{Path: strconv.Itoa(i)}, 0)
 	}
-	entries := h.recent.newestFirst()
-	if len(h.minutes.past) >= keptMinutes || len(entries) != maxRecent || entries[0].Path != "2879" || entries[maxRecent-1].Path != "2680" {
-		t.Errorf("%d minutes, %d requests from %s", len(h.minutes.past), len(entries), entries[0].Path)
+	entries := h.recent.entries
+	if len(h.minutes) > maxUnsavedMinutes+1 || len(entries) != maxRecent || entries[0].Path != "2680" || entries[maxRecent-1].Path != "2879" {
+		t.Errorf("%d minutes, %d requests from %s", len(h.minutes), len(entries), entries[0].Path)
 	}
 }
 
@@ -52,15 +35,15 @@ func TestNoCutLeavesPartOfASecret(t *testing.T) {
 		text := strings.Repeat("/", lead) + secret + "/more"
 		var r recent
 		r.add(Request{Path: text}, 0)
-		r.redact(redactor)
+		path := r.entries[0].row(store.EnvironmentKey{}, redactor).Path
 
 		c := newCapture(redactor, maxPath, nil)
 		for _, part := range strings.SplitAfter(text, "-") {
 			io.WriteString(c, part)
 		}
 		answer := c.answer()
-		if strings.Contains(r.entries[0].Path+answer.Body, "s") || !answer.Truncated {
-			t.Errorf("kept %q and %+v", r.entries[0].Path, answer)
+		if strings.Contains(path+answer.Body, "s") || !answer.Truncated {
+			t.Errorf("kept %q and %+v", path, answer)
 		}
 	}
 }

@@ -41,7 +41,42 @@ CREATE TABLE environments (
     static      BOOLEAN NOT NULL,
     deployed_at BIGINT NOT NULL,
     expires_at  BIGINT NOT NULL,
+    generation  INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (app_id, preview)
+);
+
+CREATE TABLE requests (
+    app_id     TEXT NOT NULL,
+    preview    TEXT NOT NULL,
+    position   BIGINT NOT NULL,
+    started_at BIGINT NOT NULL,
+    millis     BIGINT NOT NULL,
+    method     TEXT NOT NULL,
+    path       TEXT NOT NULL,
+    status     INTEGER NOT NULL,
+    by_edge    BOOLEAN NOT NULL,
+    PRIMARY KEY (app_id, preview, position),
+    FOREIGN KEY (app_id, preview) REFERENCES environments (app_id, preview) ON DELETE CASCADE
+);
+
+CREATE TABLE traffic_minutes (
+    app_id    TEXT NOT NULL,
+    preview   TEXT NOT NULL,
+    minute    BIGINT NOT NULL,
+    writer    TEXT NOT NULL,
+    requests  BIGINT NOT NULL,
+    errors    BIGINT NOT NULL,
+    memory_mb INTEGER NOT NULL,
+    latencies TEXT NOT NULL,
+    PRIMARY KEY (app_id, preview, minute, writer),
+    FOREIGN KEY (app_id, preview) REFERENCES environments (app_id, preview) ON DELETE CASCADE
+);
+CREATE INDEX traffic_minutes_by_age ON traffic_minutes (minute);
+
+CREATE TABLE reports (
+    server     TEXT PRIMARY KEY,
+    sites      TEXT NOT NULL,
+    expires_at BIGINT NOT NULL
 );
 
 CREATE TABLE secrets (
