@@ -83,5 +83,11 @@ func TestABuilderSeesWhatARunningAppDoes(t *testing.T) {
 		if len(traffic.Minutes) != 60 || total.Requests < 7 || total.Errors != 1 || total.MemoryMB == 0 {
 			t.Errorf("%d minutes add up to %+v", len(traffic.Minutes), total)
 		}
+
+		p.Stop()
+		p.Start()
+		if after := p.Owner.OK(dir, "logs", "--requests").Get("requests").Raw; after != listed.Get("requests").Raw {
+			t.Errorf("after a restart, got %s", after)
+		}
 	})
 }

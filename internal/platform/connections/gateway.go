@@ -74,6 +74,12 @@ func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
 	if len(parts) < 2 || appconfig.CheckName(parts[0]) != nil || appconfig.CheckIdentifier(parts[1]) != nil {
 		return api.Errorf(api.CodeNotFound, "That address names no capability.").Then("Call $GHOSTY_CONNECT_URL/<app>/<capability>.")
 	}
+	// The watch begins first, so that no revocation falls between it and the check.
+	ctx, stop := g.registry.Watch(r.Context(), func(ctx context.Context) error {
+		_, err := g.granted(ctx, parts[0], parts[1])
+		return err
+	})
+	defer stop()
 	connection, err := g.granted(r.Context(), parts[0], parts[1])
 	if err != nil {
 		return err
@@ -95,11 +101,6 @@ func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
 	}
 	address.RawQuery = r.URL.RawQuery
 
-	ctx, stop := g.registry.Watch(r.Context(), func(ctx context.Context) error {
-		_, err := g.granted(ctx, connection.Target, connection.Capability)
-		return err
-	})
-	defer stop()
 	call := r.WithContext(ctx)
 	call.URL, call.Host = address, address.Host
 	if err := g.traffic.Call(w, call, site, "X-Ghosty-Caller-App", connection.Caller); err != nil {

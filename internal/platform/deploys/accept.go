@@ -109,18 +109,20 @@ func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
 
 // Pushed deploys a commit that became the head of main, and returns a message for whoever pushed it.
 func (s *Service) Pushed(ctx context.Context, caller ops.Caller, appID, commit string) (string, error) {
-	deploy := newDeploy(caller, appID, api.KindCode)
-	deploy.Commit = commit
-	deploy, err := s.enqueueCode(ctx, deploy)
+	deploy, err := s.enqueueCommit(ctx, caller, appID, commit)
 	return fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(commit), deploy.ID), err
 }
 
 // DeployCommit deploys a commit that the server itself has just made the head of main.
 func (s *Service) DeployCommit(ctx context.Context, call *ops.Call, commit string) (api.Deploy, error) {
-	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
-	deploy.Commit = commit
-	deploy, err := s.enqueueCode(ctx, deploy)
+	deploy, err := s.enqueueCommit(ctx, call.Caller, call.App.ID, commit)
 	return s.describe(call, deploy), err
+}
+
+func (s *Service) enqueueCommit(ctx context.Context, caller ops.Caller, appID, commit string) (store.Deploy, error) {
+	deploy := newDeploy(caller, appID, api.KindCode)
+	deploy.Commit = commit
+	return s.enqueueCode(ctx, deploy)
 }
 
 func (s *Service) redeploy(ctx context.Context, call *ops.Call, in api.RedeployInput) (api.Deploy, error) {

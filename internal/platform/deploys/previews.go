@@ -82,7 +82,10 @@ func (s *Service) removePreview(ctx context.Context, call *ops.Call, in api.Prev
 func (s *Service) ExpirePreviews(ctx context.Context) error {
 	expired, err := s.DB.ExpiredPreviews(ctx, store.Now())
 	for _, key := range expired {
-		err = errors.Join(err, s.closePreview(ctx, key))
+		// Another server may have been first.
+		if failure := s.closePreview(ctx, key); !errors.Is(failure, store.ErrNotFound) {
+			err = errors.Join(err, failure)
+		}
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -104,7 +105,7 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 		run.Detail = interrupted
 	case ctx.Err() != nil:
 		run.Detail = fmt.Sprintf("The app had not finished answering after %v.", longestRun)
-	case err != nil, answer.brokenOff:
+	case err != nil, answer.brokenOff.Load():
 		run.Detail = "The app did not start, or crashed or hung up before it had answered."
 	case answer.status/100 != 2:
 		run.Detail = fmt.Sprintf("The app answered POST %s with status %d.", e.Path, answer.status)
@@ -141,7 +142,7 @@ func (s *Service) call(ctx context.Context, e *entry, answer http.ResponseWriter
 type discarded struct {
 	header    http.Header
 	status    int
-	brokenOff bool
+	brokenOff atomic.Bool
 }
 
 func (d *discarded) Header() http.Header         { return d.header }
@@ -150,6 +151,6 @@ func (d *discarded) Write(p []byte) (int, error) { return len(p), nil }
 
 // SetWriteDeadline is how the proxy breaks an answer off.
 func (d *discarded) SetWriteDeadline(time.Time) error {
-	d.brokenOff = true
+	d.brokenOff.Store(true)
 	return nil
 }

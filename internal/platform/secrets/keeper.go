@@ -73,7 +73,8 @@ func (k *Keeper) Pinned(environment store.Environment) (set Set, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return set, json.Unmarshal(text, &set)
+	err = json.Unmarshal(text, &set)
+	return set, err
 }
 
 // Redactor hides every value that the app has now or is running with.
