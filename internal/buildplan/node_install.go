@@ -145,6 +145,7 @@ func (m packageManager) installTool() Install {
 // addInstall plans the install of a project's dependencies, and returns the app's own install scripts, to run in the build.
 func (project *nodeProject) addInstall(plan *Plan, custom string) []string {
 	root, manager := project.root, project.manager
+	plan.OwnRegistry = root.namesRegistry()
 	if manager.pkg != "" {
 		plan.because("%s shows that the app uses %s.", manager.from, manager.name)
 		plan.Installs = append(plan.Installs, manager.installTool())
@@ -159,7 +160,7 @@ func (project *nodeProject) addInstall(plan *Plan, custom string) []string {
 		return []string{custom}
 	}
 
-	install := Install{Language: Node, Command: cmp.Or(custom, manager.install), Env: append(manager.env, ignoreEngines)}
+	install := Install{Language: Node, Command: cmp.Or(custom, manager.install), Env: append(manager.env, ignoreEngines), OwnRegistry: plan.OwnRegistry}
 	install.Inputs = root.inputs(slices.Concat(manager.files, []string{".npmrc", "patches"})...)
 	var scripts []string
 	hasDependencies := len(project.members) > 0
@@ -188,13 +189,22 @@ func (project *nodeProject) addInstall(plan *Plan, custom string) []string {
 	return scripts
 }
 
+// namesRegistry reports whether the package's own settings say where its dependencies come from.
+func (p *nodePackage) namesRegistry() bool {
+	lines := slices.Concat(p.lines(p.path(".npmrc")), p.lines(p.path(".yarnrc")))
+	setsRegistry := func(line string) bool { return strings.HasPrefix(line, "registry") }
+	// In Yarn's file the same key, indented, is that of one scope.
+	return slices.ContainsFunc(lines, setsRegistry) || strings.Contains("\n"+p.text(p.path(".yarnrc.yml")), "\nnpmRegistryServer")
+}
+
 // installAlone installs a package in a subfolder, apart from the app's own.
 func (p *nodePackage) installAlone() Install {
 	install := Install{
-		Language: Node,
-		Command:  within(p.dir, npmInstall),
-		Env:      []string{ignoreEngines},
-		Inputs:   slices.Concat(p.inputs(p.path("package-lock.json"), p.path(".npmrc")), []Input{p.manifest()}, p.localInputs()),
+		Language:    Node,
+		Command:     within(p.dir, npmInstall),
+		Env:         []string{ignoreEngines},
+		OwnRegistry: p.namesRegistry(),
+		Inputs:      slices.Concat(p.inputs(p.path("package-lock.json"), p.path(".npmrc")), []Input{p.manifest()}, p.localInputs()),
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.dependencies())) {
 		install.Packages = append(install.Packages, p.path("node_modules/"+name))

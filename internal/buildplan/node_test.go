@@ -164,6 +164,21 @@ func TestPackagesInSubfoldersAreInstalledIfTheScriptsUseThem(t *testing.T) {
 	}
 }
 
+func TestAnAppsOwnRegistryHoldsForTheInstallsThatReadIt(t *testing.T) {
+	plan := files{
+		"package.json": manifest(`"build": "npm run build --prefix client", "start": "node a.js"`, "express"), "yarn.lock": "",
+		".npmrc":              "\ufeff registry = https://npm.example.com\r\n",
+		"client/package.json": manifest("", "vite"),
+	}.plan(t)
+	var got []bool
+	for _, install := range plan.Installs {
+		got = append(got, install.OwnRegistry)
+	}
+	if yarnAppAndClient := []bool{false, true, false}; !slices.Equal(got, yarnAppAndClient) || !plan.OwnRegistry {
+		t.Errorf("got %+v", plan)
+	}
+}
+
 func TestTheNodeVersionFollowsTheAppsFiles(t *testing.T) {
 	for want, folder := range map[string]files{
 		"":                 {".nvmrc": "lts/*"},

@@ -1,7 +1,6 @@
 package buildplan
 
 import (
-	"cmp"
 	"encoding/json"
 	"io/fs"
 	"slices"
@@ -52,27 +51,41 @@ func nodeRange(version string) string {
 // NodeRequirement is the range of Node versions that a dependency works with.
 type NodeRequirement struct{ Package, Range string }
 
-// NodeRequirements lists what the install's packages ask of Node. It reads package-lock.json, if there is one in files,
-// and otherwise the packages themselves, which files holds only after the install.
-func (install Install) NodeRequirements(files fs.FS) []NodeRequirement {
-	type described struct{ Engines engines }
-	limited := &budgeted{files: files}
-	decode := func(name string, into any) {
-		if text, err := readText(limited, name); err == nil {
-			json.Unmarshal([]byte(text), into)
-		}
-	}
-	var lock struct{ Packages map[string]described }
-	decode("package-lock.json", &lock)
+// withEngines is a package, as its own manifest or a lockfile describes it.
+type withEngines struct{ Engines engines }
 
-	var requirements []NodeRequirement
-	for _, folder := range install.Packages {
-		var installed described
-		decode(folder+"/package.json", &installed)
-		if wanted := cmp.Or(installed.Engines["node"], lock.Packages[folder].Engines["node"]); wanted != "" {
+// LockedNodeRequirements lists what the app's direct dependencies ask of Node, according to its package-lock.json.
+func (p *Plan) LockedNodeRequirements(source fs.FS) []NodeRequirement {
+	var lock struct{ Packages map[string]withEngines }
+	decodeIfPossible(&budgeted{files: source}, "package-lock.json", &lock)
+	var folders []string
+	for _, install := range p.Installs {
+		folders = append(folders, install.Packages...)
+	}
+	return nodeRequirements(folders, func(folder string) withEngines { return lock.Packages[folder] })
+}
+
+// InstalledNodeRequirements lists what the install's packages ask of Node, given the files that it left.
+func (install Install) InstalledNodeRequirements(installed fs.FS) []NodeRequirement {
+	files := &budgeted{files: installed}
+	return nodeRequirements(install.Packages, func(folder string) (manifest withEngines) {
+		decodeIfPossible(files, folder+"/package.json", &manifest)
+		return manifest
+	})
+}
+
+func nodeRequirements(folders []string, describe func(folder string) withEngines) (requirements []NodeRequirement) {
+	for _, folder := range folders {
+		if wanted := describe(folder).Engines["node"]; wanted != "" {
 			_, name, _ := strings.Cut(folder, "node_modules/")
 			requirements = append(requirements, NodeRequirement{name, wanted})
 		}
 	}
 	return requirements
+}
+
+func decodeIfPossible(files *budgeted, name string, into any) {
+	if text, err := readText(files, name); err == nil {
+		json.Unmarshal([]byte(text), into)
+	}
 }

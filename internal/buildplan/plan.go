@@ -30,6 +30,8 @@ type Plan struct {
 	// BuildEnv is for Build alone, as NAME=value.
 	BuildEnv []string `json:"build_env,omitempty"`
 	Caches   []Cache  `json:"caches,omitempty"`
+	// OwnRegistry says that the app's files choose the npm registry for Build.
+	OwnRegistry bool `json:"-"`
 
 	Start   string `json:"start,omitempty"`
 	Migrate string `json:"migrate,omitempty"`
@@ -74,6 +76,8 @@ type Install struct {
 	// from nothing, as long as those in Settings are the same.
 	Updates  bool    `json:"-"`
 	Settings []Input `json:"-"`
+	// OwnRegistry says that the inputs choose the npm registry.
+	OwnRegistry bool `json:"-"`
 	// Packages lists the folders that the app's direct Node dependencies are installed in.
 	Packages []string `json:"-"`
 }

@@ -36,8 +36,6 @@ type Builder struct {
 	tools  *toolchains.Set
 	// turns holds a chan struct{} for each app that has run a command.
 	turns sync.Map
-	// suited holds "APP/LAYER" for the dependencies that were checked against their Node and found content with it.
-	suited sync.Map
 }
 
 // New returns a Builder with the default limits.
@@ -110,11 +108,12 @@ func (b *build) compile(ctx context.Context, layers []string) ([]string, error) 
 	}
 	built := "build-" + b.ID
 	err := b.run(ctx, step{
-		stage:   store.StageBuild,
-		command: buildplan.Sequence(b.plan.Build),
-		env:     slices.Concat(b.plan.Env, b.plan.BuildEnv, b.ownEnv(), b.Env),
-		code:    layers,
-		capture: built,
+		stage:       store.StageBuild,
+		command:     buildplan.Sequence(b.plan.Build),
+		env:         slices.Concat(b.plan.Env, b.plan.BuildEnv, b.ownEnv(), b.Env),
+		ownRegistry: b.plan.OwnRegistry,
+		code:        layers,
+		capture:     built,
 	})
 	return append(layers, built), err
 }

@@ -6,17 +6,21 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-
-	"github.com/ghosty/ghosty/internal/buildplan"
+	"strings"
 )
 
-// An install leaves two layers. "inputs-DIGEST" holds the files that it read, and "deps-KEY-NUMBER-BASE-DIGEST" what it wrote.
-// KEY covers the command, its settings, the toolchain and the installs before it. NUMBER counts the installs of one
-// key: a layer in use cannot be replaced, so the latest stands for its digest. BASE is the number of the install that
-// this one updated, or 0 if it started from nothing. A base has no base, so a stack stays short.
+// An install leaves two layers: "inputs-DIGEST" holds the files that it read, and "deps-KEY-NUMBER-BASE-DIGEST" what it wrote.
+//
+//   - KEY covers the command, its variables and settings, the toolchain, and the installs before it.
+//   - NUMBER counts the installs of one key. A layer in use cannot be replaced, so the latest stands for its digest.
+//   - BASE is the id of the install that this one updated, or noBase. A base has no base, so a stack stays short.
+
+const noBase = "0"
 
 // maxUpdates bounds how far the dependencies may drift from their base, since each update repeats the ones before it.
 const maxUpdates = 10
+
+func inputsLayer(digest string) string { return "inputs-" + digest }
 
 // lineage is the installs of one key that are still kept, latest first.
 type lineage struct {
@@ -25,23 +29,32 @@ type lineage struct {
 }
 
 type installation struct {
-	number, base int
-	digest       string
+	number       int
+	base, digest string
 }
 
-const installationFormat = "%d-%d-%s"
+func (i installation) name() string { return fmt.Sprintf("%d-%s-%s", i.number, i.base, i.digest) }
+
+// id is more than the number, which two servers that install at once may both take.
+func (i installation) id() string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(i.name()))) }
 
 // lineage finds, among an app's layers, those of an install that runs over the layers below.
-func (b *build) lineage(install buildplan.Install, digests inputDigests, below, existing []string) lineage {
-	toolchain := b.toolchains[install.Language]
+func (b *build) lineage(i install, below, existing []string) lineage {
+	// The range is in the key so that an app which stops asking for a version does not stay on it for its layers' sake.
+	need, _ := b.plan.Needs(i.Language)
+	toolchain := b.toolchains[i.Language]
 	key := fmt.Appendf(nil, "%q", slices.Concat(
-		[]string{runtime.GOOS, runtime.GOARCH, toolchain.Version, toolchain.Tool.Root, install.Command, digests.settings},
-		b.installEnv(install), below,
+		[]string{runtime.GOOS, runtime.GOARCH, need.Version, toolchain.Version, toolchain.Tool.Root, i.Command, i.settingsDigest},
+		b.installEnv(i), below,
 	))
 	l := lineage{prefix: fmt.Sprintf("deps-%.16x-", sha256.Sum256(key))}
 	for _, layer := range existing {
+		name, ours := strings.CutPrefix(layer, l.prefix)
+		if !ours {
+			continue
+		}
 		var found installation
-		if _, err := fmt.Sscanf(layer, l.prefix+installationFormat, &found.number, &found.base, &found.digest); err == nil {
+		if _, err := fmt.Sscan(strings.ReplaceAll(name, "-", " "), &found.number, &found.base, &found.digest); err == nil {
 			l.installs = append(l.installs, found)
 		}
 	}
@@ -60,13 +73,13 @@ func (l lineage) latest(digest string) (layers []string, found bool) {
 
 // next names the layers of a new install. It makes the last two, and starts from the one before them, if any.
 func (l lineage) next(digest string, mayUpdate bool) []string {
-	made := installation{number: 1, digest: digest}
+	made := installation{number: 1, base: noBase, digest: digest}
 	if len(l.installs) > 0 {
 		made.number += l.installs[0].number
 	}
-	whole := slices.IndexFunc(l.installs, func(i installation) bool { return i.base == 0 })
+	whole := slices.IndexFunc(l.installs, func(i installation) bool { return i.base == noBase })
 	if mayUpdate && whole >= 0 && made.number-l.installs[whole].number <= maxUpdates {
-		made.base = l.installs[whole].number
+		made.base = l.installs[whole].id()
 	}
 	layers, _ := l.stack(made)
 	return layers
@@ -74,16 +87,12 @@ func (l lineage) next(digest string, mayUpdate bool) []string {
 
 // stack lists an install's layers, lowest first. It fails if its base is gone.
 func (l lineage) stack(i installation) (layers []string, found bool) {
-	if i.base != 0 {
-		at := slices.IndexFunc(l.installs, func(base installation) bool { return base.number == i.base })
+	if i.base != noBase {
+		at := slices.IndexFunc(l.installs, func(base installation) bool { return base.id() == i.base })
 		if at < 0 {
 			return nil, false
 		}
-		layers = append(layers, l.layer(l.installs[at]))
+		layers = append(layers, l.prefix+l.installs[at].name())
 	}
-	return append(layers, "inputs-"+i.digest, l.layer(i)), true
-}
-
-func (l lineage) layer(i installation) string {
-	return l.prefix + fmt.Sprintf(installationFormat, i.number, i.base, i.digest)
+	return append(layers, inputsLayer(i.digest), l.prefix+i.name()), true
 }

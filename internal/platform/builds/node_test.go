@@ -137,6 +137,16 @@ func TestAnAppRunsOnTheNodeItAsksFor(t *testing.T) {
 	}
 }
 
+func TestAnAppThatStopsAskingForANodeLeavesIt(t *testing.T) {
+	t.Parallel()
+	source := nodeApp("")
+	source["server.js"], source[".nvmrc"] = "console.log(process.env.RELEASED_AS)", "90"
+	a := newApp(t, source, nodemirror.Release{Version: "90.1.0"})
+	a.wantOutput(a.build(), "90.1.0")
+	a.edit(files{".nvmrc": ""})
+	a.wantOutput(a.build(), "undefined")
+}
+
 func TestADependencyThatNeedsALaterNodeGetsOne(t *testing.T) {
 	t.Parallel()
 	source := nodeApp("")

@@ -4,11 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/runner"
@@ -21,8 +19,10 @@ type step struct {
 	stage   store.Stage
 	command string
 	env     []string
-	code    []string
-	capture string
+	// ownRegistry withholds the server's npm registry, since a variable would override the app's own file.
+	ownRegistry bool
+	code        []string
+	capture     string
 }
 
 func (b *build) run(ctx context.Context, s step) error {
@@ -33,7 +33,7 @@ func (b *build) run(ctx context.Context, s step) error {
 	process, err := b.runner.Start(ctx, runner.Spec{
 		Owner:   b.App,
 		Command: s.command,
-		Env:     b.environment(s.env),
+		Env:     b.environment(s),
 		Tools:   b.path(),
 		Code:    s.code,
 		Capture: s.capture,
@@ -102,33 +102,19 @@ func (b *build) yieldTurn() {
 }
 
 // environment lists a step's variables. The server's come first, so that the app's own outrank them.
-func (b *build) environment(own []string) []string {
+func (b *build) environment(s step) []string {
 	env := append(toolchains.ProxyEnv(), "NO_COLOR=1", "DO_NOT_TRACK=1")
 	for _, need := range b.plan.Toolchains {
 		env = append(env, b.toolchains[need.Language].Env...)
 	}
-	if b.namesOwnRegistry() {
-		env = slices.DeleteFunc(env, func(variable string) bool {
-			return strings.Contains(variable, "npm_config_registry=") || strings.HasPrefix(variable, "YARN_NPM_REGISTRY_SERVER=")
-		})
+	if s.ownRegistry {
+		env = slices.DeleteFunc(env, toolchains.SetsNPMRegistry)
 	}
-	return append(env, own...)
+	return append(env, s.env...)
 }
 
 // ownEnv lists the variables that the app's builder has set.
 func (b *build) ownEnv() []string { return slices.Concat(pairs(b.Config.Env), b.Secrets) }
-
-// namesOwnRegistry reports whether the app chooses its npm registry in a file, which a variable would override.
-func (b *build) namesOwnRegistry() bool {
-	for file, key := range map[string]string{".npmrc": "registry", ".yarnrc.yml": "npmRegistryServer"} {
-		if info, err := fs.Stat(b.source, file); err == nil && info.Size() < 1<<20 {
-			if text, _ := fs.ReadFile(b.source, file); strings.Contains("\n"+string(text), "\n"+key) {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 func pairs(variables map[string]string) []string {
 	var env []string

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
@@ -57,31 +56,51 @@ func toolchainFailure(need buildplan.Toolchain, err error) error {
 	return failure
 }
 
+// findNode picks the Node to start from: the one that the app's range gets, unless only another has the dependencies
+// installed, because upgradeNode moved an earlier build to it.
+func (b *build) findNode(ctx context.Context, installs []install) error {
+	need, usesNode := b.plan.Needs(buildplan.Node)
+	if !usesNode {
+		return nil
+	}
+	usual, err := b.tools.Node(ctx, b.Log, need.Version)
+	if err != nil {
+		return toolchainFailure(need, err)
+	}
+	for _, node := range append([]toolchains.Toolchain{usual}, b.tools.Nodes(need.Version)...) {
+		b.toolchains[buildplan.Node] = node
+		if _, found := b.reuse(ctx, nil, installs...); found {
+			b.use(buildplan.Node, node)
+			return nil
+		}
+	}
+	b.use(buildplan.Node, usual)
+	// A lockfile tells in advance what would otherwise take a second install to learn.
+	b.upgradeNode(ctx, b.plan.LockedNodeRequirements(b.source))
+	return nil
+}
+
 // upgradeNode moves to a later Node if a dependency needs one and the app allows it, and reports whether it did.
 // Few apps name a version, while their frameworks drop old ones every year and may crash on them without a word.
-func (b *build) upgradeNode(ctx context.Context, files fs.FS, installs ...buildplan.Install) bool {
-	need, usesNode := b.plan.Needs(buildplan.Node)
-	if !usesNode || b.nodeIsTooOld {
+func (b *build) upgradeNode(ctx context.Context, requirements []buildplan.NodeRequirement) bool {
+	if b.nodeIsTooOld {
 		return false
 	}
 	current := b.toolchains[buildplan.Node].Version
-	ranges := []string{">" + current}
-	if need.Version != "" {
-		ranges = append(ranges, need.Version)
-	}
-	outgrown := false
-	for _, install := range installs {
-		for _, requirement := range install.NodeRequirements(files) {
-			if toolchains.NodeTooOld(current, requirement.Range) {
-				b.say("%s needs Node %s.", requirement.Package, requirement.Range)
-				ranges, outgrown = append(ranges, requirement.Range), true
-			}
+	var ranges []string
+	for _, requirement := range requirements {
+		if toolchains.NodeTooOld(current, requirement.Range) {
+			b.say("%s needs Node %s.", requirement.Package, requirement.Range)
+			ranges = append(ranges, requirement.Range)
 		}
 	}
-	if !outgrown {
+	if len(ranges) == 0 {
 		return false
 	}
-	node, err := b.tools.Node(ctx, b.Log, ranges...)
+	if need, _ := b.plan.Needs(buildplan.Node); need.Version != "" {
+		ranges = append(ranges, need.Version)
+	}
+	node, err := b.tools.Node(ctx, b.Log, append(ranges, ">"+current)...)
 	if err != nil {
 		// A package's "engines" is advice, and many work below it. One that does not will fail the deploy by itself.
 		b.say("Staying on Node %s: %v", current, err)

@@ -28,8 +28,8 @@ func (s *Set) Nodes(ranges ...string) []Toolchain {
 	return slices.DeleteFunc(nodes, func(node Toolchain) bool { return !NodeMatches(node.Version, ranges...) })
 }
 
-// Node returns a version of Node that is in all the ranges: the server's own if it will do, or else one that is
-// downloaded, now if need be. It reports a download to log.
+// Node returns a version of Node that is in all the ranges: the server's own if it will do, or else the
+// mirror's best, which is downloaded if need be. It reports a download to log.
 func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolchain, error) {
 	for _, wanted := range ranges {
 		if _, err := semver.NPM.ParseConstraint(wanted); err != nil {
@@ -40,15 +40,18 @@ func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolch
 	if hostErr == nil && NodeMatches(host.Version, ranges...) {
 		return host, nil
 	}
-	if nodes := s.Nodes(ranges...); len(nodes) > 0 {
-		return nodes[0], nil
+	if node, found := s.chosenNode(ranges); found {
+		return node, nil
+	}
+	node, err := s.chooseNode(ctx, log, ranges)
+	if err == nil || ctx.Err() != nil {
+		return node, err
+	}
+	if atHand := s.Nodes(ranges...); len(atHand) > 0 {
+		return atHand[0], nil
 	}
 
-	node, err := s.downloadNode(ctx, log, ranges)
-	wanted := strings.TrimSpace(strings.Join(ranges, " and "))
-	switch {
-	case err == nil || ctx.Err() != nil:
-		return node, err
+	switch wanted := describeRanges(ranges); {
 	case errors.Is(err, errDamaged):
 		return node, &Unavailable{
 			Problem:      fmt.Sprintf("The server could not download Node (%v).", err),
@@ -107,12 +110,23 @@ func askNode(program string) (Toolchain, string, error) {
 	return nodeAt(root, lines[0], true), lines[1], nil
 }
 
+const nodePrefix = "node-v"
+
+func (s *Set) nodeRoot(version string) string { return filepath.Join(s.dir, nodePrefix+version) }
+
+func (s *Set) downloadedNode(version string) (Toolchain, bool) {
+	if _, err := os.Stat(s.nodeRoot(version)); err != nil {
+		return Toolchain{}, false
+	}
+	return nodeAt(s.nodeRoot(version), version, false), true
+}
+
 func (s *Set) downloadedNodes() []Toolchain {
 	entries, _ := os.ReadDir(s.dir) // The folder is made by the first download.
 	var nodes []Toolchain
 	for _, entry := range entries {
-		if version, found := strings.CutPrefix(entry.Name(), "node-v"); found {
-			nodes = append(nodes, nodeAt(filepath.Join(s.dir, entry.Name()), version, false))
+		if version, found := strings.CutPrefix(entry.Name(), nodePrefix); found {
+			nodes = append(nodes, nodeAt(s.nodeRoot(version), version, false))
 		}
 	}
 	slices.SortFunc(nodes, func(a, b Toolchain) int { return semver.NPM.Compare(b.Version, a.Version) })

@@ -51,15 +51,13 @@ type nodeListing struct {
 
 const listingLife = 5 * time.Minute
 
-func (s *Set) downloadNode(ctx context.Context, log io.Writer, ranges []string) (Toolchain, error) {
+// chooseNode picks the mirror's best release in the ranges, and downloads it unless it is there already.
+func (s *Set) chooseNode(ctx context.Context, log io.Writer, ranges []string) (Toolchain, error) {
 	select {
 	case s.downloading <- struct{}{}:
 		defer func() { <-s.downloading }()
 	case <-ctx.Done():
 		return Toolchain{}, context.Cause(ctx)
-	}
-	if nodes := s.Nodes(ranges...); len(nodes) > 0 {
-		return nodes[0], nil
 	}
 	versions, err := s.nodeReleases(ctx, ranges)
 	if err != nil {
@@ -68,10 +66,8 @@ func (s *Set) downloadNode(ctx context.Context, log io.Writer, ranges []string) 
 	// A release is listed before all its builds are there, so the newest may have to give way to the one before.
 	err = errNoRelease
 	for _, version := range versions[:min(len(versions), 3)] {
-		fmt.Fprintf(log, "Downloading Node %s. The server does this once.\n", version)
-		root := filepath.Join(s.dir, "node-v"+version)
-		if err = s.installNode(ctx, version, root); err == nil {
-			return nodeAt(root, version, false), nil
+		if err = s.installNode(ctx, log, version); err == nil {
+			return nodeAt(s.nodeRoot(version), version, false), s.noteChoice(ranges, version)
 		}
 		if err = fmt.Errorf("install Node %s: %w", version, err); !errors.Is(err, errNotFound) {
 			break
@@ -127,8 +123,12 @@ func NodeArchive(version string) string {
 	return fmt.Sprintf("node-v%s-%s-%s.tar.gz", version, runtime.GOOS, arch)
 }
 
-// installNode puts a version at root, whole or not at all. Nothing is unpacked before its checksum has matched.
-func (s *Set) installNode(ctx context.Context, version, root string) error {
+// installNode puts a version in its folder, whole or not at all. Nothing is unpacked before its checksum has matched.
+func (s *Set) installNode(ctx context.Context, log io.Writer, version string) error {
+	if _, found := s.downloadedNode(version); found {
+		return nil
+	}
+	fmt.Fprintf(log, "Downloading Node %s. The server does this once.\n", version)
 	name := NodeArchive(version)
 	var sums bytes.Buffer
 	if err := s.fetch(ctx, "v"+version+"/SHASUMS256.txt", &sums, maxListing, listingTime); err != nil {
@@ -161,7 +161,7 @@ func (s *Set) installNode(ctx context.Context, version, root string) error {
 	if err := unpack(archive, staging); err != nil {
 		return fmt.Errorf("unpack %s: %w", name, err)
 	}
-	return os.Rename(filepath.Join(staging, strings.TrimSuffix(strings.TrimSuffix(name, ".zip"), ".tar.gz")), root)
+	return os.Rename(filepath.Join(staging, strings.TrimSuffix(strings.TrimSuffix(name, ".zip"), ".tar.gz")), s.nodeRoot(version))
 }
 
 // fetch copies a file of the mirror. Its errors reach builders, so they leave out the address, which may hold a password.

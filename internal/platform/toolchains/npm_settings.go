@@ -37,6 +37,14 @@ func npmSettings() map[string]string {
 	return settings
 }
 
+var registryVariables = []string{"npm_config_registry", "pnpm_config_registry", "YARN_NPM_REGISTRY_SERVER"}
+
+// SetsNPMRegistry reports whether a NAME=value of a toolchain's Env names the server's npm registry.
+func SetsNPMRegistry(variable string) bool {
+	name, _, _ := strings.Cut(variable, "=")
+	return slices.Contains(registryVariables, name)
+}
+
 // npmEnv spells settings as the variables of npm and of its rivals.
 func npmEnv(settings map[string]string) []string {
 	env := []string{"npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false"}
@@ -44,7 +52,9 @@ func npmEnv(settings map[string]string) []string {
 		switch value := settings[key]; {
 		case value == "":
 		case key == "registry":
-			env = append(env, "npm_config_registry="+value, "pnpm_config_registry="+value, "YARN_NPM_REGISTRY_SERVER="+value)
+			for _, name := range registryVariables {
+				env = append(env, name+"="+value)
+			}
 		case key == "nodedir":
 			// Later versions of node-gyp read the second, since npm is dropping settings that are not its own.
 			env = append(env, "npm_config_nodedir="+value, "npm_package_config_node_gyp_nodedir="+value)

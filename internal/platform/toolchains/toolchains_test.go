@@ -73,6 +73,28 @@ func TestAServerWithNoNodeDownloadsTheLatestLongTermRelease(t *testing.T) {
 	}
 }
 
+func TestAnAppsNodeDoesNotDependOnWhatOthersAskedFor(t *testing.T) {
+	mirror := nodemirror.New(t,
+		nodemirror.Release{Version: "91.0.0"}, nodemirror.Release{Version: "90.1.0", LongTerm: true}, nodemirror.Release{Version: "80.0.0", LongTerm: true},
+	)
+	dir := t.TempDir()
+	want := func(mirror, wanted, version string) {
+		t.Helper()
+		node, err := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: mirror}).Node(t.Context(), io.Discard, wanted)
+		if err != nil || node.Version != version {
+			t.Errorf("%s: got %s, %v, want %s", wanted, node.Version, err, version)
+		}
+	}
+	want(mirror.URL, "80", "80.0.0")
+	want(mirror.URL, ">=80", "90.1.0")
+	want(mirror.URL, "91", "91.0.0")
+	want(mirror.URL, ">=80", "90.1.0")
+
+	down := mirror.URL + "/elsewhere"
+	want(down, ">=80", "90.1.0")
+	want(down, "^80", "80.0.0")
+}
+
 func TestADownloadWithTheWrongChecksumIsNeverUnpacked(t *testing.T) {
 	dir := t.TempDir()
 	mirror := nodemirror.New(t, nodemirror.Release{Version: "90.0.0", Damaged: true})
