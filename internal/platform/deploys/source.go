@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -25,7 +26,11 @@ func (j *job) layOutSource(ctx context.Context) ([]store.SourceLayer, error) {
 	if at := slices.IndexFunc(below, func(layer store.SourceLayer) bool { return layer.Commit == commit }); at >= 0 {
 		return below[:at+1], nil
 	}
-	if len(below) >= maxSourceLayers {
+	fold, err := j.mustFold(ctx, below)
+	if err != nil {
+		return nil, err
+	}
+	if fold {
 		changes, err := j.Repos.Diff(ctx, j.app.ID, below[0].Commit, commit)
 		if err != nil {
 			return nil, err
@@ -43,6 +48,16 @@ func (j *job) layOutSource(ctx context.Context) ([]store.SourceLayer, error) {
 	}
 	err = j.Layers.WriteLayer(ctx, j.app.ID, name, j.Repos.Entries(ctx, j.app.ID, from, commit))
 	return append(below, store.SourceLayer{Name: name, Commit: commit}), err
+}
+
+// mustFold reports whether the layers above the base have to give way to one. Besides their number, a new file calls
+// for that: one of them may have deleted its folder, which would go on hiding the dependencies that are installed there.
+func (j *job) mustFold(ctx context.Context, below []store.SourceLayer) (bool, error) {
+	if len(below) < 2 || len(below) >= maxSourceLayers {
+		return len(below) >= maxSourceLayers, nil
+	}
+	changes, err := j.Repos.Diff(ctx, j.app.ID, below[len(below)-1].Commit, j.deploy.Commit)
+	return slices.ContainsFunc(changes, func(change api.FileChange) bool { return change.Status == api.FileAdded }), err
 }
 
 // lastSource returns the source layers of the app's latest build, or none if one of them is gone.
