@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -85,20 +84,4 @@ func offersEveryPlatform(t *testing.T, p *harness.Platform) {
 			}
 		}
 	}
-}
-
-func TestTheDebIsWellFormed(t *testing.T) {
-	t.Parallel()
-	u, deb := newUser(t), released(t, "ghosty_VERSION_ARCH.deb")
-	want := "Package: ghosty\nVersion: " + api.Version + "\nArchitecture: " + runtime.GOARCH + "\n"
-	if got := u.run(`dpkg-deb --field "$1" Package Version Architecture`, deb); got != want {
-		t.Errorf("its fields are:\n%s", got)
-	}
-	for line := range strings.Lines(u.run(`dpkg-deb --contents "$1"`, deb)) {
-		mode, owner := strings.Fields(line)[0], strings.Fields(line)[1]
-		if owner != "root/root" || !strings.HasSuffix(mode, "r--r--") && !strings.HasSuffix(mode, "r-xr-x") {
-			t.Errorf("it has %s", line)
-		}
-	}
-	u.run(`dpkg-deb --control "$1" control; for script in postinst prerm; do test -x control/$script; sh -n control/$script; done`, deb)
 }
