@@ -72,7 +72,7 @@ func BenchmarkAwake(b *testing.B) {
 	for _, url := range urls[1:] {
 		harness.Serves(b, url, "awake")
 	}
-	mebibytes("Private memory of its sandbox's first process, and its share of the server", (ours()-before)/apps).under(4)
+	mebibytes("Private memory for each awake app: its sandbox's first process, and its share of the server", (ours()-before)/apps).under(4)
 }
 
 // privateMemory is what a process has written. Pages of its program are shared with every other.
