@@ -92,7 +92,7 @@ func (n *nodePlanner) serve(start declared) error {
 	command := strings.Join(commands, " && ")
 	folder, singlePage, onlyFiles := fileServer(command)
 	// A framework's own server cannot start on a build that was set to be static.
-	leftOver := f.static != nil && runs(command, "next start", "react-router-serve", "remix-serve", "nuxt start", "nuxt preview")
+	leftOver := f.static != nil && runsFrameworksAppServer(command)
 	isDev := runsDevServer(p.reach(command))
 
 	switch {

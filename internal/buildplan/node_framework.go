@@ -1,6 +1,34 @@
 package buildplan
 
-import "fmt"
+import (
+	"strings"
+	"fmt"
+	"slices"
+)
+
+// nodeFramework says how to recognise a framework. Each has a file of its own, framework_NAME.go, which registers it.
+type nodeFramework struct {
+	rank rank
+	// packages are the dependencies that give it away.
+	packages []string
+	// describe returns a framework with no name if the package only borrows one of them, as for its tests.
+	describe func(*nodePackage) framework
+
+	// Each of these lists commands by their first words. devServers must never run in production, fileServers only
+	// serve a static build, and appServers cannot start on one.
+	devServers, fileServers, appServers []string
+	// devProgram is a development server unless it is given one of productionSubcommands.
+	devProgram string
+}
+
+var productionSubcommands = []string{"build", "preview", "start", "generate", "prepare", "export", "optimize", "telemetry"}
+
+var nodeFrameworks []nodeFramework
+
+func (f nodeFramework) register() bool {
+	nodeFrameworks = insertByRank(nodeFrameworks, f, func(f nodeFramework) (rank, string) { return f.rank, f.packages[0] })
+	return true
+}
 
 // framework is what a Node framework does when the app's scripts do not say. Its paths are relative to the package.
 type framework struct {
@@ -22,85 +50,56 @@ type framework struct {
 	problem *Error
 
 	env, buildEnv []string
-	cache         string
-	scratch       []string
+	// cache lasts from one build to the next, and scratch is writable at run time.
+	cache   string
+	scratch []string
+}
+
+// always describes a framework that has no settings to read.
+func always(f framework) func(*nodePackage) framework {
+	return func(*nodePackage) framework { return f }
 }
 
 // isApp reports whether the framework knows how to serve the package with no script.
 func (f framework) isApp() bool { return f.start != "" || f.static != nil }
 
-// framework recognises the package's framework. Those built on others come first: nearly all of them depend on Vite.
+// framework recognises the package's framework. It has no name if there is none.
 func (p *nodePackage) framework() framework {
-	for _, candidate := range []struct {
-		packages []string
-		describe func(*nodePackage) framework
-	}{
-		{[]string{"next"}, next},
-		{[]string{"nuxt"}, nuxt},
-		{[]string{"@sveltejs/kit"}, svelteKit},
-		{[]string{"astro"}, astro},
-		{[]string{"@react-router/dev"}, reactRouter},
-		{[]string{"@remix-run/dev"}, remix},
-		{[]string{"@angular/cli"}, angular},
-		{[]string{"@nestjs/core"}, nest},
-		{[]string{"@tanstack/react-start", "@tanstack/start", "@solidjs/start", "nitro", "nitropack"}, nitro},
-		{[]string{"@builder.io/qwik-city", "vike", "waku", "wrangler"}, ownServer},
-		{[]string{"react-scripts"}, createReactApp},
-		{[]string{"vite"}, vite},
-	} {
+	for _, candidate := range nodeFrameworks {
 		if evidence := p.uses(candidate.packages...); evidence != "" {
-			found := candidate.describe(p)
-			found.evidence = evidence
-			if found.name != "" {
+			if found := candidate.describe(p); found.name != "" {
+				found.evidence = evidence
 				return found
 			}
 		}
 	}
-	for _, generator := range siteGenerators {
-		if p.uses(generator.evidence) != "" {
-			return generator
-		}
-	}
-	return p.serverLibrary()
+	return framework{}
 }
 
-// siteGenerators always write a static site to one place.
-var siteGenerators = []framework{
-	{name: "Docusaurus", evidence: "@docusaurus/core", build: "docusaurus build", static: []string{"build"}},
-	{name: "Gatsby", evidence: "gatsby", build: "gatsby build", static: []string{"public"}},
-	{name: "Eleventy", evidence: "@11ty/eleventy", build: "eleventy", static: []string{"_site", "dist", "public"}},
-	{name: "VitePress", evidence: "vitepress", static: []string{".vitepress/dist", "docs/.vitepress/dist"}},
-	{name: "Vue CLI", evidence: "@vue/cli-service", build: "vue-cli-service build", static: []string{"dist"}, singlePage: true},
-	{name: "Expo", evidence: "expo", build: "expo export --platform web", static: []string{"dist"}, singlePage: true},
+// isDevServer reports whether a call starts a server that is meant only for development.
+func isDevServer(call []string) bool {
+	isBare := len(call) == 1 || !slices.Contains(productionSubcommands, call[1])
+	ofFramework := func(f nodeFramework) bool { return call[0] == f.devProgram && isBare || isDevCall(call, f.devServers) }
+	return slices.ContainsFunc(nodeFrameworks, ofFramework) ||
+		call[0] == "parcel" && isBare ||
+		isCall(call, "webpack serve", "webpack-dev-server", "rsbuild dev", "rspack serve", "ember serve", "quasar dev",
+			"vercel dev", "netlify dev", "turbo dev", "turbo run dev")
 }
 
-// serverLibrary recognises the libraries that an app's own server file is written with.
-func (p *nodePackage) serverLibrary() framework {
-	names := map[string]string{"express": "Express", "fastify": "Fastify", "hono": "Hono", "koa": "Koa", "@hapi/hapi": "hapi"}
-	evidence := p.uses("express", "fastify", "hono", "koa", "@hapi/hapi")
-	_, atRunTime := p.Dependencies[evidence]
-	return framework{name: names[evidence], evidence: evidence, server: atRunTime}
+// isDevCall is isCall, except that a flag at the end of a command may stand anywhere in the call.
+func isDevCall(call, commands []string) bool {
+	return slices.ContainsFunc(commands, func(command string) bool {
+		program, flag, hasFlag := strings.Cut(command, " --")
+		return isCall(call, program) && (!hasFlag || slices.Contains(call, "--"+flag))
+	})
 }
 
-// nitro describes the frameworks that build a server with Nitro.
-func nitro(*nodePackage) framework {
-	return framework{name: "Nitro", start: "node .output/server/index.mjs", server: true}
+func isFrameworksFileServer(call []string) bool {
+	return slices.ContainsFunc(nodeFrameworks, func(f nodeFramework) bool { return isCall(call, f.fileServers...) })
 }
 
-// ownServer describes the frameworks whose server depends on the host they were set up for.
-func ownServer(p *nodePackage) framework {
-	if p.uses("@builder.io/qwik-city", "vike", "waku") != "" {
-		return framework{name: "server-rendered", server: true}
-	}
-	// Wrangler also uploads static sites. Only a config with "main" has a worker.
-	config := p.text(p.path(p.find("wrangler.jsonc", "wrangler.json", "wrangler.toml")))
-	if !containsAny("\n"+config, `"main"`, "\nmain") {
-		return framework{}
-	}
-	return framework{name: "Cloudflare Workers", server: true, problem: &Error{
-		Problem: "This app is written for Cloudflare Workers, and Ghosty runs Node servers.",
-		Fix:     `Serve it with Node (Hono has @hono/node-server for that), and add a "start" script to package.json that runs it.`,
-	}}
+func runsFrameworksAppServer(command string) bool {
+	return slices.ContainsFunc(nodeFrameworks, func(f nodeFramework) bool { return runs(command, f.appServers...) })
 }
 
 func wrongAdapter(adapter, wanted, file string) *Error {

@@ -116,21 +116,7 @@ func (p *nodePackage) buildingIn(command string) []string {
 
 // runsDevServer reports whether a command starts a server that is meant only for development.
 func runsDevServer(command string) bool {
-	return slices.ContainsFunc(calls(command), func(call []string) bool {
-		// These serve for development when given no subcommand, or a file in its place.
-		if isCall(call, "vite", "next", "parcel", "nuxt") {
-			subcommands := []string{"build", "preview", "start", "generate", "prepare", "export", "optimize", "telemetry"}
-			return len(call) == 1 || !slices.Contains(subcommands, call[1])
-		}
-		if isCall(call, "eleventy") {
-			return slices.Contains(call, "--serve")
-		}
-		return isCall(call,
-			"ng serve", "react-scripts start", "craco start", "react-app-rewired start", "vue-cli-service serve", "nuxi dev",
-			"astro dev", "remix dev", "remix vite:dev", "react-router dev", "webpack serve", "webpack-dev-server", "gatsby develop",
-			"docusaurus start", "vitepress dev", "expo start", "wrangler dev", "vercel dev", "netlify dev", "vinxi dev",
-			"rsbuild dev", "rspack serve", "nest start", "turbo dev", "turbo run dev", "ember serve", "quasar dev")
-	})
+	return slices.ContainsFunc(calls(command), isDevServer)
 }
 
 // watches reports whether a command restarts or refreshes the app when its files change.
@@ -151,7 +137,7 @@ func fileServer(command string) (folder string, singlePage, found bool) {
 			folder = named[0]
 		}
 		return folder, slices.Contains(call, "-s") || slices.Contains(call, "--single"), true
-	case isCall(call, "vite preview", "astro preview", "browser-sync", "gatsby serve", "docusaurus serve", "python3 -m http.server", "python -m http.server"):
+	case isFrameworksFileServer(call), isCall(call, "browser-sync", "python3 -m http.server", "python -m http.server"):
 		return "", false, true
 	}
 	return "", false, false

@@ -73,6 +73,11 @@ func TestNodeFrameworks(t *testing.T) {
 			files{"package.json": manifest("", "vite"), "index.html": "", "vite.config.js": "export default {base: '/repo/', build: {outDir: resolve(__dirname, 'www')}}"},
 			outcome{"Node (Vite)", "vite build --base=/", "", "www spa"},
 		},
+		"Eleventy started for dev": {files{"package.json": manifest(`"start": "eleventy --quiet --serve"`, "@11ty/eleventy")}, outcome{"Node (Eleventy)", "eleventy", "", "_site"}},
+		"the framework that is built on the others decides": {
+			files{"package.json": manifest("", "express", "vite", "nitropack", "nuxt"), "index.html": ""},
+			outcome{"Node (Nuxt)", "nuxt build", "nuxt start", ""},
+		},
 		"an unknown bundler": {files{"package.json": manifest(`"build": "webpack", "start": "webpack serve"`), "src/index.html": ""}, outcome{"Node", "webpack", "", "dist spa"}},
 	})
 }

@@ -2,6 +2,8 @@
 //
 // Planning starts no process. It looks at files by name and never walks the source, so it takes the same time for an
 // app of any size. Commands run in the app's folder, in the system's shell.
+//
+// To add a framework, write one framework_NAME.go that registers a nodeFramework or a pythonFramework.
 package buildplan
 
 import (

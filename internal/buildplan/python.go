@@ -1,9 +1,6 @@
 package buildplan
 
 import (
-	"cmp"
-	"fmt"
-	"path"
 	"slices"
 	"strings"
 )
@@ -75,11 +72,11 @@ func (a *app) lonePythonServer() string {
 	if a.has("package.json") {
 		return ""
 	}
-	if runs(a.start.command, "python", "python3", "gunicorn", "uvicorn", "streamlit") {
+	if runs(a.start.command, append(pythonFrameworkPackages(), "python", "python3", "gunicorn", "uvicorn")...) {
 		return "a Python start command"
 	}
 	file := a.first("app.py", "main.py", "server.py", "streamlit_app.py")
-	if a.start.command == "" && file != "" && (a.siteFolder() == "" || containsAny(a.text(file), "serve_forever", "flask", "fastapi", "streamlit")) {
+	if a.start.command == "" && file != "" && (a.siteFolder() == "" || containsAny(a.text(file), append(pythonFrameworkPackages(), "serve_forever")...)) {
 		return file
 	}
 	return ""
@@ -115,7 +112,7 @@ func (py *pythonApp) serve() (bool, error) {
 		}
 		if file == "" {
 			return false, &Error{
-				Problem: "Ghosty cannot tell how to start this Python app: it found no Flask, FastAPI, Django or Streamlit app, and no main.py or app.py.",
+				Problem: "Ghosty cannot tell how to start this Python app: it found no main.py or app.py, and no app of a framework that it knows (" + strings.Join(pythonFrameworkPackages(), ", ") + ").",
 				Fix:     `Set "start" in app.config.json to the command that runs it. If the folder is only web pages, set "static": "." instead.`,
 			}
 		}
@@ -128,68 +125,4 @@ func (py *pythonApp) serve() (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-func runsPythonDevServer(command string) bool {
-	words := strings.Fields(command)
-	has := func(word string) bool { return slices.Contains(words, word) }
-	return has("runserver") || has("--reload") || has("flask") && has("run") && !has("gunicorn") || has("fastapi") && has("dev")
-}
-
-// use records the framework that was recognised.
-func (py *pythonApp) use(name, file, start, dev string) {
-	py.plan.Kind = "Python (" + name + ")"
-	py.plan.because("%s holds a %s app.", file, name)
-	py.plan.Start, py.plan.Dev.Command, py.plan.Dev.Reloads = start, dev, true
-}
-
-// recognise looks for a framework's app in the files with a usual name, and then in the others near the top.
-func (py *pythonApp) recognise() {
-	found := func() bool { return py.streamlit() || py.fastAPI() || py.flask() }
-	py.sources = slices.DeleteFunc(slices.Clone(pythonEntries), func(file string) bool { return !py.has(file) })
-	if py.django() || found() {
-		return
-	}
-	if len(py.sources) == 0 || slices.ContainsFunc([]string{"streamlit", "fastapi", "flask"}, py.requirements.has) {
-		const most = 50
-		others := py.glob("*.py", "*/main.py", "*/app.py", "*/__init__.py", "src/*/main.py", "src/*/app.py", "src/*/__init__.py")
-		py.sources = others[:min(len(others), most)]
-		found()
-	}
-}
-
-// pythonObject is a web application as a server names it.
-type pythonObject struct {
-	file, name string
-	// factory is true if name is a function that returns the application.
-	factory bool
-}
-
-func (o pythonObject) module() string {
-	file := strings.TrimPrefix(strings.TrimSuffix(o.file, "/__init__.py"), "src/")
-	return strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
-}
-
-func (o pythonObject) String() string { return fmt.Sprintf("%s:%s", o.module(), o.name) }
-
-// findObject looks for `app = Class(`, or failing that for a create_app function in an app that requires the class's package.
-func (py *pythonApp) findObject(class string) (pythonObject, bool) {
-	var factory pythonObject
-	required := py.requirements.has(strings.ToLower(class))
-	for _, file := range py.sources {
-		text := py.text(file)
-		for line := range strings.Lines(text) {
-			target, value, assigns := strings.Cut(line, "=")
-			name, _, _ := strings.Cut(target, ":")
-			called, _, _ := strings.Cut(strings.TrimSpace(value), "(")
-			name = strings.TrimRight(name, " ")
-			if assigns && name != "" && !strings.ContainsAny(name, " \t#.") && (path.Ext("."+called) == "."+class || called == "create_app" && required) {
-				return pythonObject{file: file, name: name}, true
-			}
-			if strings.HasPrefix(line, "def create_app(") && strings.Contains(text, class+"(") {
-				factory = cmp.Or(factory, pythonObject{file, "create_app", true})
-			}
-		}
-	}
-	return factory, factory.factory
 }

@@ -12,6 +12,8 @@ const (
 	venv            = workFolder + "/venv"
 	allRequirements = workFolder + "/requirements.txt"
 	relocateScript  = workFolder + "/relocate.py"
+
+	pipInstall = "python -m pip install "
 )
 
 //go:embed python/relocate.py
@@ -32,7 +34,7 @@ func (py *pythonApp) addInstall() []string {
 		install.Inputs = append(install.Inputs, Input{Path: allRequirements, Content: []byte(strings.Join(r.listed, "\n") + "\n")})
 		arguments = append(arguments, "-r "+allRequirements)
 	}
-	pip := "python -m pip install " + strings.Join(arguments, " ")
+	pip := r.installCommand(arguments)
 	relocate := " && python " + relocateScript
 
 	var withSource []string
@@ -41,7 +43,7 @@ func (py *pythonApp) addInstall() []string {
 		plan.because("The install command in app.config.json may read any file, so it runs in every build.")
 		withSource = []string{custom + relocate}
 		if len(r.added) > 0 {
-			install.Command += " && python -m pip install " + strings.Join(r.added, " ") + relocate
+			install.Command += " && " + pipInstall + strings.Join(r.added, " ") + relocate
 		}
 	case r.local:
 		plan.because("A requirement is a folder or file of the app, so the requirements are installed in every build.")
@@ -75,5 +77,14 @@ func (r *requirements) localInstall() string {
 	if len(arguments) == 0 {
 		return ""
 	}
-	return "python -m pip install " + strings.Join(arguments, " ")
+	return r.installCommand(arguments)
+}
+
+// installCommand takes arguments of which the first is the app's own file, if it has one.
+func (r *requirements) installCommand(arguments []string) string {
+	// Once one requirement has a hash, pip demands one of all that it installs with it.
+	if r.hashed && len(arguments) > 1 {
+		return pipInstall + arguments[0] + " && " + pipInstall + strings.Join(arguments[1:], " ")
+	}
+	return pipInstall + strings.Join(arguments, " ")
 }

@@ -1,6 +1,7 @@
 package buildplan
 
 import (
+	"encoding/json"
 	"cmp"
 	"errors"
 	"fmt"
@@ -24,8 +25,8 @@ type requirements struct {
 	files     []Input
 	// listed holds the requirements that are in no file that pip reads, and added those of them that the plan needs.
 	listed, added []string
-	// local is true if a requirement is a path.
-	local bool
+	// local is true if a requirement is a path, and hashed if one comes with its file's hash.
+	local, hashed bool
 }
 
 func (a *app) readRequirements() (*requirements, error) {
@@ -40,7 +41,8 @@ func (a *app) readRequirements() (*requirements, error) {
 		}
 		Packages map[string]any // A Pipfile's.
 	}
-	if err := a.readTOML(a.first("pyproject.toml", "Pipfile"), &project); err != nil {
+	// Beside a Pipfile, pyproject.toml mostly holds the settings of tools.
+	if err := cmp.Or(a.readTOML("pyproject.toml", &project), a.readTOML("Pipfile", &project)); err != nil {
 		return nil, err
 	}
 	r.python = project.Project.RequiresPython
@@ -85,7 +87,9 @@ func (r *requirements) readFile(a *app, file string) {
 	}
 	r.files = append(r.files, Input{Path: file})
 	for _, line := range a.lines(file) {
-		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '\t' || r == '=' })
+		line, _, _ = strings.Cut(strings.ReplaceAll(line, "\t", " "), " #")
+		r.hashed = r.hashed || strings.Contains(line, "--hash")
+		words := strings.FieldsFunc(line, func(r rune) bool { return r == ' ' || r == '=' })
 		switch {
 		case len(words) > 1 && slices.Contains([]string{"-r", "--requirement", "-c", "--constraint"}, words[0]):
 			r.readFile(a, path.Join(path.Dir(file), words[1]))
@@ -97,7 +101,7 @@ func (r *requirements) readFile(a *app, file string) {
 	}
 }
 
-// readLock holds pip to the versions in the lockfile of uv, Poetry or PDM, which share this much of their format.
+// readLock holds pip to the versions in Pipenv's lockfile, or in that of uv, Poetry or PDM, which share a format.
 func (r *requirements) readLock(a *app) error {
 	var lock struct {
 		Package []struct {
@@ -118,6 +122,15 @@ func (r *requirements) readLock(a *app) error {
 			versions[locked.Name] = append(versions[locked.Name], locked.Version)
 		}
 	}
+	// A Pipfile.lock that cannot be read pins nothing.
+	var pipenv struct{ Default map[string]struct{ Version string } }
+	json.Unmarshal([]byte(a.text("Pipfile.lock")), &pipenv)
+	for name, locked := range pipenv.Default {
+		if version, exact := strings.CutPrefix(locked.Version, "=="); exact {
+			versions[name] = append(versions[name], version)
+		}
+	}
+
 	var pins strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		// A package locked at several versions has one for each Python, and pip is left to choose.

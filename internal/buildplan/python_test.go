@@ -34,6 +34,7 @@ func TestRequirementsReachPipWhicheverToolListedThem(t *testing.T) {
 		"gunicorn\n":           {"requirements.txt": "-r base.txt", "base.txt": "FLASK==3.0 # web"},
 		"flask>=3\ngunicorn\n": {"pyproject.toml": "[project]\ndependencies = ['flask>=3']"},
 		"flask==3\ngunicorn\n": {"Pipfile": "[packages]\nflask = '==3'\ngunicorn = '*'"},
+		"requests\nflask\ngunicorn\n": {"Pipfile": "[packages]\nrequests = '*'", "pyproject.toml": "[tool.black]\nline-length = 100"},
 		"./lib\nflask\ngunicorn\n": {
 			"pyproject.toml": "[project]\ndependencies = ['our-lib']",
 			"uv.lock":        "[[package]]\nname = 'our_lib'\nsource = { editable = 'lib' }",
@@ -56,5 +57,18 @@ func TestALockfileHoldsPipToItsVersions(t *testing.T) {
 	}.plan(t)
 	if got := input(plan, ".ghosty/constraints.txt"); got != "a==1.2\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestPipenvsLockfileDoesToo(t *testing.T) {
+	plan := files{"Pipfile": "[packages]\na = '*'", "Pipfile.lock": `{"default": {"a": {"version": "==1.2"}, "b": {"git": "x"}}}`, "main.py": ""}.plan(t)
+	if got := input(plan, ".ghosty/constraints.txt"); got != "a==1.2\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestACommentInRequirementsIsNoPath(t *testing.T) {
+	if plan := (files{"requirements.txt": "requests\t# see ./docs", "main.py": ""}).plan(t); len(plan.Build) > 0 {
+		t.Errorf("every build runs %q", plan.Build)
 	}
 }

@@ -1,6 +1,9 @@
 package builds_test
 
 import (
+	"io"
+	"crypto/sha256"
+	"bytes"
 	"archive/zip"
 	"fmt"
 	"net/http"
@@ -20,9 +23,8 @@ func serveIndex(t *testing.T, modules files) string {
 		for _, version := range []string{"1.0", "2.0"} {
 			wheel, info := fmt.Sprintf("%s-%s-py3-none-any.whl", name, version), name+"-"+version+".dist-info/"
 			fmt.Fprintf(&links, `<a href="/%s">%[1]s</a>`, wheel)
-			index.HandleFunc("/"+wheel, func(w http.ResponseWriter, _ *http.Request) {
-				archive := zip.NewWriter(w)
-				defer archive.Close()
+			var packed bytes.Buffer
+			archive := zip.NewWriter(&packed)
 				for file, content := range (files{
 					name + ".py":              fmt.Sprintf("VERSION = %q\n%s\nif __name__ == '__main__': main()", version, code),
 					info + "METADATA":         fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", name, version),
@@ -33,7 +35,8 @@ func serveIndex(t *testing.T, modules files) string {
 					entry, _ := archive.Create(file)
 					entry.Write([]byte(content))
 				}
-			})
+			archive.Close()
+			index.HandleFunc("/"+wheel, func(w http.ResponseWriter, _ *http.Request) { w.Write(packed.Bytes()) })
 		}
 		index.HandleFunc("/simple/"+name+"/", func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprintf(w, "<!DOCTYPE html><html><body>%s</body></html>", &links)
@@ -41,18 +44,32 @@ func serveIndex(t *testing.T, modules files) string {
 	}
 	server := httptest.NewServer(index)
 	t.Cleanup(server.Close)
-	return server.URL + "/simple"
+	return server.URL
+}
+
+func hashOf(t *testing.T, index, wheel string) string {
+	response, err := http.Get(index + "/" + wheel)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	sum := sha256.New()
+	if _, err := io.Copy(sum, response.Body); err != nil {
+		t.Fatal(err)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
 }
 
 func TestPythonInstallsFromTheServersIndex(t *testing.T) {
-	t.Setenv("PIP_INDEX_URL", serveIndex(t, files{
+	index := serveIndex(t, files{
 		"flask": "def Flask(name): return 'Flask ' + VERSION",
 		"gunicorn": `def main():
     import sys
     sys.path.insert(0, '.')
     module, name = sys.argv[-1].split(':')
     print(getattr(__import__(module), name))`,
-	}))
+	})
+	t.Setenv("PIP_INDEX_URL", index+"/simple")
 	// No sandbox may reach an index on the host's loopback.
 	unconfined, err := plain.New(t.TempDir())
 	if err != nil {
@@ -73,6 +90,10 @@ func TestPythonInstallsFromTheServersIndex(t *testing.T) {
 
 	a.edit(files{"requirements.txt": "\ufeffflask==2.0\r\n", "Procfile": ""})
 	a.wantOutput(a.build(), "Flask 2.0")
+
+	// uv and Poetry export hashes, and the Gunicorn that the plan adds has none.
+	a.edit(files{"requirements.txt": "flask==1.0 \\\n    --hash=sha256:" + hashOf(t, index, "flask-1.0-py3-none-any.whl")})
+	a.wantOutput(a.build(), "Flask 1.0")
 
 	a.edit(files{"pyproject.toml": "[project]\nrequires-python = '>=9'"})
 	a.wantFailure(store.StageToolchain, "asks for Python >=9")

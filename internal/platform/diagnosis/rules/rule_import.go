@@ -32,12 +32,26 @@ func failedImport(f *Facts) *finding {
 	if name == nil {
 		return nil
 	}
-	if listed := f.Code.find("package.json", `"`+name[0]+`"`); listed.File != "" && name[0] != f.config().Name {
+	manifest, folder := f.Code.manifestFor(evidence.File), "the app's folder"
+	if manifest != "package.json" {
+		folder = "the folder " + path.Dir(manifest)
+	}
+	if listed := f.Code.find(manifest, `"`+name[0]+`"`); listed.File != "" && name[0] != f.config().Name {
 		return listedButAbsent(f, name[0], wanted).cite(evidence, listed)
 	}
-	return found(api.VerdictMissingDependency, "%s needs the package %s, which package.json does not list.", f.subject(), name[0]).
-		fix("Run `%s %s` in the app's folder, which adds it to package.json. Check the spelling first: anyone can publish a mistyped name.", f.addPackage(), name[0]).
+	return found(api.VerdictMissingDependency, "%s needs the package %s, which %s does not list.", f.subject(), name[0], manifest).
+		fix("Run `%s %s` in %s, which adds it to package.json. Check the spelling first: anyone can publish a mistyped name.", f.addPackage(), name[0], folder).
 		cite(evidence)
+}
+
+// manifestFor returns the package.json that is nearest above a file, as a workspace's own is.
+func (c Code) manifestFor(file string) string {
+	for folder := path.Dir(file); folder != "."; folder = path.Dir(folder) {
+		if manifest := folder + "/package.json"; c.has(manifest) && plainPath.matches(manifest) {
+			return manifest
+		}
+	}
+	return "package.json"
 }
 
 // notToInstall explains the imports that installing a package of their name would not mend.

@@ -66,6 +66,11 @@ var cases = []struct {
 		output: "Error: read ECONNRESET", verdict: api.VerdictNetworkBlocked, says: "--allow-network fd00::5/128",
 	},
 	{
+		name: "a workspace lacks a package", failure: store.Failure{Stage: store.StageStart, ExitCode: 1},
+		output: "Error: Cannot find module 'ms'\n    at main (/app/api/src/main.js:1:1)",
+		verdict: api.VerdictMissingDependency, says: "`npm install ms` in the folder api,",
+	},
+	{
 		name: "a lockfile from a Mac", failure: store.Failure{Stage: store.StageBuild, ExitCode: 1},
 		output:  "Error: Cannot find module @rollup/rollup-linux-x64-gnu. npm has a bug related to optional dependencies.",
 		verdict: api.VerdictInstallFailed, says: "lockfile",
@@ -132,6 +137,8 @@ var code = fstest.MapFS{
 	"server.js":        {Data: []byte("start()\nsave()\n")},
 	"src/index.ts":     {Data: []byte("import fs from 'fs'\n")},
 	"vendor/router.js": {Data: []byte("add()\n")},
+	"api/package.json": {Data: []byte("{}")},
+	"api/src/main.js": {Data: []byte("require('ms')\n")},
 	"app.py":           {Data: []byte("import dotenv\n")},
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+var _ = nodeFramework{rank: fullStack, packages: []string{"@sveltejs/kit"}, describe: svelteKit}.register()
+
 func svelteKit(p *nodePackage) framework {
 	settings := p.settings("svelte.config") + "\n" + p.settings("vite.config")
 	f := framework{name: "SvelteKit", build: "vite build", dev: "vite dev"}

@@ -10,6 +10,11 @@ import (
 	"github.com/tailscale/hujson"
 )
 
+var _ = nodeFramework{
+	rank: fullStack, packages: []string{"@angular/cli"}, describe: angular,
+	devServers: []string{"ng serve"},
+}.register()
+
 // angularProject is the part of angular.json that says where a build goes.
 type angularProject struct {
 	ProjectType string

@@ -2,6 +2,11 @@ package buildplan
 
 import "cmp"
 
+var _ = nodeFramework{
+	rank: fullStack, packages: []string{"next"}, describe: next,
+	devProgram: "next", appServers: []string{"next start"},
+}.register()
+
 func next(p *nodePackage) framework {
 	settings := p.settings("next.config")
 	f := framework{name: "Next.js", build: "next build", dev: "next dev", env: []string{"NEXT_TELEMETRY_DISABLED=1"}}

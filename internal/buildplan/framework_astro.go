@@ -6,6 +6,11 @@ import (
 	"strings"
 )
 
+var _ = nodeFramework{
+	rank: fullStack, packages: []string{"astro"}, describe: astro,
+	devServers: []string{"astro dev"}, fileServers: []string{"astro preview"},
+}.register()
+
 func astro(p *nodePackage) framework {
 	settings := p.settings("astro.config")
 	out := cmp.Or(setting(settings, "outDir"), "dist")

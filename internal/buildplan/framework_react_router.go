@@ -5,10 +5,20 @@ import (
 	"path"
 )
 
+var _ = nodeFramework{
+	rank: fullStack, packages: []string{"@react-router/dev"}, describe: reactRouter,
+	devServers: []string{"react-router dev"}, appServers: []string{"react-router-serve"},
+}.register()
+
 func reactRouter(p *nodePackage) framework {
 	f := framework{name: "React Router", build: "react-router build", dev: "react-router dev"}
 	return routed(p, f, p.settings("react-router.config"), "@react-router/dev", "@react-router/serve", "react-router-serve")
 }
+
+var _ = nodeFramework{
+	rank: fullStack, packages: []string{"@remix-run/dev"}, describe: remix,
+	devServers: []string{"remix dev", "remix vite:dev"}, appServers: []string{"remix-serve"},
+}.register()
 
 // remix is React Router under its earlier name.
 func remix(p *nodePackage) framework {

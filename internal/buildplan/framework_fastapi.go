@@ -1,6 +1,8 @@
 package buildplan
 
-func (py *pythonApp) fastAPI() bool {
+var _ = pythonFramework{rank: backEnd, pkg: "fastapi", recognise: fastAPI, devServer: []string{"fastapi", "dev"}}.register()
+
+func fastAPI(py *pythonApp) bool {
 	object, found := py.findObject("FastAPI")
 	if !found {
 		return false
@@ -9,8 +11,7 @@ func (py *pythonApp) fastAPI() bool {
 	if object.factory {
 		command += " --factory"
 	}
-	py.requirements.require("fastapi")
-	// Only the edge can reach the app, so the scheme and address that it forwards can be believed.
+		// Only the edge can reach the app, so the scheme and address that it forwards can be believed.
 	py.use("FastAPI", object.file, command+` --host 0.0.0.0 --forwarded-allow-ips="*"`, command+" --reload")
 	return true
 }

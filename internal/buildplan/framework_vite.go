@@ -7,6 +7,11 @@ import (
 	"strings"
 )
 
+var _ = nodeFramework{
+	rank: bundler, packages: []string{"vite"}, describe: vite,
+	devProgram: "vite", fileServers: []string{"vite preview"},
+}.register()
+
 func vite(p *nodePackage) framework {
 	settings := p.settings("vite.config")
 	root, outDir := setting(settings, "root"), cmp.Or(setting(settings, "outDir"), "dist")

@@ -8,15 +8,16 @@ import (
 //go:embed python/django_wsgi.py
 var djangoWSGI []byte
 
-func (py *pythonApp) django() bool {
+var _ = pythonFramework{rank: fullStack, pkg: "django", recognise: django, devServer: []string{"runserver"}}.register()
+
+func django(py *pythonApp) bool {
 	// manage.py names the settings in os.environ.setdefault("DJANGO_SETTINGS_MODULE", "site.settings").
 	_, after, found := strings.Cut(strings.ReplaceAll(py.text("manage.py"), "'", `"`), `"DJANGO_SETTINGS_MODULE"`)
 	quoted := strings.SplitN(after, `"`, 3)
 	if !found || len(quoted) < 3 {
 		return false
 	}
-	py.requirements.require("django")
-	py.requirements.files = append(py.requirements.files, Input{Path: workFolder + "/django/ghosty_wsgi.py", Content: djangoWSGI})
+		py.requirements.files = append(py.requirements.files, Input{Path: workFolder + "/django/ghosty_wsgi.py", Content: djangoWSGI})
 	py.use("Django", "manage.py", gunicorn+"--pythonpath "+workFolder+"/django ghosty_wsgi", "python manage.py runserver "+variable("PORT"))
 	py.plan.Env = append(py.plan.Env, "DJANGO_SETTINGS_MODULE="+quoted[1])
 	if py.config.Database != "" {

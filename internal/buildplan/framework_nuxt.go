@@ -1,5 +1,10 @@
 package buildplan
 
+var _ = nodeFramework{
+	rank: fullStack, packages: []string{"nuxt"}, describe: nuxt,
+	devProgram: "nuxt", devServers: []string{"nuxi dev"}, appServers: []string{"nuxt start", "nuxt preview"},
+}.register()
+
 func nuxt(p *nodePackage) framework {
 	f := framework{name: "Nuxt", build: "nuxt build", dev: "nuxt dev", buildEnv: []string{"NUXT_TELEMETRY_DISABLED=1"}}
 	if runs(p.reach("npm run build"), "nuxt generate", "nuxi generate") {

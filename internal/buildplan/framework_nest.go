@@ -5,6 +5,11 @@ import (
 	"path"
 )
 
+var _ = nodeFramework{
+	rank: backEnd, packages: []string{"@nestjs/core"}, describe: nest,
+	devServers: []string{"nest start"},
+}.register()
+
 func nest(p *nodePackage) framework {
 	if p.uses("@nestjs/cli") == "" {
 		return framework{name: "NestJS", server: true}

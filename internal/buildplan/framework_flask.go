@@ -1,0 +1,16 @@
+package buildplan
+
+var _ = pythonFramework{rank: backEnd, pkg: "flask", recognise: flask, devServer: []string{"flask", "run"}}.register()
+
+func flask(py *pythonApp) bool {
+	object, found := py.findObject("Flask")
+	if !found {
+		return false
+	}
+	target := object.String()
+	if object.factory {
+		target += "()"
+	}
+		py.use("Flask", object.file, gunicorn+shellWord(target), "python -m flask --app "+shellWord(target)+" run --debug --port "+variable("PORT"))
+	return true
+}
