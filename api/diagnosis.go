@@ -17,6 +17,7 @@ const (
 	VerdictNotListening          Verdict = "not_listening"
 	VerdictHealthCheckFailed     Verdict = "health_check_failed"
 	VerdictOutOfMemory           Verdict = "out_of_memory"
+	VerdictOutOfDisk             Verdict = "out_of_disk"
 	VerdictWritesToCodeFolder    Verdict = "writes_to_code_folder"
 	VerdictMigrationFailed       Verdict = "migration_failed"
 	VerdictDatabaseError         Verdict = "database_error"

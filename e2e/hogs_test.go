@@ -14,7 +14,6 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
 )
 
 // hog misbehaves for a few seconds in the way that the path names, and says what stopped it.
@@ -117,12 +116,8 @@ func TestManyAppsWokenAtOnceStayWithinTheMemoryBudget(t *testing.T) {
 
 func TestOnAFullDiskAppsServeDeploysAreRefusedAndNothingIsLost(t *testing.T) {
 	t.Parallel()
-	computer, disk := harness.NewComputer(t), runnertest.Dir(t)
-	// The server runs in a mount namespace of its own, with a small disk in memory.
-	computer.ServeUnder = []string{"unshare", "--mount", "sh", "-c", `mount -t tmpfs -o size=100m disk "$0" && exec "$@"`, disk}
-	if os.Geteuid() != 0 {
-		computer.ServeUnder = slices.Insert(computer.ServeUnder, 1, "--user", "--map-current-user", "--keep-caps")
-	}
+	computer := harness.NewComputer(t)
+	disk := smallDisk(t, computer, "100m", "0")
 	p := computer.Serve("quickstart", "--data", filepath.Join(disk, "data"), "--sleep-after", "2s")
 	dir, url := computer.Deploy("steady", version("v1"))
 	_, sleeper := computer.Deploy("sleeper", version("v1"))

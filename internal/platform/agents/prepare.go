@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -118,7 +119,7 @@ func (s *Service) runStep(ctx context.Context, l *launch, name, command string) 
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return api.Errorf(api.CodeAgentFailed, "The %s was stopped after %v without finishing.", name, stepLimit).Then("%s", again)
-	case err != nil:
+	case err != nil && !errors.Is(err, diskspace.ErrOutgrown):
 		return fmt.Errorf("run %s: %w", name, err)
 	case !exit.OK():
 		return api.Errorf(api.CodeAgentFailed, "The %s %s.", name, describeExit(exit, spec.Limits)).Then("%s", again)
@@ -128,6 +129,9 @@ func (s *Service) runStep(ctx context.Context, l *launch, name, command string) 
 
 // describeExit finishes a sentence about a process that failed.
 func describeExit(exit runner.Exit, limits runner.Limits) string {
+	if errors.Is(exit.Fault, diskspace.ErrOutgrown) {
+		return "was stopped, with nothing deleted, because its files kept growing while the server's disk is nearly full"
+	}
 	if exit.OutOfMemory {
 		return fmt.Sprintf("ran out of memory at %d MB, which the recipe's memoryMB can raise", limits.MemoryMB)
 	}

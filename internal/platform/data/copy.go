@@ -68,6 +68,8 @@ func (s *Service) copyFiles(ctx context.Context, from, to store.Dataset) error {
 		return err
 	}
 	defer files.Close()
+	ctx, unlimit := s.Disk.Limit(ctx)
+	defer unlimit()
 	return s.Runner.WriteVolume(ctx, to.AppID, to.ID, func(yield func(runner.Entry, error) bool) {
 		err := fs.WalkDir(files, ".", func(path string, found fs.DirEntry, err error) error {
 			if err == nil && path != "." {

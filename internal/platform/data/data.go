@@ -35,7 +35,7 @@ type Options struct {
 	Cluster *postgres.Cluster
 	Sites   *serving.Sites
 	Secrets *secrets.Keeper
-	// Disk keeps snapshots and previews' copies from taking the room that live data needs.
+	// Disk keeps migrations, snapshots and other copies from taking the room that live data needs.
 	Disk diskspace.Guard
 }
 

@@ -65,6 +65,7 @@ func (s *Service) attachAccount(account postgres.Account, spec *runner.Spec) {
 	spec.Services = append(spec.Services, runner.Service{
 		Env:   func(address string) []string { return migrate.PostgresAt(address, placeholderPassword).Env() },
 		Serve: func(listener net.Listener) { s.Cluster.Accept(listener, account) },
+		Data:  s.Cluster.OnDisk(account),
 	})
 }
 

@@ -39,6 +39,8 @@ func (s *Service) run(ctx context.Context, dataset store.Dataset, request task.R
 
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeUp)
 	defer cancel()
+	ctx, unlimit := s.Disk.Limit(ctx)
+	defer unlimit()
 	exit, err := runner.Run(ctx, s.Runner, spec)
 	switch {
 	case errors.Is(err, errTimeUp):

@@ -35,6 +35,7 @@ func (s *Service) snapshot(ctx context.Context, database store.Dataset, reason a
 	}
 	dumped, err := s.run(ctx, database, task.Request{Action: task.Dump, File: snapshot.ID})
 	if err != nil {
+		s.removeDump(context.WithoutCancel(ctx), database.AppID, snapshot.ID) // A task that was killed leaves half a file.
 		return store.Snapshot{}, err
 	}
 	snapshot.Bytes = dumped.Bytes

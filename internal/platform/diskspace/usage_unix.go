@@ -2,7 +2,12 @@
 
 package diskspace
 
-import "golang.org/x/sys/unix"
+import (
+	"io/fs"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
 
 // Usage measures the disk.
 func (g Guard) Usage() (Usage, error) {
@@ -10,3 +15,6 @@ func (g Guard) Usage() (Usage, error) {
 	err := unix.Statfs(string(g), &disk)
 	return Usage{Free: uint64(disk.Bavail) * uint64(disk.Bsize), Total: disk.Blocks * uint64(disk.Bsize)}, err
 }
+
+// allocated is how much of the disk a file takes, which for one full of holes is less than its size.
+func allocated(info fs.FileInfo) int64 { return info.Sys().(*syscall.Stat_t).Blocks * 512 }

@@ -1,6 +1,10 @@
 package diskspace
 
-import "golang.org/x/sys/windows"
+import (
+	"io/fs"
+
+	"golang.org/x/sys/windows"
+)
 
 // Usage measures the disk.
 func (g Guard) Usage() (usage Usage, err error) {
@@ -10,3 +14,5 @@ func (g Guard) Usage() (usage Usage, err error) {
 	}
 	return usage, err
 }
+
+func allocated(info fs.FileInfo) int64 { return info.Size() }

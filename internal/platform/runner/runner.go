@@ -91,6 +91,15 @@ type Service struct {
 	Env func(address string) []string
 	// Serve runs in its own goroutine. The runner closes the listener when the process ends.
 	Serve func(net.Listener)
+	// Data is set if the process stores something on the server's disk through the listener.
+	Data *ServiceData
+}
+
+// ServiceData is what lies behind a Service, such as a database. Runners make no use of it.
+type ServiceData struct {
+	Name string
+	// Size returns how many bytes of the disk it takes now.
+	Size func(context.Context) (int64, error)
 }
 
 // Limits bound a process and its children. Zero means the runner's default.
@@ -126,7 +135,7 @@ type Exit struct {
 	// Code is the exit status, or 128 plus the signal that ended it.
 	Code        int
 	OutOfMemory bool
-	// Fault is set when the runner failed, rather than the command.
+	// Fault is set when the command did not fail by itself: the runner did, or had to end it.
 	Fault error
 }
 

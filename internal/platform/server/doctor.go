@@ -194,7 +194,7 @@ func (d doctor) checkIsolation(context.Context) (string, error) {
 
 func (d doctor) checkDisk(context.Context) (string, error) {
 	usage, err := diskspace.Guard(d.nearest).Usage()
-	if err == nil && isLow(usage) {
+	if err == nil && usage.Low() {
 		err = cannotStart("Only %s in %s.", describeDisk(usage), d.nearest).Then("Free some space, or enlarge the disk.")
 	}
 	return describeDisk(usage) + ".", err

@@ -48,19 +48,14 @@ func (s *Server) pinHTTPS(console http.Handler) http.Handler {
 	})
 }
 
-// isLow is true well before deploys are refused.
-func isLow(disk diskspace.Usage) bool {
-	return disk.Free < max(2*disk.Reserve(), min(disk.Total/10, 5<<30))
-}
-
 func describeDisk(disk diskspace.Usage) string {
 	return fmt.Sprintf("%s of %s are free", humanize.IBytes(disk.Free), humanize.IBytes(disk.Total))
 }
 
 func (s *Server) watchDisk(context.Context) error {
 	disk, err := diskspace.Guard(s.folder).Usage()
-	if err == nil && isLow(disk) {
-		s.alert(api.NotifyLowDisk, "The server's disk is nearly full", fmt.Sprintf("%s in %s. Below %s, deploys are refused. Free some space, or enlarge the disk.",
+	if err == nil && disk.Low() {
+		s.alert(api.NotifyLowDisk, "The server's disk is nearly full", fmt.Sprintf("%s in %s. An app whose data now grows fast is stopped, and below %s deploys are refused. Free some space, or enlarge the disk.",
 			describeDisk(disk), s.folder, humanize.IBytes(disk.Reserve())))
 	}
 	return err

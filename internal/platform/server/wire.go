@@ -73,6 +73,9 @@ func (s *Server) wire(ctx context.Context) error {
 	if err := s.openMechanisms(ctx); err != nil {
 		return err
 	}
+	watcher := diskspace.Guard(s.folder).Watch(s.runner)
+	s.runner = watcher
+	s.chores.Go(func() { watcher.Run(s.stopping) })
 	if err := s.keepRecord(); err != nil {
 		return err
 	}

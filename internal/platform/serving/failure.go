@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 
+	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -13,6 +14,13 @@ import (
 func FailureOf(err error) *store.Failure {
 	if failure, ok := errors.AsType[*store.Failure](err); ok {
 		return failure
+	}
+	if errors.Is(err, diskspace.ErrOutgrown) {
+		return &store.Failure{
+			Stage: store.StageDisk,
+			Cause: "The app was stopped because its data kept growing while the server's disk is nearly full. Nothing was deleted.",
+			Next:  "Deploy a version that stores less, or that deletes what it no longer needs. This one starts again by itself once the server's administrator has made room.",
+		}
 	}
 	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
 		return &store.Failure{Stage: store.StagePlatform, Cause: refusal.Problem, Next: refusal.Fix}

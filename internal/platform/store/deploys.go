@@ -71,6 +71,8 @@ const (
 	StageListen Stage = "listen"
 	StageHealth Stage = "health"
 	StageRun    Stage = "run"
+	// StageDisk is an app that was stopped because its data was filling the disk.
+	StageDisk Stage = "disk"
 	// StagePlatform is a fault of ours, not of the app.
 	StagePlatform Stage = "platform"
 )

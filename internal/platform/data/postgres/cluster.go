@@ -149,14 +149,22 @@ func (c *Cluster) Drop(ctx context.Context, account Account) error {
 	return c.administer(ctx, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)", "DROP ROLE IF EXISTS "+copier+", "+name)
 }
 
-func (c *Cluster) administer(ctx context.Context, statements ...string) error {
+func (c *Cluster) connectAsAdmin(ctx context.Context) (*pgconn.PgConn, error) {
 	config, err := c.admin()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
-		return fmt.Errorf("connect to PostgreSQL: %w", err)
+		return nil, fmt.Errorf("connect to PostgreSQL: %w", err)
+	}
+	return conn, nil
+}
+
+func (c *Cluster) administer(ctx context.Context, statements ...string) error {
+	conn, err := c.connectAsAdmin(ctx)
+	if err != nil {
+		return err
 	}
 	defer conn.Close(ctx)
 	for _, statement := range statements {

@@ -12,7 +12,11 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
-const greetingTime = 30 * time.Second
+const (
+	greetingTime = 30 * time.Second
+	// goodbyeTime is how long the cluster has to end a session whose client has gone, before its query is cancelled.
+	goodbyeTime = 100 * time.Millisecond
+)
 
 // Accept serves an account's connections until the listener closes.
 func (c *Cluster) Accept(listener net.Listener, account Account) {
@@ -68,6 +72,12 @@ func (c *Cluster) Serve(ctx context.Context, client net.Conn, account Account) {
 		client.Close()
 	}()
 	io.Copy(server.Conn, client)
+	select {
+	case <-answered:
+	case <-time.After(goodbyeTime):
+		// PostgreSQL would see a killed app's query through, however much it writes and whatever it locks.
+		c.cancelQuery(c.ctx, &pgproto3.CancelRequest{ProcessID: server.PID, SecretKey: server.SecretKey})
+	}
 	server.Conn.Close()
 	<-answered
 }
