@@ -17,7 +17,7 @@ func django(py *pythonApp) bool {
 	if !found || len(quoted) < 3 {
 		return false
 	}
-		py.requirements.files = append(py.requirements.files, Input{Path: workFolder + "/django/ghosty_wsgi.py", Content: djangoWSGI})
+	py.requirements.files = append(py.requirements.files, Input{Path: workFolder + "/django/ghosty_wsgi.py", Content: djangoWSGI})
 	py.use("Django", "manage.py", gunicorn+"--pythonpath "+workFolder+"/django ghosty_wsgi", "python manage.py runserver "+variable("PORT"))
 	py.plan.Env = append(py.plan.Env, "DJANGO_SETTINGS_MODULE="+quoted[1])
 	if py.config.Database != "" {

@@ -11,7 +11,7 @@ func fastAPI(py *pythonApp) bool {
 	if object.factory {
 		command += " --factory"
 	}
-		// Only the edge can reach the app, so the scheme and address that it forwards can be believed.
+	// Only the edge can reach the app, so the scheme and address that it forwards can be believed.
 	py.use("FastAPI", object.file, command+` --host 0.0.0.0 --forwarded-allow-ips="*"`, command+" --reload")
 	return true
 }

@@ -1,9 +1,9 @@
 package buildplan
 
 import (
-	"strings"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // nodeFramework says how to recognise a framework. Each has a file of its own, framework_NAME.go, which registers it.

@@ -1,8 +1,8 @@
 package buildplan
 
 import (
-	"encoding/json"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -123,7 +123,9 @@ func (r *requirements) readLock(a *app) error {
 		}
 	}
 	// A Pipfile.lock that cannot be read pins nothing.
-	var pipenv struct{ Default map[string]struct{ Version string } }
+	var pipenv struct {
+		Default map[string]struct{ Version string }
+	}
 	json.Unmarshal([]byte(a.text("Pipfile.lock")), &pipenv)
 	for name, locked := range pipenv.Default {
 		if version, exact := strings.CutPrefix(locked.Version, "=="); exact {

@@ -31,9 +31,9 @@ func TestPythonApps(t *testing.T) {
 func TestRequirementsReachPipWhicheverToolListedThem(t *testing.T) {
 	const flask = "app = Flask(__name__)"
 	for want, folder := range map[string]files{
-		"gunicorn\n":           {"requirements.txt": "-r base.txt", "base.txt": "FLASK==3.0 # web"},
-		"flask>=3\ngunicorn\n": {"pyproject.toml": "[project]\ndependencies = ['flask>=3']"},
-		"flask==3\ngunicorn\n": {"Pipfile": "[packages]\nflask = '==3'\ngunicorn = '*'"},
+		"gunicorn\n":                  {"requirements.txt": "-r base.txt", "base.txt": "FLASK==3.0 # web"},
+		"flask>=3\ngunicorn\n":        {"pyproject.toml": "[project]\ndependencies = ['flask>=3']"},
+		"flask==3\ngunicorn\n":        {"Pipfile": "[packages]\nflask = '==3'\ngunicorn = '*'"},
 		"requests\nflask\ngunicorn\n": {"Pipfile": "[packages]\nrequests = '*'", "pyproject.toml": "[tool.black]\nline-length = 100"},
 		"./lib\nflask\ngunicorn\n": {
 			"pyproject.toml": "[project]\ndependencies = ['our-lib']",

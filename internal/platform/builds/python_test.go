@@ -1,11 +1,11 @@
 package builds_test
 
 import (
-	"io"
-	"crypto/sha256"
-	"bytes"
 	"archive/zip"
+	"bytes"
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -25,16 +25,16 @@ func serveIndex(t *testing.T, modules files) string {
 			fmt.Fprintf(&links, `<a href="/%s">%[1]s</a>`, wheel)
 			var packed bytes.Buffer
 			archive := zip.NewWriter(&packed)
-				for file, content := range (files{
-					name + ".py":              fmt.Sprintf("VERSION = %q\n%s\nif __name__ == '__main__': main()", version, code),
-					info + "METADATA":         fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", name, version),
-					info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-					info + "entry_points.txt": fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name),
-					info + "RECORD":           "",
-				}) {
-					entry, _ := archive.Create(file)
-					entry.Write([]byte(content))
-				}
+			for file, content := range (files{
+				name + ".py":              fmt.Sprintf("VERSION = %q\n%s\nif __name__ == '__main__': main()", version, code),
+				info + "METADATA":         fmt.Sprintf("Metadata-Version: 2.1\nName: %s\nVersion: %s\n", name, version),
+				info + "WHEEL":            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+				info + "entry_points.txt": fmt.Sprintf("[console_scripts]\n%s = %[1]s:main\n", name),
+				info + "RECORD":           "",
+			}) {
+				entry, _ := archive.Create(file)
+				entry.Write([]byte(content))
+			}
 			archive.Close()
 			index.HandleFunc("/"+wheel, func(w http.ResponseWriter, _ *http.Request) { w.Write(packed.Bytes()) })
 		}

@@ -67,7 +67,7 @@ var cases = []struct {
 	},
 	{
 		name: "a workspace lacks a package", failure: store.Failure{Stage: store.StageStart, ExitCode: 1},
-		output: "Error: Cannot find module 'ms'\n    at main (/app/api/src/main.js:1:1)",
+		output:  "Error: Cannot find module 'ms'\n    at main (/app/api/src/main.js:1:1)",
 		verdict: api.VerdictMissingDependency, says: "`npm install ms` in the folder api,",
 	},
 	{
@@ -138,7 +138,7 @@ var code = fstest.MapFS{
 	"src/index.ts":     {Data: []byte("import fs from 'fs'\n")},
 	"vendor/router.js": {Data: []byte("add()\n")},
 	"api/package.json": {Data: []byte("{}")},
-	"api/src/main.js": {Data: []byte("require('ms')\n")},
+	"api/src/main.js":  {Data: []byte("require('ms')\n")},
 	"app.py":           {Data: []byte("import dotenv\n")},
 }
 
