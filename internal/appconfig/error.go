@@ -1,10 +1,13 @@
 package appconfig
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/ghosty/ghosty/api"
 )
 
 // Error is a mistake in a config or in a name. It never quotes a variable's value or a command, which may hold a secret.
@@ -15,11 +18,21 @@ type Error struct {
 	Problem, Fix string
 }
 
-func (e *Error) Error() string {
+func (e *Error) Error() string { return e.locatedProblem() + " " + e.Fix }
+
+func (e *Error) locatedProblem() string {
 	if e.Line == 0 {
-		return e.Problem + " " + e.Fix
+		return e.Problem
 	}
-	return fmt.Sprintf("%s, line %d: %s %s", FileName, e.Line, e.Problem, e.Fix)
+	return fmt.Sprintf("%s, line %d: %s", FileName, e.Line, e.Problem)
+}
+
+// Explain turns an *Error into a failure with the given code, and leaves any other error, or nil, as it is.
+func Explain(code api.Code, err error) error {
+	if mistake, ok := errors.AsType[*Error](err); ok {
+		return &api.Error{Code: code, Message: mistake.locatedProblem(), Next: mistake.Fix, Line: mistake.Line}
+	}
+	return err
 }
 
 // quote shows a person's text in a message: escaped, and cut short if it is long.

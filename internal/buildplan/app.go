@@ -84,7 +84,7 @@ func readText(files *budgeted, name string) (string, error) {
 // lines returns a file's lines, trimmed, without the blank ones and the # comments.
 func (a *app) lines(name string) []string {
 	var lines []string
-	for line := range strings.Lines(a.text(name)) {
+	for line := range strings.FieldsFuncSeq(a.text(name), func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
 			lines = append(lines, line)
 		}

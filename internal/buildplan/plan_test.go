@@ -99,8 +99,9 @@ func TestPlainSitesAndDeclaredCommands(t *testing.T) {
 			files{"index.html": "", "package.json": `{"scripts": {"start": "live-server"}, "devDependencies": {"live-server": "1"}}`},
 			outcome{"Static site", "", "", "."},
 		},
-		"named in the config": {files{"web/index.html": "", "server.js": listener, "app.config.json": `"static": "web"`}, outcome{"Static site", "", "", "web"}},
-		"a Procfile":          {files{"Procfile": "\ufeff# ours\r\nworker: ./work\r\nweb: ./serve --port $PORT\r\n"}, outcome{"Custom", "", "./serve --port $PORT", ""}},
+		"named in the config":                   {files{"web/index.html": "", "server.js": listener, "app.config.json": `"static": "web"`}, outcome{"Static site", "", "", "web"}},
+		"a Procfile":                            {files{"Procfile": "\ufeff# ours\r\nworker: ./work\r\nweb: ./serve --port $PORT\r\n"}, outcome{"Custom", "", "./serve --port $PORT", ""}},
+		"a Procfile with bare carriage returns": {files{"Procfile": "web: ./serve\rworker: ./work\r"}, outcome{"Custom", "", "./serve", ""}},
 		"the config outranks a Procfile": {
 			files{"Procfile": "web: ./old", "app.config.json": `"install": "make deps", "build": "make", "start": "./new"`},
 			outcome{"Custom", "make deps; make", "./new", ""},

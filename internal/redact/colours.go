@@ -12,6 +12,8 @@ const (
 	inText colourFilter = iota
 	afterEscape
 	inSequence
+	// inCharset is within ESC ( B, with which tput ends a colour.
+	inCharset
 )
 
 // appendText appends what is left of the stream's next part.
@@ -24,7 +26,10 @@ func (f *colourFilter) appendText(text, part []byte) []byte {
 		case *f == afterEscape && b == '[', *f == inSequence && ' ' <= b && b <= '?':
 			*f = inSequence
 			continue
-		case *f == inSequence && '@' <= b && b <= '~':
+		case *f == afterEscape && b == '(':
+			*f = inCharset
+			continue
+		case *f == inSequence && '@' <= b && b <= '~', *f == inCharset && b == 'B':
 			*f = inText
 			continue
 		case *f == afterEscape:

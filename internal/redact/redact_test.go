@@ -75,10 +75,17 @@ func TestEachLineOfAKeyIsHidden(t *testing.T) {
 	}
 }
 
+func TestThePasswordOfAURLIsHiddenByItself(t *testing.T) {
+	r := New([]string{"postgres://shop:p%40ss-0123456@db.example.com/shop", "postgres://postgres:postgres@db.example.com/shop"})
+	if got, want := r.String("{ user: 'postgres', password: 'p@ss-0123456' }"), "{ user: 'postgres', password: '"+Mask+"' }"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAHighlightInsideASecretDoesNotSaveIt(t *testing.T) {
 	var out strings.Builder
 	w := New([]string{"sk-0123456789"}).Writer(&out)
-	for _, b := range []byte("key=\x1b[01;31m\x1b[Ksk-01\x1b[m23456789\n") {
+	for _, b := range []byte("key=\x1b[01;31m\x1b[Ksk-01\x1b[m2345\x1b(B\x1b[m6789\n") {
 		w.Write([]byte{b})
 	}
 	if out.String() != "key="+Mask+"\n" {

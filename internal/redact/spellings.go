@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"html"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	shortestValue = 4
 	// shortestLine is higher, because the short lines of a key file are its punctuation.
 	shortestLine = 6
+	// shortestPassword is higher still, so that a URL whose password is a plain word does not hide that word everywhere.
+	shortestPassword = 10
 )
 
 // spellings lists the texts that would give a value away.
@@ -25,6 +28,12 @@ func spellings(value string) []string {
 	}
 	trimmed := strings.TrimSpace(value)
 	all := slices.Concat(escaped(trimmed), encoded(trimmed), encoded(value))
+	// A database's driver takes its URL apart, and shows the parts in its errors.
+	if address, err := url.Parse(trimmed); err == nil {
+		if password, _ := address.User.Password(); len(password) >= shortestPassword {
+			all = append(all, escaped(password)...)
+		}
+	}
 	if strings.Contains(trimmed, "\n") {
 		for line := range strings.Lines(trimmed) {
 			if line = strings.TrimSpace(line); len(line) >= shortestLine {

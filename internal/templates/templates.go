@@ -9,7 +9,6 @@ import (
 	"bytes"
 	"cmp"
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -72,8 +71,8 @@ func render(name, appName string) (fstest.MapFS, error) {
 // except for the config, where the later one holds.
 func renderFolders(appName string, folders ...string) (fstest.MapFS, error) {
 	// A checked name needs no escaping in any of the files.
-	if mistake, ok := errors.AsType[*appconfig.Error](appconfig.CheckName(appName)); ok {
-		return nil, &api.Error{Code: api.CodeInvalidInput, Message: mistake.Problem, Next: mistake.Fix}
+	if err := appconfig.CheckName(appName); err != nil {
+		return nil, appconfig.Explain(api.CodeInvalidInput, err)
 	}
 	files := fstest.MapFS{}
 	for _, folder := range folders {

@@ -26,14 +26,12 @@ func Usagef(format string, args ...any) *api.Error {
 
 // Explain gives any error a code and a next step.
 func Explain(err error) *api.Error {
-	if failure, ok := errors.AsType[*api.Error](err); ok {
-		return failure
+	code := api.CodeInvalidInput
+	if mistake, ok := errors.AsType[*appconfig.Error](err); ok && mistake.Line > 0 {
+		code = api.CodeConfigInvalid
 	}
-	if mistake, ok := errors.AsType[*appconfig.Error](err); ok {
-		if mistake.Line == 0 {
-			return &api.Error{Code: api.CodeInvalidInput, Message: mistake.Problem, Next: mistake.Fix}
-		}
-		return api.Errorf(api.CodeConfigInvalid, "%s, line %d: %s", appconfig.FileName, mistake.Line, mistake.Problem).Then("%s", mistake.Fix)
+	if failure, ok := errors.AsType[*api.Error](appconfig.Explain(code, err)); ok {
+		return failure
 	}
 	if errors.Is(err, context.Canceled) {
 		return api.Errorf(CodeCancelled, "Cancelled.").Then("Whatever the platform had accepted finishes there. Nothing else was started.")

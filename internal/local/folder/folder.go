@@ -79,11 +79,7 @@ func (f Folder) Config() (appconfig.Config, error) {
 		return appconfig.Config{}, err
 	}
 	config, err := appconfig.Parse(text)
-	if mistake, ok := errors.AsType[*appconfig.Error](err); ok {
-		problem := strings.TrimSuffix(mistake.Error(), " "+mistake.Fix)
-		return config, &api.Error{Code: api.CodeConfigInvalid, Message: problem, Next: mistake.Fix, Line: mistake.Line}
-	}
-	return config, err
+	return config, appconfig.Explain(api.CodeConfigInvalid, err)
 }
 
 // SetConfig sets one key of app.config.json, and keeps the rest of the file as it is.

@@ -59,10 +59,10 @@ func (s *Service) newLaunch(ctx context.Context, agent store.Agent, secrets map[
 		return nil, err
 	}
 	author := cmp.Or(agent.OwnerName, agent.Owner)
-	l.env = slices.Concat(l.env, toolchains.ProxyEnv(), pairs(map[string]string{
+	l.env = slices.Concat(l.env, toolchains.ProxyEnv(), runner.Variables(map[string]string{
 		"GHOSTY_AGENT": agent.Name, "GHOSTY_APP": agent.App, "LANG": "C.UTF-8",
 		"GIT_AUTHOR_NAME": author, "GIT_AUTHOR_EMAIL": agent.Owner, "GIT_COMMITTER_NAME": author, "GIT_COMMITTER_EMAIL": agent.Owner,
-	}), pairs(agent.Recipe.V.Env), pairs(l.secrets))
+	}), runner.Variables(agent.Recipe.V.Env), runner.Variables(l.secrets))
 	return l, nil
 }
 
@@ -111,12 +111,4 @@ func (l *launch) spec(command string) runner.Spec {
 			}},
 		},
 	}
-}
-
-// pairs spells variables as NAME=value.
-func pairs(variables map[string]string) (env []string) {
-	for name, value := range variables {
-		env = append(env, name+"="+value)
-	}
-	return env
 }

@@ -17,8 +17,8 @@ import (
 const maxAgents = 20
 
 func (s *Service) create(ctx context.Context, call *ops.Call, in api.CreateAgentInput) (api.StartedAgent, error) {
-	if problem, ok := errors.AsType[*appconfig.Error](appconfig.CheckName(in.Name)); ok {
-		return api.StartedAgent{}, api.Errorf(api.CodeInvalidInput, "%s", problem.Problem).Then("%s", problem.Fix)
+	if err := appconfig.CheckName(in.Name); err != nil {
+		return api.StartedAgent{}, appconfig.Explain(api.CodeInvalidInput, err)
 	}
 	if err := checkRecipe(in.Recipe); err != nil {
 		return api.StartedAgent{}, err

@@ -25,7 +25,7 @@ func (s *Service) connectToPlatform(l *launch) (string, error) {
 	token := string(opened)
 	signIn := func(server, token string) []string {
 		l.signIn = map[string]string{"GHOSTY_SERVER": server, "GHOSTY_TOKEN": token}
-		return pairs(l.signIn)
+		return runner.Variables(l.signIn)
 	}
 	if !s.Isolated {
 		// With no network of its own, a listener would sign in every program on the machine.

@@ -125,7 +125,7 @@ func capabilities(config appconfig.Config) []api.Capability {
 // Create makes an empty app that the caller owns, and makes it the call's app.
 func (s *Service) Create(ctx context.Context, call *ops.Call, in api.CreateAppInput) (api.AppState, error) {
 	if err := appconfig.CheckName(in.Name); err != nil {
-		return api.AppState{}, Explain(api.CodeInvalidInput, err)
+		return api.AppState{}, appconfig.Explain(api.CodeInvalidInput, err)
 	}
 	app := store.NewApp(call.Workspace.ID, in.Name, call.Person.ID)
 	err := s.db.Tx(ctx, func(q *store.Queries) error { return q.CreateApp(ctx, app) })

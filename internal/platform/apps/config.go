@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -47,12 +46,4 @@ func parseConfig(text []byte, app store.App, workspace string) (appconfig.Config
 			Then("Run `ghosty login --company %s`, then try again.", config.Workspace)
 	}
 	return config, nil
-}
-
-// Explain turns an *appconfig.Error into a failure with the given code, and leaves any other error as it is.
-func Explain(code api.Code, err error) error {
-	if fault, ok := errors.AsType[*appconfig.Error](err); ok {
-		return &api.Error{Code: code, Message: strings.TrimSuffix(fault.Error(), " "+fault.Fix), Next: fault.Fix, Line: fault.Line}
-	}
-	return err
 }

@@ -13,7 +13,7 @@ import (
 func (s *Service) provision(ctx context.Context, call *ops.Call, in api.ProvisionInput) (api.AppState, error) {
 	config, err := parseConfig([]byte(in.Config), call.App, call.Workspace.Name)
 	if err != nil {
-		return api.AppState{}, Explain(api.CodeConfigInvalid, err)
+		return api.AppState{}, appconfig.Explain(api.CodeConfigInvalid, err)
 	}
 	return s.Provision(ctx, call, config)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -114,15 +113,7 @@ func (b *build) environment(s step) []string {
 }
 
 // ownEnv lists the variables that the app's builder has set.
-func (b *build) ownEnv() []string { return slices.Concat(pairs(b.Config.Env), b.Secrets) }
-
-func pairs(variables map[string]string) []string {
-	var env []string
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		env = append(env, name+"="+variables[name])
-	}
-	return env
-}
+func (b *build) ownEnv() []string { return slices.Concat(runner.Variables(b.Config.Env), b.Secrets) }
 
 // path lists the app's own programs and then the toolchains. One in /usr/bin goes last, or it would hide the others.
 func (b *build) path() []runner.Tool {
@@ -157,6 +148,6 @@ func locate(cache buildplan.Cache) func(string) []string {
 		for name, below := range cache.Variables {
 			variables[name] = filepath.Join(folder, below)
 		}
-		return pairs(variables)
+		return runner.Variables(variables)
 	}
 }

@@ -104,7 +104,7 @@ func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
 			return fmt.Errorf("record config check: %w", err)
 		}
 	}
-	return apps.Explain(api.CodeConfigInvalid, err)
+	return appconfig.Explain(api.CodeConfigInvalid, err)
 }
 
 // Pushed deploys a commit that became the head of main, and returns a message for whoever pushed it.

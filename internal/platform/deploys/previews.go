@@ -9,7 +9,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/store"
@@ -36,7 +35,7 @@ func (s *Service) checkPreview(ctx context.Context, app store.App, in api.Deploy
 		return nil
 	}
 	if err := appconfig.CheckName(in.Preview); err != nil {
-		return apps.Explain(api.CodeInvalidInput, err)
+		return appconfig.Explain(api.CodeInvalidInput, err)
 	}
 	if room := appconfig.MaxName - len("--") - len(app.Name); len(in.Preview) > room {
 		return api.Errorf(api.CodeInvalidInput, "That preview's name is too long to share an address with the app's.").Then("Use at most %d characters.", max(room, 0))

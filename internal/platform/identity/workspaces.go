@@ -21,8 +21,8 @@ const (
 // foundWorkspace makes a workspace with its first owner.
 func foundWorkspace(ctx context.Context, q *store.Queries, name string, owner store.Person) (store.Workspace, error) {
 	workspace := store.NewWorkspace(strings.ToLower(strings.TrimSpace(name)))
-	if problem, ok := errors.AsType[*appconfig.Error](appconfig.CheckName(workspace.Name)); ok {
-		return store.Workspace{}, api.Errorf(api.CodeInvalidInput, "%s", problem.Problem).Then("%s", problem.Fix)
+	if err := appconfig.CheckName(workspace.Name); err != nil {
+		return store.Workspace{}, appconfig.Explain(api.CodeInvalidInput, err)
 	}
 	if err := q.CreateWorkspace(ctx, workspace); errors.Is(err, store.ErrExists) {
 		return store.Workspace{}, api.Errorf(api.CodeNameTaken, "There is already a workspace named %s.", workspace.Name).Then("Choose another name.")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 	"github.com/ghosty/ghosty/internal/redact"
@@ -27,13 +28,7 @@ func NewKeeper(db *store.Store, vault *vault.Vault) *Keeper { return &Keeper{db:
 type Set map[string]string
 
 // Env returns the set as NAME=value pairs.
-func (s Set) Env() []string {
-	env := make([]string, 0, len(s))
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		env = append(env, name+"="+s[name])
-	}
-	return env
-}
+func (s Set) Env() []string { return runner.Variables(s) }
 
 // Missing lists the required variables that the set lacks.
 func (s Set) Missing(required []string) []string {

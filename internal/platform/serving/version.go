@@ -2,7 +2,6 @@ package serving
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/ghosty/ghosty/api"
@@ -49,9 +48,7 @@ func (s *Sites) Spec(ctx context.Context, version Version) (runner.Spec, error) 
 		Limits: runner.Limits{MemoryMB: config.MemoryMB},
 		Env:    slices.Clone(release.Env),
 	}
-	for _, name := range slices.Sorted(maps.Keys(config.Env)) {
-		spec.Env = append(spec.Env, name+"="+config.Env[name])
-	}
+	spec.Env = append(spec.Env, runner.Variables(config.Env)...)
 	spec.Env = slices.Concat(spec.Env, version.Secrets.Env(), site.Route().Env())
 	for _, provide := range s.providers {
 		if err := provide(ctx, version, &spec); err != nil {
