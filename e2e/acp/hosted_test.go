@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -17,6 +18,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -84,12 +86,11 @@ func (h *hosted) expectRefusal(words string) {
 	}
 }
 
-// stayConnected returns a function that waits until the bridge gives up, and returns what it said.
-func (h *hosted) stayConnected() (awaitEnd func() string) {
+// connect returns a bridge that has had its first reply, and what it says.
+func (h *hosted) connect() (bridge *exec.Cmd, stderr *strings.Builder) {
 	h.t.Helper()
-	var stderr strings.Builder
-	bridge := command(h.t, h.variables, bridgeProgram, h.url)
-	bridge.Stderr = &stderr
+	bridge, stderr = command(h.t, h.variables, bridgeProgram, h.url), new(strings.Builder)
+	bridge.Stderr = stderr
 	stdin, _ := bridge.StdinPipe()
 	stdout, _ := bridge.StdoutPipe()
 	harness.Check(h.t, bridge.Start())
@@ -97,9 +98,16 @@ func (h *hosted) stayConnected() (awaitEnd func() string) {
 	if reply, _ := bufio.NewReader(stdout).ReadString('\n'); !strings.Contains(reply, `"result"`) {
 		h.t.Fatalf("initialize got %q", reply)
 	}
+	return bridge, stderr
+}
+
+// stayConnected returns a function that waits until the bridge gives up, and returns what it said.
+func (h *hosted) stayConnected() (awaitEnd func() string) {
+	h.t.Helper()
+	bridge, stderr := h.connect()
 	return func() string {
 		bridge.Wait()
-		return fmt.Sprint("exit ", bridge.ProcessState.ExitCode(), ": ", stderr.String())
+		return fmt.Sprint("exit ", bridge.ProcessState.ExitCode(), ": ", stderr)
 	}
 }
 
@@ -255,6 +263,21 @@ func TestOnlyItsOwnerReachesAnAgentAndOnlyWhileTheyMay(t *testing.T) {
 	if left, _ := filepath.Glob(filepath.Join(p.Data, "*", "*", "agent-*")); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}
+}
+
+func TestAnAgentSleepsSoonAfterItsBridgeIsKilled(t *testing.T) {
+	t.Parallel()
+	owner := harness.Quickstart(t).Owner
+	agent := host(t, owner, owner.Home, "coder", "")
+	bridge, _ := agent.connect()
+	harness.Check(t, bridge.Process.Kill())
+	bridge.Wait()
+	caller := owner.Client()
+	harness.Eventually(t, "the agent to sleep", func() bool {
+		now, err := client.Call(t.Context(), caller, api.GetAgent, api.AgentRef{Name: "coder"})
+		return err == nil && now.State == api.AgentAsleep
+	})
+	contains(t, agent.log(), "The editor has gone")
 }
 
 func TestNoMoreAgentsWakeOnceTheirMemoryIsUsed(t *testing.T) {

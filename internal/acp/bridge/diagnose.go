@@ -23,17 +23,12 @@ const (
 
 // mayBeWaking reports whether a failed handshake is what hosts give while they wake a sleeping machine.
 func mayBeWaking(err error) bool {
-	if answer, ok := errors.AsType[*statusError](err); ok {
-		switch answer.status {
-		case http.StatusNotFound, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
-			return answer.header.Get(wire.AwakeHeader) == ""
-		}
-		return false
+	switch statusOf(err) {
+	case http.StatusNotFound, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return !isOwnAnswer(err)
+	default:
+		return !is[*net.DNSError](err) && (isTimeout(err) || isHangUp(err))
 	}
-	if is[*net.DNSError](err) {
-		return false
-	}
-	return isTimeout(err) || isHangUp(err)
 }
 
 // isHangUp reports whether the other end took the connection and ended it without an answer.

@@ -3,8 +3,6 @@ package bridge
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
@@ -167,38 +165,4 @@ func proxyFor(target *url.URL) (*url.URL, error) {
 	}
 	asHTTP := url.URL{Scheme: strings.Replace(target.Scheme, "ws", "http", 1), Host: target.Host}
 	return http.ProxyFromEnvironment(&http.Request{URL: &asHTTP})
-}
-
-// statusError is an HTTP answer other than the one the protocol calls for.
-type statusError struct {
-	status int
-	header http.Header
-	text   string
-}
-
-func newStatusError(response *http.Response) *statusError {
-	defer response.Body.Close()
-	defer time.AfterFunc(wire.AnswerWait, func() { response.Body.Close() }).Stop()
-	const maxText = 1000 // a longer body is a page, and cutting it could leave half a secret
-	answer := &statusError{status: response.StatusCode, header: response.Header}
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxText))
-	if err == nil && len(body) < maxText && !strings.Contains(response.Header.Get("Content-Type"), "html") {
-		answer.text = strings.TrimSpace(string(body))
-	}
-	return answer
-}
-
-func (e *statusError) Error() string {
-	if e.text == "" {
-		return fmt.Sprintf("HTTP %d", e.status)
-	}
-	return fmt.Sprintf("HTTP %d: %s", e.status, e.text)
-}
-
-// statusOf returns the HTTP status behind an error, or 0.
-func statusOf(err error) int {
-	if answer, ok := errors.AsType[*statusError](err); ok {
-		return answer.status
-	}
-	return 0
 }

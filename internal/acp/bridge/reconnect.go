@@ -2,7 +2,6 @@ package bridge
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -43,9 +42,10 @@ func (d *dialer) keepCarrying(link *resume.Link, id string, socket *wire.Socket,
 	}
 }
 
-// reconnect tries until the server itself says no, nothing has listened there for a while, or the link ends.
+// reconnect tries until the link ends or the server itself says no. It gives up sooner where the network works
+// and the link's server is not found: nothing listens at the address, or only other servers answer there.
 func (d *dialer) reconnect(ctx context.Context, id string) (socket *wire.Socket, err error) {
-	lastHope := time.Now()
+	notFoundSince := time.Now()
 	for pause := firstRetry; ; pause = min(2*pause, lastRetry) {
 		attempt, cancel := context.WithTimeout(ctx, reconnectAttempt)
 		target, err := d.follow(attempt, func(ctx context.Context, target endpoint) (err error) {
@@ -53,15 +53,17 @@ func (d *dialer) reconnect(ctx context.Context, id string) (socket *wire.Socket,
 			return err
 		})
 		cancel()
-		answer, _ := errors.AsType[*statusError](err)
+		overdue := time.Since(notFoundSince) > d.config.refusedLimit
 		switch {
 		case err == nil:
 			return socket, nil
-		case answer != nil && answer.header.Get(wire.AwakeHeader) != "":
+		case statusOf(err) == http.StatusMisdirectedRequest && !overdue:
+			pause = firstRetry // A load balancer chooses afresh for each connection.
+		case isOwnAnswer(err):
 			return nil, notResumed.with(err)
 		case !isRefused(err):
-			lastHope = time.Now()
-		case time.Since(lastHope) > d.config.refusedLimit:
+			notFoundSince = time.Now()
+		case overdue:
 			return nil, diagnose(target, err)
 		}
 		select {

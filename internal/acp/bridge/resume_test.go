@@ -284,3 +284,14 @@ func TestAnAbsentEditorGivesUpItsPlaceToANewOne(t *testing.T) {
 	}
 	expectStopped(t, first)
 }
+
+func TestABridgeThatOnlyReachesOtherServersGivesUpAndSaysSo(t *testing.T) {
+	s := startOurServer(t, serve.Options{GraceAfterHangUp: time.Millisecond, RunsElsewhere: func() bool { return true }}, nil)
+	e, agent := s.greeted(t, func(c *config) { c.refusedLimit = 200 * time.Millisecond })
+	s.unplug()
+	expectStopped(t, agent)
+	e.send(`{"id":2,"method":"session/prompt"}`)
+	s.down.Store(false)
+	e.expectError("2", "HTTP 421", "load balancer")
+	e.expectEnd(true)
+}

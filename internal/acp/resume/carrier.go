@@ -79,8 +79,9 @@ func (l *Link) detach(c *carrier, err error) {
 	case errors.Is(err, errOutOfStep), errors.Is(err, wire.ErrTooLarge):
 		l.end(err)
 	case l.alive.Err() == nil:
+		// A peer that was killed answered to the last. One that lost its network fell silent, even if a proxy then hung up.
 		wait := l.afterHangUp
-		if errors.Is(err, wire.ErrSilent) {
+		if errors.Is(err, wire.ErrSilent) || c.socket.IsSilent() {
 			wait = l.grace
 		}
 		l.expiry = time.AfterFunc(wait, func() { l.end(ErrExpired) })

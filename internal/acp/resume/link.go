@@ -70,7 +70,7 @@ type Link struct {
 }
 
 // NewLink returns a link that waits for another socket whenever it loses one: for the grace period if that went
-// silent, and for afterHangUp if it was closed or reset. Carry gives it one.
+// silent, and for afterHangUp if it was closed or reset while it still answered. Carry gives it one.
 func NewLink(grace, afterHangUp time.Duration) *Link {
 	l := &Link{grace: grace, afterHangUp: afterHangUp, done: make(chan struct{})}
 	l.changed.L = &l.mu

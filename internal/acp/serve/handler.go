@@ -47,6 +47,8 @@ type Options struct {
 	// GraceAfterHangUp, if set, stands in for Grace when the connection was closed rather than fell silent.
 	// That is how a killed bridge looks, and one that lives is back in moments.
 	GraceAfterHangUp time.Duration
+	// RunsElsewhere, if set, reports whether another server behind the same address may have a link that this one lacks.
+	RunsElsewhere func() bool
 	// PingInterval defaults to wire.PingInterval.
 	PingInterval time.Duration
 	// Log defaults to discarding.
@@ -94,6 +96,11 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (h *Handler) connect(w http.ResponseWriter, r *http.Request, resumable bool) {
 	seat := h.admit(resumable)
+	if seat == nil && h.closing.Err() != nil {
+		// This is not final: by the bridge's next try, another handler or server may answer.
+		http.Error(w, "The agent is being stopped.", http.StatusServiceUnavailable)
+		return
+	}
 	if seat == nil {
 		Refuse(w, http.StatusTooManyRequests, "The server has no room for another connection to this agent. Close another editor, or try again later.")
 		return

@@ -14,6 +14,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/ghosty/ghosty/internal/acp/resume"
 	"github.com/ghosty/ghosty/internal/acp/wire"
 )
 
@@ -194,5 +195,21 @@ func TestAnAgentThatDoesNotReadStillEndsWithItsEditor(t *testing.T) {
 			t.Fatalf("the agent was never closed: %v", err)
 		}
 		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func TestAHangUpAfterAnUnansweredPingGetsTheWholeGracePeriod(t *testing.T) {
+	f := newFixture(t, Options{PingInterval: 200 * time.Millisecond, GraceAfterHangUp: time.Millisecond})
+	editor, answer, err := new(websocket.Dialer).Dial(f.url+"/acp?token=s3cret", http.Header{resume.LinkHeader: {resume.New}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	editor.SetPingHandler(func(string) error { return editor.Close() })
+	for err == nil {
+		_, _, err = editor.ReadMessage()
+	}
+	time.Sleep(100 * time.Millisecond) // The short grace period would be over by now.
+	if _, status := f.dial("/acp?token=s3cret", http.Header{resume.LinkHeader: answer.Header.Values(resume.LinkHeader)}); status != http.StatusSwitchingProtocols {
+		t.Errorf("resuming got status %d", status)
 	}
 }

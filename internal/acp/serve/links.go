@@ -89,6 +89,10 @@ func (h *Handler) reconnect(w http.ResponseWriter, r *http.Request, id string) {
 	h.mu.Lock()
 	s := h.seats[id]
 	h.mu.Unlock()
+	if s == nil && h.options.RunsElsewhere != nil && h.options.RunsElsewhere() {
+		Refuse(w, http.StatusMisdirectedRequest, "Either the agent has stopped, or the load balancer keeps choosing a server that does not run it.")
+		return
+	}
 	if s == nil || s.link == nil || s.link.Context().Err() != nil {
 		Refuse(w, http.StatusGone, "The agent has stopped since the link dropped.")
 		return

@@ -21,7 +21,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
-	"github.com/ghosty/ghosty/internal/platform/turns"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 )
 
@@ -47,9 +46,10 @@ type Options struct {
 	MemoryBudget int64
 	// Isolated is false for a runner whose processes share the server's files and network.
 	Isolated bool
-	// Server is this server's id.
+	// Server is a name that no other running server has.
 	Server string
-	Turns  turns.Folder
+	// LocksDir is a folder that all the servers share.
+	LocksDir string
 }
 
 // Service implements the operations on agents, and is the http.Handler for Pattern.
@@ -62,9 +62,11 @@ type Service struct {
 	mu     sync.Mutex
 	boxes  map[string]*box
 	closed bool
+	// stopping counts the boxes whose processes have been told to end.
+	stopping sync.WaitGroup
 }
 
-// New binds the operations. Call Start before the first of them.
+// New binds the operations. Call SetPlatform before the first of them.
 func New(options Options) *Service {
 	s := &Service{Options: options, boxes: map[string]*box{}}
 	s.memory = memoryAccount{budget: s.MemoryBudget, limits: map[runner.Process]int64{}}
@@ -79,23 +81,12 @@ func New(options Options) *Service {
 	ops.Bind(r, api.RevokeAgentToken, s.revokeToken)
 	ops.Bind(r, api.SetAgentSecret, s.setSecret)
 	ops.Bind(r, api.RemoveAgentSecret, s.removeSecret)
-	s.DB.Subscribe(store.TopicAgent, s.stopBox)
+	s.DB.Subscribe(store.TopicAgent, s.stopIfChanged)
 	return s
 }
 
-// Start takes up what the server's last run left unfinished. Platform serves the console's host.
-func (s *Service) Start(ctx context.Context, platform http.Handler) error {
-	s.platform = platform
-	unfinished, err := s.DB.UnfinishedAgents(ctx, s.Server)
-	for _, agent := range unfinished {
-		if agent.Stage == store.AgentDeleting {
-			err = errors.Join(err, s.remove(ctx, agent.ID))
-		} else {
-			s.startPreparing(agent.ID)
-		}
-	}
-	return err
-}
+// SetPlatform names the handler of the console's host, which answers the `ghosty` in each box.
+func (s *Service) SetPlatform(platform http.Handler) { s.platform = platform }
 
 // find returns an agent of the caller's workspace, whoever's it is.
 func (s *Service) find(ctx context.Context, workspaceID, name string) (store.Agent, error) {
@@ -173,11 +164,14 @@ func (s *Service) describe(ctx context.Context, agent store.Agent) (api.Agent, e
 	described := api.Agent{
 		Name: agent.Name, Workspace: agent.Workspace, App: agent.App, Owner: agent.Owner, CreatedAt: agent.CreatedAt.Time(),
 		URL:     "ws" + strings.TrimPrefix(s.Names.Console(), "http") + api.AgentPath(agent.Workspace, agent.Name),
-		Command: agent.Recipe.V.Command, Folder: agent.Folder, Editors: s.editors(agent.ID),
+		Command: agent.Recipe.V.Command, Folder: agent.Folder,
 	}
 	secrets, err := s.DB.AgentSecrets(ctx, agent.ID)
 	if err != nil {
 		return described, fmt.Errorf("list secrets: %w", err)
+	}
+	if described.Editors, _, err = s.locks(agent.ID).editors(); err != nil {
+		return described, err
 	}
 	for _, secret := range secrets {
 		described.Secrets = append(described.Secrets, secret.Name)

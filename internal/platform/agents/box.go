@@ -3,100 +3,109 @@ package agents
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"math"
 	"net/http"
 	"sync"
-	"sync/atomic"
+	"time"
 
 	"github.com/ghosty/ghosty/internal/acp/serve"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-// maxEditors is how many editors may be connected to one agent.
-const maxEditors = 4
+const (
+	// maxEditors is how many editors may be connected to one agent through one server.
+	maxEditors = 4
+	// graceAfterHangUp is how long an agent outlives a bridge that seems to have been killed.
+	// It leaves time for a proxy in front of the server to restart, which looks the same.
+	graceAfterHangUp = 30 * time.Second
+)
 
 var (
 	errChanged  = errors.New("the agent was updated or deleted")
 	errStopping = errors.New("the server is stopping")
 )
 
-// box is what runs for an agent on this server. An update or a deletion stops it, and a later use makes another.
+// box is what runs on this server for one revision of an agent: editors' processes, or its set-up.
 type box struct {
+	agentID  string
+	revision int64
 	// alive ends when the box is stopped, and its cause says why.
 	alive context.Context
 	end   context.CancelCauseFunc
 
 	handler   *serve.Handler
-	editors   atomic.Int32
 	preparing sync.WaitGroup
-	// turn is held by a set-up, so that two never share the volumes.
-	turn sync.Mutex
 }
 
-// box returns an agent's box. Once the service is closed, it is one that has stopped.
-// The caller holds the lock.
-func (s *Service) box(agentID string) *box {
-	if b := s.boxes[agentID]; b != nil {
+// box returns an agent's box, in place of any for an earlier revision. Once the service is closed, it is one that
+// has stopped. The caller holds the lock.
+func (s *Service) box(agent store.Agent) *box {
+	s.stopBoxBefore(agent.ID, agent.Revision)
+	if b := s.boxes[agent.ID]; b != nil {
 		return b
 	}
-	b := new(box)
+	b := &box{agentID: agent.ID, revision: agent.Revision}
 	b.alive, b.end = context.WithCancelCause(context.Background())
 	b.handler = serve.NewHandler(serve.Options{
-		Authorize:      func(*http.Request) bool { return true }, // ServeHTTP has, and with better words for a refusal.
-		Start:          func(r *http.Request) (serve.Agent, error) { return s.wake(b, agentID, callerOf(r)) },
-		MaxConnections: maxEditors,
-		HasRoom:        s.memory.hasRoom,
+		Authorize:        func(*http.Request) bool { return true }, // ServeHTTP has, and with better words for a refusal.
+		Start:            func(r *http.Request) (serve.Agent, error) { return s.wake(b, callerOf(r)) },
+		MaxConnections:   maxEditors,
+		HasRoom:          s.memory.hasRoom,
+		GraceAfterHangUp: graceAfterHangUp,
+		RunsElsewhere: func() bool {
+			_, elsewhere, err := s.locks(agent.ID).editors()
+			return elsewhere > 0 || err != nil
+		},
 	})
 	if s.closed {
-		b.stop(errStopping)
+		b.end(errStopping)
+		b.handler.Close()
 	} else {
-		s.boxes[agentID] = b
+		s.boxes[agent.ID] = b
 	}
 	return b
 }
 
-// stop returns once the box's processes have ended.
-func (b *box) stop(why error) {
+// stopBox does not wait: whoever needs the volumes next waits for their locks. The caller holds the lock.
+func (s *Service) stopBox(b *box, why error) {
+	delete(s.boxes, b.agentID)
 	b.end(why)
-	b.handler.CloseBecause(why.Error())
-	b.preparing.Wait()
+	s.stopping.Go(func() {
+		b.handler.CloseBecause(why.Error())
+		b.preparing.Wait()
+	})
 }
 
-// stopBox leaves the box in place until it has stopped, so that no other starts beside it.
-func (s *Service) stopBox(agentID string) {
-	s.mu.Lock()
-	b := s.boxes[agentID]
-	if b != nil {
-		b.end(errChanged)
+// stopBoxBefore stops an agent's box if it is for an earlier revision. The caller holds the lock.
+func (s *Service) stopBoxBefore(agentID string, revision int64) {
+	if b := s.boxes[agentID]; b != nil && b.revision < revision {
+		s.stopBox(b, errChanged)
 	}
-	s.mu.Unlock()
-	if b == nil {
+}
+
+// stopIfChanged goes by the store, since a notice from another server may come after later changes.
+// It ignores the notice that others were lost: Resume finds every agent whose maintenance waits for this server.
+func (s *Service) stopIfChanged(agentID string) {
+	agent, err := s.DB.Agent(context.Background(), agentID)
+	if errors.Is(err, store.ErrNotFound) {
+		agent.Revision = math.MaxInt64
+	} else if err != nil {
+		slog.Error("look for changes to agent", "agent", agentID, "error", err)
 		return
 	}
-	b.stop(errChanged)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.boxes[agentID] == b {
-		delete(s.boxes, agentID)
-	}
-}
-
-func (s *Service) editors(agentID string) int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if b := s.boxes[agentID]; b != nil {
-		return int(b.editors.Load())
-	}
-	return 0
+	s.stopBoxBefore(agentID, agent.Revision)
 }
 
 // Close says goodbye to every editor, and returns once every agent has stopped.
 func (s *Service) Close() {
 	s.mu.Lock()
 	s.closed = true
-	var stopping sync.WaitGroup
 	for _, b := range s.boxes {
-		b.end(errStopping) // under the lock, so that no set-up starts after the wait for them has begun
-		stopping.Go(func() { b.stop(errStopping) })
+		s.stopBox(b, errStopping)
 	}
 	s.mu.Unlock()
-	stopping.Wait()
+	s.stopping.Wait()
 }

@@ -78,7 +78,7 @@ func (s *Service) findTools(ctx context.Context, l *launch) error {
 	if wanted := l.agent.Recipe.V.Node; wanted != "" {
 		node, err := s.Toolchains.Node(ctx, l.stderr, wanted)
 		if unavailable, ok := errors.AsType[*toolchains.Unavailable](err); ok {
-			return api.Errorf(api.CodeAgentFailed, "The Node that the recipe asks for is not to be had. %s", unavailable.Problem).Then("%s", unavailable.Fix)
+			return api.Errorf(api.CodeAgentFailed, "The Node that the recipe asks for is not available. %s", unavailable.Problem).Then("%s", unavailable.Fix)
 		} else if err != nil {
 			return fmt.Errorf("find Node: %w", err)
 		}
@@ -98,12 +98,13 @@ func (l *launch) spec(command string) runner.Spec {
 	return runner.Spec{
 		Owner: l.agent.ID, Command: prelude + command, Env: l.env, Tools: l.tools, Services: l.services, Stderr: l.stderr,
 		Limits: runner.Limits{MemoryMB: cmp.Or(l.agent.Recipe.V.MemoryMB, defaultMemoryMB)},
+		// Agents and their apps keep SQLite files in both, and several editors' processes may open them.
 		Volumes: []runner.Volume{
-			{Name: codeVolume, Path: api.AgentFolder, Env: func(path string) []string {
+			{Name: codeVolume, Path: api.AgentFolder, OneMachine: true, Env: func(path string) []string {
 				l.folder = path
 				return []string{"GHOSTY_CODE_DIR=" + path}
 			}},
-			{Name: homeVolume, Path: "/home/agent", Env: func(path string) []string {
+			{Name: homeVolume, Path: "/home/agent", OneMachine: true, Env: func(path string) []string {
 				return []string{"HOME=" + path, "USERPROFILE=" + path, "npm_config_prefix=" + filepath.Join(path, ".local")}
 			}},
 			{Name: cacheVolume, Env: func(path string) []string {

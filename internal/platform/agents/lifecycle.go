@@ -25,7 +25,7 @@ func (s *Service) create(ctx context.Context, call *ops.Call, in api.CreateAgent
 	}
 	agent := store.Agent{
 		ID: store.NewID("agent"), WorkspaceID: call.Workspace.ID, Name: in.Name, OwnerID: call.Person.ID,
-		Recipe: store.AsJSON(in.Recipe), Stage: store.AgentPreparing, Holder: s.Server, CreatedAt: store.Now(),
+		Recipe: store.AsJSON(in.Recipe), Stage: store.AgentPreparing, CreatedAt: store.Now(),
 	}
 	if in.App != "" || in.AppID != "" {
 		repository, err := s.repository(ctx, call.Caller, api.AppRef{App: in.App, AppID: in.AppID})
@@ -46,7 +46,7 @@ func (s *Service) create(ctx context.Context, call *ops.Call, in api.CreateAgent
 	if err != nil {
 		return api.StartedAgent{}, err
 	}
-	s.startPreparing(agent.ID)
+	s.startPreparing(agent)
 	described, err := s.describe(ctx, agent)
 	return api.StartedAgent{Agent: described, Cursor: logs.Start}, err
 }
@@ -100,70 +100,51 @@ func (s *Service) update(ctx context.Context, call *ops.Call, in api.UpdateAgent
 	if err != nil {
 		return api.StartedAgent{}, err
 	}
-	recipe := *cmp.Or(in.Recipe, &agent.Recipe.V)
-	recipe.Command, recipe.Install = cmp.Or(in.Command, recipe.Command), cmp.Or(in.Install, recipe.Install)
-	if err := checkRecipe(recipe); err != nil {
+	logSoFar, err := s.Logs.Read(ctx, logStream(agent.ID), logs.Query{})
+	if err != nil {
 		return api.StartedAgent{}, err
 	}
 
 	ctx = context.WithoutCancel(ctx)
 	agent, err = s.change(ctx, agent.ID, func(q *store.Queries, agent *store.Agent) error {
-		agent.Recipe, agent.Stage, agent.Problem, agent.Holder = store.AsJSON(recipe), store.AgentPreparing, "", s.Server
+		recipe := *cmp.Or(in.Recipe, &agent.Recipe.V)
+		recipe.Command, recipe.Install = cmp.Or(in.Command, recipe.Command), cmp.Or(in.Install, recipe.Install)
+		if err := checkRecipe(recipe); err != nil {
+			return err
+		}
+		agent.Recipe, agent.Stage, agent.Problem = store.AsJSON(recipe), store.AgentPreparing, ""
+		agent.Revision++
 		return s.signBoxIn(ctx, q, agent)
 	})
 	if err != nil {
 		return api.StartedAgent{}, err
 	}
-	s.DB.Notify(store.TopicAgent, agent.ID)
-	s.DB.Notify(store.TopicAccess, "")
-	end, logErr := s.Logs.Read(ctx, logStream(agent.ID), logs.Query{})
-	s.startPreparing(agent.ID)
+	s.announceChange(agent.ID)
+	s.startPreparing(agent)
 	described, err := s.describe(ctx, agent)
-	return api.StartedAgent{Agent: described, Cursor: end.NextCursor}, errors.Join(err, logErr)
+	return api.StartedAgent{Agent: described, Cursor: logSoFar.NextCursor}, err
 }
 
-func (s *Service) delete(ctx context.Context, call *ops.Call, in api.DeleteAgentInput) (api.AgentRef, error) {
-	agent, err := s.find(ctx, call.Workspace.ID, in.Name)
-	if err != nil {
-		return api.AgentRef{}, err
-	}
-	if agent.OwnerID != call.Person.ID && !call.Role.IsAdmin() {
-		return api.AgentRef{}, noSuchAgent()
-	}
-	return api.AgentRef{Name: agent.Name}, s.remove(context.WithoutCancel(ctx), agent.ID)
-}
-
-// remove is safe to repeat.
-func (s *Service) remove(ctx context.Context, id string) error {
-	_, err := s.change(ctx, id, func(q *store.Queries, agent *store.Agent) error {
-		agent.Stage, agent.Holder = store.AgentDeleting, s.Server
-		return errors.Join(revoke(ctx, q, agent, agent.BoxCredentialID), revoke(ctx, q, agent, agent.EditorCredentialID))
-	})
-	if err != nil && api.CodeOf(err) != api.CodeNotFound {
-		return fmt.Errorf("delete agent: %w", err)
-	}
-	s.DB.Notify(store.TopicAgent, id)
+// announceChange has every server stop what runs for an agent's earlier revisions, and drop its revoked tokens.
+func (s *Service) announceChange(agentID string) {
+	s.DB.Notify(store.TopicAgent, agentID)
 	s.DB.Notify(store.TopicAccess, "")
-	if err := errors.Join(s.Runner.RemoveOwner(ctx, id), s.Logs.RemoveApp(id)); err != nil {
-		return fmt.Errorf("delete agent's files: %w", err)
-	}
-	return s.DB.Tx(ctx, func(q *store.Queries) error { return q.DeleteAgent(ctx, id) })
 }
 
-// SignOutOfApp ends the sign-ins of a deleted app's agents. Their files stay for as long as the app's data does.
-func (s *Service) SignOutOfApp(ctx context.Context, app store.App) error {
-	agents, err := s.DB.AgentsOfApp(ctx, app.ID)
-	for _, agent := range agents {
-		err = errors.Join(err, revoke(ctx, &s.DB.Queries, &agent, agent.BoxCredentialID))
-	}
-	return err
-}
-
-// PurgeApp deletes an app's agents.
-func (s *Service) PurgeApp(ctx context.Context, app store.App) error {
-	agents, err := s.DB.AgentsOfApp(ctx, app.ID)
-	for _, agent := range agents {
-		err = errors.Join(err, s.remove(ctx, agent.ID))
+// Resume takes up the set-ups and deletions that no server is working on, and stops whatever here holds one up.
+// Run it at the start, and then every few seconds.
+func (s *Service) Resume(ctx context.Context) error {
+	unfinished, err := s.DB.UnfinishedAgents(ctx)
+	for _, agent := range unfinished {
+		s.stopIfChanged(agent.ID)
+		switch taken, lookErr := s.locks(agent.ID).underMaintenance(); {
+		case taken || lookErr != nil:
+			err = errors.Join(err, lookErr)
+		case agent.Stage == store.AgentDeleting:
+			err = errors.Join(err, s.remove(ctx, agent.ID))
+		default:
+			s.startPreparing(agent)
+		}
 	}
 	return err
 }

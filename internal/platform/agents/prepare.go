@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
+	"log/slog"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -18,27 +18,38 @@ import (
 const stepLimit = 20 * time.Minute
 
 // startPreparing sets an agent up in the background. A set-up that is cut short leaves the agent preparing,
-// for the update that cut it short or for the server's next start.
-func (s *Service) startPreparing(agentID string) {
+// for the update that cut it short or for Resume.
+func (s *Service) startPreparing(agent store.Agent) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	b := s.box(agentID)
+	b := s.box(agent)
 	if b.alive.Err() != nil {
 		return
 	}
 	b.preparing.Go(func() {
-		b.turn.Lock()
-		defer b.turn.Unlock()
-		done, err := s.Turns.Take(b.alive, "agent "+agentID)
-		if ops.Public(b.alive, "set up agent", err) != nil {
-			return
-		}
-		defer done()
-		agent, err := s.DB.Agent(b.alive, agentID)
-		if err == nil && agent.Stage == store.AgentPreparing {
-			s.finishPreparing(b.alive, agent, s.prepare(b.alive, agent))
+		if err := s.prepareAlone(b); err != nil && b.alive.Err() == nil {
+			slog.Error("set up agent", "agent", agent.ID, "error", err)
 		}
 	})
+}
+
+// prepareAlone waits until nothing else uses the volumes. By then the work may have been done, or overtaken.
+func (s *Service) prepareAlone(b *box) error {
+	locks := s.locks(b.agentID)
+	release, err := locks.takeForMaintenance(b.alive)
+	if err != nil {
+		return err
+	}
+	defer release()
+	agent, err := s.DB.Agent(b.alive, b.agentID)
+	if err != nil || agent.Stage != store.AgentPreparing || agent.Revision != b.revision {
+		return err
+	}
+	if err := locks.awaitNoEditors(b.alive); err != nil {
+		return err
+	}
+	s.finishPreparing(b.alive, agent, s.prepare(b.alive, agent))
+	return nil
 }
 
 func (s *Service) finishPreparing(ctx context.Context, prepared store.Agent, outcome error) {
@@ -47,7 +58,7 @@ func (s *Service) finishPreparing(ctx context.Context, prepared store.Agent, out
 		stage, problem = store.AgentFailed, failure.Message+" "+failure.Next
 	}
 	_, err := s.change(ctx, prepared.ID, func(_ *store.Queries, agent *store.Agent) error {
-		if agent.BoxCredentialID != prepared.BoxCredentialID || !reflect.DeepEqual(agent.Recipe, prepared.Recipe) {
+		if agent.Revision != prepared.Revision {
 			return api.Errorf(api.CodeBusy, "The agent was updated meanwhile.")
 		}
 		agent.Stage, agent.Problem = stage, problem
@@ -80,7 +91,7 @@ func (s *Service) prepare(ctx context.Context, agent store.Agent) error {
 			return err
 		}
 	}
-	if err := s.furnish(ctx, agent); err != nil {
+	if err := s.writeHome(ctx, agent); err != nil {
 		return fmt.Errorf("write instructions and skills: %w", err)
 	}
 	if install := agent.Recipe.V.Install; install != "" {
@@ -120,7 +131,7 @@ func (s *Service) runStep(ctx context.Context, l *launch, name, command string) 
 	case errors.Is(err, context.DeadlineExceeded):
 		return api.Errorf(api.CodeAgentFailed, "The %s was stopped after %v without finishing.", name, stepLimit).Then("%s", again)
 	case err != nil && !errors.Is(err, diskspace.ErrOutgrown):
-		return fmt.Errorf("run %s: %w", name, err)
+		return explainRunner(fmt.Errorf("run %s: %w", name, err))
 	case !exit.OK():
 		return api.Errorf(api.CodeAgentFailed, "The %s %s.", name, describeExit(exit, spec.Limits)).Then("%s", again)
 	}
@@ -136,4 +147,13 @@ func describeExit(exit runner.Exit, limits runner.Limits) string {
 		return fmt.Sprintf("ran out of memory at %d MB, which the recipe's memoryMB can raise", limits.MemoryMB)
 	}
 	return fmt.Sprintf("ended with exit status %d", exit.Code)
+}
+
+// explainRunner passes on the reason of a runner that would not start or keep a process. Its advice is for an app.
+func explainRunner(err error) error {
+	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
+		return api.Errorf(api.CodeAgentFailed, "The server could not run the agent. %s", refusal.Problem).
+			Then("Try again. If it happens again, show this to the server's administrator.")
+	}
+	return err
 }

@@ -26,24 +26,38 @@ type session struct {
 	input   *io.PipeWriter
 	process runner.Process
 	strays  *output
-	// finish runs once the process has ended.
-	finish func()
+	// atClose holds what Close undoes, last first, once the process has ended.
+	atClose []func()
 }
 
 // wake starts an agent for an editor, who is shown the text of its error.
-func (s *Service) wake(b *box, agentID string, caller ops.Caller) (serve.Agent, error) {
-	started, err := s.startSession(b, agentID, caller)
-	if failure := ops.Public(b.alive, "wake agent", err); failure != nil {
-		return nil, errors.New(failure.Message + " " + failure.Next)
+func (s *Service) wake(b *box, caller ops.Caller) (serve.Agent, error) {
+	started := new(session)
+	if err := s.startSession(started, b, caller); err != nil {
+		started.cleanUp()
+		return nil, forEditor(b.alive, err)
 	}
 	return started, nil
 }
 
-func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*session, error) {
-	l, err := s.readyLaunch(b.alive, agentID)
+// forEditor leaves of an error only what its reader may be told.
+func forEditor(ctx context.Context, err error) error {
+	failure := ops.Public(ctx, "run agent", explainRunner(err))
+	return errors.New(failure.Message + " " + failure.Next)
+}
+
+func (s *Service) startSession(session *session, b *box, caller ops.Caller) error {
+	release, err := s.locks(b.agentID).takeForEditor()
 	if err != nil {
-		return nil, err
+		return err
 	}
+	session.onClose(release)
+	l, err := s.readyLaunch(b.alive, b.agentID)
+	if err != nil {
+		return err
+	}
+	session.onClose(l.close)
+
 	// Watching starts before the check is repeated, so that no change of access falls between the two.
 	mayGoOn := func(ctx context.Context) error {
 		if err := caller.Recheck(ctx); err != nil {
@@ -52,25 +66,25 @@ func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*sess
 		return s.mayWork(ctx, caller, l.agent)
 	}
 	allowed, stopWatching := s.Registry.Watch(context.WithoutCancel(b.alive), mayGoOn)
+	session.onClose(stopWatching)
+	if err := mayGoOn(allowed); err != nil {
+		return err
+	}
 
 	fromEditor, input := io.Pipe()
 	stdin, toAgent := io.Pipe()
 	output, stdout := io.Pipe()
 	spec := l.spec(l.agent.Recipe.V.Command)
 	spec.Stdin, spec.Stdout = stdin, stdout
-	var process runner.Process
-	if err = mayGoOn(allowed); err == nil {
-		process, err = s.Runner.Start(b.alive, spec)
-	}
+	process, err := s.Runner.Start(b.alive, spec)
 	if err != nil {
-		stopWatching()
-		l.close()
-		return nil, err
+		return err
 	}
-
-	b.editors.Add(1)
 	uncount := s.memory.add(process, spec.Limits)
-	s.note(agentID, "An editor connected.")
+	s.note(b.agentID, "An editor connected.")
+	session.PipeReader, session.input, session.process = output, input, process
+	session.strays = s.newOutput(b.agentID, l.redactor)
+
 	var beside sync.WaitGroup
 	beside.Go(func() { s.auditConnection(context.WithoutCancel(allowed), caller, l.agent) })
 	beside.Go(func() {
@@ -83,21 +97,18 @@ func (s *Service) startSession(b *box, agentID string, caller ops.Caller) (*sess
 		case <-process.Done():
 			stdout.CloseWithError(explainExit(l, process.Exit(), spec.Limits))
 		case <-allowed.Done():
-			stdout.CloseWithError(fmt.Errorf("access ended: %w", context.Cause(allowed)))
+			stdout.CloseWithError(fmt.Errorf("access ended: %w", forEditor(b.alive, context.Cause(allowed))))
 			process.Stop(0)
 		}
 		stdin.Close()
 		uncount()
-		b.editors.Add(-1)
 	})
-	strays := s.newOutput(agentID, l.redactor)
-	return &session{PipeReader: output, input: input, process: process, strays: strays, finish: func() {
+	session.onClose(func() {
 		beside.Wait()
-		stopWatching()
-		strays.Close()
-		l.close()
-		s.noteEnd(agentID, process, spec.Limits)
-	}}, nil
+		session.strays.Close()
+		s.noteEnd(b.agentID, process, spec.Limits)
+	})
+	return nil
 }
 
 // readyLaunch refuses an agent that cannot start.
@@ -144,6 +155,14 @@ func (s *session) Close() error {
 	case <-time.After(stopWait):
 	}
 	s.process.Stop(stopWait)
-	s.finish()
+	s.cleanUp()
 	return nil
+}
+
+func (s *session) onClose(undo func()) { s.atClose = append(s.atClose, undo) }
+
+func (s *session) cleanUp() {
+	for _, undo := range slices.Backward(s.atClose) {
+		undo()
+	}
 }

@@ -12,6 +12,7 @@ import (
 func (s *Server) startChores() {
 	s.chores.Go(func() { paceCollector(s.stopping) })
 	s.repeat(15*time.Second, s.serverLost(), "resume deploys", s.deploys.Resume)
+	s.every(15*time.Second, "resume agents", s.agents.Resume)
 	s.every(3*time.Minute, "verify domains", s.domains.VerifyRecent)
 	s.every(time.Hour, "expire traffic", s.traffic.Expire)
 	s.every(30*time.Second, "deliver notifications", s.notifications.Deliver)

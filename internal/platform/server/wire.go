@@ -89,9 +89,7 @@ func (s *Server) startWork(ctx context.Context) (http.Handler, error) {
 		return nil, err
 	}
 	handler, own := s.waysIn()
-	if err := s.agents.Start(ctx, own); err != nil {
-		return nil, err
-	}
+	s.agents.SetPlatform(own)
 	if err := s.routines.Start(ctx); err != nil {
 		return nil, err
 	}
@@ -182,8 +180,8 @@ func (s *Server) bindFeatures() {
 
 	s.agents = agents.New(agents.Options{
 		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
-		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "", Server: s.id, Turns: s.member.turns,
-		MemoryBudget: s.config.agentMemoryBudget(),
+		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "",
+		Server: s.holder(), LocksDir: s.folder.path(locksDir), MemoryBudget: s.config.agentMemoryBudget(),
 	})
 	s.onStop(s.agents.Close)
 	boxes := apps.Part{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}

@@ -6,7 +6,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 )
 
-// TopicAgent announces that an agent's running processes must end. The key is its id.
+// TopicAgent announces an agent's new revision. The key is its id.
 const TopicAgent Topic = "agent"
 
 // AgentStage is how far an agent's set-up has come.
@@ -30,8 +30,8 @@ type Agent struct {
 	Recipe      JSON[api.Recipe] `db:"recipe"`
 	Stage       AgentStage       `db:"stage"`
 	Problem     string           `db:"problem"`
-	// Holder is the server that sets it up.
-	Holder string `db:"holder"`
+	// Revision goes up with each update and at the deletion. What runs for an earlier one must end.
+	Revision int64 `db:"revision"`
 	// Folder is where its processes find the code. It is empty until the code is checked out.
 	Folder string `db:"folder"`
 	// The box's credential is an app token, kept so that the box's listener can present it.
@@ -56,16 +56,16 @@ const agents = `
 // CreateAgent returns ErrExists if the workspace has one of that name.
 func (q *Queries) CreateAgent(ctx context.Context, agent Agent) error {
 	return q.execRow(ctx, `
-		INSERT INTO agents (id, workspace_id, name, owner_id, app_id, recipe, stage, problem, holder, folder,
+		INSERT INTO agents (id, workspace_id, name, owner_id, app_id, recipe, stage, problem, revision, folder,
 			box_credential_id, sealed_box_token, editor_credential_id, created_at)
-		VALUES (:id, :workspace_id, :name, :owner_id, :app_id, :recipe, :stage, :problem, :holder, :folder,
+		VALUES (:id, :workspace_id, :name, :owner_id, :app_id, :recipe, :stage, :problem, :revision, :folder,
 			:box_credential_id, :sealed_box_token, :editor_credential_id, :created_at)`, agent)
 }
 
 // SaveAgent writes what can change. Read the agent in the same transaction.
 func (q *Queries) SaveAgent(ctx context.Context, agent Agent) error {
 	return q.execRow(ctx, `
-		UPDATE agents SET recipe = :recipe, stage = :stage, problem = :problem, holder = :holder, folder = :folder,
+		UPDATE agents SET recipe = :recipe, stage = :stage, problem = :problem, revision = :revision, folder = :folder,
 			box_credential_id = :box_credential_id, sealed_box_token = :sealed_box_token, editor_credential_id = :editor_credential_id
 		WHERE id = :id`, agent)
 }
@@ -87,9 +87,9 @@ func (q *Queries) AgentsOfApp(ctx context.Context, appID string) ([]Agent, error
 	return all[Agent](ctx, q.read, agents+` WHERE g.app_id = $1`, appID)
 }
 
-// UnfinishedAgents lists those that a server was setting up or deleting.
-func (q *Queries) UnfinishedAgents(ctx context.Context, holder string) ([]Agent, error) {
-	return all[Agent](ctx, q.read, agents+` WHERE g.holder = $1 AND g.stage IN ($2, $3)`, holder, AgentPreparing, AgentDeleting)
+// UnfinishedAgents lists those that are being set up or deleted.
+func (q *Queries) UnfinishedAgents(ctx context.Context) ([]Agent, error) {
+	return all[Agent](ctx, q.read, agents+` WHERE g.stage IN ($1, $2)`, AgentPreparing, AgentDeleting)
 }
 
 // DeleteAgent also deletes its secrets. Call it in a transaction.

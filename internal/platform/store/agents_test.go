@@ -15,7 +15,7 @@ func TestAnAgentIsKeptWithItsSecretsUntilItIsDeleted(t *testing.T) {
 		workspace := storetest.Workspace(t, db, "acme")
 		owner := storetest.Member(t, db, workspace, "owner@example.com", store.RoleOwner)
 		app := storetest.App(t, db, workspace, "ledger", owner)
-		coder := store.Agent{ID: "agent-1", WorkspaceID: workspace.ID, Name: "coder", OwnerID: owner.ID, AppID: app.ID, Holder: "here"}
+		coder := store.Agent{ID: "agent-1", WorkspaceID: workspace.ID, Name: "coder", OwnerID: owner.ID, AppID: app.ID}
 		bare := store.Agent{ID: "agent-2", WorkspaceID: workspace.ID, Name: "bare", OwnerID: owner.ID}
 		err := errors.Join(db.CreateAgent(ctx, coder), db.CreateAgent(ctx, bare))
 		coder.Recipe.V, coder.Stage, coder.SealedBoxToken = api.Recipe{Command: "agent"}, store.AgentPreparing, []byte{0, 255}
@@ -31,7 +31,7 @@ func TestAnAgentIsKeptWithItsSecretsUntilItIsDeleted(t *testing.T) {
 		if err != nil || len(all) != 2 || all[0].AppGone || !all[1].AppGone || all[1].App != "ledger" || all[1].Recipe.V.Command != "agent" {
 			t.Errorf("listed %+v, %v", all, err)
 		}
-		if unfinished, err := db.UnfinishedAgents(ctx, "here"); err != nil || len(unfinished) != 1 || string(unfinished[0].SealedBoxToken) != "\x00\xff" {
+		if unfinished, err := db.UnfinishedAgents(ctx); err != nil || len(unfinished) != 1 || string(unfinished[0].SealedBoxToken) != "\x00\xff" {
 			t.Errorf("unfinished: %+v, %v", unfinished, err)
 		}
 		if secrets, err := db.AgentSecrets(ctx, coder.ID); err != nil || len(secrets) != 1 || string(secrets[0].Sealed) != "new" {

@@ -8,7 +8,7 @@ CREATE TABLE agents (
     recipe               TEXT NOT NULL,
     stage                TEXT NOT NULL,
     problem              TEXT NOT NULL,
-    holder               TEXT NOT NULL,
+    revision             BIGINT NOT NULL,
     folder               TEXT NOT NULL,
     box_credential_id    TEXT NOT NULL,
     sealed_box_token     BYTEA,

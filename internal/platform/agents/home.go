@@ -43,8 +43,8 @@ the code of the app %s, and the ghosty command and MCP tools are signed in for t
 
 `
 
-// furnish writes the recipe's instructions and skills into HOME, where no deploy looks.
-func (s *Service) furnish(ctx context.Context, agent store.Agent) error {
+// writeHome writes the recipe's instructions and skills into HOME, where no deploy looks.
+func (s *Service) writeHome(ctx context.Context, agent store.Agent) error {
 	earlier, err := s.readHome(ctx, agent.ID, append([]string{skillList}, instructionFiles[:]...))
 	if err != nil {
 		return err
@@ -98,7 +98,8 @@ func (s *Service) furnish(ctx context.Context, agent store.Agent) error {
 	})
 }
 
-// readHome returns files by name, with "" for a missing one. One that cannot be read whole is left out, and so alone.
+// readHome returns files by name, with "" for a missing one. One that cannot be read whole is left out,
+// so that it is not overwritten.
 func (s *Service) readHome(ctx context.Context, agentID string, names []string) (map[string]string, error) {
 	home, err := s.Runner.OpenVolume(ctx, agentID, homeVolume)
 	if err != nil {
