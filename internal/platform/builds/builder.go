@@ -20,9 +20,6 @@ import (
 const (
 	DefaultTimeLimit = 20 * time.Minute
 	DefaultMemoryMB  = 4096
-
-	// CachePrefix starts the name of every volume that builds use. Removing one loses nothing but time.
-	CachePrefix = "cache-"
 )
 
 // Builder builds apps. Set its fields before the first build.
@@ -102,6 +99,11 @@ func (builder *Builder) Build(ctx context.Context, request Request) (runner.Rele
 func (b *build) compile(ctx context.Context, layers []string) ([]string, error) {
 	if len(b.plan.Build) == 0 {
 		return layers, nil
+	}
+	if b.Fresh {
+		if err := b.clearFrameworkCaches(ctx); err != nil {
+			return nil, err
+		}
 	}
 	for _, command := range b.plan.Build {
 		b.say(logs.StepMark+"Building: %s", command)

@@ -196,6 +196,8 @@ func TestAFrameworksCacheOutlivesTheBuildAndStaysOutOfTheRelease(t *testing.T) {
 	})
 	a.wantOutput(a.build(), "1")
 	a.wantOutput(a.build(), "2")
+	a.request.Fresh = true
+	a.wantOutput(a.build(), "1")
 }
 
 func BenchmarkBuildWithNothingToDo(b *testing.B) {

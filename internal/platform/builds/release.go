@@ -19,7 +19,7 @@ type Request struct {
 	// Secrets holds those marked for builds, and Env the platform's variables, as NAME=value. Env differs between an
 	// app and its previews, which share their dependencies, so no install sees it.
 	Secrets, Env []string
-	// Fresh installs dependencies again even if an earlier build's would do.
+	// Fresh installs dependencies again even if an earlier build's would do, and empties the framework's cache.
 	Fresh bool
 	// Log receives progress and the commands' output.
 	Log io.Writer

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
-	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
@@ -129,25 +127,4 @@ func (b *build) path() []runner.Tool {
 		}
 	}
 	return append(tools, system...)
-}
-
-func (b *build) caches(stage store.Stage) []runner.Volume {
-	var volumes []runner.Volume
-	for _, cache := range b.plan.Caches {
-		// A framework's cache may be inside node_modules, which the install must be free to replace.
-		if cache.At == "" || stage == store.StageBuild {
-			volumes = append(volumes, runner.Volume{Name: CachePrefix + cache.Name, At: cache.At, Env: locate(cache)})
-		}
-	}
-	return volumes
-}
-
-func locate(cache buildplan.Cache) func(string) []string {
-	return func(folder string) []string {
-		variables := map[string]string{}
-		for name, below := range cache.Variables {
-			variables[name] = filepath.Join(folder, below)
-		}
-		return runner.Variables(variables)
-	}
 }

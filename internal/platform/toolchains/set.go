@@ -60,7 +60,7 @@ func lacking(language string, why error, install string) *Unavailable {
 	if errors.Is(why, exec.ErrNotFound) {
 		problem = fmt.Sprintf("The app needs %s, which is not installed on the server.", language)
 	}
-	fix := fmt.Sprintf("Ask the server's administrator to install %s, where the server's PATH finds it. Then deploy again.", install)
+	fix := fmt.Sprintf("Ask the server's administrator to install %s. Once it is on the server's PATH, deploy again.", install)
 	return &Unavailable{Problem: problem, Fix: fix, ServersFault: true}
 }
 
