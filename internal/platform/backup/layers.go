@@ -8,29 +8,7 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"sync/atomic"
-
-	"github.com/ghosty/ghosty/internal/platform/runner"
 )
-
-// Layers keeps every layer while a backup runs. Whoever collects old releases must remove them through it.
-type Layers struct {
-	runner.Layers
-	backups atomic.Int32
-}
-
-func (l *Layers) hold() (release func()) {
-	l.backups.Add(1)
-	return func() { l.backups.Add(-1) }
-}
-
-// RemoveLayer does nothing during a backup. The layer goes at the app's next collection.
-func (l *Layers) RemoveLayer(ctx context.Context, owner, layer string) error {
-	if l.backups.Load() > 0 {
-		return nil
-	}
-	return l.Layers.RemoveLayer(ctx, owner, layer)
-}
 
 func (t *taking) copyLayers(ctx context.Context) error {
 	for _, app := range slices.Sorted(maps.Keys(t.stacks)) {

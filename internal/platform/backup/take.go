@@ -65,21 +65,30 @@ type taking struct {
 //
 // The store is copied first, as it is at one moment. Everything else only grows or is held still, so it has what the store names.
 func (s Source) Archive(ctx context.Context, w io.Writer) (omissions []string, err error) {
-	defer s.Layers.hold()()
 	t := &taking{
 		Source: s, writer: writer{tar.NewWriter(cancellable{ctx, w}), time.Now()},
 		stacks: map[string][][]string{}, names: map[string]string{}, undumped: map[string]bool{},
 	}
-	for _, step := range []func(context.Context) error{t.copyStore, t.copyRepos, t.copyDatabases, t.copyVolumes, t.copyLayers, t.copyFolders} {
-		if err = step(ctx); err != nil {
-			break
-		}
-	}
+	err = t.copyAll(ctx)
 	end := outcome{Omissions: t.omissions}
 	if err != nil {
 		end.Failure = err.Error()
 	}
 	return t.omissions, cmp.Or(err, t.json(outcomeName, end), t.tar.Close())
+}
+
+func (t *taking) copyAll(ctx context.Context) error {
+	release, err := t.Layers.hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
+	for _, step := range []func(context.Context) error{t.copyStore, t.copyRepos, t.copyDatabases, t.copyVolumes, t.copyLayers, t.copyFolders} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 type cancellable struct {

@@ -37,6 +37,7 @@ const (
 	runnerDir       = "apps"
 	toolchainsDir   = "toolchains"
 	certificatesDir = "certificates"
+	backupLockFile  = "backup.lock"
 	backupSocket    = "backup.sock"
 	// restoringFile is there until a restore has finished.
 	restoringFile = "restoring"

@@ -102,7 +102,7 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 		return err
 	}
 	s.onClose(s.runner.Close)
-	s.layers = &backup.Layers{Layers: s.runner}
+	s.layers = &backup.Layers{Layers: s.runner, LockFile: s.folder.path(backupLockFile)}
 	if s.db, err = s.folder.openStore(ctx, s.config.DatabaseURL); err != nil {
 		return err
 	}
