@@ -38,6 +38,15 @@ func Write(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	return SyncDir(filepath.Dir(path))
 }
 
+// SyncFile makes a file's content durable. The file must be writable, since Windows syncs only what is open for writing.
+func SyncFile(path string) error {
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close())
+}
+
 // SyncDir makes the names in a folder durable. Windows needs and allows no such call.
 func SyncDir(path string) error {
 	if runtime.GOOS == "windows" {
@@ -61,11 +70,7 @@ func SyncTree(dir string) error {
 		case !entry.Type().IsRegular():
 			return nil
 		}
-		file, err := os.OpenFile(path, os.O_RDWR, 0) // Windows syncs only what is open for writing.
-		if err != nil {
-			return err
-		}
-		return errors.Join(file.Sync(), file.Close())
+		return SyncFile(path)
 	})
 	return errors.Join(err, SyncDir(filepath.Dir(dir)))
 }

@@ -12,9 +12,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/runner"
 )
 
-// FileChange is one file that differs between two commits.
-type FileChange = api.FileChange
-
 // difference is a path whose old and new versions differ, and are not both folders.
 type difference struct {
 	path     string
@@ -77,12 +74,12 @@ func (o *objects) compareCommits(ctx context.Context, from, to string, visit fun
 }
 
 // Diff lists the files that differ between two commits. From may be "", for no files at all.
-func (s *Store) Diff(ctx context.Context, appID, from, to string) ([]FileChange, error) {
+func (s *Store) Diff(ctx context.Context, appID, from, to string) ([]api.FileChange, error) {
 	objects := readObjects(s.repo(appID).path)
-	changes := []FileChange{}
+	changes := []api.FileChange{}
 	record := func(status api.FileStatus) func(string, gitobj.File) error {
 		return func(path string, _ gitobj.File) error {
-			changes = append(changes, FileChange{Path: path, Status: status})
+			changes = append(changes, api.FileChange{Path: path, Status: status})
 			return nil
 		}
 	}

@@ -1,7 +1,6 @@
 package repos
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,16 +22,12 @@ func syncAll(files, folders []string) error {
 	return group.Wait()
 }
 
-// syncFile opens for writing, as Windows requires, a file that git may have made read-only.
+// syncFile also takes a file that git has made read-only.
 func syncFile(path string) error {
 	if err := os.Chmod(path, 0o600); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(path, os.O_RDWR, 0)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Sync(), file.Close())
+	return durable.SyncFile(path)
 }
 
 // move is a finished file and the place in a repository where it belongs.

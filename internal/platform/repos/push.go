@@ -24,13 +24,13 @@ type Push struct {
 	Accept func(commit string) error
 }
 
-// MaxUpdates bounds the refs of one push.
-const MaxUpdates = 1000
+// maxUpdates bounds the refs of one push.
+const maxUpdates = 1000
 
 // Push updates branches and tags, with the limits of Save. If it refuses one update it makes none.
 func (s *Store) Push(ctx context.Context, appID string, push Push) error {
-	if len(push.Updates) > MaxUpdates {
-		return api.Errorf(api.CodeTooLarge, "The push has more than %d branches and tags.", MaxUpdates).Then("Push fewer at a time.")
+	if len(push.Updates) > maxUpdates {
+		return api.Errorf(api.CodeTooLarge, "The push has more than %d branches and tags.", maxUpdates).Then("Push fewer at a time.")
 	}
 	u, err := s.repo(appID).receive(ctx, push.Pack)
 	if err != nil {

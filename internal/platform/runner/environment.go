@@ -21,13 +21,7 @@ func (s Spec) Check() error {
 	if (s.Command == "") == (len(s.Task) == 0) {
 		return errors.New("a process needs either a command or a task")
 	}
-	folders := slices.Clone(s.Scratch)
-	for _, volume := range s.Volumes {
-		if volume.At != "" {
-			folders = append(folders, volume.At)
-		}
-	}
-	for _, folder := range folders {
+	for _, folder := range s.WritableFolders() {
 		if !fs.ValidPath(folder) {
 			return fmt.Errorf("%q is not a folder inside the code folder", folder)
 		}
@@ -38,6 +32,17 @@ func (s Spec) Check() error {
 		}
 	}
 	return nil
+}
+
+// WritableFolders lists the scratch folders and volumes inside the code folder. No captured layer holds them.
+func (s Spec) WritableFolders() []string {
+	folders := slices.Clone(s.Scratch)
+	for _, volume := range s.Volumes {
+		if volume.At != "" {
+			folders = append(folders, volume.At)
+		}
+	}
+	return folders
 }
 
 // SearchPath returns the process's PATH: its tools, then the given system folders.

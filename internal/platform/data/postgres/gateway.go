@@ -10,6 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/ghosty/ghosty/internal/platform/runner"
 )
 
 const (
@@ -20,22 +22,8 @@ const (
 
 // Accept serves an account's connections until the listener closes.
 func (c *Cluster) Accept(listener net.Listener, account Account) {
-	// Past the role's own limit, so that PostgreSQL is the one to explain it.
-	turns := make(chan struct{}, 2*maxConnections)
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		} else if err != nil {
-			time.Sleep(100 * time.Millisecond) // The server is out of descriptors, for now.
-			continue
-		}
-		turns <- struct{}{}
-		go func() {
-			defer func() { <-turns }()
-			c.Serve(c.ctx, conn, account)
-		}()
-	}
+	// More than the role's own limit, so that PostgreSQL is the one to explain that.
+	runner.Accept(listener, 2*maxConnections, func(conn net.Conn) { c.Serve(c.ctx, conn, account) })
 }
 
 // Serve connects a PostgreSQL client to an account, until either side or the context ends. It closes the client.

@@ -58,12 +58,10 @@ func copyFile(from, to string) error {
 		return err
 	}
 	defer source.Close()
-	target, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
+	return durable.Write(to, 0o644, func(target io.Writer) error {
+		_, err := io.Copy(target, source)
 		return err
-	}
-	_, err = io.Copy(target, source)
-	return errors.Join(err, target.Sync(), target.Close(), durable.SyncDir(filepath.Dir(to)))
+	})
 }
 
 // runTool runs one of PostgreSQL's programs, and reports its refusal as a fault that starts with what failed.

@@ -51,20 +51,10 @@ func (c *codeFolder) fill(ctx context.Context) error {
 	if err := c.addWritableFolders(); err != nil {
 		return err
 	}
-	if c.before, err = disk.List(os.DirFS(c.dir), c.writableFolders()); err != nil || c.spec.Capture != "" {
+	if c.before, err = disk.List(os.DirFS(c.dir), c.spec.WritableFolders()); err != nil || c.spec.Capture != "" {
 		return err
 	}
 	return c.protect()
-}
-
-func (c *codeFolder) writableFolders() []string {
-	folders := slices.Clone(c.spec.Scratch)
-	for _, volume := range c.spec.Volumes {
-		if volume.At != "" {
-			folders = append(folders, volume.At)
-		}
-	}
-	return folders
 }
 
 func (c *codeFolder) addWritableFolders() error {
@@ -73,7 +63,7 @@ func (c *codeFolder) addWritableFolders() error {
 		return err
 	}
 	defer root.Close()
-	for _, folder := range c.writableFolders() {
+	for _, folder := range c.spec.WritableFolders() {
 		if info, err := root.Lstat(folder); err == nil && !info.IsDir() {
 			root.Remove(folder)
 		}
@@ -114,7 +104,7 @@ func (c *codeFolder) protect() error {
 // capture turns the command's changes into a layer.
 func (c *codeFolder) capture() error {
 	files := os.DirFS(c.dir)
-	changed, err := disk.List(files, c.writableFolders())
+	changed, err := disk.List(files, c.spec.WritableFolders())
 	if err != nil {
 		return err
 	}

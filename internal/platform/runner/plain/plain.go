@@ -117,7 +117,7 @@ func (r *Runner) environment(spec runner.Spec, codeFolder string, c *child) ([]s
 		}
 	}
 	for _, service := range spec.Services {
-		listener, err := listenOnLoopback()
+		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return nil, err
 		}
@@ -128,5 +128,3 @@ func (r *Runner) environment(spec runner.Spec, codeFolder string, c *child) ([]s
 	}
 	return env, nil
 }
-
-func listenOnLoopback() (net.Listener, error) { return net.Listen("tcp", "127.0.0.1:0") }

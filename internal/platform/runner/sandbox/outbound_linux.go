@@ -13,11 +13,12 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/sandbox/pid1"
 )
 
 const (
-	// maxOutbound keeps one sandbox from using up the server's descriptors. Further connections wait their turn.
+	// maxOutbound is how many connections one sandbox may have open.
 	maxOutbound = 512
 	maxRefused  = 16
 	dialTimeout = 30 * time.Second
@@ -35,23 +36,7 @@ type outbound struct {
 
 // serve relays until the listener closes. The context ends with the sandbox.
 func (o *outbound) serve(alive context.Context, listener net.Listener) {
-	turns := make(chan struct{}, maxOutbound)
-	for {
-		conn, err := listener.Accept()
-		if errors.Is(err, net.ErrClosed) {
-			return
-		}
-		if err != nil {
-			// The server is out of descriptors, for now.
-			time.Sleep(100 * time.Millisecond)
-			continue
-		}
-		turns <- struct{}{}
-		go func() {
-			defer func() { <-turns }()
-			o.relay(alive, conn.(*net.TCPConn))
-		}()
-	}
+	runner.Accept(listener, maxOutbound, func(conn net.Conn) { o.relay(alive, conn.(*net.TCPConn)) })
 }
 
 func (o *outbound) relay(alive context.Context, inside *net.TCPConn) {
