@@ -360,7 +360,10 @@ func TestStoredFilesOutliveDeploysAndNoLinkLeadsOutOfThem(t *testing.T) {
 			if (req.url === '/fill') {
 				for (const name of ['a', 'b', 'c']) fs.writeFileSync(dir + '/' + name, 'stored ' + name)
 				fs.symlinkSync('` + outside + `', dir + '/link')
+				fs.chmodSync(dir + '/a', 0o700)
+				fs.utimesSync(dir + '/a', 1e9, 1e9)
 			}
+			if (req.url === '/stat') return res.end(fs.statSync(dir + '/a').mode.toString(8) + ' ' + fs.statSync(dir + '/a').mtime.toISOString())
 			res.end('has ' + fs.readdirSync(dir))`),
 	})
 	harness.Serves(t, address+"/fill", "has a,b,c,link")
@@ -380,6 +383,7 @@ func TestStoredFilesOutliveDeploysAndNoLinkLeadsOutOfThem(t *testing.T) {
 
 	p.Owner.OK(dir, "preview", "copy", "--copy-live-data")
 	p.Owner.OK(dir, "request", "/", "--preview", "copy").Has(t, "body", "has a,b,c,link")
+	p.Owner.OK(dir, "request", "/stat", "--preview", "copy").Has(t, "body", "100700 2001-09-09")
 	for _, path := range []string{"link", outside, "../../../../../../../../" + outside, "."} {
 		p.Owner.Fails(api.CodeNotFound, dir, "files", "download", path, "saved")
 		p.Owner.Fails(api.CodeNotFound, dir, "files", "download", path, "saved", "--preview", "copy")

@@ -266,11 +266,10 @@ func (r *reader) entry(section string) runner.Entry {
 	case tar.TypeSymlink:
 		entry.Mode, entry.Content = fs.ModeSymlink, strings.NewReader(r.current.Linkname)
 	default:
-		entry.Mode, entry.Content = fs.FileMode(r.current.Mode).Perm(), r.tar
 		if strings.HasPrefix(section, volumesSection+"/") {
-			// Apps sort and expire files by date, and programs such as ssh refuse a key that others may read.
-			entry.Private, entry.Modified = entry.Mode&0o077 == 0, r.current.ModTime
+			return runner.StoredFile(entry.Path, r.current.FileInfo(), r.tar)
 		}
+		entry.Mode, entry.Content = fs.FileMode(r.current.Mode).Perm(), r.tar
 	}
 	return entry
 }

@@ -102,7 +102,11 @@ func yieldFile(files fs.FS, path string, kind fs.FileMode, yield func(runner.Ent
 			return err
 		}
 		defer file.Close()
-		entry.Mode, entry.Content = 0o644, file
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		entry = runner.StoredFile(path, info, file)
 	default:
 		return nil // A socket or a pipe holds nothing.
 	}

@@ -2,7 +2,6 @@ package data
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -48,7 +47,7 @@ func (s *Service) restore(ctx context.Context, call *ops.Call, in api.RestoreInp
 	if restored.UndoID = undo.ID; err != nil {
 		slog.Error("clear away a replaced database", "app", call.App.ID, "error", err)
 	}
-	if _, damaged := errors.AsType[*migrate.Error](err); damaged {
+	if undo.ID == "" {
 		restored.Note += " No snapshot could be taken of the database that it replaced, which stays on the server for 7 days."
 	}
 	return restored, nil

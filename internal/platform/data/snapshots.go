@@ -97,6 +97,12 @@ func (s *Service) writeDump(ctx context.Context, appID string, entry runner.Entr
 
 // TakeDailySnapshots copies each live database that has gone a day without one, asleep or not.
 func (s *Service) TakeDailySnapshots(ctx context.Context) error {
+	// Two servers would each take one, and halve the days that are kept.
+	done, err := s.Turns.Take(ctx, "daily snapshots")
+	if err != nil {
+		return err
+	}
+	defer done()
 	due, err := s.DB.DatabasesDueForSnapshot(ctx, store.Now().Add(-day))
 	for _, database := range due {
 		if _, failure := s.snapshot(ctx, database, api.SnapshotDaily, ""); failure != nil {

@@ -28,7 +28,7 @@ func (s *Store) Apps() (ids []string, err error) {
 // What is read in that order makes a whole repository: refs come before the objects that they name, and no repack moves those.
 func (s *Store) Copy(ctx context.Context, appID string, take func(files fs.FS, name string) error) error {
 	path := s.repo(appID).path
-	repacking := flock.New(filepath.Join(path, "repack.lock"))
+	repacking := flock.New(filepath.Join(path, repackLock))
 	if _, err := repacking.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return fmt.Errorf("wait for a repack: %w", err)
 	}

@@ -97,21 +97,26 @@ func (s *Store) UploadPack(ctx context.Context, appID, protocol string, request 
 	return run(cmd)
 }
 
-// Every upload adds a pack, and a reader opens the index of each.
-const maxPacks = 24
+const (
+	// maxPacks is small because every upload adds a pack, and a reader opens the index of each.
+	maxPacks = 24
+	// repackLock is the file in a repository that a repack, or a copy, locks.
+	repackLock = "repack.lock"
+)
 
 // repackSoon merges the small packs in the background once there are many. The work is in proportion to what is new.
 func (r repo) repackSoon() {
-	entries, _ := os.ReadDir(filepath.Join(r.path, "objects", "pack"))
-	if len(entries) < 2*maxPacks {
+	packs := filepath.Join(r.path, "objects", "pack")
+	if entries, _ := os.ReadDir(packs); len(entries) < 2*maxPacks {
 		return
 	}
 	r.repacks.Go(func() {
-		lock := flock.New(filepath.Join(r.path, "repack.lock"))
+		lock := flock.New(filepath.Join(r.path, repackLock))
 		if locked, _ := lock.TryLock(); !locked {
 			return
 		}
 		defer lock.Close()
+		removeUnfinishedPacks(packs)
 		// Git syncs the new pack before it deletes the old ones, and this kind of repack drops no object.
 		err := run(r.command(r.background, "-c", "repack.writeBitmaps=false", "-c", "pack.threads=1",
 			"repack", "--geometric=2", "-d", "-n", "-q"))
@@ -119,4 +124,14 @@ func (r repo) repackSoon() {
 			slog.Warn("repack repository", "path", r.path, "error", err)
 		}
 	})
+}
+
+// removeUnfinishedPacks removes what a repack that was killed had written. The caller holds repackLock.
+func removeUnfinishedPacks(folder string) {
+	entries, _ := os.ReadDir(folder)
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), "tmp_") || strings.HasPrefix(entry.Name(), ".tmp-") {
+			os.Remove(filepath.Join(folder, entry.Name()))
+		}
+	}
 }

@@ -253,6 +253,9 @@ func TestEveryCommitStaysReadableWhilePacksAreMerged(t *testing.T) {
 	_, err = fs.Stat(early, "n")
 	check(t, err)
 
+	unfinished := filepath.Join(s.repo(app).path, "objects/pack/tmp_pack_left")
+	check(t, os.WriteFile(unfinished, nil, 0o600))
+
 	saving, stop := context.WithCancel(t.Context())
 	var readers sync.WaitGroup
 	first := commits[0]
@@ -272,6 +275,9 @@ func TestEveryCommitStaysReadableWhilePacksAreMerged(t *testing.T) {
 	readers.Wait()
 	if packs, _ := filepath.Glob(filepath.Join(s.repo(app).path, "objects/pack/*.pack")); len(packs) >= len(commits)-maxPacks/2 {
 		t.Errorf("%d packs", len(packs))
+	}
+	if _, err := os.Stat(unfinished); err == nil {
+		t.Error("what a killed repack left is still there")
 	}
 	unindexed := filepath.Join(s.repo(app).path, "objects/pack/pack-"+strings.Repeat("0", 39)+"1.pack")
 	check(t, os.WriteFile(unindexed, nil, 0o600))

@@ -39,6 +39,12 @@ type Entry struct {
 	Content io.Reader
 }
 
+// StoredFile is the entry that copies a regular file of a volume. It keeps the file's date and whether it is private:
+// apps sort and expire files by date, and programs such as ssh refuse a key that others may read.
+func StoredFile(path string, info fs.FileInfo, content io.Reader) Entry {
+	return Entry{Path: path, Mode: info.Mode().Perm(), Private: info.Mode()&0o077 == 0, Modified: info.ModTime(), Content: content}
+}
+
 // Volumes reaches the folders that outlive processes.
 type Volumes interface {
 	// OpenVolume reads a volume. One that was never used is an error that matches fs.ErrNotExist.
