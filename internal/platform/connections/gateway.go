@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/net/netutil"
 	"golang.org/x/time/rate"
 
 	"github.com/ghosty/ghosty/api"
@@ -23,6 +24,9 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/serving"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
+
+// maxConnections keeps one app from using up the server's descriptors. Further connections wait their turn.
+const maxConnections = 512
 
 // gateway answers one process's calls to GHOSTY_CONNECT_URL.
 type gateway struct {
@@ -38,11 +42,11 @@ func (s *Service) provide(_ context.Context, version serving.Version, spec *runn
 		Serve: func(listener net.Listener) {
 			server := &http.Server{
 				Handler:           &gateway{Service: s, caller: version.Key(), notes: rate.Sometimes{First: 3, Interval: 10 * time.Second}},
-				ReadHeaderTimeout: 20 * time.Second, MaxHeaderBytes: 64 << 10,
+				ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 				ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 			}
 			defer server.Close()
-			server.Serve(listener)
+			server.Serve(netutil.LimitListener(listener, maxConnections))
 		},
 	})
 	return nil

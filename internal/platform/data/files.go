@@ -41,7 +41,7 @@ func (s *Service) listFiles(ctx context.Context, call *ops.Call, in api.ListStor
 		return list, notStored("folder")
 	}
 
-	limit := min(cmp.Or(max(in.Limit, 0), defaultFiles), maxFiles)
+	limit := ops.Amount(in.Limit, defaultFiles, maxFiles)
 	for _, entry := range entries {
 		if entry.Name() <= in.Cursor || !entry.IsDir() && !entry.Type().IsRegular() {
 			continue

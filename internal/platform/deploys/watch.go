@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	longestWait = 30 * time.Second
+	usualListed, maxListed = 20, 200
+	maxWaitSeconds = 30
 	// tailBytes is how much of a failed deploy's log comes with its failure.
 	tailBytes = 1200
 )
@@ -30,7 +31,7 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysIn
 			return api.DeployList{}, api.Errorf(api.CodeInvalidInput, "That is not a cursor of this list.").Then("Pass the next_cursor of the page before, or none.")
 		}
 	}
-	limit := min(cmp.Or(max(in.Limit, 0), 20), 200)
+	limit := ops.Amount(in.Limit, usualListed, maxListed)
 	deploys, err := s.DB.Deploys(ctx, call.App.ID, in.Preview, below, limit+1)
 	if err != nil {
 		return api.DeployList{}, fmt.Errorf("list deploys: %w", err)
@@ -58,7 +59,7 @@ func (s *Service) readLog(ctx context.Context, call *ops.Call, in api.DeployLogI
 }
 
 func (s *Service) watch(ctx context.Context, call *ops.Call, in api.WatchDeployInput) (api.DeployProgress, error) {
-	timeout := time.After(time.Duration(min(in.WaitSeconds, int(longestWait.Seconds()))) * time.Second)
+	timeout := time.After(time.Duration(ops.Amount(in.WaitSeconds, 0, maxWaitSeconds)) * time.Second)
 	// The id names a folder of logs, so it must be one of the app's before it is used.
 	deploy, err := s.find(ctx, call.App, in.DeployID)
 	if err != nil {

@@ -122,8 +122,8 @@ func (e *Edge) pass(f *flight, r *http.Request) {
 	if f.visit != nil {
 		f.visit.identity.Add(r.Header)
 	}
-	r = r.WithContext(e.takeOff(r.Context(), f))
-	defer e.land(f)
+	r = r.WithContext(e.track(r.Context(), f))
+	defer e.untrack(f)
 
 	err := wakeForBrowser(f.site, r)
 	if err == nil {

@@ -88,8 +88,8 @@ type flights struct {
 
 const reviewEvery = time.Minute
 
-// takeOff returns a context that ends when the flight's access does.
-func (e *Edge) takeOff(ctx context.Context, f *flight) context.Context {
+// track returns a context that ends when the flight's access does. The caller calls untrack when the request has ended.
+func (e *Edge) track(ctx context.Context, f *flight) context.Context {
 	ctx, f.cut = context.WithCancel(ctx)
 	if f.record.Method == http.MethodGet {
 		f.stopping = e.Stopping
@@ -111,7 +111,7 @@ func (e *Edge) takeOff(ctx context.Context, f *flight) context.Context {
 	return ctx
 }
 
-func (e *Edge) land(f *flight) {
+func (e *Edge) untrack(f *flight) {
 	e.flights.mu.Lock()
 	delete(e.flights.open, f)
 	e.flights.mu.Unlock()

@@ -161,7 +161,7 @@ func (s *Service) entries(appID string) []*entry {
 func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListRoutinesInput) (api.RoutineList, error) {
 	list := api.RoutineList{Routines: []api.Routine{}}
 	for _, e := range s.entries(call.App.ID) {
-		runs, err := s.DB.RoutineRuns(ctx, call.App.ID, e.Name, min(cmp.Or(max(in.Runs, 0), 3), keptRuns))
+		runs, err := s.DB.RoutineRuns(ctx, call.App.ID, e.Name, ops.Amount(in.Runs, usualRuns, keptRuns))
 		if err != nil {
 			return list, fmt.Errorf("list runs: %w", err)
 		}

@@ -19,9 +19,10 @@ import (
 const (
 	// longestRun is how long the app has to answer. It is no longer than an old version is given to finish after a deploy.
 	longestRun = serving.LongestDrain
-	keptRuns   = 100
-	// longestWait is under the minute that most assistants allow a tool.
-	longestWait = 45
+	// A list shows usualRuns of a routine's keptRuns, unless it is asked for more.
+	usualRuns, keptRuns = 3, 100
+	// maxWaitSeconds is under the minute that most assistants allow a tool.
+	maxWaitSeconds = 45
 
 	interrupted = "The server stopped during the run, so it may not have finished. It was not made again."
 )
@@ -54,7 +55,7 @@ func (s *Service) runNow(ctx context.Context, call *ops.Call, in api.RunRoutineI
 	select {
 	case finished := <-ended:
 		return describe(finished), nil
-	case <-time.After(time.Duration(min(in.WaitSeconds, longestWait)) * time.Second):
+	case <-time.After(time.Duration(ops.Amount(in.WaitSeconds, 0, maxWaitSeconds)) * time.Second):
 	case <-call.Stopping:
 	case <-ctx.Done():
 	}

@@ -30,10 +30,6 @@ type address struct {
 
 const tlsFromFiles = "files"
 
-func cannotStart(format string, args ...any) *api.Error {
-	return api.Errorf(CodeCannotStart, format, args...)
-}
-
 func (c Config) address() (a address, err error) {
 	var ok bool
 	if a.domain, ok = hosts.Parse(c.Domain); !ok {

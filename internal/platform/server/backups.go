@@ -221,7 +221,7 @@ func (d dataFolder) openStopped(ctx context.Context, config Config) (*Server, er
 	if err != nil {
 		return nil, err
 	}
-	if last.OperatorCluster && config.AppPostgresURL == "" {
+	if last.OperatorPostgres && config.AppPostgresURL == "" {
 		return nil, api.Errorf(backup.CodeFailed, "The server keeps apps' databases in a cluster of yours, and is stopped.").Then("Give the --app-postgres-url that it has.")
 	}
 	switch {
@@ -239,6 +239,6 @@ func (d dataFolder) openStopped(ctx context.Context, config Config) (*Server, er
 		return nil, err
 	}
 	s.id, s.Names = last.ID, last.Names
-	s.data = data.New(data.Options{Vault: s.vault, Runner: s.runner, Cluster: s.cluster})
+	s.data = data.New(data.Options{Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres})
 	return s, nil
 }

@@ -5,12 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"math"
 	"os"
 	"path/filepath"
 
 	"github.com/gofrs/flock"
-	"github.com/pbnjay/memory"
 
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
@@ -105,21 +103,6 @@ func (c Config) backupSocketName() string {
 	}
 	host, _ := os.Hostname()
 	return filepath.Join(locksDir, host+".sock")
-}
-
-// memoryBudget is what all awake apps may use together, and agentMemoryBudget the same for agents.
-func (c Config) memoryBudget() int64      { return c.budget(c.AppMemoryMB, 3) }
-func (c Config) agentMemoryBudget() int64 { return c.budget(c.AgentMemoryMB, 1) }
-
-// budget is the operator's choice, or else some quarters of the machine. A cluster's scheduler keeps its own account.
-func (c Config) budget(chosenMB int64, quarters uint64) int64 {
-	switch {
-	case chosenMB != 0:
-		return chosenMB << 20
-	case c.onCluster():
-		return math.MaxInt64
-	}
-	return int64(memory.TotalMemory() / 4 * quarters)
 }
 
 func (s *Server) openKubernetes() (runner.Runner, error) {

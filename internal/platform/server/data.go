@@ -3,28 +3,27 @@ package server
 import (
 	"os"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/data"
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
 )
 
-// openCluster comes before the apps that use it, so that it stops after them.
-func (s *Server) openCluster() (err error) {
-	s.cluster, err = postgres.New(postgres.Options{
+// openAppPostgres comes before the apps that use it, so that it stops after them.
+func (s *Server) openAppPostgres() (err error) {
+	s.appPostgres, err = postgres.New(postgres.Options{
 		Runner: s.runner, URL: s.config.AppPostgresURL, Programs: s.config.PostgresBin,
 		OperatorOnly: s.config.onCluster(), AsRoot: s.NotIsolated != "" && os.Geteuid() == 0,
 	})
 	if err != nil {
-		return api.Errorf(CodeCannotStart, "Ghosty cannot start: %v.", err).Then("Correct --app-postgres-url, then start it again.")
+		return cannotStart("Ghosty cannot start: %v.", err).Then("Correct --app-postgres-url, then start it again.")
 	}
-	s.onStop(s.cluster.Close)
+	s.onStop(s.appPostgres.Close)
 	return nil
 }
 
 func (s *Server) bindData() {
 	s.data = data.New(data.Options{
-		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.cluster, Sites: s.sites, Secrets: s.keeper, Turns: s.member.turns, Disk: diskspace.Guard(s.folder),
+		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.keeper, Turns: s.member.turns, Disk: diskspace.Guard(s.folder),
 	})
 	s.data.Bind(s.Registry)
 	s.sites.Provide(s.data.Provide)

@@ -10,17 +10,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/durable"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/store"
-)
-
-const (
-	// CodeCannotStart is the failure of a server that cannot run as it was set up.
-	CodeCannotStart = api.CodeCannotStart
-	// CodeCheckFailed is the doctor's finding that something is wrong.
-	CodeCheckFailed api.Code = "CHECK_FAILED"
 )
 
 // dataFolder is the absolute path of a server's data.
@@ -52,7 +44,7 @@ type record struct {
 	ListenHTTP string `json:"listen_http,omitempty"`
 	// These tell a backup of a stopped server where its apps' code and databases are.
 	NotIsolated     bool `json:"not_isolated,omitempty"`
-	OperatorCluster bool `json:"operator_cluster,omitempty"`
+	OperatorPostgres bool `json:"operator_postgres,omitempty"`
 	OnCluster       bool `json:"on_kubernetes,omitempty"`
 }
 
@@ -86,7 +78,7 @@ func (d dataFolder) claim() (release func() error, err error) {
 		return nil, d.unwritable(err)
 	}
 	if !locked {
-		return nil, api.Errorf(CodeCannotStart, "Another Ghosty server is already running on the data folder %s.", d).
+		return nil, cannotStart("Another Ghosty server is already running on the data folder %s.", d).
 			Then("Use that one, stop it first, or give this one its own folder with --data.")
 	}
 	return lock.Close, nil
@@ -124,7 +116,7 @@ func (d dataFolder) readRecord() (r record, err error) {
 
 // record describes the server as it is now.
 func (s *Server) record() record {
-	now := record{ID: s.id, Names: s.Names, NotIsolated: s.NotIsolated != "", OperatorCluster: s.config.AppPostgresURL != ""}
+	now := record{ID: s.id, Names: s.Names, NotIsolated: s.NotIsolated != "", OperatorPostgres: s.config.AppPostgresURL != ""}
 	now.OnCluster = s.config.onCluster()
 	if s.main != nil {
 		now.Listen = s.main.Addr().String()

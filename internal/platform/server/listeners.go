@@ -100,7 +100,7 @@ func listenTCP(address, flag string) (net.Listener, error) {
 	if errors.Is(err, os.ErrPermission) {
 		return nil, failure.Then("Ports below 1024 take root. Let systemd open them with ghosty.socket, or choose another address with %s.", flag)
 	}
-	return nil, failure.Then("If another program has that port, stop it. Otherwise choose another address, as in %s 127.0.0.1:7701.", flag)
+	return nil, failure.Then("If another program has that port, stop it. Otherwise choose another address, as in %s 127.0.0.1:7800.", flag)
 }
 
 func boundTo(socket net.Listener) netip.AddrPort {
@@ -158,14 +158,16 @@ func (l *listeners) stopAccepting() {
 }
 
 // drain waits for the requests in flight.
-func (l *listeners) drain() {
-	// Shutdown drops a connection whose request has not arrived yet, and its sender could not tell whether it was carried out.
-	for deadline := time.Now().Add(handoverTime); l.inherited && l.open.Load() > 0 && time.Now().Before(deadline); {
+func (s *Server) drain() {
+	// Shutdown drops a connection whose request has not arrived yet, and its sender could not tell whether it was
+	// carried out. That matters where another process is there to take the next.
+	handsOver := s.inherited || s.config.onCluster()
+	for deadline := time.Now().Add(handoverTime); handsOver && s.open.Load() > 0 && time.Now().Before(deadline); {
 		time.Sleep(5 * time.Millisecond)
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), shutdownGrace)
 	defer cancel()
-	for _, server := range l.servers {
+	for _, server := range s.servers {
 		if server.Shutdown(ctx) != nil {
 			server.Close()
 		}

@@ -141,7 +141,7 @@ func (s *Server) fill(ctx context.Context, options RestoreOptions, manifest back
 		return err
 	}
 	s.onClose(s.runner.Close)
-	if err := s.openCluster(); err != nil {
+	if err := s.openAppPostgres(); err != nil {
 		return err
 	}
 	s.id, s.Names = manifest.ID, manifest.Names
@@ -150,7 +150,7 @@ func (s *Server) fill(ctx context.Context, options RestoreOptions, manifest back
 	}
 	return backup.Target{
 		Store: s.folder.store(s.config.DatabaseURL), Runner: s.runner,
-		Data:  data.New(data.Options{Vault: s.vault, Runner: s.runner, Cluster: s.cluster}),
+		Data:  data.New(data.Options{Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres}),
 		Repos: s.folder.path(reposDir), Toolchains: s.folder.path(toolchainsDir), Certificates: s.folder.path(certificatesDir),
 		KeepDatabases: options.KeepAppDatabases, SkipDatabases: options.SkipDatabases,
 	}.Restore(ctx, archive)

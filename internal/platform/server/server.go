@@ -18,6 +18,17 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
+const (
+	// CodeCannotStart is the failure of a server that cannot run as it was set up.
+	CodeCannotStart = api.CodeCannotStart
+	// CodeCheckFailed is the doctor's finding that something is wrong.
+	CodeCheckFailed api.Code = "CHECK_FAILED"
+)
+
+func cannotStart(format string, args ...any) *api.Error {
+	return api.Errorf(CodeCannotStart, format, args...)
+}
+
 // Server is a platform that is listening.
 type Server struct {
 	Names    hosts.Names

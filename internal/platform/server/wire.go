@@ -54,7 +54,7 @@ type parts struct {
 	// layers are the runner's, held still while a backup runs.
 	layers *backup.Layers
 
-	cluster       *postgres.Cluster
+	appPostgres *postgres.Cluster
 	data          *data.Service
 	notifications *notifications.Service
 
@@ -120,7 +120,7 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 		return err
 	}
 	s.onStop(s.repos.Close)
-	return s.openCluster()
+	return s.openAppPostgres()
 }
 
 func (s *Server) bindFeatures() {

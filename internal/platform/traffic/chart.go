@@ -23,7 +23,7 @@ func (s *Service) getTraffic(ctx context.Context, call *ops.Call, in api.Traffic
 		return api.Traffic{}, err
 	}
 	s.measureMemory(site)
-	minutes, err := s.chart(ctx, site, time.Now(), within(in.Minutes, defaultMinutes, keptMinutes))
+	minutes, err := s.chart(ctx, site, time.Now(), ops.Amount(in.Minutes, defaultMinutes, keptMinutes))
 	return api.Traffic{Minutes: minutes}, err
 }
 

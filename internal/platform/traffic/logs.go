@@ -23,7 +23,7 @@ func (s *Service) getAppLogs(ctx context.Context, call *ops.Call, in api.AppLogs
 	}
 	stream := logs.Output(call.App.ID, in.Preview)
 	query := logs.Query{Paging: in.Paging, Since: since, Grep: in.Grep}
-	patience := time.NewTimer(time.Duration(within(in.WaitSeconds, 0, maxWaitSeconds)) * time.Second)
+	patience := time.NewTimer(time.Duration(ops.Amount(in.WaitSeconds, 0, maxWaitSeconds)) * time.Second)
 	defer patience.Stop()
 	for {
 		changed := s.Logs.Changed(stream)

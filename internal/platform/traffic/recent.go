@@ -122,13 +122,6 @@ func (s *Service) listRequests(ctx context.Context, call *ops.Call, in api.ListR
 		return api.RequestList{}, err
 	}
 	requests, err := s.Recent(ctx, call.App.ID, in.Preview)
-	return api.RequestList{Requests: requests[:within(in.Limit, defaultRecent, len(requests))]}, err
+	return api.RequestList{Requests: requests[:ops.Amount(in.Limit, defaultRecent, len(requests))]}, err
 }
 
-// within returns what a caller asked for, or else the usual, and never more than the limit.
-func within(asked, usual, limit int) int {
-	if asked <= 0 {
-		asked = usual
-	}
-	return min(asked, limit)
-}

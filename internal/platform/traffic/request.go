@@ -42,7 +42,7 @@ func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.Request
 	}
 
 	record := Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path}
-	w := newCapture(redactor, within(in.MaxBytes, defaultAnswer, maxAnswer), cancel)
+	w := newCapture(redactor, ops.Amount(in.MaxBytes, defaultAnswer, maxAnswer), cancel)
 	err = site.Serve(w, r)
 	answer := w.answer()
 	if err != nil {
