@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"net/http"
 	"strings"
 	"testing"
 
@@ -30,4 +31,5 @@ func TestTwoServersGiveTheSameAccountOfAnAppAndCloseItTogether(t *testing.T) {
 	harness.Write(t, dir, mirrorConfig("invited"))
 	first.Owner.OK(dir, "deploy")
 	cut()
+	answerBody(t, http.StatusUnauthorized, beginRequest(t, client.HTTP(), "GET", onSecond(url), nil))
 }

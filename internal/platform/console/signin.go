@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
 )
 
 // enter keeps a session in the browser, and goes on.
@@ -14,11 +15,11 @@ func (v *visit) enter(session api.Session, next string) error {
 	if session.Token != "" {
 		v.setCookie(sessionCookie, session.Token, time.Until(session.ExpiresAt))
 	}
-	return v.redirect(cmp.Or(session.Next, localPath(next)))
+	return v.redirect(cmp.Or(session.Next, hosts.LocalPath(next)))
 }
 
 func showSignIn(v *visit) error {
-	next := localPath(v.query("next"))
+	next := hosts.LocalPath(v.query("next"))
 	if v.caller.SignedIn() && v.failure == nil {
 		return v.redirect(next)
 	}
@@ -45,7 +46,7 @@ func signOut(v *visit) error {
 		}
 	}
 	v.clearCookie(sessionCookie)
-	return v.redirect(localPath(v.field("next")))
+	return v.redirect(hosts.LocalPath(v.field("next")))
 }
 
 // ssoPath starts single sign-on. That accepts a person's invitations, so it never returns to the link of one.
@@ -61,7 +62,7 @@ func startSSO(v *visit) error {
 	if err != nil {
 		return err
 	}
-	v.setCookie(flowCookie, started.Flow+" "+localPath(v.query("next")), 15*time.Minute)
+	v.setCookie(flowCookie, started.Flow+" "+hosts.LocalPath(v.query("next")), 15*time.Minute)
 	return v.redirect(started.URL)
 }
 

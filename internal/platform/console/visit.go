@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -121,12 +120,4 @@ func signInPath(next string) string {
 		return "/sign-in"
 	}
 	return "/sign-in?next=" + url.QueryEscape(next)
-}
-
-// localPath returns next if it is a path of the console, and otherwise the home page. Browsers read \ as /.
-func localPath(next string) string {
-	if _, err := url.Parse(next); err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
-		return "/"
-	}
-	return next
 }

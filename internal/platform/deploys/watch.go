@@ -18,7 +18,7 @@ import (
 
 const (
 	usualListed, maxListed = 20, 200
-	maxWaitSeconds = 30
+	maxWaitSeconds         = 30
 	// tailBytes is how much of a failed deploy's log comes with its failure.
 	tailBytes = 1200
 )

@@ -29,11 +29,3 @@ func TestAMethodThatHoldsAPathIsRefused(t *testing.T) {
 		t.Errorf("got %d", w.Code)
 	}
 }
-
-func TestASignInNeverEndsOnAnotherHost(t *testing.T) {
-	for _, to := range []string{"", "https://example.com", "//example.com", `/\example.com`, "/\t/example.com", "javascript:1"} {
-		if got := localPath(to); got != "/" {
-			t.Errorf("%q gave %q", to, got)
-		}
-	}
-}

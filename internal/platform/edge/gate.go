@@ -7,12 +7,11 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/apps"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -44,7 +43,7 @@ func (e *Edge) sendToConsole(w http.ResponseWriter, r *http.Request, host, to st
 		mark = marks[0]
 	}
 	e.setCookie(w, e.markCookie(mark), mark, markLife)
-	redirect(w, e.Names.Console()+openPath, url.Values{"host": {host}, "mark": {digest(mark)}, "to": {localPath(to)}})
+	redirect(w, e.Names.Console()+openPath, url.Values{"host": {host}, "mark": {digest(mark)}, "to": {hosts.LocalPath(to)}})
 }
 
 func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
@@ -58,7 +57,7 @@ func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
 	}
 
 	query := r.URL.Query()
-	host, to := query.Get("host"), localPath(query.Get("to"))
+	host, to := query.Get("host"), hosts.LocalPath(query.Get("to"))
 	site, allowed := e.Sites.ByHost(host), false
 	if site != nil {
 		_, allowed, err = apps.Visitor(r.Context(), e.DB, site.Route().AppID, caller.Person.ID)
@@ -93,7 +92,7 @@ func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
 
 func (e *Edge) enter(w http.ResponseWriter, r *http.Request, host string) {
 	query := r.URL.Query()
-	to, token := localPath(query.Get("to")), newToken()
+	to, token := hosts.LocalPath(query.Get("to")), newToken()
 	err := store.ErrNotFound
 	if slices.ContainsFunc(e.marks(r), func(mark string) bool { return digest(mark) == query.Get("mark") }) {
 		err = e.DB.RedeemVisit(r.Context(), digest(query.Get("code")), host, query.Get("mark"), digest(token))
@@ -120,14 +119,6 @@ func (e *Edge) marks(r *http.Request) (marks []string) {
 		}
 	}
 	return marks
-}
-
-// localPath returns an address on the same host: the one given, if a browser could take it for no other.
-func localPath(to string) string {
-	if !strings.HasPrefix(to, "/") || strings.HasPrefix(to, "//") || strings.HasPrefix(to, `/\`) || strings.ContainsFunc(to, unicode.IsControl) {
-		return "/"
-	}
-	return to
 }
 
 func (e *Edge) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {

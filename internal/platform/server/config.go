@@ -105,4 +105,3 @@ func (c Config) budget(chosenMB int64, quarters uint64) int64 {
 	}
 	return int64(memory.TotalMemory() / 4 * quarters)
 }
-

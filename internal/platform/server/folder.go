@@ -43,9 +43,9 @@ type record struct {
 	Listen     string `json:"listen"`
 	ListenHTTP string `json:"listen_http,omitempty"`
 	// These tell a backup of a stopped server where its apps' code and databases are.
-	NotIsolated     bool `json:"not_isolated,omitempty"`
+	NotIsolated      bool `json:"not_isolated,omitempty"`
 	OperatorPostgres bool `json:"operator_postgres,omitempty"`
-	OnCluster       bool `json:"on_kubernetes,omitempty"`
+	OnCluster        bool `json:"on_kubernetes,omitempty"`
 }
 
 func (c Config) folder() (dataFolder, error) {

@@ -54,7 +54,7 @@ type parts struct {
 	// layers are the runner's, held still while a backup runs.
 	layers *backup.Layers
 
-	appPostgres *postgres.Cluster
+	appPostgres   *postgres.Cluster
 	data          *data.Service
 	notifications *notifications.Service
 

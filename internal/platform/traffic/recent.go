@@ -124,4 +124,3 @@ func (s *Service) listRequests(ctx context.Context, call *ops.Call, in api.ListR
 	requests, err := s.Recent(ctx, call.App.ID, in.Preview)
 	return api.RequestList{Requests: requests[:ops.Amount(in.Limit, defaultRecent, len(requests))]}, err
 }
-
