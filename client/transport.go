@@ -44,6 +44,9 @@ var HTTP = sync.OnceValue(func() *http.Client {
 	}
 })
 
+// IsLoopback reports whether a host name or an IP address, without a port, is this computer.
+func IsLoopback(host string) bool { return isLocalhost(host) || net.ParseIP(host).IsLoopback() }
+
 func isLocalhost(host string) bool {
 	return strings.HasSuffix("."+strings.TrimSuffix(strings.ToLower(host), "."), ".localhost")
 }

@@ -4,7 +4,6 @@ package process
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"sync"
 	"syscall"
@@ -125,12 +124,8 @@ func ExitCode(err error) int {
 	if !ok {
 		return 1
 	}
-	return stateCode(exit.ProcessState)
-}
-
-func stateCode(state *os.ProcessState) int {
-	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+	if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return 128 + int(status.Signal())
 	}
-	return state.ExitCode()
+	return exit.ExitCode()
 }

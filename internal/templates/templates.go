@@ -1,6 +1,6 @@
 // Package templates holds the starter apps, and the files that teach an assistant about any app.
 //
-// A template is its own folder under files, added to files/shared (and for Node to files/javascript).
+// A template is some of the folders under files, laid over each other.
 // The word starter-app stands for the app's name. A file stored as x.in is written as x,
 // which keeps Go and git from taking it for one of ours.
 package templates
@@ -31,40 +31,31 @@ const Default = "node"
 type Template struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
+	// folders are those under files that it is made of, in order.
+	folders []string
 }
 
 // List returns every template, the default first.
 func List() []Template {
 	return []Template{
-		{"node", "A Node server that renders its pages, with a SQLite database. The default."},
-		{"react", "A React front end built with Vite, an Express API and a SQLite database."},
-		{"static", "Plain HTML, CSS and JavaScript, with no server and no build."},
-		{"go", "A Go server that renders its pages."},
+		{"node", "A Node server that renders its pages, with a SQLite database. The default.", []string{"shared", "javascript", "node"}},
+		{"react", "A React front end built with Vite, an Express API and a SQLite database.", []string{"shared", "javascript", "react"}},
+		{"static", "Plain HTML, CSS and JavaScript, with no server and no build.", []string{"shared", "static"}},
+		{"go", "A Go server that renders its pages.", []string{"shared", "go"}},
 	}
 }
 
 // FS returns the files of a new app. An empty name is the default template.
-func FS(name, appName string) (fs.FS, error) {
-	files, err := render(name, appName)
-	if err != nil {
-		return nil, err
-	}
-	return files, nil
-}
-
-func render(name, appName string) (fstest.MapFS, error) {
+func FS(name, appName string) (fstest.MapFS, error) {
 	name = cmp.Or(strings.ToLower(strings.TrimSpace(name)), Default)
 	var names []string
 	for _, template := range List() {
+		if template.Name == name {
+			return renderFolders(appName, template.folders...)
+		}
 		names = append(names, template.Name)
 	}
-	if !slices.Contains(names, name) {
-		return nil, api.Errorf(api.CodeInvalidInput, "There is no template named %.80q.", name).Then("Choose one of %s.", strings.Join(names, ", "))
-	}
-	if name == "node" || name == "react" {
-		return renderFolders(appName, "shared", "javascript", name)
-	}
-	return renderFolders(appName, "shared", name)
+	return nil, api.Errorf(api.CodeInvalidInput, "There is no template named %.80q.", name).Then("Choose one of %s.", strings.Join(names, ", "))
 }
 
 // renderFolders lays folders over each other. A file that two of them have is the one followed by the other,
@@ -99,7 +90,7 @@ func renderFolders(appName string, folders ...string) (fstest.MapFS, error) {
 
 // Write puts a new app in a folder, which it makes if needed. If any of the app's files exists, it writes none.
 func Write(dir, name, appName string) error {
-	files, err := render(name, appName)
+	files, err := FS(name, appName)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,11 @@
 package profile
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
 )
 
 // ParseServer turns an address as a person types or pastes it into the one spelling that sign-ins and links hold:
@@ -23,15 +23,10 @@ func ParseServer(address string) (string, error) {
 	scheme, host := parsed.Scheme, strings.ToLower(parsed.Host)
 	if scheme == "" {
 		scheme = "https"
-		if isLoopback(strings.ToLower(parsed.Hostname())) {
+		if client.IsLoopback(parsed.Hostname()) {
 			scheme = "http"
 		}
 	}
 	defaultPort := map[string]string{"http": ":80", "https": ":443"}[scheme]
 	return scheme + "://" + strings.TrimSuffix(host, defaultPort), nil
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.HasSuffix("."+host, ".localhost")
 }
