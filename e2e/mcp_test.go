@@ -152,7 +152,7 @@ console.log(lines.join("\n"))
 	}
 }
 
-func TestWhatInitWritesWorksWithoutGhostyOnPath(t *testing.T) {
+func TestWithoutGhostyOnPathItsPathIsPrintedButNeverPutInAnApp(t *testing.T) {
 	t.Parallel()
 	computer, dir := harness.NewComputer(t), t.TempDir()
 	computer.Env = append(computer.Env, "PATH="+t.TempDir())
@@ -163,10 +163,10 @@ func TestWhatInitWritesWorksWithoutGhostyOnPath(t *testing.T) {
 	}
 	computer.Fails(api.CodeFolderNotEmpty, dir, "init", "fresh")
 	computer.Fails(api.CodeInvalidInput, computer.Home, "init", "everything", "--existing")
-	computer.OK(dir, "init", "adopted", "--existing")
+	computer.OK(dir, "init", "adopted", "--existing").Has(t, "notes", "claude mcp add ghosty -- "+harness.Binary(t)+" mcp")
 
 	for _, folder := range []string{made, dir} {
-		if command := gjson.Get(harness.Read(t, folder, ".mcp.json"), "mcpServers.ghosty.command").String(); command != harness.Binary(t) {
+		if command := gjson.Get(harness.Read(t, folder, ".mcp.json"), "mcpServers.ghosty.command").String(); command != "ghosty" {
 			t.Errorf(".mcp.json starts %q", command)
 		}
 	}

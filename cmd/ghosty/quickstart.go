@@ -6,9 +6,6 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
-	"runtime"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,9 +13,9 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/local/cli"
+	"github.com/ghosty/ghosty/internal/local/folder"
 	"github.com/ghosty/ghosty/internal/local/profile"
 	"github.com/ghosty/ghosty/internal/local/workflow"
-	"github.com/ghosty/ghosty/internal/platform/durable"
 	"github.com/ghosty/ghosty/internal/platform/identity"
 	"github.com/ghosty/ghosty/internal/platform/server"
 	"github.com/ghosty/ghosty/internal/terminal"
@@ -76,7 +73,7 @@ func welcome(ctx context.Context, term *terminal.Terminal, platform *server.Serv
 		warning := "Apps run as plain processes, with your own rights and no sandbox: " + platform.NotIsolated + ". Deploy only code you trust."
 		term.Event("warning", map[string]string{"runner": server.RunnerProcess, "message": warning}, warning+"\n")
 	}
-	if err := keepProgram(); err != nil {
+	if err := workflow.KeepProgram(); err != nil {
 		return fmt.Errorf("keep a copy of ghosty: %w", err)
 	}
 	demo, err := platform.Identity.EnsureDemo(ctx)
@@ -161,40 +158,9 @@ func deployStarter(ctx context.Context, env workflow.Env) error {
 		return err
 	}
 	// It holds nothing private, and its address should open before anyone has signed in to the console.
-	path := filepath.Join(env.Dir, appconfig.FileName)
-	config, err := os.ReadFile(path)
-	if err == nil {
-		config, err = appconfig.SetString(config, "access", string(appconfig.AccessPublic))
+	if err := (folder.Folder{Dir: env.Dir}).SetConfig("access", string(appconfig.AccessPublic)); err != nil {
+		return err
 	}
-	if err == nil {
-		err = os.WriteFile(path, config, 0o644)
-	}
-	if err == nil {
-		_, err = env.Deploy(ctx, api.DeployInput{Message: "Starter app"})
-	}
+	_, err = env.Deploy(ctx, api.DeployInput{Message: "Starter app"})
 	return err
-}
-
-// keepProgram copies a program that `go run` built, and will delete, to where workflow.Program looks for it.
-func keepProgram() error {
-	self, err := os.Executable()
-	if err != nil || !strings.Contains(self, "go-build") {
-		return err
-	}
-	home, err := profile.Dir()
-	if err != nil {
-		return err
-	}
-	kept := filepath.Join(home, "bin", "ghosty")
-	if runtime.GOOS == "windows" {
-		kept += ".exe"
-	}
-	program, err := os.ReadFile(self)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
-		return err
-	}
-	return durable.WriteFile(kept, program, 0o755)
 }

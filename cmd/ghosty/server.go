@@ -42,9 +42,8 @@ func serverCommand(term *terminal.Terminal) *cobra.Command {
 	log.flags(cmd.Flags())
 	cmd.AddCommand(
 		linkCommand(term, &config), doctorCommand(term, &config),
-		backupCommand(term, &config), restoreCommand(term, &config), revertCommand(term, &config),
+		backupCommand(term, &config), restoreCommand(term, &config), revertCommand(term, &config), imageCommand(term),
 	)
-	cmd.AddCommand(imageCommand(term))
 	return cmd
 }
 

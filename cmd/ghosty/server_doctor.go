@@ -47,11 +47,7 @@ func doctorCommand(term *terminal.Terminal, config *server.Config) *cobra.Comman
 func showReport(term *terminal.Terminal, report server.Report) {
 	var rows [][]string
 	for _, check := range report.Checks {
-		if check.OK {
-			rows = append(rows, []string{"✓ " + check.Name, check.Detail})
-		} else {
-			rows = append(rows, []string{"✗ " + check.Name, check.Detail}, []string{"", check.Fix})
-		}
+		rows = append(rows, terminal.CheckRows(check.OK, check.Name, check.Detail, check.Fix)...)
 	}
 	term.Table(nil, rows)
 	showRecords(term, report.Records)

@@ -168,6 +168,7 @@ mcpServers:
   tracker: {url: "https://tracker.example.com/mcp", headers: {Authorization: "Bearer ${MODEL_KEY}"}}
 `)
 	agent.expectRefusal("ghosty agent secrets set coder MODEL_KEY")
+	p.Owner.Pipe("\xe9", agent.dir, "agent", "secrets", "set", "coder", "MODEL_KEY").Has(t, "error", "not text")
 	stored := p.Owner.PipeOK(key+"\n", agent.dir, "agent", "secrets", "set", "coder", "MODEL_KEY")
 
 	said := agent.ask(

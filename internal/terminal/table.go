@@ -34,3 +34,20 @@ func When(moment time.Time) string {
 	}
 	return moment.Local().Format(time.DateTime)
 }
+
+// Tick marks something as in order or not.
+func Tick(ok bool) string {
+	if ok {
+		return "✓"
+	}
+	return "✗"
+}
+
+// CheckRows is one check in a table, with its fix below it if it failed.
+func CheckRows(ok bool, name, detail, fix string) [][]string {
+	rows := [][]string{{Tick(ok) + " " + name, detail}}
+	if !ok {
+		rows = append(rows, []string{"", fix})
+	}
+	return rows
+}

@@ -161,7 +161,7 @@ func agentLogsCommand(term *terminal.Terminal) *cobra.Command {
 		Run: func(ctx context.Context, env workflow.Env, args []string) (api.LogPage, error) {
 			in.Name = args[0]
 			if follow {
-				return env.FollowAgentLog(ctx, in, func(line string) { term.Event("log", workflow.Step{Line: line}, line) })
+				return env.FollowAgentLog(ctx, in, showLine(term))
 			}
 			log, err := workflow.Call(ctx, env, api.GetAgentLog, in)
 			return log.LogPage, err
@@ -181,10 +181,7 @@ func removeAgentCommand(term *terminal.Terminal) *cobra.Command {
 		Short:   "Delete an agent, with its conversations and any work it has not shipped",
 		Example: "  ghosty agent rm coder --confirm coder",
 		Flags:   func(flags *pflag.FlagSet) { flags.StringVar(&in.Confirm, "confirm", "", "the agent's `NAME` again") },
-		Run: func(ctx context.Context, env workflow.Env, args []string) (api.AgentRef, error) {
-			in.Name = args[0]
-			return workflow.Call(ctx, env, api.DeleteAgent, in)
-		},
-		Show: func(deleted api.AgentRef) { term.Printf("Deleted %s.", deleted.Name) },
+		Run:     plainly(api.DeleteAgent, &in, &in.Name),
+		Show:    func(deleted api.AgentRef) { term.Printf("Deleted %s.", deleted.Name) },
 	}.build(term)
 }

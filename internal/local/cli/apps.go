@@ -33,7 +33,7 @@ func appsCommand(term *terminal.Terminal) *cobra.Command {
 func stateCommand(term *terminal.Terminal) *cobra.Command {
 	return command[api.AppState]{
 		Use: "state", Short: "Show whether each piece of an app is ready", Example: "  ghosty state\n  ghosty state --app expense-tracker",
-		Run:  func(ctx context.Context, env workflow.Env, _ []string) (api.AppState, error) { return env.State(ctx) },
+		Run:  flow(workflow.Env.State),
 		Show: showState(term),
 	}.build(term)
 }
@@ -43,10 +43,8 @@ func provisionCommand(term *terminal.Terminal) *cobra.Command {
 		Use: "provision", Short: "Make what this folder's app needs, without deploying it",
 		Long:    "Make whatever app.config.json asks for, and tie this folder to its workspace. A deploy does this by itself.",
 		Example: "  ghosty provision\n  ghosty provision --company finance",
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (api.AppState, error) {
-			return env.Provision(ctx)
-		},
-		Show: showState(term),
+		Run:     flow(workflow.Env.Provision),
+		Show:    showState(term),
 	}.build(term)
 }
 
@@ -54,7 +52,7 @@ func showState(term *terminal.Terminal) func(api.AppState) {
 	return func(state api.AppState) {
 		term.Printf("%s, in %s", state.App, terminal.OneLine(state.Workspace))
 		list(term, state.Pieces, "", nil, func(piece api.Piece) []string {
-			return []string{tick(piece.Ready) + " " + piece.Name, workflow.Respell(piece.Detail)}
+			return []string{terminal.Tick(piece.Ready) + " " + piece.Name, workflow.Respell(piece.Detail)}
 		})
 	}
 }

@@ -46,6 +46,7 @@ func initCommand(term *terminal.Terminal) *cobra.Command {
 			if len(made.Files) > 0 {
 				term.Printf("Added or extended: %s.", strings.Join(made.Files, ", "))
 			}
+			advise(term, made.Notes...)
 			showFirstSteps(term, made.Dir)
 		},
 	}.build(term)
@@ -110,7 +111,7 @@ func cloneCommand(term *terminal.Terminal) *cobra.Command {
 func pullCommand(term *terminal.Terminal) *cobra.Command {
 	return command[codesync.Pulled]{
 		Use: "pull", Short: "Merge what others have shipped into this folder", Example: "  ghosty pull",
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (codesync.Pulled, error) { return env.Pull(ctx) },
+		Run: flow(workflow.Env.Pull),
 		Show: func(pulled codesync.Pulled) {
 			if len(pulled.Changed)+len(pulled.Conflicts) == 0 {
 				term.Printf("This folder is up to date.")

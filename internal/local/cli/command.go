@@ -88,11 +88,20 @@ func optional(args []string) string {
 	return args[0]
 }
 
-// plainly is the Run of a command that is one operation, whose input is filled in by flags or empty.
-func plainly[In, Out any](op api.Op[In, Out], in *In) func(context.Context, workflow.Env, []string) (Out, error) {
-	return func(ctx context.Context, env workflow.Env, _ []string) (Out, error) {
+// plainly is the Run of a command that is one operation. Its arguments go into the given fields of the input, in order,
+// and flags may fill in others.
+func plainly[In, Out any](op api.Op[In, Out], in *In, fields ...*string) func(context.Context, workflow.Env, []string) (Out, error) {
+	return func(ctx context.Context, env workflow.Env, args []string) (Out, error) {
+		for i, arg := range args {
+			*fields[i] = arg
+		}
 		return workflow.Call(ctx, env, op, *in)
 	}
+}
+
+// flow is the Run of a command that is a method of workflow.Env with no input.
+func flow[Out any](method func(workflow.Env, context.Context) (Out, error)) func(context.Context, workflow.Env, []string) (Out, error) {
+	return func(ctx context.Context, env workflow.Env, _ []string) (Out, error) { return method(env, ctx) }
 }
 
 // family is a command that only holds others.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -34,9 +35,7 @@ func migrateCommand(term *terminal.Terminal) *cobra.Command {
 		}.build(term),
 		command[workflow.DevReset]{
 			Use: "reset", Short: "Empty your dev database, and fill it again from migrations and seed.sql", Example: "  ghosty migrate reset",
-			Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.DevReset, error) {
-				return env.ResetDevData(ctx)
-			},
+			Run: flow(workflow.Env.ResetDevData),
 			Show: func(workflow.DevReset) {
 				advise(term, "Your dev database is new, and the live app's is untouched. If `ghosty dev` is running, start it again.")
 			},
@@ -65,6 +64,24 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 			if answer.Truncated {
 				term.Notef("There is more than is shown. Narrow the query, or raise --limit.")
 			}
+		},
+	}.build(term)
+}
+
+func tablesCommand(term *terminal.Terminal) *cobra.Command {
+	var in api.DataRef
+	return command[api.TableList]{
+		Use: "tables", Short: "List the tables of the app's database", Example: "  ghosty tables",
+		Flags: func(flags *pflag.FlagSet) { previewFlag(flags, &in.Preview) },
+		Run:   plainly(api.ListTables, &in),
+		Show: func(all api.TableList) {
+			list(term, all.Tables, "The database has no tables.", []string{"TABLE", "ROWS", "COLUMNS"}, func(table api.Table) []string {
+				var columns []string
+				for _, column := range table.Columns {
+					columns = append(columns, column.Name)
+				}
+				return []string{table.Name, fmt.Sprint(table.Rows), strings.Join(columns, ", ")}
+			})
 		},
 	}.build(term)
 }

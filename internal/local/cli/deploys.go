@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
@@ -50,43 +52,6 @@ func showOutcome(term *terminal.Terminal) func(workflow.Outcome) {
 	}
 }
 
-func previewCommand(term *terminal.Terminal) *cobra.Command {
-	var in api.DeployInput
-	cmd := command[workflow.Outcome]{
-		Use: "preview [NAME]", Short: "Put your current work on a private link", Args: takes(0, 1),
-		Long:    "Put this folder, uncommitted changes included, on a private link. The live app is untouched. By default the preview is named after you.",
-		Example: "  ghosty preview\n  ghosty preview new-form\n  ghosty preview list\n  ghosty preview rm new-form",
-		Flags: func(flags *pflag.FlagSet) {
-			flags.BoolVar(&in.CopyLiveData, "copy-live-data", false, "start it with a copy of the live app's data")
-		},
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.Outcome, error) {
-			in.Preview = optional(args)
-			return env.Preview(ctx, in)
-		},
-		Show: showOutcome(term),
-	}.build(term)
-
-	cmd.AddCommand(
-		command[api.PreviewList]{
-			Use: "list", Aliases: []string{"ls"}, Short: "List the app's previews", Example: "  ghosty preview list",
-			Run: plainly(api.ListPreviews, &api.AppRef{}),
-			Show: func(all api.PreviewList) {
-				list(term, all.Previews, "This app has no previews.", []string{"PREVIEW", "STATUS", "EXPIRES", "URL"}, func(p api.Preview) []string {
-					return []string{p.Name, string(p.Status), terminal.When(p.ExpiresAt), p.URL}
-				})
-			},
-		}.build(term),
-		command[api.PreviewList]{
-			Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a preview and its data", Args: takes(1, 1), Example: "  ghosty preview rm new-form",
-			Run: func(ctx context.Context, env workflow.Env, args []string) (api.PreviewList, error) {
-				return workflow.Call(ctx, env, api.RemovePreview, api.PreviewRef{Name: args[0]})
-			},
-			Show: func(api.PreviewList) { term.Printf("The preview is removed.") },
-		}.build(term),
-	)
-	return cmd
-}
-
 func redeployCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.RedeployInput
 	return command[workflow.Outcome]{
@@ -125,23 +90,31 @@ func deploysCommand(term *terminal.Terminal) *cobra.Command {
 		Show: func(page api.DeployList) {
 			header := []string{"DEPLOY", "STATUS", "WHEN", "COMMIT", "BY", "WHAT"}
 			list(term, page.Deploys, "Nothing has been deployed yet. Run `ghosty deploy` in the app's folder.", header, func(d api.Deploy) []string {
-				const shortCommit = 7
-				what := shorten(cmp.Or(d.Message, string(d.Kind)))
-				return []string{d.ID, string(d.Status), terminal.When(d.CreatedAt), d.Commit[:min(len(d.Commit), shortCommit)], d.By, what}
+				const shortCommit, widestMessage = 7, 50
+				what := clip.Marked(cmp.Or(d.Message, string(d.Kind)), widestMessage)
+				return []string{d.ID, string(d.Status), terminal.When(d.CreatedAt), clip.To(d.Commit, shortCommit), d.By, what}
 			})
 		},
 	}.build(term)
 }
 
-func previewFlag(flags *pflag.FlagSet, name *string) {
-	flags.StringVar(name, "preview", "", "a preview's `NAME`, instead of the live app")
-}
-
-// shorten keeps free text from making a table too wide.
-func shorten(text string) string {
-	const widest = 50
-	if runes := []rune(text); len(runes) > widest {
-		return string(runes[:widest-1]) + "…"
-	}
-	return text
+func changesCommand(term *terminal.Terminal) *cobra.Command {
+	return command[workflow.DeployChanges]{
+		Use: "changes [DEPLOY_ID]", Short: "Show what a deploy changed in the code", Args: takes(0, 1),
+		Long:    "Show the difference between a deploy, by default the latest, and the good version before it.",
+		Example: "  ghosty changes",
+		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.DeployChanges, error) {
+			return env.Changes(ctx, optional(args))
+		},
+		Show: func(changes workflow.DeployChanges) {
+			if changes.SinceDeploy != "" {
+				term.Notef("From %s to %s:", changes.SinceDeploy, changes.DeployID)
+			}
+			list(term, changes.Files, "No file changed.", nil, func(file api.FileChange) []string { return []string{string(file.Status), file.Path} })
+			term.Printf("\n%s", strings.TrimSuffix(changes.Patch, "\n"))
+			if changes.Truncated {
+				term.Notef("The difference goes on, and this is its start.")
+			}
+		},
+	}.build(term)
 }

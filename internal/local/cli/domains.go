@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -40,11 +37,10 @@ func domainsCommand(term *terminal.Terminal) *cobra.Command {
 }
 
 func domainCommand[Out any](term *terminal.Terminal, verb, short string, op api.Op[api.DomainRef, Out], show func(Out)) *cobra.Command {
+	var in api.DomainRef
 	return command[Out]{
 		Use: verb + " DOMAIN", Short: short, Args: takes(1, 1), Example: "  ghosty domains " + verb + " shop.example.com",
-		Run: func(ctx context.Context, env workflow.Env, args []string) (Out, error) {
-			return workflow.Call(ctx, env, op, api.DomainRef{Domain: args[0]})
-		},
+		Run:  plainly(op, &in, &in.Domain),
 		Show: show,
 	}.build(term)
 }

@@ -95,9 +95,7 @@ func logoutCommand(term *terminal.Terminal) *cobra.Command {
 	return command[workflow.SignedOut]{
 		Use: "logout", Short: "Sign this computer out, of every workspace unless you name one", Scope: onWorkspace,
 		Example: "  ghosty logout\n  ghosty logout --company finance",
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.SignedOut, error) {
-			return env.Logout(ctx)
-		},
+		Run:     flow(workflow.Env.Logout),
 		Show: func(result workflow.SignedOut) {
 			list(term, result.SignedOut, "This computer was not signed in.", nil, func(who workflow.SignedIn) []string {
 				return []string{fmt.Sprintf("Signed out of %s on %s.", who.Workspace, who.Server)}
@@ -111,9 +109,7 @@ func whoamiCommand(term *terminal.Terminal) *cobra.Command {
 	return command[workflow.Identity]{
 		Use: "whoami", Short: "Show who is signed in and which apps they own", Scope: onWorkspace,
 		Example: "  ghosty whoami",
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.Identity, error) {
-			return env.Whoami(ctx)
-		},
+		Run:     flow(workflow.Env.Whoami),
 		Show: func(who workflow.Identity) {
 			term.Table(nil, [][]string{
 				{"Email", who.Email},
@@ -123,31 +119,4 @@ func whoamiCommand(term *terminal.Terminal) *cobra.Command {
 			})
 		},
 	}.build(term)
-}
-
-func preflightCommand(term *terminal.Terminal) *cobra.Command {
-	return command[workflow.Readiness]{
-		Use: "preflight", Short: "Check this computer, the server, the sign-in and the folder", Scope: onWorkspace,
-		Example: "  ghosty preflight",
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.Readiness, error) {
-			return env.Preflight(ctx)
-		},
-		Show: func(readiness workflow.Readiness) {
-			var rows [][]string
-			for _, check := range readiness.Checks {
-				rows = append(rows, []string{tick(check.OK) + " " + check.Name, check.Detail})
-				if !check.OK {
-					rows = append(rows, []string{"", check.Fix})
-				}
-			}
-			term.Table(nil, rows)
-		},
-	}.build(term)
-}
-
-func tick(ok bool) string {
-	if ok {
-		return "✓"
-	}
-	return "✗"
 }

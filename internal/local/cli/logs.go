@@ -44,17 +44,16 @@ func logsCommand(term *terminal.Terminal) *cobra.Command {
 		Run: func(ctx context.Context, env workflow.Env, _ []string) (logsResult, error) {
 			var page api.LogPage
 			var err error
-			show := func(line string) { term.Event("log", workflow.Step{Line: line}, line) }
 			switch {
 			case requests:
 				recent, err := workflow.Call(ctx, env, api.ListRequests, api.ListRequestsInput{Preview: in.Preview})
 				return logsResult{RequestList: &recent}, err
 			case deployID != "" && follow:
-				page, err = env.FollowDeployLog(ctx, deployID, show)
+				page, err = env.FollowDeployLog(ctx, deployID, showLine(term))
 			case deployID != "":
 				page, err = env.WholeDeployLog(ctx, deployID, in.Cursor)
 			case follow:
-				page, err = env.FollowLogs(ctx, in, show)
+				page, err = env.FollowLogs(ctx, in, showLine(term))
 			default:
 				page, err = workflow.Call(ctx, env, api.GetAppLogs, in)
 			}
@@ -75,6 +74,11 @@ func logsCommand(term *terminal.Terminal) *cobra.Command {
 	return cmd
 }
 
+// showLine prints the lines of a log as they come.
+func showLine(term *terminal.Terminal) func(string) {
+	return func(line string) { term.Event("log", workflow.Step{Line: line}, line) }
+}
+
 func showLog(term *terminal.Terminal, page api.LogPage) {
 	if len(page.Lines) == 0 {
 		term.Notef("No lines.")
@@ -93,28 +97,4 @@ func showRequests(term *terminal.Terminal, requests []api.Request) {
 	list(term, requests, "No recent requests.", []string{"WHEN", "STATUS", "BY", "TOOK", "METHOD", "PATH"}, func(r api.Request) []string {
 		return []string{terminal.When(r.Time), strconv.Itoa(r.Status), r.AnsweredBy, fmt.Sprintf("%d ms", r.Millis), r.Method, r.Path}
 	})
-}
-
-func requestCommand(term *terminal.Terminal) *cobra.Command {
-	in := api.RequestAppInput{MaxBytes: 1 << 20}
-	return command[api.AppAnswer]{
-		Use: "request PATH", Short: "Call an app as yourself, even a private one", Args: takes(1, 1),
-		Example: "  ghosty request /\n  ghosty request /api/items --method POST --body '{\"title\":\"Milk\"}'",
-		Flags: func(flags *pflag.FlagSet) {
-			flags.StringVarP(&in.Method, "method", "X", "", "the HTTP `METHOD` (default GET)")
-			flags.StringVarP(&in.Body, "body", "d", "", "the request's `BODY`")
-			previewFlag(flags, &in.Preview)
-		},
-		Run: func(ctx context.Context, env workflow.Env, args []string) (api.AppAnswer, error) {
-			in.Path = args[0]
-			return workflow.Call(ctx, env, api.RequestApp, in)
-		},
-		Show: func(answer api.AppAnswer) {
-			term.Notef("%s", terminal.OneLine(fmt.Sprintf("Status %d %s %s", answer.Status, answer.ContentType, answer.Location)))
-			term.Printf("%s", strings.TrimSuffix(answer.Body, "\n"))
-			if answer.Truncated {
-				term.Notef("The answer goes on, and this is its start.")
-			}
-		},
-	}.build(term)
 }

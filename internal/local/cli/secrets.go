@@ -39,9 +39,6 @@ func secretsCommand(term *terminal.Terminal) *cobra.Command {
 
 func setSecretCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.SetSecretInput
-	// Whatever is wrong on this command line may be the value itself, so none of it is repeated.
-	notAnArgument := terminal.Usagef("Give one name, and only the flags in this command's help. A secret's value is never an argument, because other programs can read those.").
-		Then("Run `ghosty secrets set NAME` and type the value when asked, or pipe it in.")
 	cmd := command[workflow.SecretOutcome]{
 		Use: "set NAME", Short: "Store a secret, and restart the app with it",
 		Long: `Store a secret. Its value comes from standard input or a hidden prompt, and can never be read back.
@@ -49,12 +46,6 @@ With no value, it changes an existing secret's variable or target, or prints a c
 		Example: `  ghosty secrets set STRIPE_KEY
   ghosty secrets set signing-key --env SIGNING_KEY < key.pem
   ghosty secrets set NPM_TOKEN --target build`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || strings.Contains(args[0], "=") {
-				return notAnArgument
-			}
-			return nil
-		},
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&in.EnvVar, "env", "", "the `VARIABLE` it binds to (default: the name in capitals)")
 			flags.StringVar(&in.Target, "target", "", "`WHERE` it is used: any of live,preview,build (default live)")
@@ -79,7 +70,23 @@ With no value, it changes an existing secret's variable or target, or prints a c
 			advise(term, change.Note)
 		},
 	}.build(term)
-	cmd.SetFlagErrorFunc(func(*cobra.Command, error) error { return notAnArgument })
+	return takesOnlyNames(cmd, 1)
+}
+
+// takesOnlyNames checks the command line of a command that stores a secret.
+// Whatever is wrong on it may be the value itself, so none of it is repeated.
+func takesOnlyNames(cmd *cobra.Command, count int) *cobra.Command {
+	refuse := func(*cobra.Command, error) error {
+		return terminal.Usagef("Give only the names and flags in this command's help. A secret's value is never an argument, because other programs can read those.").
+			Then("Run `%s %s` and type the value when asked, or pipe it in.", cmd.Parent().CommandPath(), cmd.Use)
+	}
+	cmd.SetFlagErrorFunc(refuse)
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) != count || strings.Contains(strings.Join(args, " "), "=") {
+			return refuse(cmd, nil)
+		}
+		return nil
+	}
 	return cmd
 }
 

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/local/workflow"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -47,12 +45,11 @@ func viewersCommand(term *terminal.Terminal) *cobra.Command {
 
 // personCommand is an operation on one person's place in an app.
 func personCommand[Out any](term *terminal.Terminal, family, verb string, op api.Op[api.AppPerson, Out], show func(Out)) *cobra.Command {
+	var in api.AppPerson
 	return command[Out]{
 		Use: verb + " EMAIL", Short: strings.TrimSuffix(op.Summary, "."), Args: takes(1, 1),
 		Example: "  ghosty " + family + " " + verb + " member@example.com",
-		Run: func(ctx context.Context, env workflow.Env, args []string) (Out, error) {
-			return workflow.Call(ctx, env, op, api.AppPerson{Email: args[0]})
-		},
-		Show: show,
+		Run:     plainly(op, &in, &in.Email),
+		Show:    show,
 	}.build(term)
 }

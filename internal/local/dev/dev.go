@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"os"
@@ -32,8 +31,8 @@ type Options struct {
 	Visitor Visitor
 	// Services are the platform's features that the app gets here.
 	Services []Service
-	// Output receives what the app and its tools print.
-	Output io.Writer
+	// Print receives each line that the app and its tools print.
+	Print  func(line string)
 	Report func(Event)
 }
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,6 +47,8 @@ type session struct {
 	events chan dev.Event
 	ended  chan error
 	stop   func()
+	// last is the latest line that was printed.
+	last atomic.Value
 }
 
 func begin(t *testing.T, files map[string]string, services ...dev.Service) *session {
@@ -57,7 +60,7 @@ func begin(t *testing.T, files map[string]string, services ...dev.Service) *sess
 	go func() {
 		defer close(s.ended)
 		s.ended <- dev.Run(ctx, dev.Options{
-			Folder: folder.Folder{Dir: s.dir}, Services: services, Output: t.Output(),
+			Folder: folder.Folder{Dir: s.dir}, Services: services, Print: s.print,
 			Visitor: dev.Visitor{ID: "dev-1", Email: "member@example.com", Name: "member", Role: "member"},
 			Report:  func(event dev.Event) { s.events <- event },
 		})
@@ -69,6 +72,11 @@ func begin(t *testing.T, files map[string]string, services ...dev.Service) *sess
 	}
 	t.Cleanup(s.stop)
 	return s
+}
+
+func (s *session) print(line string) {
+	s.t.Log(line)
+	s.last.Store(line)
 }
 
 func (s *session) write(name, content string) {
@@ -233,5 +241,12 @@ func TestAnAppThatNeverStartsEndsDev(t *testing.T) {
 		if err := <-begin(t, files).ended; api.CodeOf(err) != dev.CodeDevFailed || strings.Contains(err.Error(), "never-shown") {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestLastWordsWithoutALineEndAreShown(t *testing.T) {
+	s := begin(t, map[string]string{"app.config.json": `{"name": "notes", "start": "printf 'no key'; exit 3"}`})
+	if err := <-s.ended; api.CodeOf(err) != dev.CodeDevFailed || s.last.Load() != "no key" {
+		t.Errorf("ended with %v, after printing %q", err, s.last.Load())
 	}
 }

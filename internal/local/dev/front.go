@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -100,10 +101,7 @@ func refuseConnection(w http.ResponseWriter) {
 		Then("Deploy it, or set GHOSTY_CONNECT_URL in .env.local to a stand-in of your own.")))
 }
 
-func isLocal(host string) bool {
-	name := strings.ToLower((&url.URL{Host: host}).Hostname())
-	return net.ParseIP(name).IsLoopback() || strings.HasSuffix("."+name, ".localhost")
-}
+func isLocal(host string) bool { return client.IsLoopback((&url.URL{Host: host}).Hostname()) }
 
 func isLocalOrigin(origin string) bool {
 	parsed, err := url.Parse(origin)

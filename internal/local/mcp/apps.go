@@ -14,10 +14,6 @@ func appTools() []tool {
 		placeArgs
 		appArgs
 	}
-	type personArgs struct {
-		Email string `json:"email"`
-		appArgs
-	}
 	return []tool{
 		define("list_apps", reads, "The workspace's apps, with their addresses and the capabilities each offers.", listApps),
 		define("get_app_state", reads, "Each piece the app needs (repository, service, database, url) and whether it is ready.",
@@ -26,14 +22,11 @@ func appTools() []tool {
 			func(ctx context.Context, env workflow.Env, in provisionArgs) (api.AppState, error) {
 				return in.choose(env).Provision(ctx)
 			}),
-		define("add_collaborator", adds, "Let a workspace member read the app's code and act on it.",
-			func(ctx context.Context, env workflow.Env, in personArgs) (api.CollaboratorList, error) {
-				return workflow.Call(ctx, env, api.AddCollaborator, api.AppPerson{Email: in.Email})
-			}),
-		define("invite_viewer", adds, "Let someone open a private app. Returns the link to send them.",
-			func(ctx context.Context, env workflow.Env, in personArgs) (api.InvitedViewer, error) {
-				return workflow.Call(ctx, env, api.InviteViewer, api.AppPerson{Email: in.Email})
-			}),
+		operation(api.AddCollaborator, "They can then read its code and act on it."),
+		operation(api.InviteViewer, "Returns the link to send them."),
+		operation(api.ListDomains, ""),
+		operation(api.AddDomain, "Admins only, and only a domain that the person names."),
+		operation(api.VerifyDomain, ""),
 		define("delete_app", replaces, "Permanently delete an app and its data, only when the person asks. Its code repository is kept.",
 			func(ctx context.Context, env workflow.Env, in deleteArgs) (api.DeletedApp, error) {
 				env.App = in.App

@@ -2,23 +2,110 @@ package mcp
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
 )
 
-// asDeclared rewrites the arguments that stray from a tool's flat schema but can mean only one thing: app and dir for a
-// tool that has no use for them, a list of targets, and a body that is JSON itself. It leaves the rest to be refused.
-func asDeclared(arguments json.RawMessage, schema *jsonschema.Schema) json.RawMessage {
-	var given map[string]json.RawMessage
-	if json.Unmarshal(arguments, &given) != nil {
-		return arguments
+// locator is an input that says where its flow acts.
+type locator interface{ locate(*workflow.Env) error }
+
+// dirArgs is embedded in the input of a tool about a workspace.
+type dirArgs struct {
+	Dir string `json:"dir,omitempty" jsonschema:"App folder. Default: the current one."`
+}
+
+func (a dirArgs) locate(env *workflow.Env) (err error) {
+	env.Dir, err = env.Path(a.Dir)
+	return err
+}
+
+// appArgs is embedded in the input of a tool about an app.
+type appArgs struct {
+	App string `json:"app,omitempty" jsonschema:"App name, if not the folder's."`
+	dirArgs
+}
+
+func (a appArgs) locate(env *workflow.Env) error {
+	env.App = a.App
+	return a.dirArgs.locate(env)
+}
+
+// previewArgs is embedded in the input of a tool that can look at a preview.
+type previewArgs struct {
+	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
+}
+
+// cursorArgs is embedded in the input of a tool whose result comes in pages.
+type cursorArgs struct {
+	Cursor string `json:"cursor,omitempty" jsonschema:"A cursor from the last result."`
+}
+
+// schemaOf describes a flat struct of strings, numbers and booleans, in which a field without omitempty is required.
+func schemaOf[In any]() *jsonschema.Schema {
+	schema, err := jsonschema.For[In](nil)
+	if err != nil {
+		panic(err)
 	}
-	for _, name := range []string{"app", "dir"} {
+	// Some clients drop every tool on meeting a boolean schema, or an object without properties.
+	schema.AdditionalProperties = nil
+	if schema.Properties == nil {
+		schema.Properties = map[string]*jsonschema.Schema{}
+	}
+	return schema
+}
+
+// decode checks a call's arguments and reads them into each input. An input that is a locator points env at its app.
+// Unlike the SDK's own check, it never repeats an argument: one may be a secret.
+func decode(arguments json.RawMessage, schema *jsonschema.Schema, env *workflow.Env, inputs ...any) error {
+	var given map[string]json.RawMessage
+	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
+		return notTaken(schema)
+	}
+	forgive(given, schema)
+	for name := range given {
 		if schema.Properties[name] == nil {
-			delete(given, name)
+			return notTaken(schema)
 		}
 	}
+	for _, name := range schema.Required {
+		// A missing confirmation is the server's to refuse, like a wrong one.
+		if given[name] == nil && name != "confirm" {
+			return api.Errorf(api.CodeInvalidInput, "The argument %s is missing.", name).Then("Give it a value and call again.")
+		}
+	}
+	for _, in := range inputs {
+		for name, value := range given {
+			argument, _ := json.Marshal(map[string]json.RawMessage{name: value}) // What was just decoded encodes.
+			if json.Unmarshal(argument, in) != nil {
+				return api.Errorf(api.CodeInvalidInput, "The argument %s has the wrong type.", name).Then("Give it as a JSON %s.", schema.Properties[name].Type)
+			}
+		}
+		if place, ok := in.(locator); ok {
+			if err := place.locate(env); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func notTaken(schema *jsonschema.Schema) error {
+	names := strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", ")
+	return api.Errorf(api.CodeInvalidInput, "The call has an argument that this tool does not take.").Then("Give one object, with no keys but these: [%s].", names)
+}
+
+// forgive rewrites the arguments that stray from a tool's flat schema but can mean only one thing: a null, app and dir for
+// a tool that has no use for them, a list of targets, and a body that is JSON itself. It leaves the rest to be refused.
+func forgive(given map[string]json.RawMessage, schema *jsonschema.Schema) {
+	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool {
+		return string(value) == "null" || (name == "app" || name == "dir") && schema.Properties[name] == nil
+	})
 	var targets []string
 	if json.Unmarshal(given["target"], &targets) == nil {
 		given["target"], _ = json.Marshal(strings.Join(targets, ","))
@@ -26,6 +113,4 @@ func asDeclared(arguments json.RawMessage, schema *jsonschema.Schema) json.RawMe
 	if body := string(given["body"]); strings.HasPrefix(body, "{") || strings.HasPrefix(body, "[") {
 		given["body"], _ = json.Marshal(body)
 	}
-	rewritten, _ := json.Marshal(given) // What was just decoded encodes.
-	return rewritten
 }

@@ -22,10 +22,8 @@ func connectionTools() []tool {
 			func(ctx context.Context, env workflow.Env, in connectArgs) (api.Connection, error) {
 				return env.ConnectApp(ctx, api.ConnectInput{TargetApp: in.TargetApp, Capability: in.Capability})
 			}),
-		define("list_routines", reads, "The live app's scheduled routines, with their next time and latest runs.",
-			func(ctx context.Context, env workflow.Env, _ appArgs) (api.RoutineList, error) {
-				return workflow.Call(ctx, env, api.ListRoutines, api.ListRoutinesInput{})
-			}),
+		operation(api.ListConnections, ""),
+		operation(api.ListRoutines, ""),
 		define("run_routine", callsApp, "Run one of the live app's routines now.",
 			func(ctx context.Context, env workflow.Env, in routineArgs) (api.RoutineRun, error) {
 				return env.RunRoutine(ctx, in.Name)

@@ -19,6 +19,12 @@ func dataTools() []tool {
 		previewArgs
 		appArgs
 	}
+	type filesArgs struct {
+		Folder string `json:"folder,omitempty" jsonschema:"Default: the top."`
+		cursorArgs
+		previewArgs
+		appArgs
+	}
 	type restoreArgs struct {
 		SnapshotID string `json:"snapshot_id"`
 		Confirm    string `json:"confirm" jsonschema:"The app's name, only if the person asked for this."`
@@ -33,7 +39,16 @@ func dataTools() []tool {
 			func(ctx context.Context, env workflow.Env, in queryArgs) (api.Rows, error) {
 				return env.Query(ctx, in.Env, api.QueryInput{SQL: in.SQL, DataRef: api.DataRef{Preview: in.Preview}})
 			}),
-		define("list_snapshots", reads, "Snapshots of the live database, taken daily and before migrations.", plainly(api.ListSnapshots)),
+		operation(api.ListTables, "Gives their columns and row counts, and the migrations applied."),
+		define("list_stored_files", reads, "A folder of the app's file storage.",
+			func(ctx context.Context, env workflow.Env, in filesArgs) (api.StoredFileList, error) {
+				return paged(40, func(limit int) (api.StoredFileList, error) {
+					listing := api.ListStoredFilesInput{DataRef: api.DataRef{Preview: in.Preview}, Folder: in.Folder, Cursor: in.Cursor, Limit: limit}
+					return workflow.Call(ctx, env, api.ListStoredFiles, listing)
+				})
+			}),
+		operation(api.ListSnapshots, "One is taken daily, and before each migration."),
+		operation(api.TakeSnapshot, "Do so before a repair that changes live data."),
 		define("restore_snapshot", replaces, "Replace the live database with a snapshot. Owner or admin only.",
 			func(ctx context.Context, env workflow.Env, in restoreArgs) (api.Restored, error) {
 				restore := api.RestoreInput{SnapshotRef: api.SnapshotRef{SnapshotID: in.SnapshotID}, Confirmation: api.Confirmation{Confirm: in.Confirm}}

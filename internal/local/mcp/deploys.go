@@ -11,16 +11,6 @@ type dataLossArgs struct {
 	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" jsonschema:"The app's name, only if the person agreed to drop stored data."`
 }
 
-// previewArgs is embedded in the input of a tool that can look at a preview.
-type previewArgs struct {
-	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
-}
-
-// cursorArgs is embedded in the input of a tool whose result comes in pages.
-type cursorArgs struct {
-	Cursor string `json:"cursor,omitempty" jsonschema:"A cursor from the last result."`
-}
-
 func deployTools() []tool {
 	type deployArgs struct {
 		Message string `json:"message,omitempty" jsonschema:"What changed."`
@@ -34,10 +24,6 @@ func deployTools() []tool {
 	type createPreviewArgs struct {
 		Name         string `json:"name,omitempty" jsonschema:"Default: the person's name."`
 		CopyLiveData bool   `json:"copy_live_data,omitempty"`
-		appArgs
-	}
-	type removePreviewArgs struct {
-		Name string `json:"name"`
 		appArgs
 	}
 	type redeployArgs struct {
@@ -66,11 +52,8 @@ func deployTools() []tool {
 			func(ctx context.Context, env workflow.Env, in createPreviewArgs) (workflow.Outcome, error) {
 				return env.Preview(ctx, api.DeployInput{Preview: in.Name, CopyLiveData: in.CopyLiveData})
 			}),
-		define("list_previews", reads, "The app's previews and when each expires.", plainly(api.ListPreviews)),
-		define("remove_preview", replaces, "Remove a preview and its data.",
-			func(ctx context.Context, env workflow.Env, in removePreviewArgs) (api.PreviewList, error) {
-				return workflow.Call(ctx, env, api.RemovePreview, api.PreviewRef{Name: in.Name})
-			}),
+		operation(api.ListPreviews, ""),
+		operation(api.RemovePreview, ""),
 		define("redeploy_app", replaces, "Rebuild and redeploy the latest shipped code, without the folder's changes.",
 			func(ctx context.Context, env workflow.Env, in redeployArgs) (workflow.Outcome, error) {
 				return env.Redeploy(ctx, api.RedeployInput{ConfirmDataLoss: in.ConfirmDataLoss})
@@ -85,5 +68,40 @@ func deployTools() []tool {
 					return workflow.Call(ctx, env, api.ListDeploys, api.ListDeploysInput{Preview: in.Preview, Cursor: in.Cursor, Limit: limit})
 				})
 			}),
+		define("get_changes", reads, "The files and the diff that a deploy changed since the good version before it.", getChanges),
 	}
+}
+
+type changesArgs struct {
+	DeployID string `json:"deploy_id,omitempty" jsonschema:"Default: the latest."`
+	cursorArgs
+	appArgs
+}
+
+type changesPage struct {
+	workflow.DeployChanges
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// getChanges pages the patch. The files are listed on the first page alone, as far as they leave it room.
+func getChanges(ctx context.Context, env workflow.Env, in changesArgs) (changesPage, error) {
+	const mostFiles = 25
+	offset, err := offsetOf(in.Cursor)
+	if err != nil {
+		return changesPage{}, err
+	}
+	changes, err := env.Changes(ctx, in.DeployID)
+	if err != nil {
+		return changesPage{}, err
+	}
+	changes.Truncated = changes.Truncated || len(changes.Files) > mostFiles
+	changes.Files = changes.Files[:min(len(changes.Files), mostFiles)]
+	if offset > 0 {
+		changes.Files = changes.Files[:0]
+	}
+	return pageOfText(changes.Patch, offset, func(part, next string) changesPage {
+		page := changesPage{changes, next}
+		page.Patch = part
+		return page
+	}), nil
 }

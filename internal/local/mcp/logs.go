@@ -2,12 +2,8 @@ package mcp
 
 import (
 	"context"
-	"net/http"
-	"strconv"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/local/workflow"
 )
 
@@ -25,6 +21,11 @@ func logTools() []tool {
 		appArgs
 	}
 	type requestsArgs struct {
+		previewArgs
+		appArgs
+	}
+	type trafficArgs struct {
+		Minutes int `json:"minutes,omitempty" jsonschema:"How far back. Default 60, at most 1440."`
 		previewArgs
 		appArgs
 	}
@@ -46,44 +47,10 @@ func logTools() []tool {
 			func(ctx context.Context, env workflow.Env, in requestsArgs) (api.RequestList, error) {
 				return workflow.Call(ctx, env, api.ListRequests, api.ListRequestsInput{Preview: in.Preview, Limit: 30})
 			}),
+		define("get_traffic", reads, "Requests, errors, latency and memory for each minute that had requests, newest first.",
+			func(ctx context.Context, env workflow.Env, in trafficArgs) (api.Traffic, error) {
+				return env.Traffic(ctx, api.TrafficInput{Preview: in.Preview, Minutes: in.Minutes})
+			}),
 		define("request_app", callsApp, "Send an HTTP request to the app as the signed-in person. Works on private apps.", requestApp),
 	}
-}
-
-type requestArgs struct {
-	Path   string `json:"path" jsonschema:"Such as /api/items?limit=5."`
-	Method string `json:"method,omitempty" jsonschema:"Default GET."`
-	Body   string `json:"body,omitempty"`
-	cursorArgs
-	previewArgs
-	appArgs
-}
-
-type answerPage struct {
-	api.AppAnswer
-	// NextCursor is an offset into the body. Only a GET has one, since the next page repeats the request.
-	NextCursor string `json:"next_cursor,omitempty"`
-}
-
-func requestApp(ctx context.Context, env workflow.Env, in requestArgs) (answerPage, error) {
-	repeatable := in.Method == "" || strings.EqualFold(in.Method, http.MethodGet)
-	offset, err := strconv.Atoi(in.Cursor)
-	if in.Cursor != "" && (err != nil || offset < 0 || !repeatable) {
-		return answerPage{}, api.Errorf(api.CodeInvalidInput, "That cursor does not belong to this request.").Then("Pass the next_cursor of the same GET request, or none.")
-	}
-	request := api.RequestAppInput{Path: in.Path, Method: in.Method, Body: in.Body, Preview: in.Preview, MaxBytes: offset + 2*pageBytes}
-	answer, err := workflow.Call(ctx, env, api.RequestApp, request)
-	if err != nil {
-		return answerPage{}, err
-	}
-	rest := answer.Body[min(offset, len(answer.Body)):]
-	return paged(pageBytes, func(size int) (answerPage, error) {
-		page := answerPage{AppAnswer: answer}
-		page.Body = clip.To(rest, size)
-		page.Truncated = answer.Truncated || len(page.Body) < len(rest)
-		if page.Truncated && repeatable && page.Body != "" {
-			page.NextCursor = strconv.Itoa(offset + len(page.Body))
-		}
-		return page, nil
-	})
 }

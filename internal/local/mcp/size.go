@@ -2,12 +2,16 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
@@ -54,6 +58,28 @@ func pageByName[Item any](key string, items []Item, name func(Item) string, curs
 		return map[string]any{key: items[:size], "next_cursor": name(items[size-1])}, nil
 	})
 	return page
+}
+
+// offsetOf reads the cursor of a text that comes in pages.
+func offsetOf(cursor string) (int, error) {
+	offset, err := strconv.ParseUint(cmp.Or(cursor, "0"), 10, 30)
+	if err != nil {
+		return 0, api.Errorf(api.CodeInvalidInput, "That cursor does not belong to this call.").Then("Pass the next_cursor of the page before, or none.")
+	}
+	return int(offset), nil
+}
+
+// pageOfText returns the page that holds the most of a text from offset on. Next is the cursor of the rest, or "" at the end.
+func pageOfText[Page any](text string, offset int, page func(part, next string) Page) Page {
+	rest := text[min(offset, len(text)):]
+	fitting, _ := paged(pageBytes, func(size int) (Page, error) {
+		part := clip.To(rest, max(size, utf8.UTFMax))
+		if len(part) >= len(rest) {
+			return page(part, ""), nil
+		}
+		return page(part, strconv.Itoa(offset+len(part))), nil
+	})
+	return fitting
 }
 
 // fit is the last resort for a result that is too large: it cuts the largest list or text until all fits, and says so.

@@ -1,12 +1,9 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,98 +34,47 @@ type tool struct {
 	run         func(ctx context.Context, env workflow.Env, arguments json.RawMessage) (any, error)
 }
 
-// define makes a tool. In is a flat struct of strings, numbers and booleans, in which a field without omitempty is required.
-// Out is the result, cut to size if need be.
-func define[In, Out any](name string, does effect, description string, run func(context.Context, workflow.Env, In) (Out, error)) tool {
-	schema, err := jsonschema.For[In](nil)
-	if err != nil {
-		panic(err)
-	}
-	// Some clients drop every tool on meeting a boolean schema, or an object without properties.
-	schema.AdditionalProperties = nil
-	if schema.Properties == nil {
-		schema.Properties = map[string]*jsonschema.Schema{}
-	}
-	hints := &sdk.ToolAnnotations{ReadOnlyHint: does == reads, IdempotentHint: does == reads, OpenWorldHint: new(does == callsApp)}
-	if does != reads {
-		hints.DestructiveHint = new(does != adds)
-	}
+// operation makes a tool of one operation on an app. Its name, effect, description and arguments are the operation's own,
+// and advice, which may be empty, adds to the description.
+func operation[In, Out any](op api.Op[In, Out], advice string) tool {
+	schema := schemaOf[In]()
+	delete(schema.Properties, "app_id")
+	maps.Copy(schema.Properties, schemaOf[appArgs]().Properties)
+	schema.PropertyOrder = nil
+	does := map[api.Effect]effect{api.Read: reads, api.Write: adds, api.Destructive: replaces}[op.Effect]
 	return tool{
-		declaration: &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints},
+		declaration: declare(op.Name, does, strings.TrimSpace(op.Summary+" "+advice), schema),
 		run: func(ctx context.Context, env workflow.Env, arguments json.RawMessage) (any, error) {
 			var in In
-			if err := decode(arguments, schema, &in); err != nil {
+			if err := decode(arguments, schema, &env, &in, &appArgs{}); err != nil {
 				return nil, err
 			}
-			if located, ok := any(in).(locator); ok {
-				if err := located.locate(&env); err != nil {
-					return nil, err
-				}
-			}
-			return run(ctx, env, in)
+			return workflow.Call(ctx, env, op, in)
 		},
 	}
 }
 
-// plainly is the flow of a tool that is one operation with no input but its app.
-func plainly[Out any](op api.Op[api.AppRef, Out]) func(context.Context, workflow.Env, appArgs) (Out, error) {
-	return func(ctx context.Context, env workflow.Env, _ appArgs) (Out, error) {
-		return workflow.Call(ctx, env, op, api.AppRef{})
+// define makes a tool of a flow. Out is the result, cut to size if need be.
+func define[In, Out any](name string, does effect, description string, flow func(context.Context, workflow.Env, In) (Out, error)) tool {
+	schema := schemaOf[In]()
+	return tool{
+		declaration: declare(name, does, description, schema),
+		run: func(ctx context.Context, env workflow.Env, arguments json.RawMessage) (any, error) {
+			var in In
+			if err := decode(arguments, schema, &env, &in); err != nil {
+				return nil, err
+			}
+			return flow(ctx, env, in)
+		},
 	}
 }
 
-// locator is an input that says where its flow acts.
-type locator interface{ locate(*workflow.Env) error }
-
-// dirArgs is embedded in the input of a tool about a workspace.
-type dirArgs struct {
-	Dir string `json:"dir,omitempty" jsonschema:"App folder. Default: the current one."`
-}
-
-func (a dirArgs) locate(env *workflow.Env) (err error) {
-	env.Dir, err = env.Path(a.Dir)
-	return err
-}
-
-// appArgs is embedded in the input of a tool about an app.
-type appArgs struct {
-	App string `json:"app,omitempty" jsonschema:"App name, if not the folder's."`
-	dirArgs
-}
-
-func (a appArgs) locate(env *workflow.Env) error {
-	env.App = a.App
-	return a.dirArgs.locate(env)
-}
-
-// decode checks and reads a call's arguments. Unlike the SDK's own check, it never repeats them: one may be a secret.
-func decode(arguments json.RawMessage, schema *jsonschema.Schema, in any) error {
-	if len(arguments) == 0 {
-		arguments = json.RawMessage("{}")
+func declare(name string, does effect, description string, schema *jsonschema.Schema) *sdk.Tool {
+	hints := &sdk.ToolAnnotations{ReadOnlyHint: does == reads, IdempotentHint: does == reads, OpenWorldHint: new(does == callsApp)}
+	if does != reads {
+		hints.DestructiveHint = new(does != adds)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(asDeclared(arguments, schema)))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(in)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		name := mismatch.Field[strings.LastIndex(mismatch.Field, ".")+1:]
-		if property := schema.Properties[name]; property != nil {
-			return api.Errorf(api.CodeInvalidInput, "The argument %s has the wrong type.", name).Then("Give it as a JSON %s.", property.Type)
-		}
-	}
-	if err != nil {
-		names := strings.Join(slices.Sorted(maps.Keys(schema.Properties)), ", ")
-		return api.Errorf(api.CodeInvalidInput, "The call has an argument that this tool does not take.").Then("Give one object, with no keys but these: [%s].", names)
-	}
-
-	var given map[string]any
-	json.Unmarshal(arguments, &given)
-	for _, name := range schema.Required {
-		// A missing confirmation is the server's to refuse, like a wrong one.
-		if given[name] == nil && name != "confirm" {
-			return api.Errorf(api.CodeInvalidInput, "The argument %s is missing.", name).Then("Give it a value and call again.")
-		}
-	}
-	return nil
+	return &sdk.Tool{Name: name, Description: description, InputSchema: schema, Annotations: hints}
 }
 
 func (s *server) handler(t tool) sdk.ToolHandler {

@@ -91,9 +91,7 @@ func (e Env) Clone(ctx context.Context, dir string) (Cloned, error) {
 	if err := (folder.Folder{Dir: dir}).SetLink(linkToRepository(t, repo)); err != nil {
 		return Cloned{}, err
 	}
-	if note := checkRegistration(dir); note != "" {
-		cloned.Notes = append(cloned.Notes, note)
-	}
+	cloned.Notes = append(cloned.Notes, notesOffPath()...)
 	return Cloned{Cloned: cloned, App: repo.App, Workspace: repo.Workspace}, nil
 }
 

@@ -29,7 +29,7 @@ func (e Env) CreateMigration(ctx context.Context, name, sql string) (NewMigratio
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	data, err := e.DevData(ctx, false)
+	data, err := e.devData(ctx, false)
 	if err != nil {
 		return NewMigration{}, err
 	}
@@ -54,7 +54,7 @@ type DevReset struct {
 func (e Env) ResetDevData(ctx context.Context) (DevReset, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	data, err := e.DevData(ctx, true)
+	data, err := e.devData(ctx, true)
 	if err != nil || data.OwnTool { // The app's own tool fills it at the next `ghosty dev`.
 		return DevReset{Applied: []string{}}, err
 	}
@@ -72,7 +72,7 @@ func (e Env) Query(ctx context.Context, where string, in api.QueryInput) (api.Ro
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	data, err := e.DevData(ctx, false)
+	data, err := e.devData(ctx, false)
 	if err == nil && data.OwnTool {
 		_, err = data.Apply(ctx, migrate.Plan{}) // This only makes a file that is not there yet.
 	} else if err == nil {
@@ -85,9 +85,9 @@ func (e Env) Query(ctx context.Context, where string, in api.QueryInput) (api.Ro
 	return rows, migrate.Explain(api.CodeQueryFailed, err)
 }
 
-// DevData opens the builder's own database for the folder's app, until ctx ends. With reset it is a new, empty one.
+// devData opens the builder's own database for the folder's app, until ctx ends. With reset it is a new, empty one.
 // SQLite needs no sign-in.
-func (e Env) DevData(ctx context.Context, reset bool) (data devdata.Data, err error) {
+func (e Env) devData(ctx context.Context, reset bool) (data devdata.Data, err error) {
 	here, err := e.ownFolder()
 	if err != nil {
 		return data, err

@@ -98,13 +98,3 @@ func appRef(in any) *api.AppRef {
 	}
 	return nil
 }
-
-// pause waits for a while, or fails as soon as ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}

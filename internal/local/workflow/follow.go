@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/terminal"
@@ -97,47 +96,4 @@ func lostSight(id string, err error) error {
 		failure.Then("The platform had accepted the deploy %s, and finishes it. `ghosty deploys` (or list_deploys) shows how it ends.", id)
 	}
 	return failure
-}
-
-// persist repeats a call that is safe to repeat for as long as a restart of the server may take.
-func persist[Out any](ctx context.Context, e Env, call func() (Out, error)) (Out, error) {
-	const patience, longestPause = 2 * time.Minute, 2 * time.Second
-	var giveUp time.Time
-	for delay := 100 * time.Millisecond; ; delay = min(2*delay, longestPause) {
-		out, err := call()
-		if code := api.CodeOf(err); code != api.CodeServerUnreachable && code != api.CodeRateLimited {
-			return out, err
-		}
-		if giveUp.IsZero() {
-			giveUp = time.Now().Add(patience)
-			e.report(Step{Doing: "Waiting for the server to answer again"})
-		} else if time.Now().After(giveUp) {
-			return out, err
-		}
-		if err := pause(ctx, delay); err != nil {
-			return out, err
-		}
-	}
-}
-
-// Redeploy builds and deploys the latest shipped code again.
-func (e Env) Redeploy(ctx context.Context, in api.RedeployInput) (Outcome, error) {
-	return startAndFollow(ctx, e, api.RedeployApp, in)
-}
-
-// Rollback puts an earlier good version back.
-func (e Env) Rollback(ctx context.Context, in api.RollbackInput) (Outcome, error) {
-	return startAndFollow(ctx, e, api.RollbackApp, in)
-}
-
-func startAndFollow[In any](ctx context.Context, e Env, op api.Op[In, api.Deploy], in In) (Outcome, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
-	deploy, err := On(ctx, t, op, in)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return e.Follow(ctx, t, deploy)
 }

@@ -33,6 +33,7 @@ type Initialized struct {
 	Template string `json:"template,omitempty"`
 	// Files lists what was written beside existing code.
 	Files []string `json:"files,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // TemplateList is the starter apps.
@@ -68,7 +69,7 @@ func (e Env) Init(ctx context.Context, in InitInput) (Initialized, error) {
 	if err := templates.Write(dir, template, in.Name); err != nil {
 		return Initialized{}, err
 	}
-	return Initialized{App: in.Name, Dir: dir, Template: template}, pointRegistrationHere(dir)
+	return Initialized{App: in.Name, Dir: dir, Template: template, Notes: notesOffPath()}, nil
 }
 
 func adopt(dir string, in InitInput) (Initialized, error) {
@@ -92,10 +93,7 @@ func adopt(dir string, in InitInput) (Initialized, error) {
 	if err != nil {
 		return Initialized{}, fmt.Errorf("adopt %s: %w", dir, err)
 	}
-	if slices.Contains(files, registrationFile) {
-		err = pointRegistrationHere(dir)
-	}
-	return Initialized{App: in.Name, Dir: dir, Files: files}, err
+	return Initialized{App: in.Name, Dir: dir, Files: files, Notes: notesOffPath()}, nil
 }
 
 func isFolder(path string) bool {

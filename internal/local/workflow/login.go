@@ -157,12 +157,6 @@ func keep(ctx context.Context, server string, grant api.Grant) (SignedIn, error)
 	return signedIn(granted), err
 }
 
-// signOut ends a sign-in on its server.
-func signOut(ctx context.Context, p profile.Profile) error {
-	_, err := client.Call(ctx, &client.Client{Server: p.Server, Token: p.Token}, api.SignOut, api.None{})
-	return err
-}
-
 // FinishSignIn waits until the saved request is decided or ctx ends, and keeps the sign-in if it was approved.
 func FinishSignIn(ctx context.Context) {
 	for pause(ctx, time.Second) == nil {
@@ -208,58 +202,3 @@ func collectPending(ctx context.Context) (granted *profile.Profile, why error) {
 	}
 	return granted, why
 }
-
-// SignedOut lists the sign-ins that a logout ended.
-type SignedOut struct {
-	SignedOut []SignedIn `json:"signed_out"`
-	Note      string     `json:"note,omitempty"`
-}
-
-// Logout ends this computer's sign-ins, here and on their servers: all of them, or those that Env picks.
-func (e Env) Logout(ctx context.Context) (SignedOut, error) {
-	result := SignedOut{SignedOut: []SignedIn{}}
-	server, err := e.chosenServer()
-	if err != nil {
-		return result, err
-	}
-	var ended []profile.Profile
-	err = profile.Update(func(saved *profile.File) error {
-		saved.Pending = nil
-		saved.Profiles = slices.DeleteFunc(saved.Profiles, func(p profile.Profile) bool {
-			if e.wants(p, server) {
-				ended = append(ended, p)
-			}
-			return e.wants(p, server)
-		})
-		return nil
-	})
-	if err != nil {
-		return result, err
-	}
-	for _, p := range ended {
-		result.SignedOut = append(result.SignedOut, signedIn(p))
-		if err := signOut(ctx, p); err != nil && api.CodeOf(err) != api.CodeNotSignedIn {
-			result.Note = p.Server + " could not be told. Revoke this computer there, under Settings → Signed-in devices."
-		}
-	}
-	return result, nil
-}
-
-// Identity is who is signed in, and where.
-type Identity struct {
-	api.Identity
-	Server string `json:"server"`
-}
-
-// Whoami tells which sign-in a command would use here.
-func (e Env) Whoami(ctx context.Context) (Identity, error) {
-	t, err := e.Connect(ctx)
-	if err != nil {
-		return Identity{}, err
-	}
-	who, err := On(ctx, t, api.Whoami, api.None{})
-	return Identity{Identity: who, Server: t.Client.Server}, err
-}
-
-// Email is the address of the person who is signed in, or "" for a token.
-func (t *Target) Email() string { return t.signIn.Email }

@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/ghosty/ghosty/api"
 )
@@ -61,4 +62,12 @@ func (e Env) FollowLogs(ctx context.Context, in api.AppLogsInput, each func(line
 		err = nil // That is how following ends.
 	}
 	return api.LogPage{Lines: []string{}, NextCursor: in.Cursor}, err
+}
+
+// Traffic returns the minutes in which an app had requests, newest first.
+func (e Env) Traffic(ctx context.Context, in api.TrafficInput) (api.Traffic, error) {
+	traffic, err := Call(ctx, e, api.GetTraffic, in)
+	traffic.Minutes = slices.DeleteFunc(traffic.Minutes, func(minute api.TrafficMinute) bool { return minute.Requests == 0 })
+	slices.Reverse(traffic.Minutes)
+	return traffic, err
 }

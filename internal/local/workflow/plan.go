@@ -2,17 +2,37 @@ package workflow
 
 import (
 	"context"
+	"errors"
 
-	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/local/codesync"
 )
 
-// Plan tells how the platform would build a folder, from only the files that a deploy would send.
-func Plan(ctx context.Context, dir string, config appconfig.Config) (*buildplan.Plan, error) {
+// CodeCannotBuild is a folder that holds no app that Ghosty can build.
+const CodeCannotBuild api.Code = "CANNOT_BUILD"
+
+// Plan tells how the platform would build the app that the caller is in, or else the caller's folder itself.
+// It looks only at the files that a deploy would send.
+func (e Env) Plan(ctx context.Context) (*buildplan.Plan, error) {
+	here, err := e.locate()
+	if err != nil {
+		return nil, err
+	}
+	dir, err := e.Path("")
+	if here.folder != nil {
+		dir, err = here.folder.Dir, here.problem
+	}
+	if err != nil {
+		return nil, err
+	}
 	files, err := codesync.Shipped(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	return buildplan.Detect(files, config)
+	plan, err := buildplan.Detect(files, here.config)
+	if refusal, ok := errors.AsType[*buildplan.Error](err); ok {
+		return nil, &api.Error{Code: CodeCannotBuild, Message: refusal.Problem, Next: refusal.Fix}
+	}
+	return plan, err
 }

@@ -3,7 +3,6 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
-	"github.com/ghosty/ghosty/internal/buildplan"
 )
 
 // Check is one thing that preflight looked at.
@@ -98,10 +96,7 @@ func (e Env) checkFolder(ctx context.Context) Check {
 	if err = cmp.Or(err, here.problem, here.consistent()); err != nil {
 		return checked(name, "", err)
 	}
-	plan, err := Plan(ctx, here.folder.Dir, here.config)
-	if refusal, ok := errors.AsType[*buildplan.Error](err); ok {
-		return Check{Name: name, Detail: refusal.Problem, Fix: refusal.Fix}
-	}
+	plan, err := e.Plan(ctx)
 	if err != nil {
 		return checked(name, "", err)
 	}

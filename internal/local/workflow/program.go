@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/natefinch/atomic"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/profile"
 	"github.com/ghosty/ghosty/internal/terminal"
@@ -22,13 +24,56 @@ func Program() string {
 	if err != nil {
 		return "ghosty"
 	}
-	// What `go run` builds is soon deleted, so quickstart leaves a copy.
-	if dir, err := profile.Dir(); err == nil && strings.Contains(self, "go-build") {
-		if kept, err := exec.LookPath(filepath.Join(dir, "bin", "ghosty")); err == nil {
+	if kept, err := keptProgram(); err == nil && builtByGoRun(self) {
+		if _, err := os.Stat(kept); err == nil {
 			return kept
 		}
 	}
 	return self
+}
+
+// KeepProgram copies a program that `go run` built, and will delete, to where Program looks for it.
+func KeepProgram() error {
+	self, err := os.Executable()
+	if err != nil || !builtByGoRun(self) {
+		return err
+	}
+	kept, err := keptProgram()
+	if err != nil {
+		return err
+	}
+	program, err := os.Open(self)
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	if err := os.MkdirAll(filepath.Dir(kept), 0o700); err != nil {
+		return err
+	}
+	if err := atomic.WriteFile(kept, program); err != nil {
+		return err
+	}
+	return os.Chmod(kept, 0o755)
+}
+
+func builtByGoRun(program string) bool { return strings.Contains(program, "go-build") }
+
+func keptProgram() (string, error) {
+	dir, err := profile.Dir()
+	if runtime.GOOS == "windows" {
+		return filepath.Join(dir, "bin", "ghosty.exe"), err
+	}
+	return filepath.Join(dir, "bin", "ghosty"), err
+}
+
+// notesOffPath says how to give an assistant the tools in a new app folder, where ghosty is not on PATH.
+// The folder's .mcp.json goes to every collaborator, so it never holds a path of this computer.
+func notesOffPath() []string {
+	if onPath() {
+		return nil
+	}
+	return []string{"The folder's .mcp.json starts ghosty from PATH, which does not have it here. Until it does, " +
+		"give Claude Code the tools by running this in the folder: `claude mcp add ghosty -- " + ShellWord(Program()) + " mcp`"}
 }
 
 var onPath = sync.OnceValue(func() bool {

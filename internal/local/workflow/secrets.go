@@ -18,11 +18,8 @@ type SecretOutcome struct {
 
 // SetSecret stores a secret, making the folder's app first if need be, and waits until the live app has it.
 func (e Env) SetSecret(ctx context.Context, in api.SetSecretInput) (SecretOutcome, error) {
-	if len(in.Value) > api.MaxSecret {
-		return SecretOutcome{}, api.Errorf(api.CodeTooLarge, "The value is larger than a secret's limit of %d KB.", api.MaxSecret>>10).Then("Check that it is the right value.")
-	}
-	if !utf8.ValidString(in.Value) {
-		return SecretOutcome{}, api.Errorf(api.CodeInvalidInput, "The value is not text, and a variable can only hold text.").Then("Store it as base64, and decode it in the app.")
+	if err := checkSecret(in.Value); err != nil {
+		return SecretOutcome{}, err
 	}
 	t, err := e.Target(ctx)
 	if err != nil {
@@ -33,6 +30,29 @@ func (e Env) SetSecret(ctx context.Context, in api.SetSecretInput) (SecretOutcom
 		return SecretOutcome{}, err
 	}
 	return e.awaitRestart(ctx, t, change, "stored")
+}
+
+// SetAgentSecret stores one of an agent's secrets.
+func (e Env) SetAgentSecret(ctx context.Context, in api.SetAgentSecretInput) (api.Agent, error) {
+	if in.Value == "" {
+		return api.Agent{}, api.Errorf(api.CodeInvalidInput, "No value was given, so nothing was stored.").
+			Then("Run `ghosty agent secrets set AGENT NAME` and type the value when asked, or pipe it in.")
+	}
+	if err := checkSecret(in.Value); err != nil {
+		return api.Agent{}, err
+	}
+	return Call(ctx, e, api.SetAgentSecret, in)
+}
+
+// checkSecret refuses a value that would not arrive as it is: JSON replaces bytes that are not text.
+func checkSecret(value string) error {
+	if len(value) > api.MaxSecret {
+		return api.Errorf(api.CodeTooLarge, "The value is larger than a secret's limit of %d KB.", api.MaxSecret>>10).Then("Check that it is the right value.")
+	}
+	if !utf8.ValidString(value) {
+		return api.Errorf(api.CodeInvalidInput, "The value is not text, and a variable can only hold text.").Then("Store it as base64, and decode it where it is used.")
+	}
+	return nil
 }
 
 // RemoveSecret removes a secret, and waits until the live app runs without it.

@@ -1,0 +1,49 @@
+package mcp
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+)
+
+type requestArgs struct {
+	Path   string `json:"path" jsonschema:"Such as /api/items?limit=5."`
+	Method string `json:"method,omitempty" jsonschema:"Default GET."`
+	Body   string `json:"body,omitempty"`
+	cursorArgs
+	previewArgs
+	appArgs
+}
+
+type answerPage struct {
+	api.AppAnswer
+	// NextCursor is an offset into the body. Only a GET has one, since the next page repeats the request.
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+func requestApp(ctx context.Context, env workflow.Env, in requestArgs) (answerPage, error) {
+	repeatable := in.Method == "" || strings.EqualFold(in.Method, http.MethodGet)
+	if in.Cursor != "" && !repeatable {
+		return answerPage{}, api.Errorf(api.CodeInvalidInput, "Only a GET comes in pages, since each page repeats the request.").Then("Call again without cursor.")
+	}
+	offset, err := offsetOf(in.Cursor)
+	if err != nil {
+		return answerPage{}, err
+	}
+	request := api.RequestAppInput{Path: in.Path, Method: in.Method, Body: in.Body, Preview: in.Preview, MaxBytes: offset + 2*pageBytes}
+	answer, err := workflow.Call(ctx, env, api.RequestApp, request)
+	if err != nil {
+		return answerPage{}, err
+	}
+	return pageOfText(answer.Body, offset, func(part, next string) answerPage {
+		page := answerPage{AppAnswer: answer}
+		page.Body, page.Truncated = part, answer.Truncated || next != ""
+		if repeatable {
+			page.NextCursor = next
+		}
+		return page
+	}), nil
+}

@@ -1,0 +1,68 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/local/dev"
+	"github.com/ghosty/ghosty/internal/local/devdata"
+	"github.com/ghosty/ghosty/internal/local/folder"
+)
+
+// Dev runs the folder's app on this computer until ctx ends, with the builder's own data.
+// It fills in the options' folder and services, and what they lack of the visitor.
+func (e Env) Dev(ctx context.Context, options dev.Options) error {
+	app, err := folder.Find(e.Dir)
+	if err != nil {
+		return err
+	}
+	config, err := app.Config()
+	if err != nil {
+		return err
+	}
+	// A PostgreSQL dev database belongs to an app. Making that writes to the config, which would restart a run that had begun.
+	if config.Database == appconfig.Postgres && config.Workspace == "" {
+		if _, err := e.Provision(ctx); err != nil {
+			return err
+		}
+	}
+	email := options.Visitor.Email
+	if t, err := e.Connect(ctx); err == nil {
+		email = cmp.Or(email, t.signIn.Email)
+	}
+	email = cmp.Or(email, "you@example.com")
+	name, _, _ := strings.Cut(email, "@")
+
+	options.Visitor = dev.Visitor{ID: "dev-" + name, Email: email, Name: name, Role: options.Visitor.Role}
+	options.Folder, options.Services = app, []dev.Service{e.devDatabase, devFiles}
+	return dev.Run(ctx, options)
+}
+
+// devDatabase gives the app the builder's own database, migrated and seeded.
+func (e Env) devDatabase(ctx context.Context, app dev.App) ([]string, error) {
+	if app.Config.Database == "" {
+		return nil, nil
+	}
+	data, err := e.devData(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	if data.OwnTool {
+		if err := app.Run(ctx, "migration", app.Plan.Migrate, data.Env()); err != nil {
+			return nil, err
+		}
+	}
+	_, err = data.Update(ctx)
+	return data.Env(), err
+}
+
+// devFiles gives the app a folder in place of file storage.
+func devFiles(_ context.Context, app dev.App) ([]string, error) {
+	if !app.Config.FileStorage {
+		return nil, nil
+	}
+	dir, err := devdata.Files(app.Folder)
+	return []string{"GHOSTY_FILES_DIR=" + dir}, err
+}
