@@ -43,7 +43,7 @@ func (t *taking) copyLayer(ctx context.Context, app, layer string, deletions []s
 	}
 	defer files.Close()
 	section := path.Join(layersSection, app, layer)
-	err = t.copyTree(section, files, nil, func(name string, cause error) { t.omit(app, fmt.Sprintf("The built file %.200q", name), cause) })
+	err = t.copyTree(section, files, t.copy, nil, func(name string, cause error) { t.omit(app, fmt.Sprintf("The built file %.200q", name), cause) })
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(deletions))) {
 		if err == nil {
 			err = t.deletion(section + "/" + name)

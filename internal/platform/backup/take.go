@@ -43,6 +43,8 @@ type Source struct {
 	Certificates string
 	// DiskSize bounds each volume and layer. Files full of holes can claim more, and would keep a backup from ever ending.
 	DiskSize int64
+	// OnCluster says that processes may run on other machines.
+	OnCluster bool
 }
 
 // taking is one backup under way.
@@ -260,13 +262,20 @@ func (t *taking) copyVolume(ctx context.Context, owner, volume string) error {
 	}
 	defer files.Close()
 	wanted := func(name string) bool { return !data.IsScratch(volume, name) }
-	return t.copyTree(path.Join(volumesSection, owner, volume), files, wanted, func(name string, cause error) {
+	copyFile := t.copy
+	if !data.IsManaged(owner, volume) {
+		copyFile = (&volumeCopier{taking: t, ctx: ctx, owner: owner, volume: volume, covered: map[string]bool{}}).copyFile
+	}
+	return t.copyTree(path.Join(volumesSection, owner, volume), files, copyFile, wanted, func(name string, cause error) {
 		t.omit(owner, fmt.Sprintf("The file %.200q", name), cause)
 	})
 }
 
+// fileCopier adds one file of a tree, as writer.copy does.
+type fileCopier func(section string, files fs.FS, name string, room *int64) error
+
 // copyTree adds a section. It passes over what disappears meanwhile, and tells unreadable of what else it cannot copy.
-func (t *taking) copyTree(section string, files fs.FS, wanted func(name string) bool, unreadable func(name string, cause error)) error {
+func (t *taking) copyTree(section string, files fs.FS, copyFile fileCopier, wanted func(name string) bool, unreadable func(name string, cause error)) error {
 	if err := t.folder(section); err != nil {
 		return err
 	}
@@ -283,7 +292,7 @@ func (t *taking) copyTree(section string, files fs.FS, wanted func(name string) 
 			// Even if a link has taken its place since: entries below a link could not be restored.
 			err = t.folder(section + "/" + name)
 		default:
-			err = t.copy(section, files, name, &room)
+			err = copyFile(section, files, name, &room)
 		}
 		if _, ok := errors.AsType[unreadableError](err); !ok {
 			return err
@@ -302,8 +311,8 @@ func (t *taking) copyFolders(context.Context) (failure error) {
 		return slices.Contains(t.downloaded, toolchain)
 	}
 	err := cmp.Or(
-		t.copyTree(toolchainsSection, os.DirFS(t.Toolchains), inUse, unreadable),
-		t.copyTree(certificatesSection, os.DirFS(t.Certificates), func(name string) bool { return name != "locks" }, unreadable),
+		t.copyTree(toolchainsSection, os.DirFS(t.Toolchains), t.copy, inUse, unreadable),
+		t.copyTree(certificatesSection, os.DirFS(t.Certificates), t.copy, func(name string) bool { return name != "locks" }, unreadable),
 	)
 	return cmp.Or(err, failure)
 }

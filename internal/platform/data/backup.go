@@ -4,10 +4,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/data/task"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
@@ -23,6 +27,11 @@ func HoldsDatabase(owner, volume string) bool {
 	return owner == postgres.Owner || strings.HasPrefix(volume, string(store.KindSQLite)+"-")
 }
 
+// IsManaged reports a volume of databases or snapshots, as opposed to one whose files an app or agent chooses.
+func IsManaged(owner, volume string) bool {
+	return volume == snapshotVolume || HoldsDatabase(owner, volume)
+}
+
 // IsScratch reports a file in a volume that is of no use once the task that made it has ended.
 func IsScratch(volume, name string) bool {
 	return volume == snapshotVolume && strings.HasPrefix(name, "dump-")
@@ -30,14 +39,30 @@ func IsScratch(volume, name string) bool {
 
 // Dump passes a consistent copy of a database to use, while its app goes on writing.
 func (s *Service) Dump(ctx context.Context, database store.Dataset, use func(dump io.Reader, size int64) error) error {
-	return s.withDump(ctx, database, func(name string) error {
-		file, size, err := s.openFile(ctx, database.AppID, snapshotVolume, name)
-		if err != nil {
-			return fmt.Errorf("open dump: %w", err)
-		}
-		defer file.Close()
-		return use(file, size)
-	})
+	return s.withDump(ctx, database, func(file string) error { return s.readDump(ctx, database.AppID, file, use) })
+}
+
+// DumpFile is Dump for an SQLite database that an app or agent has made among its own files.
+func (s *Service) DumpFile(ctx context.Context, owner, volume, name string, use func(dump io.Reader, size int64) error) error {
+	source := runner.Volume{Name: volume, OneMachine: true, Env: func(path string) []string {
+		return migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, name)}.Env()
+	}}
+	spec := runner.Spec{Owner: owner, Task: []string{task.Command}, Volumes: []runner.Volume{source, dumpFolder()}}
+	file := store.NewID("dump")
+	defer s.removeDump(context.WithoutCancel(ctx), owner, file)
+	if _, err := s.runTask(ctx, spec, dumpTime, task.Request{Action: task.Dump, File: file}); err != nil {
+		return err
+	}
+	return s.readDump(ctx, owner, file, use)
+}
+
+func (s *Service) readDump(ctx context.Context, owner, name string, use func(dump io.Reader, size int64) error) error {
+	file, size, err := s.openFile(ctx, owner, snapshotVolume, name)
+	if err != nil {
+		return fmt.Errorf("open dump: %w", err)
+	}
+	defer file.Close()
+	return use(file, size)
 }
 
 // Load makes a database again from its dump, replacing whatever is there. It needs the secrets key that the row was

@@ -30,6 +30,10 @@ func (s *Service) run(ctx context.Context, dataset store.Dataset, request task.R
 	if err != nil {
 		return reply, err
 	}
+	return s.runTask(ctx, spec, limit, request)
+}
+
+func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Duration, request task.Request) (reply task.Reply, err error) {
 	input, err := json.Marshal(request)
 	if err != nil {
 		return reply, err
@@ -69,7 +73,7 @@ func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action ta
 		limit = migrationTime
 	case task.Dump, task.Load:
 		limit = dumpTime
-		spec.Volumes = []runner.Volume{{Name: snapshotVolume, Env: func(path string) []string { return []string{task.FolderVariable + "=" + path} }}}
+		spec.Volumes = []runner.Volume{dumpFolder()}
 	case task.Pending:
 		limit = readTime
 	default:
@@ -88,6 +92,11 @@ func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action ta
 		err = s.attach(dataset, &spec)
 	}
 	return spec, limit, err
+}
+
+// dumpFolder is the volume in which a task writes or finds a dump.
+func dumpFolder() runner.Volume {
+	return runner.Volume{Name: snapshotVolume, Env: func(path string) []string { return []string{task.FolderVariable + "=" + path} }}
 }
 
 func (s *Service) attachForCopying(ctx context.Context, database store.Dataset, spec *runner.Spec) error {

@@ -33,7 +33,7 @@ func (s *Server) archive(ctx context.Context, w io.Writer) (omissions []string, 
 	return backup.Source{
 		Server: backup.Server{ID: s.id, Names: s.Names, SecretsKey: key, Isolated: s.NotIsolated == "", Toolchains: s.folder.path(toolchainsDir)},
 		DB:     s.db, Repos: s.repos, Volumes: s.runner, Layers: s.layers, Data: s.data, Certificates: s.folder.path(certificatesDir),
-		DiskSize: int64(disk.Total),
+		DiskSize: int64(disk.Total), OnCluster: s.config.onCluster(),
 	}.Archive(ctx, w)
 }
 
