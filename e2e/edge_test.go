@@ -26,6 +26,7 @@ require('http').createServer(async (req, res) => {
   const hash = crypto.createHash('sha256')
   for await (const chunk of req) hash.update(chunk)
   res.setHeader('Content-Type', 'text/plain; charset=utf-8')
+  res.setHeader('CDN-Cache-Control', 'max-age=60')
   res.end(JSON.stringify({url: req.url, method: req.method, headers: req.headers, sha256: hash.digest('hex')}))
 }).on('upgrade', (req, socket) => {
   const accept = crypto.createHash('sha1').update(req.headers['sec-websocket-key'] + '258EAFA5-E914-47DA-95CA-C5AB0DC85B11').digest('base64')

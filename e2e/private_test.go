@@ -117,7 +117,7 @@ func TestAPrivateAppOpensOnlyToThoseSignedIn(t *testing.T) {
 	})
 
 	t.Run("no shared cache may keep its pages", func(t *testing.T) {
-		if header := beginRequest(t, member, "GET", url, nil).Header; header.Get("Cache-Control") != "private" {
+		if header := beginRequest(t, member, "GET", url, nil).Header; header.Get("Cache-Control") != "private" || header.Get("CDN-Cache-Control") != "" {
 			t.Errorf("got %v", header)
 		}
 	})
