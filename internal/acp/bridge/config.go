@@ -35,8 +35,8 @@ type sharing struct {
 	fs, terminal, mcp bool
 }
 
-// configure reads the settings, and teaches voice the secrets among them.
-func configure(address string, getenv func(string) string, voice *voice) (config, error) {
+// configure reads the settings, and teaches reporter the secrets among them.
+func configure(address string, getenv func(string) string, reporter *reporter) (config, error) {
 	setting := func(name string) string { return strings.TrimSpace(getenv("GHOSTY_ACP_" + name)) }
 	c := config{
 		cwd:          cmp.Or(setting("CWD"), "/root"),
@@ -62,7 +62,7 @@ func configure(address string, getenv func(string) string, voice *voice) (config
 		c.endpoint.token = savedSignIn(target, getenv)
 		c.endpoint.spelled, c.endpoint.fromSignIn = escapeToken(c.endpoint.token), c.endpoint.token != ""
 	}
-	voice.hide(c.endpoint.token, inURL, spelledInURL)
+	reporter.hide(c.endpoint.token, inURL, spelledInURL)
 	if strings.ContainsFunc(c.endpoint.token, unicode.IsControl) {
 		return c, badToken.with()
 	}

@@ -32,10 +32,10 @@ func TestSettingsAreCheckedBeforeConnecting(t *testing.T) {
 		{secure, env{"GHOSTY_ACP_AUTH": "cookie"}, "both, header"},
 		{secure, env{"GHOSTY_ACP_CA": "config_test.go"}, "PEM"},
 	} {
-		voice := newVoice(io.Discard, test.variables.get)
+		reporter := newReporter(io.Discard, test.variables.get)
 		got := ""
-		if _, err := configure(test.address, test.variables.get, voice); err != nil {
-			got = voice.word(err)
+		if _, err := configure(test.address, test.variables.get, reporter); err != nil {
+			got = reporter.text(err)
 		}
 		if (got == "") != (test.want == "") || !strings.Contains(got, test.want) || strings.Contains(got, "s3cret") {
 			t.Errorf("%s with %v: got %q, want %q", test.address, test.variables, got, test.want)

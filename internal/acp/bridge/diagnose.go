@@ -58,7 +58,7 @@ func diagnose(target endpoint, err error) error {
 	denied := status == http.StatusUnauthorized || status == http.StatusForbidden
 	proxy, _ := proxyFor(target.url)
 	switch {
-	case is[*remark](err):
+	case is[*diagnostic](err):
 		return err
 	case denied && target.tokenLeftBehind:
 		return credentialLeftBehind.with(target)
@@ -96,7 +96,7 @@ func diagnoseEnd(err error, lastWords string) error {
 		return closed.with(joinWords(fmt.Sprint(goodbye.Code), goodbye.Reason, lastWords))
 	}
 	switch {
-	case is[*remark](err):
+	case is[*diagnostic](err):
 		return err
 	case errors.Is(err, wire.ErrTooLarge):
 		return tooLargeToReceive.with()

@@ -26,20 +26,20 @@ const (
 
 // dialer opens links. Cookies last as long as it does, so every attempt reaches the same server behind a balancer.
 type dialer struct {
-	config config
-	voice  *voice
-	jar    http.CookieJar
+	config   config
+	reporter *reporter
+	jar      http.CookieJar
 }
 
-func newDialer(c config, voice *voice) *dialer {
+func newDialer(c config, reporter *reporter) *dialer {
 	jar, _ := cookiejar.New(nil) // cannot fail
-	return &dialer{config: c, voice: voice, jar: jar}
+	return &dialer{config: c, reporter: reporter, jar: jar}
 }
 
 // dial opens a link by the transport that the address names.
 func (d *dialer) dial(ctx context.Context) (wire.Link, error) {
 	if !d.config.endpoint.isWebSocket() {
-		return newStreamLink(d), nil
+		return newHTTPLink(d), nil
 	}
 	var socket *wire.Socket
 	var answer http.Header
@@ -78,7 +78,7 @@ func (d *dialer) openSocket(ctx context.Context, target endpoint, link string) (
 func (d *dialer) persist(ctx context.Context, handshake func(context.Context, endpoint) error) (endpoint, error) {
 	ctx, cancel := context.WithTimeout(ctx, d.config.wakeLimit)
 	defer cancel()
-	announce := func() { d.voice.say(asleep.with(d.config.wakeLimit.Seconds())) }
+	announce := func() { d.reporter.print(asleep.with(d.config.wakeLimit.Seconds())) }
 
 	var lastAnswer error
 	var since time.Time // from when the answer has been of this kind
@@ -105,7 +105,7 @@ func (d *dialer) persist(ctx context.Context, handshake func(context.Context, en
 			announce()
 		}
 		if statusOf(err) == http.StatusNotFound {
-			d.voice.say(maybeWrongPath.with(target))
+			d.reporter.print(maybeWrongPath.with(target))
 		}
 		select {
 		case <-time.After(pause):

@@ -135,7 +135,7 @@ func closedPort(t *testing.T) string {
 func TestAnUnknownNameIsBlamedOnDNS(t *testing.T) {
 	address, _ := parseAddress("wss://agent.localhost/acp")
 	failure := &net.OpError{Op: "dial", Err: &net.DNSError{Name: "agent.localhost", IsTimeout: true}}
-	got := newVoice(io.Discard, env{"LANG": "C"}.get).word(diagnose(endpoint{url: address}, failure))
+	got := newReporter(io.Discard, env{"LANG": "C"}.get).text(diagnose(endpoint{url: address}, failure))
 	if !strings.Contains(got, "agent.localhost was not found (DNS)") {
 		t.Errorf("got %q", got)
 	}

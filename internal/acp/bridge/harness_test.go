@@ -58,8 +58,8 @@ func startBridge(t *testing.T, address string, variables env, adjust ...func(*co
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	e := &editor{t: t, input: input, output: bufio.NewReader(output), ended: make(chan error, 1)}
-	voice := newVoice(&e.stderr, variables.get)
-	settings, err := configure(address, variables.get, voice)
+	reporter := newReporter(&e.stderr, variables.get)
+	settings, err := configure(address, variables.get, reporter)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +73,7 @@ func startBridge(t *testing.T, address string, variables env, adjust ...func(*co
 		output.Close()
 	})
 	go func() {
-		e.ended <- newRelay(settings, voice, stdout).run(ctx, stdin, newDialer(settings, voice).dial)
+		e.ended <- newRelay(settings, reporter, stdout).run(ctx, stdin, newDialer(settings, reporter).dial)
 		stdout.Close()
 	}()
 	return e

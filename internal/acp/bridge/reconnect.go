@@ -31,14 +31,14 @@ func (d *dialer) keepCarrying(link *resume.Link, id string, socket *wire.Socket,
 		if link.Context().Err() != nil {
 			return
 		}
-		d.voice.say(reconnecting.with(grace))
+		d.reporter.print(reconnecting.with(grace))
 		time.Sleep(time.Until(began.Add(firstRetry / 10))) // Sockets that drop at once must not make this spin.
 		var err error
 		if socket, err = d.reconnect(link.Context(), id); err != nil {
 			link.Abandon(err)
 			return
 		}
-		d.voice.say(reconnected.with())
+		d.reporter.print(reconnected.with())
 	}
 }
 

@@ -32,7 +32,7 @@ var errEditorGone = errors.New("the editor stopped reading")
 // writes, with no queue between: that keeps the order, and makes a slow reader slow the writer down.
 type relay struct {
 	config   config
-	voice    *voice
+	reporter *reporter
 	pending  *pending
 	rewriter *rewriter
 	editor   *wire.LineWriter
@@ -44,13 +44,13 @@ type relay struct {
 	heard       atomic.Bool // a frame has arrived since drain last looked
 }
 
-func newRelay(c config, voice *voice, stdout io.Writer) *relay {
+func newRelay(c config, reporter *reporter, stdout io.Writer) *relay {
 	owed := new(pending)
 	return &relay{
 		config:      c,
-		voice:       voice,
+		reporter:    reporter,
 		pending:     owed,
-		rewriter:    &rewriter{cwd: c.cwd, share: c.share, voice: voice, pending: owed},
+		rewriter:    &rewriter{cwd: c.cwd, share: c.share, reporter: reporter, pending: owed},
 		editor:      wire.NewLineWriter(stdout),
 		refusals:    make(chan []byte, maxQueuedRefusals),
 		dialled:     make(chan struct{}),
@@ -83,7 +83,7 @@ func (r *relay) run(ctx context.Context, stdin io.Reader, dial func(context.Cont
 		return nil
 	}
 	reason := diagnoseEnd(err, r.rewriter.serversLastWords())
-	r.voice.say(reason)
+	r.reporter.print(reason)
 	r.explain(ctx, reason)
 	r.hangUp(ended)
 	return reason
@@ -112,7 +112,7 @@ func (r *relay) Deliver(frame []byte) error {
 	}
 	for message, err := range wire.Split(frame) {
 		if err != nil {
-			r.voice.say(notAMessage.with())
+			r.reporter.print(notAMessage.with())
 			continue
 		}
 		message = r.rewriter.toEditor(message, func(reply []byte) { r.refusals <- reply })
@@ -158,8 +158,8 @@ func (r *relay) send(message []byte) {
 }
 
 func (r *relay) refuseLarge(start []byte) {
-	r.voice.say(tooLargeToSend.with())
-	back, onward := wire.Undeliverable(start, r.voice.word(tooLargeToSend.with()))
+	r.reporter.print(tooLargeToSend.with())
+	back, onward := wire.Undeliverable(start, r.reporter.text(tooLargeToSend.with()))
 	if back != nil {
 		r.tellEditor(back)
 	}
@@ -175,8 +175,8 @@ func (r *relay) sendMalformed(line []byte) {
 		r.send(line)
 		return
 	}
-	r.voice.say(malformedInput.with())
-	r.tellEditor(wire.ErrorReply("null", wire.CodeParseError, r.voice.word(malformedInput.with())))
+	r.reporter.print(malformedInput.with())
+	r.tellEditor(wire.ErrorReply("null", wire.CodeParseError, r.reporter.text(malformedInput.with())))
 }
 
 func (r *relay) tellEditor(message []byte) {
@@ -217,7 +217,7 @@ func (r *relay) drain(ctx context.Context, ended <-chan error) error {
 			return err
 		}
 	}
-	r.voice.say(gaveUp.with(waited.Round(time.Second).Seconds()))
+	r.reporter.print(gaveUp.with(waited.Round(time.Second).Seconds()))
 	return nil
 }
 
@@ -242,7 +242,7 @@ func (r *relay) explain(ctx context.Context, reason error) {
 }
 
 func (r *relay) answerPending(reason error) {
-	text := r.voice.word(reason)
+	text := r.reporter.text(reason)
 	for _, asked := range r.pending.settleAll() {
 		r.tellEditor(wire.ErrorReply(asked.id, wire.CodeInternalError, text))
 	}

@@ -22,10 +22,10 @@ import (
 //
 // Each change replaces one value where it stands, so every other byte survives.
 type rewriter struct {
-	cwd     string
-	share   sharing
-	voice   *voice
-	pending *pending
+	cwd      string
+	share    sharing
+	reporter *reporter
+	pending  *pending
 
 	mu        sync.Mutex
 	editorCwd string // as JSON: the last folder the editor named
@@ -90,13 +90,13 @@ func (r *rewriter) toAgent(message []byte) []byte {
 		envelope := wire.Open(wire.Parse(message))
 		var edits []edit
 		var listedFor string
-		switch method := envelope.Method.Str; method {
-		case "initialize":
+		switch {
+		case envelope.Method.Str == "initialize":
 			// The protocol's second version has the shorter name.
 			edits = append(r.switchOff(envelope.Params.Get("clientCapabilities")), r.switchOff(envelope.Params.Get("capabilities"))...)
-		case "session/new", "session/load", "session/resume", "session/fork":
+		case envelope.OpensSession():
 			edits = append(r.mapCwd(envelope.Params.Get("cwd")), r.withhold(envelope.Params.Get("mcpServers"))...)
-		case "session/list":
+		case envelope.Method.Str == "session/list":
 			edits = r.mapCwd(envelope.Params.Get("cwd"))
 			r.mu.Lock()
 			listedFor = r.editorCwd
@@ -120,7 +120,7 @@ func (r *rewriter) mapCwd(cwd gjson.Result) []edit {
 	if cwd.Str == r.cwd {
 		return nil
 	}
-	r.voice.say(cwdMapped.with(cwd.Str, r.cwd))
+	r.reporter.print(cwdMapped.with(cwd.Str, r.cwd))
 	return []edit{{cwd, wire.Quote(r.cwd)}}
 }
 
@@ -147,7 +147,7 @@ func (r *rewriter) switchOff(capabilities gjson.Result) (edits []edit) {
 		off("terminal", capabilities.Get("_meta."+terminalAuthMeta))
 	}
 	if len(edits) > 0 {
-		r.voice.say(capabilitiesOff.with(strings.Join(slices.Compact(names), ", ")))
+		r.reporter.print(capabilitiesOff.with(strings.Join(slices.Compact(names), ", ")))
 	}
 	return edits
 }
@@ -167,7 +167,7 @@ func (r *rewriter) withhold(servers gjson.Result) []edit {
 	if len(withheld) == 0 {
 		return nil
 	}
-	r.voice.say(serversWithheld.with(strings.Join(withheld, ", ")))
+	r.reporter.print(serversWithheld.with(strings.Join(withheld, ", ")))
 	return []edit{{servers, jsonArray(kept)}}
 }
 
@@ -188,9 +188,9 @@ func (r *rewriter) toEditor(message []byte, refuse func(reply []byte)) []byte {
 	return eachMessage(message, func(message []byte) []byte {
 		envelope := wire.Open(wire.Parse(message))
 		if objection := r.objection(&envelope); objection != nil {
-			r.voice.say(objection)
+			r.reporter.print(objection)
 			if envelope.ID.Exists() {
-				refuse(wire.ErrorReply(envelope.ID.Raw, wire.CodeMethodNotFound, r.voice.word(objection)))
+				refuse(wire.ErrorReply(envelope.ID.Raw, wire.CodeMethodNotFound, r.reporter.text(objection)))
 			}
 			return nil
 		}
@@ -223,7 +223,7 @@ func mayMatter(message []byte) bool {
 }
 
 // objection says why a call may not reach the editor. Turning a capability off only asks the agent not to call.
-func (r *rewriter) objection(envelope *wire.Envelope) *remark {
+func (r *rewriter) objection(envelope *wire.Envelope) *diagnostic {
 	method := envelope.Method
 	switch {
 	case r.share.fs && r.share.terminal:

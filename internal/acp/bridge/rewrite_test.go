@@ -13,7 +13,7 @@ import (
 var shareAll = sharing{fs: true, terminal: true, mcp: true}
 
 func newRewriter(share sharing, stderr io.Writer) *rewriter {
-	return newRelay(config{cwd: "/root", share: share}, newVoice(stderr, env{"LANG": "C"}.get), io.Discard).rewriter
+	return newRelay(config{cwd: "/root", share: share}, newReporter(stderr, env{"LANG": "C"}.get), io.Discard).rewriter
 }
 
 func TestWhatChangesOnTheWayToTheAgent(t *testing.T) {

@@ -32,7 +32,7 @@ func TestTheSavedSignInGoesOnlyToItsOwnServerAndOnlyAsAHeader(t *testing.T) {
 		"wss://apps.example.com/w/other/agents/one/acp": "",
 	} {
 		variables := env{"HOME": home, "USERPROFILE": home, "GHOSTY_ACP_AUTH": "query"}
-		settings, err := configure(address, variables.get, newVoice(io.Discard, variables.get))
+		settings, err := configure(address, variables.get, newReporter(io.Discard, variables.get))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -32,7 +32,7 @@ func (r *rewriter) withoutTerminalAuth(reply []byte) (edits []edit) {
 			}
 		}
 		if len(kept) < len(offered) {
-			r.voice.say(terminalAuthWithheld.with())
+			r.reporter.print(terminalAuthWithheld.with())
 			edits = append(edits, edit{methods, jsonArray(kept)})
 		}
 	}

@@ -68,6 +68,16 @@ func (e *Envelope) IsReply() bool {
 	return e.ID.Exists() && !e.Method.Exists()
 }
 
+// OpensSession reports whether the message starts or returns to a session. Its params then have cwd and mcpServers.
+func (e *Envelope) OpensSession() bool {
+	switch e.Method.Str {
+	case "session/new", "session/load", "session/resume", "session/fork":
+		return true
+	default:
+		return false
+	}
+}
+
 // Key is the same for a request and its reply, even if the peer spells the id another way (1.0 as 1).
 func (e *Envelope) Key() string {
 	switch {

@@ -96,7 +96,7 @@ func (s *Socket) Drop() {
 }
 
 // IsSilent reports whether the other end has sent nothing since the last ping.
-func (s *Socket) IsSilent() bool { return s.watched.pinged.Load() }
+func (s *Socket) IsSilent() bool { return s.watched.unanswered.Load() }
 
 // keepAlive writes with no deadline: a full connection is back-pressure, not a fault.
 func (s *Socket) keepAlive(interval time.Duration) {
@@ -110,7 +110,7 @@ func (s *Socket) keepAlive(interval time.Duration) {
 		case payload := <-s.pinged:
 			err = s.conn.WriteControl(websocket.PongMessage, []byte(payload), time.Time{})
 		case <-ticker.C:
-			s.watched.pinged.Store(true)
+			s.watched.unanswered.Store(true)
 			err = s.conn.WriteControl(websocket.PingMessage, nil, time.Time{})
 		}
 		if err != nil && err != websocket.ErrCloseSent {
@@ -188,8 +188,8 @@ type watchedConn struct {
 	net.Conn
 	flush    func() error // nil during the handshake
 	patience time.Duration
-	// pinged is set from a ping until anything arrives.
-	pinged atomic.Bool
+	// unanswered is set from a ping until anything arrives.
+	unanswered atomic.Bool
 }
 
 func (c *watchedConn) Read(buffer []byte) (int, error) {
@@ -202,7 +202,7 @@ func (c *watchedConn) Read(buffer []byte) (int, error) {
 	_ = c.SetReadDeadline(time.Now().Add(c.patience)) // on a closed connection, Read says so
 	n, err := c.Conn.Read(buffer)
 	if n > 0 {
-		c.pinged.Store(false)
+		c.unanswered.Store(false)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = ErrSilent

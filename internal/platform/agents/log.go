@@ -21,7 +21,7 @@ func logStream(agentID string) logs.Stream { return logs.Stream{App: agentID, Na
 func (s *Service) note(agentID, format string, args ...any) {
 	log := s.Logs.Writer(logStream(agentID))
 	defer log.Close()
-	fmt.Fprintf(log, "[ghosty] "+format+"\n", args...)
+	fmt.Fprintf(log, logs.NoteMark+format+"\n", args...)
 }
 
 // output is one stream of a process, on its way through the redactor to the log.

@@ -82,12 +82,10 @@ func addServers(agent io.Writer, editor io.Reader, servers []mcpServer) {
 		if err != nil {
 			return
 		}
-		switch envelope := wire.Open(wire.Parse(message)); envelope.Method.Str {
-		case "initialize":
-			if envelope.Params.Get("protocolVersion").Int() > 1 {
-				nameTransports(servers)
-			}
-		case "session/new", "session/load", "session/resume", "session/fork":
+		switch envelope := wire.Open(wire.Parse(message)); {
+		case envelope.Method.Str == "initialize" && envelope.Params.Get("protocolVersion").Int() > 1:
+			nameTransports(servers)
+		case envelope.OpensSession():
 			message = withServers(message, envelope.Params, servers)
 		}
 		if out.WriteLine(message) != nil || out.Flush() != nil {

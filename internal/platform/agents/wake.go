@@ -40,7 +40,7 @@ func (s *Service) wake(b *box, caller ops.Caller) (serve.Agent, error) {
 	return started, nil
 }
 
-// forEditor leaves of an error only what its reader may be told.
+// forEditor returns what an editor may be told of an error.
 func forEditor(ctx context.Context, err error) error {
 	failure := ops.Public(ctx, "run agent", explainRunner(err))
 	return errors.New(failure.Message + " " + failure.Next)
@@ -131,6 +131,9 @@ func (s *Service) readyLaunch(ctx context.Context, agentID string) (*launch, err
 func explainExit(l *launch, exit runner.Exit, limits runner.Limits) error {
 	if exit.OK() {
 		return nil
+	}
+	if _, refused := errors.AsType[*runner.Refusal](exit.Fault); refused {
+		return forEditor(context.Background(), exit.Fault)
 	}
 	return fmt.Errorf("the agent %s; `ghosty agent logs %s` has what it printed", describeExit(exit, limits), l.agent.Name)
 }

@@ -17,7 +17,7 @@ import (
 // settleTime is how long the sessions' streams must be quiet to count as having caught up with the connection's.
 const settleTime = 50 * time.Millisecond
 
-// eventStream is one GET of a streamLink.
+// eventStream is one GET of an httpLink.
 type eventStream struct {
 	opened chan struct{}
 	err    error // set before opened closes
@@ -45,7 +45,7 @@ func (s *eventStream) settle() {
 }
 
 // stream returns a session's stream, and starts opening it if need be.
-func (l *streamLink) stream(session string) *eventStream {
+func (l *httpLink) stream(session string) *eventStream {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.streams[session] == nil {
@@ -55,7 +55,7 @@ func (l *streamLink) stream(session string) *eventStream {
 	return l.streams[session]
 }
 
-func (l *streamLink) listen(session string, stream *eventStream) {
+func (l *httpLink) listen(session string, stream *eventStream) {
 	target, connection := l.target()
 	response, err := l.request(l.ctx, http.MethodGet, target, connection, session, nil)
 	stream.err = err
@@ -84,14 +84,14 @@ func (l *streamLink) listen(session string, stream *eventStream) {
 	l.mu.Unlock()
 	if stream.err == nil {
 		for _, id := range l.routes.abandon(session) {
-			l.dialer.voice.say(sessionInterrupted.with())
-			l.take(wire.ErrorReply(id, wire.CodeInternalError, l.dialer.voice.word(sessionInterrupted.with())))
+			l.dialer.reporter.print(sessionInterrupted.with())
+			l.take(wire.ErrorReply(id, wire.CodeInternalError, l.dialer.reporter.text(sessionInterrupted.with())))
 		}
 	}
 }
 
 // route learns from an event before the editor sees it, so that whatever the editor sends in answer finds its way.
-func (l *streamLink) route(session string, event []byte) {
+func (l *httpLink) route(session string, event []byte) {
 	envelope := wire.Open(wire.Parse(event))
 	switch {
 	case envelope.IsRequest():
@@ -107,7 +107,7 @@ func (l *streamLink) route(session string, event []byte) {
 }
 
 // settleSessions lets the sessions' last events through before the link ends.
-func (l *streamLink) settleSessions() {
+func (l *httpLink) settleSessions() {
 	l.mu.Lock()
 	streams := slices.Collect(maps.Values(l.streams))
 	l.mu.Unlock()

@@ -17,10 +17,10 @@ const (
 	sessionHeader    = "Acp-Session-Id"
 )
 
-// streamLink is a wire.Link over ACP's Streamable HTTP transport. Each message to the agent is a POST. The first,
+// httpLink is a wire.Link over ACP's Streamable HTTP transport. Each message to the agent is a POST. The first,
 // initialize, is answered in place and names the connection. All else comes back as server-sent events: on one stream
 // for the connection, and one for each session.
-type streamLink struct {
+type httpLink struct {
 	dialer *dialer
 	client *http.Client
 	ctx    context.Context
@@ -36,7 +36,7 @@ type streamLink struct {
 	streams    map[string]*eventStream // by session; the connection's own is under ""
 }
 
-func newStreamLink(d *dialer) *streamLink {
+func newHTTPLink(d *dialer) *httpLink {
 	ctx, end := context.WithCancelCause(context.Background())
 	transport := &http.Transport{
 		Proxy:                 func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
@@ -47,7 +47,7 @@ func newStreamLink(d *dialer) *streamLink {
 		// HTTP/1 has no pings. There, TCP's keep-alive probes find a dead link.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: d.config.pingInterval, PingTimeout: 2 * d.config.pingInterval},
 	}
-	return &streamLink{
+	return &httpLink{
 		dialer: d,
 		client: &http.Client{
 			Transport:     transport,
@@ -62,7 +62,7 @@ func newStreamLink(d *dialer) *streamLink {
 }
 
 // Send implements wire.Link.
-func (l *streamLink) Send(message []byte) error {
+func (l *httpLink) Send(message []byte) error {
 	l.sending.Lock()
 	defer l.sending.Unlock()
 	if l.ctx.Err() != nil {
@@ -80,7 +80,7 @@ func (l *streamLink) Send(message []byte) error {
 	return err
 }
 
-func (l *streamLink) initialize(message []byte) error {
+func (l *httpLink) initialize(message []byte) error {
 	var connection string
 	var reply []byte
 	target, err := l.dialer.persist(l.ctx, func(ctx context.Context, target endpoint) error {
@@ -105,7 +105,7 @@ func (l *streamLink) initialize(message []byte) error {
 	return nil
 }
 
-func (l *streamLink) post(message []byte) error {
+func (l *httpLink) post(message []byte) error {
 	envelope := wire.Open(wire.Parse(message))
 	session := l.routes.outgoing(&envelope)
 	err := l.stream(session).await()
@@ -122,8 +122,8 @@ func (l *streamLink) post(message []byte) error {
 
 	// The server turned down this one message. The conversation goes on without it.
 	reason := notTaken.with(err)
-	l.dialer.voice.say(reason)
-	text := l.dialer.voice.word(reason)
+	l.dialer.reporter.print(reason)
+	text := l.dialer.reporter.text(reason)
 	if envelope.IsRequest() {
 		l.take(wire.ErrorReply(envelope.ID.Raw, wire.CodeInternalError, text))
 		l.routes.forget(envelope.Key())
@@ -144,14 +144,14 @@ func endsConnection(err error) bool {
 	}
 }
 
-func (l *streamLink) target() (endpoint, string) {
+func (l *httpLink) target() (endpoint, string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.endpoint, l.connection
 }
 
 // request returns any status but a success as a statusError.
-func (l *streamLink) request(ctx context.Context, method string, target endpoint, connection, session string, body []byte) (*http.Response, error) {
+func (l *httpLink) request(ctx context.Context, method string, target endpoint, connection, session string, body []byte) (*http.Response, error) {
 	address, header := target.request()
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
@@ -187,7 +187,7 @@ func readReply(response *http.Response) ([]byte, error) {
 }
 
 // take waits until Receive has the frame, so the streams are read no faster than the editor reads.
-func (l *streamLink) take(frame []byte) {
+func (l *httpLink) take(frame []byte) {
 	select {
 	case l.inbox <- frame:
 	case <-l.ctx.Done():
@@ -195,7 +195,7 @@ func (l *streamLink) take(frame []byte) {
 }
 
 // Receive implements wire.Link.
-func (l *streamLink) Receive(receiver wire.Receiver) error {
+func (l *httpLink) Receive(receiver wire.Receiver) error {
 	for {
 		frame, err := l.next(receiver)
 		if err == nil {
@@ -208,7 +208,7 @@ func (l *streamLink) Receive(receiver wire.Receiver) error {
 	}
 }
 
-func (l *streamLink) next(receiver wire.Receiver) ([]byte, error) {
+func (l *httpLink) next(receiver wire.Receiver) ([]byte, error) {
 	select {
 	case frame := <-l.inbox:
 		return frame, nil
@@ -226,7 +226,7 @@ func (l *streamLink) next(receiver wire.Receiver) ([]byte, error) {
 }
 
 // Close implements wire.Link. The transport has no place for a code or a reason.
-func (l *streamLink) Close(ctx context.Context, _ int, _ string) {
+func (l *httpLink) Close(ctx context.Context, _ int, _ string) {
 	l.end(errors.New("the bridge closed the connection"))
 	if target, connection := l.target(); connection != "" {
 		if response, err := l.request(ctx, http.MethodDelete, target, connection, "", nil); err == nil {
@@ -237,6 +237,6 @@ func (l *streamLink) Close(ctx context.Context, _ int, _ string) {
 }
 
 // Done implements wire.Link.
-func (l *streamLink) Done() <-chan struct{} {
+func (l *httpLink) Done() <-chan struct{} {
 	return l.ctx.Done()
 }
