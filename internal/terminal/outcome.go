@@ -34,7 +34,7 @@ func Explain(err error) *api.Error {
 		return failure
 	}
 	if errors.Is(err, context.Canceled) {
-		return api.Errorf(CodeCancelled, "Cancelled.").Then("Whatever the platform had accepted finishes there. Nothing else was started.")
+		return api.Errorf(CodeCancelled, "Cancelled.").Then("Run it again when you are ready. Any work that the server had already accepted goes on there.")
 	}
 	return api.Errorf(CodeFailed, "%v", err).Then("Put that right and try again. `ghosty preflight` checks this computer.")
 }

@@ -77,7 +77,8 @@ func deleteCommand(term *terminal.Terminal) *cobra.Command {
 			}
 			deleted, err := env.Delete(ctx, confirm)
 			if api.CodeOf(err) == api.CodeConfirmationMismatch {
-				err = terminal.Explain(err).Then("To delete the app for good, give its exact name again with --confirm.")
+				err = api.Errorf(api.CodeConfirmationMismatch, "Deleting needs the app's exact name as a confirmation, so nothing was deleted.").
+					Then("To delete the app for good, give its name again with --confirm.")
 			}
 			return deleted, err
 		},

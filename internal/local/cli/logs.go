@@ -76,7 +76,7 @@ func logsCommand(term *terminal.Terminal) *cobra.Command {
 
 // showLine prints the lines of a log as they come.
 func showLine(term *terminal.Terminal) func(string) {
-	return func(line string) { term.Event("log", workflow.Step{Line: line}, line) }
+	return func(line string) { term.Event("log", map[string]string{"line": line}, line) }
 }
 
 func showLog(term *terminal.Terminal, page api.LogPage) {

@@ -18,7 +18,7 @@ func (p *progress) show(step workflow.Step) {
 		return
 	}
 	p.showedLog = true
-	p.term.Event("log", step, "")
+	p.term.Event("log", map[string]string{"line": step.Line}, "")
 	p.term.Notef("  %s", step.Line)
 }
 

@@ -112,8 +112,13 @@ func (r rules) linesOf(file string) (lines []string, err error) {
 	} else if err != nil {
 		return nil, unreadable(err)
 	}
-	for line := range strings.Lines(string(withoutMark(data))) {
-		if line = strings.TrimRight(line, "\r\n"); strings.TrimSpace(line) != "" && line[0] != '#' {
+	text := string(withoutMark(data))
+	if !strings.Contains(text, "\n") {
+		text = strings.ReplaceAll(text, "\r", "\n")
+	}
+	// As in git, a line's end has at most one CR: macOS's "Icon\r" is a name, and says nothing of a folder of icons.
+	for line := range strings.SplitSeq(text, "\n") {
+		if line = strings.TrimSuffix(line, "\r"); strings.TrimSpace(line) != "" && line[0] != '#' {
 			lines = append(lines, r.folded(line))
 		}
 	}

@@ -128,6 +128,13 @@ func TestEverySourceOfIgnoreRulesCountsWithOrWithoutGit(t *testing.T) {
 	wantPaths(t, scanned(t, dir, nil), want...)
 }
 
+func TestAnIgnoreFileFromAMacKeepsBackWhatItMeans(t *testing.T) {
+	newHome(t)
+	dir := t.TempDir()
+	write(t, dir, ".gitignore=Icon\r\r\n", "Icon\r", "web/Icon/a.svg", "old/.gitignore=a.key\rb.key\r", "old/a.key", "old/b.key")
+	wantPaths(t, scanned(t, dir, nil), ".gitignore", "old/.gitignore", "web/Icon/a.svg")
+}
+
 func TestAnAppThatItsRepositoryIgnoresAsAWholeStillShips(t *testing.T) {
 	home := newHome(t)
 	runGit(t, home, "init", "-q")

@@ -73,7 +73,7 @@ func (e Env) Clone(ctx context.Context, dir string) (Cloned, error) {
 	}
 	repo, err := client.Call(ctx, t.Client, api.GetRepository, api.AppRef{App: e.appName()})
 	if code := api.CodeOf(err); code == api.CodeAppNotFound || code == api.CodeNoAccess {
-		return Cloned{}, api.Errorf(code, "There's no app you can work on called %q.", e.appName()).
+		return Cloned{}, api.Errorf(code, "There's no app you can work on named %q.", e.appName()).
 			Then("Check the name with `ghosty apps`. If the app is someone else's, ask its owner to add you as a collaborator.")
 	}
 	if err != nil {
