@@ -28,9 +28,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/runner"
-	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 const (
@@ -45,35 +43,9 @@ const (
 	toolchainsSection   = "toolchains"
 	certificatesSection = "certificates"
 
-	// layout is the version of the list above.
-	layout = 1
 	// partSize is how much of a stream is held in memory, since tar needs an entry's size first.
 	partSize = 4 << 20
 )
-
-// Manifest is what a restore must know before it starts.
-type Manifest struct {
-	Layout      int       `json:"layout"`
-	Version     string    `json:"version"`
-	StoreFormat int64     `json:"store_format"`
-	TakenAt     time.Time `json:"taken_at"`
-	Server
-	Apps      int             `json:"apps"`
-	Databases []store.Dataset `json:"databases"`
-	// HostTools are the folders of toolchains outside the data folder that the releases run with.
-	HostTools []string `json:"host_tools"`
-}
-
-// Server is what a server keeps beside its store.
-type Server struct {
-	ID         string      `json:"server_id"`
-	Names      hosts.Names `json:"names"`
-	SecretsKey []byte      `json:"secrets_key"`
-	// Isolated says that apps ran in a sandbox.
-	Isolated bool `json:"isolated"`
-	// Toolchains is the absolute path of the downloaded toolchains.
-	Toolchains string `json:"toolchains"`
-}
 
 // outcome ends an archive.
 type outcome struct {

@@ -22,14 +22,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-// CheckVersion fails unless this version can restore a backup.
-func (m Manifest) CheckVersion() error {
-	if m.Layout > layout || store.CheckFormat(m.StoreFormat) != nil {
-		return api.Errorf(CodeUnusable, "That backup was made by a newer Ghosty, version %.40s.", m.Version).Then("Install that version or a later one, then restore it.")
-	}
-	return nil
-}
-
 // Target is an empty platform that is not serving.
 type Target struct {
 	Store  store.Location
@@ -97,7 +89,8 @@ func (r *restoring) checkEmpty(ctx context.Context, manifest Manifest) error {
 		return api.Errorf(CodeNotEmpty, "The database of --database-url holds a Ghosty platform already, and a restore replaces nothing.").
 			Then("Make a new database, and name that.")
 	}
-	for _, database := range manifest.Databases {
+	for _, listed := range manifest.Databases {
+		database := listed.dataset()
 		exists, err := r.Data.ExistsOutside(ctx, database)
 		switch {
 		case err != nil:
@@ -191,12 +184,4 @@ func writeFolder(ctx context.Context, dir string, entries iter.Seq2[runner.Entry
 		return err
 	}
 	return durable.SyncTree(dir)
-}
-
-// MissingTools lists the toolchains' folders that the releases need and this machine lacks.
-func (m Manifest) MissingTools() []string {
-	return slices.DeleteFunc(slices.Clone(m.HostTools), func(folder string) bool {
-		_, err := os.Stat(folder)
-		return err == nil
-	})
 }

@@ -51,7 +51,8 @@ type Source struct {
 type taking struct {
 	Source
 	writer
-	manifest Manifest
+	manifest  Manifest
+	databases []store.Dataset
 	// stacks holds the layers of each app's releases.
 	stacks map[string][][]string
 	// downloaded names the toolchains that those run with.
@@ -145,7 +146,10 @@ func (t *taking) survey(ctx context.Context, q *store.Queries) error {
 			t.noteTools(deploy.Build.V.Release.Tools)
 		}
 	}
-	t.manifest.Databases, err = data.Databases(ctx, q)
+	t.databases, err = data.Databases(ctx, q)
+	for _, database := range t.databases {
+		t.manifest.Databases = append(t.manifest.Databases, Database{database.ID, database.AppID, database.Kind, database.Password})
+	}
 	return err
 }
 
@@ -188,7 +192,7 @@ func ignoreGone(err error) error {
 }
 
 func (t *taking) copyDatabases(ctx context.Context) error {
-	for _, database := range t.manifest.Databases {
+	for _, database := range t.databases {
 		started := false
 		err := t.dumpCurrent(ctx, database, func(dump io.Reader, size int64) error {
 			started = true

@@ -3,14 +3,14 @@ package hosts
 
 import "net"
 
-// Names derives every public address from the server's own.
+// Names derives every public address from the server's own. It is stored as JSON in the data folder and in backups.
 type Names struct {
 	// Scheme is http or https.
-	Scheme string
+	Scheme string `json:"scheme"`
 	// Domain is in lower case, without a port.
-	Domain string
+	Domain string `json:"domain"`
 	// Port is empty for the scheme's usual one.
-	Port string
+	Port string `json:"port,omitempty"`
 }
 
 // Secure reports whether people reach the server over HTTPS.

@@ -142,9 +142,9 @@ func (s *Server) keepRecord() error {
 }
 
 func (d dataFolder) writeRecord(r record) error {
-	text, err := json.Marshal(r)
+	text, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
 	}
-	return durable.WriteFile(d.path(recordFile), text, 0o600)
+	return durable.WriteFile(d.path(recordFile), append(text, '\n'), 0o600)
 }

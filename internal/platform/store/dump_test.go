@@ -14,7 +14,7 @@ func TestADumpCoversEveryTable(t *testing.T) {
 	}
 	defer s.Close()
 	made, err := all[string](t.Context(), s.read, `
-		SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ('goose_db_version', 'sqlite_sequence') ORDER BY rowid`)
+		SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT IN ($1, 'sqlite_sequence') ORDER BY rowid`, formatTable)
 	if dumped := tablesOf(LatestFormat()); err != nil || !slices.Equal(made, dumped) {
 		t.Errorf("the migrations make %v, but a dump holds %v (%v)", made, dumped, err)
 	}

@@ -88,7 +88,8 @@ func connectPostgres(databaseURL string) (*Store, error) {
 		// The parser's error may quote the password.
 		return nil, errors.New("the database URL is not of the form postgres://user:password@host/database")
 	}
-	pool := sqlx.NewDb(stdlib.OpenDB(*config), "pgx")
+	// Unsafe means that a column with no field is passed over. In a rolling upgrade, a later version adds columns under this one.
+	pool := sqlx.NewDb(stdlib.OpenDB(*config), "pgx").Unsafe()
 	pool.SetMaxOpenConns(16)
 	pool.SetMaxIdleConns(8)
 	return &Store{Queries: Queries{read: pool, write: pool}, writer: pool, readers: pool, postgres: config}, nil
@@ -107,7 +108,7 @@ func (s *Store) migrate(ctx context.Context, format int64) error {
 	if err != nil {
 		return err
 	}
-	dialect, options := goose.DialectSQLite3, []goose.ProviderOption{}
+	dialect, options := goose.DialectSQLite3, []goose.ProviderOption{goose.WithTableName(formatTable)}
 	if s.postgres != nil {
 		oneAtATime, err := lock.NewPostgresSessionLocker()
 		if err != nil {

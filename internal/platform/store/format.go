@@ -15,6 +15,10 @@ import (
 )
 
 // A store's format is the number of its last migration. Zero is a database that holds no store yet.
+// It stands for the whole data folder: a change there that an earlier version would misread needs a migration too, if an empty one.
+
+// formatTable records the migrations. Under goose's usual name it could be another program's, in a database that is shared.
+const formatTable = "ghosty_format"
 
 // NewerFormatError refuses a store, or a dump of one, that a later version wrote.
 type NewerFormatError struct{ Format int64 }
@@ -87,7 +91,7 @@ func (l Location) Format(ctx context.Context) (int64, error) {
 }
 
 func (q *Queries) format(ctx context.Context) (int64, error) {
-	format, err := one[int64](ctx, q.read, `SELECT COALESCE(MAX(version_id), 0) FROM `+goose.DefaultTablename)
+	format, err := one[int64](ctx, q.read, `SELECT COALESCE(MAX(version_id), 0) FROM `+formatTable)
 	const undefinedTable = "42P01"
 	if err != nil && (postgresCode(err) == undefinedTable || strings.Contains(err.Error(), "no such table")) {
 		return 0, nil
@@ -103,7 +107,7 @@ func (l Location) Clear(ctx context.Context) error {
 	}
 	defer s.Close()
 	return s.Tx(ctx, func(q *Queries) error {
-		for _, table := range slices.Backward(append(tablesOf(LatestFormat()), goose.DefaultTablename)) {
+		for _, table := range slices.Backward(append(tablesOf(LatestFormat()), formatTable)) {
 			if err := q.exec(ctx, `DROP TABLE IF EXISTS `+table); err != nil {
 				return fmt.Errorf("drop %s: %w", table, err)
 			}
