@@ -105,7 +105,7 @@ func revertCommand(term *terminal.Terminal, config *server.Config) *cobra.Comman
 		Short: "Put back the copy of the store that an upgrade kept",
 		Long: "Replaces a stopped server's store with a safety copy, so that the version before the upgrade can run again.\n" +
 			"The store forgets what happened since. Apps' databases and files are not touched.",
-		Example: "  ghosty server revert /var/lib/ghosty/store-format-9.jsonl --data /var/lib/ghosty",
+		Example: "  ghosty server revert /var/lib/ghosty/store-format-1.jsonl --data /var/lib/ghosty",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			kept, err := server.Revert(cmd.Context(), *config, args[0])
