@@ -2,6 +2,7 @@
 package authority
 
 import (
+	"crypto/x509"
 	"encoding/pem"
 	"io"
 	"log"
@@ -21,8 +22,10 @@ import (
 // Authority really checks each challenge, and asks only its own DNS server.
 type Authority struct {
 	DNS *DNS
-	// Flags point `ghosty server` at it.
-	Flags []string
+	// Directory is its address, for which DirectoryRoots vouch. Flags tell `ghosty server` both.
+	Directory      string
+	DirectoryRoots *x509.CertPool
+	Flags          []string
 	// RootFile holds the root of the certificates that it issues.
 	RootFile string
 	// HTTP and HTTPS are what it takes for ports 80 and 443.
@@ -43,8 +46,10 @@ func Start(t testing.TB) *Authority {
 	t.Cleanup(directory.Close)
 
 	a.RootFile = writeCertificate(t, issuer.GetRootCert(0).DER)
+	a.Directory, a.DirectoryRoots = directory.URL+wfe.DirectoryPath, x509.NewCertPool()
+	a.DirectoryRoots.AddCert(directory.Certificate())
 	a.Flags = []string{
-		"--acme-directory", directory.URL + wfe.DirectoryPath, "--acme-roots", writeCertificate(t, directory.Certificate().Raw),
+		"--acme-directory", a.Directory, "--acme-roots", writeCertificate(t, directory.Certificate().Raw),
 		"--dns-resolver", a.DNS.Address,
 	}
 	return a

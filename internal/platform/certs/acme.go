@@ -183,14 +183,10 @@ func (a *ACME) order(subject string, need Need) *order {
 	return placed
 }
 
-// fulfil gets a certificate unless one is stored, and hands it to certmagic to renew. certmagic retries at growing
-// intervals, on Let's Encrypt's staging service first, so that a host with wrong DNS uses up no limit.
+// fulfil tries until a subject's certificate is in use. From then on the cache renews it.
 func (a *ACME) fulfil(ctx context.Context, subject string, placed *order) {
-	for config := a.config(subject); ; {
-		err := config.ObtainCertAsync(ctx, subject)
-		if err == nil {
-			err = config.ManageAsync(ctx, []string{subject})
-		}
+	for {
+		err := a.install(ctx, subject)
 		placed.markTried()
 		if err == nil || ctx.Err() != nil {
 			return
@@ -202,6 +198,35 @@ func (a *ACME) fulfil(ctx context.Context, subject string, placed *order) {
 		case <-time.After(time.Hour):
 		}
 	}
+}
+
+// install puts a subject's certificate in the cache: the stored one, or a new one if that is missing, due or damaged.
+//
+// Despite their names, certmagic's Async calls wait for the result. They hold a lock that all servers share, and
+// retry at growing intervals, on Let's Encrypt's staging service first, so that a host with wrong DNS uses up no limit.
+func (a *ACME) install(ctx context.Context, subject string) error {
+	config := a.config(subject)
+	if err := config.ObtainCertAsync(ctx, subject); err != nil {
+		return err
+	}
+	stored, err := config.CacheManagedCertificate(ctx, subject)
+	if err == nil && !stored.NeedsRenewal(config) {
+		return nil
+	}
+
+	// The key and the certificate are two files, so a crash during a renewal can leave a pair that does not match.
+	damaged := err != nil
+	if damaged {
+		slog.Warn("replacing a stored certificate that does not load", "name", subject, "error", err)
+	}
+	if err := config.RenewCertAsync(ctx, subject, damaged); err != nil {
+		return err
+	}
+	renewed, err := config.CacheManagedCertificate(ctx, subject)
+	if err == nil && !damaged && renewed.Hash() != stored.Hash() {
+		a.cache.Remove([]string{stored.Hash()})
+	}
+	return err
 }
 
 func (a *ACME) onEvent(ctx context.Context, event string, data map[string]any) (err error) {

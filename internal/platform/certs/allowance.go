@@ -8,26 +8,33 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
+
+	"github.com/gofrs/flock"
 
 	"github.com/ghosty/ghosty/internal/platform/durable"
 )
 
 const week = 7 * 24 * time.Hour
 
-// allowance counts the new certificates of the last seven days, across restarts. Authorities limit those for
-// each registered domain, which the rest of a company shares. Renewals are not limited.
+// allowance counts the new certificates of the last seven days, across restarts and for all servers that share the
+// folder. Authorities limit those for each registered domain, which the rest of a company shares. Renewals are not limited.
 type allowance struct {
-	mu sync.Mutex
 	// file maps each subject to when it was first asked for.
 	file string
 }
 
 // take counts a subject, once however often it is tried, unless limit others are counted already.
 func (a *allowance) take(subject string, limit int, now time.Time) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
+	if err := os.MkdirAll(filepath.Dir(a.file), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(a.file + ".lock")
+	if err := lock.Lock(); err != nil {
+		return fmt.Errorf("lock %s: %w", a.file, err)
+	}
+	defer lock.Close()
+
 	asked := map[string]time.Time{}
 	text, err := os.ReadFile(a.file)
 	if err == nil {
@@ -46,9 +53,6 @@ func (a *allowance) take(subject string, limit int, now time.Time) error {
 	}
 	asked[subject] = now
 	if text, err = json.Marshal(asked); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(a.file), 0o700); err != nil {
 		return err
 	}
 	return durable.WriteFile(a.file, text, 0o600)

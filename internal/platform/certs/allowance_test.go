@@ -2,6 +2,9 @@ package certs
 
 import (
 	"path/filepath"
+	"strconv"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -16,5 +19,22 @@ func TestTheWeeksAllowanceOutlivesARestartAndCountsEachNameOnce(t *testing.T) {
 		if err := (&allowance{file: file}).take(step.subject, 2, start.Add(step.day*24*time.Hour)); (err == nil) != step.granted {
 			t.Errorf("%s on day %d: %v", step.subject, step.day, err)
 		}
+	}
+}
+
+func TestServersThatAskAtOnceShareOneAllowance(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "asked.json")
+	var servers sync.WaitGroup
+	var granted atomic.Int32
+	for server := range 20 {
+		servers.Go(func() {
+			if (&allowance{file: file}).take(strconv.Itoa(server), 5, time.Now()) == nil {
+				granted.Add(1)
+			}
+		})
+	}
+	servers.Wait()
+	if granted.Load() != 5 {
+		t.Errorf("%d certificates were granted, want 5", granted.Load())
 	}
 }
