@@ -1,9 +1,24 @@
 package api
 
-import "time"
+import (
+	"strings"
+	"time"
+	"unicode"
+)
 
 // MinPassword is the least number of characters in a password.
 const MinPassword = 10
+
+// NormalEmail spells an address as it is stored and compared: trimmed, and in lower case. No letter becomes an ASCII
+// one, as the Kelvin sign would become k, since that would let one address pass for another.
+func NormalEmail(typed string) string {
+	return strings.Map(func(r rune) rune {
+		if lower := unicode.ToLower(r); r <= unicode.MaxASCII || lower > unicode.MaxASCII {
+			return lower
+		}
+		return r
+	}, strings.TrimSpace(typed))
+}
 
 // Session is a browser's sign-in to the console.
 type Session struct {

@@ -35,6 +35,8 @@ const (
 	CodeServerOutdated       Code = "SERVER_OUTDATED"
 	CodeServerUnreachable    Code = "SERVER_UNREACHABLE"
 	CodeInternal             Code = "INTERNAL"
+	// CodeCannotStart is the failure of a server that cannot run as it was set up.
+	CodeCannotStart Code = "CANNOT_START"
 )
 
 // Status is the HTTP status that carries the code.
@@ -103,6 +105,3 @@ func NotSignedIn() *Error {
 	return Errorf(CodeNotSignedIn, "You're not signed in.").
 		Then("Run `ghosty login` (or call the sign_in tool), open the link it prints, approve, then try again.")
 }
-
-// CodeCannotStart is the failure of a server that cannot run as it was set up.
-const CodeCannotStart Code = "CANNOT_START"

@@ -45,6 +45,5 @@ func (s service) list(ctx context.Context, call *ops.Call, in api.ListAuditInput
 }
 
 func filterOf(in api.AuditFilter, before string) store.AuditFilter {
-	exact := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-	return store.AuditFilter{Email: exact(in.Person), App: exact(in.App), Assistant: in.Assistant, Before: before}
+	return store.AuditFilter{Email: api.NormalEmail(in.Person), App: strings.ToLower(strings.TrimSpace(in.App)), Assistant: in.Assistant, Before: before}
 }

@@ -130,6 +130,8 @@ func (s *Service) decide(ctx context.Context, call *ops.Call, id string, approve
 		return api.Connection{}, fmt.Errorf("store decision: %w", err)
 	}
 	call.App.Name = connection.Caller // For the audit record.
+	call.Note("target_app", connection.Target)
+	call.Note("capability", connection.Capability)
 	s.db.Notify(store.TopicAccess, "")
 	return describe(connection), nil
 }

@@ -22,3 +22,9 @@ func Parse(typed string) (host string, ok bool) {
 
 // Within reports whether a host is a domain or lies below it.
 func Within(host, domain string) bool { return host == domain || strings.HasSuffix(host, "."+domain) }
+
+// IsLoopback reports whether a host name or an IP address is this computer's own.
+func IsLoopback(host string) bool {
+	ip, err := netip.ParseAddr(host)
+	return host == "localhost" || err == nil && ip.IsLoopback()
+}

@@ -70,6 +70,8 @@ func TestWrongPasswordsAreLimitedWithoutLockingThePersonOut(t *testing.T) {
 			refused(w, api.CodeSignInInvalid, stranger, api.SignInWithPassword, api.PasswordInput{Email: "MEMBER@example.com", Password: "wrong"})
 		}
 		refused(w, api.CodeRateLimited, stranger, api.SignInWithPassword, right)
+		anotherServer := emptyWorld(w.T, w.db)
+		refused(anotherServer, api.CodeRateLimited, stranger, api.SignInWithPassword, right)
 		atHome := stranger
 		atHome.Address = "198.51.100.7"
 		do(w, atHome, api.SignInWithPassword, right)
@@ -189,4 +191,15 @@ func TestAddressesAreReadAsPeoplePasteThem(t *testing.T) {
 func TestNamesBecomeOneShortPrintableLine(t *testing.T) {
 	equal(t, "marks", label("\x1b[2Jmy\nlap\u202Etop <b>"), "[2Jmy laptop <b>")
 	equal(t, "length", label(strings.Repeat("é", 1000)), strings.Repeat("é", 80))
+}
+
+func TestOldGuessesDoNotCount(t *testing.T) {
+	eachWorld(t, func(w *world) {
+		old := store.Guess{Kind: passwordGuesses.kind, Account: digest(DemoOwner), Network: stranger.Address, MadeAt: store.Now().Add(-attemptWindow)}
+		for range passwordGuesses.most.Both {
+			old.ID = store.NewID("guess")
+			storetest.Check(w, w.db.AddGuess(w.Context(), old))
+		}
+		refused(w, api.CodeSignInInvalid, stranger, api.SignInWithPassword, api.PasswordInput{Email: DemoOwner, Password: "wrong"})
+	})
 }

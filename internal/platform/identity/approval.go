@@ -14,20 +14,25 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-// pendingRequest finds a request by its code as a person typed it. A code that never existed counts as a guess.
-func (s *Service) pendingRequest(ctx context.Context, q *store.Queries, call *ops.Call, typed string) (store.SignInRequest, error) {
-	right, err := s.codeGuesses.try(call.Person.ID, call.Address)
+// typedRequest finds a pending request by its code as a person typed it. A code that never existed is a wrong guess.
+func (s *Service) typedRequest(ctx context.Context, call *ops.Call, typed string) (store.SignInRequest, error) {
+	right, err := s.guess(ctx, codeGuesses, call.Person.ID, call.Address)
 	if err != nil {
 		return store.SignInRequest{}, err
 	}
 	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Dash, r) }
-	request, err := q.SignInRequest(ctx, strings.ToUpper(strings.Join(strings.FieldsFunc(typed, isSeparator), "")))
-	if errors.Is(err, store.ErrNotFound) {
-		return request, invalidCode()
+	request, err := pendingRequest(ctx, &s.db.Queries, strings.ToUpper(strings.Join(strings.FieldsFunc(typed, isSeparator), "")))
+	if request.Code != "" {
+		right()
 	}
-	right()
+	return request, err
+}
+
+// pendingRequest fails for a request that has ended, but returns it all the same.
+func pendingRequest(ctx context.Context, q *store.Queries, code string) (store.SignInRequest, error) {
+	request, err := q.SignInRequest(ctx, code)
 	switch {
-	case err != nil:
+	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return request, fmt.Errorf("find request: %w", err)
 	case request.Status != store.SignInPending:
 		return request, invalidCode()
@@ -38,7 +43,7 @@ func (s *Service) pendingRequest(ctx context.Context, q *store.Queries, call *op
 }
 
 func (s *Service) getSignInRequest(ctx context.Context, call *ops.Call, in api.SignInCode) (api.SignInRequest, error) {
-	request, err := s.pendingRequest(ctx, &s.db.Queries, call, in.Code)
+	request, err := s.typedRequest(ctx, call, in.Code)
 	if err != nil {
 		return api.SignInRequest{}, err
 	}
@@ -50,12 +55,17 @@ func (s *Service) getSignInRequest(ctx context.Context, call *ops.Call, in api.S
 }
 
 // decide closes a pending request, and wakes the computer that waits for it.
-func (s *Service) decide(ctx context.Context, call *ops.Call, code string, decide func(*store.SignInRequest)) (request store.SignInRequest, err error) {
+func (s *Service) decide(ctx context.Context, call *ops.Call, typed string, change func(*store.SignInRequest)) (request store.SignInRequest, err error) {
+	found, err := s.typedRequest(ctx, call, typed)
+	if err != nil {
+		return request, err
+	}
+	call.Note("computer", found.Computer.Name)
 	err = s.db.Tx(ctx, func(q *store.Queries) error {
-		if request, err = s.pendingRequest(ctx, q, call, code); err != nil {
+		if request, err = pendingRequest(ctx, q, found.Code); err != nil {
 			return err
 		}
-		decide(&request)
+		change(&request)
 		return q.UpdateSignInRequest(ctx, request)
 	})
 	if err == nil {

@@ -38,6 +38,7 @@ func (s *Service) listDevices(ctx context.Context, call *ops.Call, _ api.None) (
 func (s *Service) revokeDevice(ctx context.Context, call *ops.Call, in api.DeviceRef) (api.None, error) {
 	if device, err := s.db.LiveCredential(ctx, in.ID); err == nil && device.Credential.PersonID == call.Person.ID {
 		call.Workspace.ID = device.Credential.WorkspaceID // For the audit record, which concerns no other workspace.
+		call.Note("name", device.Computer.Name)
 	}
 	err := s.changeAccess(ctx, func(q *store.Queries) error { return q.RevokeCredential(ctx, call.Person.ID, in.ID) })
 	if errors.Is(err, store.ErrNotFound) {

@@ -1,6 +1,6 @@
 // Package identity knows who people are and where they belong: accounts, sign-ins, workspaces, members and viewers.
 //
-// The server sends no email, so whoever makes an invitation also sees its link, and could accept it themselves.
+// No link is sent by email, so whoever makes an invitation also sees its link, and could accept it themselves.
 // An account therefore proves nothing about its address until it is verified: by single sign-on, or by a link
 // that a server administrator made, who could open any account anyway. Three rules follow.
 //
@@ -21,7 +21,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-// Service keeps all its state in the store, apart from counts of recent attempts.
+// Service keeps all its state in the store, apart from a count of the sign-ins started lately.
 type Service struct {
 	db    *store.Store
 	names hosts.Names
@@ -30,19 +30,13 @@ type Service struct {
 	decisions broadcast
 	// touching holds the id of each credential whose last use is being written.
 	touching sync.Map
-
-	passwordGuesses, codeGuesses guessLimit
-	signInStarts                 *ratelimit.Limit
+	// signInStarts keeps one network from filling the store with requests.
+	signInStarts *ratelimit.Limit
 }
 
 // New returns the service of a store.
 func New(db *store.Store, names hosts.Names) *Service {
-	s := &Service{
-		db: db, names: names, passwords: newPasswordHasher(),
-		passwordGuesses: guessLimit{pair: newAttempts(10), account: newAttempts(30), address: newAttempts(100)},
-		codeGuesses:     guessLimit{pair: newAttempts(10), account: newAttempts(10), address: newAttempts(50)},
-		signInStarts:    newAttempts(300),
-	}
+	s := &Service{db: db, names: names, passwords: newPasswordHasher(), signInStarts: ratelimit.New(300, attemptWindow)}
 	db.Subscribe(store.TopicSignIn, func(string) { s.decisions.wake() })
 	return s
 }

@@ -108,18 +108,20 @@ func TestGuessesAtCodesAreLimited(t *testing.T) {
 }
 
 func TestGuessesMadeAtOnceAreAllCounted(t *testing.T) {
-	limit := guessLimit{pair: newAttempts(10), account: newAttempts(10), address: newAttempts(10)}
-	var allowed atomic.Int32
-	var guesses sync.WaitGroup
-	for i := range 100 {
-		guesses.Go(func() {
-			if _, err := limit.try(fmt.Sprint(i), fmt.Sprintf("2001:db8::%x", i)); err == nil {
-				allowed.Add(1)
-			}
-		})
-	}
-	guesses.Wait()
-	equal(t, "guesses from one IPv6 network", allowed.Load(), 10)
+	eachWorld(t, func(w *world) {
+		limit := guessLimit{"test", store.GuessCounts{Both: 10, Account: 10, Network: 10}}
+		var allowed atomic.Int32
+		var guesses sync.WaitGroup
+		for i := range 40 {
+			guesses.Go(func() {
+				if _, err := w.service.guess(w.Context(), limit, fmt.Sprint(i), fmt.Sprintf("2001:db8::%x", i)); err == nil {
+					allowed.Add(1)
+				}
+			})
+		}
+		guesses.Wait()
+		equal(w, "guesses from one IPv6 network", allowed.Load(), 10)
+	})
 }
 
 func TestAWorkspaceCanSwitchCodesOff(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/hosts"
 	"github.com/ghosty/ghosty/internal/platform/ops"
-	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/vault"
 )
@@ -76,7 +76,7 @@ func (s *SSO) set(ctx context.Context, _ *ops.Call, in api.SetSSOInput) (none ap
 		ClientID: strings.TrimSpace(in.ClientID),
 	}
 	issuer, err := url.Parse(settings.Issuer)
-	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !onThisComputer(issuer.Hostname())) {
+	if err != nil || issuer.Scheme != "https" && (issuer.Scheme != "http" || !hosts.IsLoopback(issuer.Hostname())) {
 		return none, api.Errorf(api.CodeInvalidInput, "The issuer is not an https:// address.").
 			Then("Copy it from your provider's settings. Google's is https://accounts.google.com.")
 	}
@@ -150,8 +150,4 @@ func (s *SSO) connect(ctx context.Context) (*oidc.Provider, *oauth2.Config, erro
 		ClientID: settings.ClientID, ClientSecret: string(secret), Endpoint: provider.Endpoint(),
 		RedirectURL: s.service.names.Console() + api.SSOCallback, Scopes: []string{oidc.ScopeOpenID, "email", "profile"},
 	}, nil
-}
-
-func onThisComputer(host string) bool {
-	return host == "localhost" || ratelimit.Network(host) == ratelimit.Loopback
 }

@@ -13,21 +13,13 @@ import (
 // parseEmail returns an address as it is stored.
 func parseEmail(text string) (string, error) {
 	const longest = 254
-	email := strings.Map(lowerInScript, strings.TrimSpace(text))
+	email := api.NormalEmail(text)
 	if len(email) <= longest && !strings.ContainsFunc(email, unprintable) {
 		if parsed, err := mail.ParseAddress(email); err == nil && parsed.Address == email {
 			return email, nil
 		}
 	}
 	return "", api.Errorf(api.CodeInvalidInput, "%q is not an email address.", label(text)).Then("Write it like name@example.com.")
-}
-
-// lowerInScript keeps the Kelvin sign from becoming k, which would let one address pass for another.
-func lowerInScript(r rune) rune {
-	if lower := unicode.ToLower(r); r <= unicode.MaxASCII || lower > unicode.MaxASCII {
-		return lower
-	}
-	return r
 }
 
 // parseEmails reads a list as people paste it: a spreadsheet's column, or a mail program's `Name <address>, …`.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"reflect"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/clip"
@@ -34,10 +34,12 @@ func (b *Binding) audit(ctx context.Context, call *Call, in any, failure *api.Er
 	} else {
 		// A refused input may have a secret in the wrong field, so only an accepted one is copied.
 		record.Detail.V = auditedFields(in)
+		maps.Copy(record.Detail.V, call.notes)
 	}
 	ctx = context.WithoutCancel(ctx)
 	workspaces, err := b.concerned(ctx, record)
-	for _, record.WorkspaceID = range append(workspaces, record.WorkspaceID) {
+	for _, workspaceID := range append(workspaces, record.WorkspaceID) {
+		record.WorkspaceID = workspaceID
 		err = errors.Join(err, b.registry.db.Audit(ctx, record))
 	}
 	if err != nil {
@@ -54,7 +56,7 @@ func (b *Binding) concerned(ctx context.Context, record store.AuditRecord) ([]st
 	case b.Needs == api.Anyone, b.Needs == api.SignedIn:
 		return b.registry.db.WorkspacesOf(ctx, record.Email)
 	case b.Needs == api.ServerAdmin:
-		return b.registry.db.WorkspacesOf(ctx, strings.ToLower(strings.TrimSpace(record.Detail.V["email"])))
+		return b.registry.db.WorkspacesOf(ctx, api.NormalEmail(record.Detail.V["email"]))
 	}
 	return nil, nil
 }

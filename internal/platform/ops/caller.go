@@ -58,4 +58,14 @@ type Call struct {
 	App store.App
 	// Stopping is closed when the server starts to shut down. A handler that waits for news then answers at once.
 	Stopping <-chan struct{}
+
+	notes map[string]string
+}
+
+// Note adds to the call's audit record what its input does not tell, such as the name behind an id.
+func (c *Call) Note(name, value string) {
+	if c.notes == nil {
+		c.notes = map[string]string{}
+	}
+	c.notes[name] = value
 }

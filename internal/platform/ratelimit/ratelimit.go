@@ -34,18 +34,6 @@ func (l *Limit) Take(key string) bool {
 	return true
 }
 
-// GiveBack uncounts a try.
-func (l *Limit) GiveBack(key string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.counts[key]--; l.counts[key] <= 0 {
-		delete(l.counts, key)
-	}
-}
-
-// Loopback is the network of this computer's own addresses.
-const Loopback = "loopback"
-
 // Network names where an address is. One subscriber holds a whole /64 of IPv6, and a computer has two loopback addresses.
 func Network(address string) string {
 	ip, err := netip.ParseAddr(address)
@@ -54,7 +42,7 @@ func Network(address string) string {
 	}
 	switch ip = ip.Unmap(); {
 	case ip.IsLoopback():
-		return Loopback
+		return "loopback"
 	case ip.Is6():
 		return netip.PrefixFrom(ip, 64).Masked().String()
 	default:

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net"
-	"net/netip"
 	"strconv"
 
 	"github.com/ghosty/ghosty/api"
@@ -47,7 +46,7 @@ func (c Config) address() (a address, err error) {
 	if a.tls != TLSOff {
 		a.scheme, a.listen = "https", cmp.Or(c.Listen, ":443")
 		host, port, _ := net.SplitHostPort(a.listen)
-		challenged := a.tls == TLSFromACME && c.DNSProvider == "" && !isLoopback(host)
+		challenged := a.tls == TLSFromACME && c.DNSProvider == "" && !hosts.IsLoopback(host)
 		if a.listenHTTP = c.ListenHTTP; a.listenHTTP == "" && (port == "443" || challenged) {
 			a.listenHTTP = net.JoinHostPort(host, "80")
 		} else if a.listenHTTP == "off" {
@@ -72,7 +71,7 @@ func (c Config) tlsSource(domain string) (string, error) {
 	case source == TLSOff:
 		return TLSOff, nil
 	case source == TLSFromACME, c.DNSProvider != "", c.ACMEDirectory != "":
-	case hosts.Within(domain, "localhost"), isLoopback(host), c.behindProxy():
+	case hosts.Within(domain, "localhost"), hosts.IsLoopback(host), c.behindProxy():
 		return TLSOff, nil
 	}
 	if c.ACMEDirectory == "" && !certs.CanBePublic(domain) {
@@ -109,11 +108,6 @@ func (a address) names(listening string) hosts.Names {
 		names.Port = port
 	}
 	return names
-}
-
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && ip.IsLoopback()
 }
 
 // resolver answers the server's own questions about DNS.

@@ -59,6 +59,18 @@ CREATE TABLE sign_in_requests (
 );
 CREATE INDEX sign_in_requests_by_expiry ON sign_in_requests (expires_at);
 
+-- The wrong passwords and sign-in codes of the last few minutes.
+CREATE TABLE guesses (
+    id      TEXT PRIMARY KEY,
+    kind    TEXT NOT NULL,
+    account TEXT NOT NULL,
+    network TEXT NOT NULL,
+    made_at BIGINT NOT NULL
+);
+CREATE INDEX guesses_by_account ON guesses (account);
+CREATE INDEX guesses_by_network ON guesses (network);
+CREATE INDEX guesses_by_time ON guesses (made_at);
+
 CREATE TABLE join_domains (
     workspace_id TEXT NOT NULL REFERENCES workspaces (id),
     domain       TEXT NOT NULL,
