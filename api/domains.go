@@ -1,5 +1,7 @@
 package api
 
+import "time"
+
 // CodeDomainNotVerified is the failure to find a custom domain's proof in DNS.
 const CodeDomainNotVerified Code = "DOMAIN_NOT_VERIFIED"
 
@@ -15,6 +17,7 @@ type Domain struct {
 	Domain   string      `json:"domain"`
 	URL      string      `json:"url"`
 	Verified bool        `json:"verified" jsonschema:"Whether DNS has proved that the domain is yours. Until then nothing is served on it."`
+	StopsAt  time.Time   `json:"stops_at,omitzero" jsonschema:"Set while a verified domain's proof is missing from DNS: when it will stop being served."`
 	Records  []DNSRecord `json:"records"`
 	Next     string      `json:"next,omitempty"`
 }

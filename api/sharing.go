@@ -45,7 +45,7 @@ var (
 	})
 )
 
-// PublicRequest is what an app's config opens to the public and an admin has yet to approve.
+// PublicRequest is what an app's config opens to the public, which takes an admin's approval.
 type PublicRequest struct {
 	App      string   `json:"app"`
 	AppID    string   `json:"app_id"`
@@ -55,23 +55,27 @@ type PublicRequest struct {
 }
 
 type PublicRequestList struct {
-	Requests []PublicRequest `json:"requests"`
+	Requests []PublicRequest `json:"requests" jsonschema:"What waits for a decision."`
+	Denied   []PublicRequest `json:"denied" jsonschema:"What was denied or withdrawn, and is still asked for."`
 	Approved []PublicRequest `json:"approved" jsonschema:"What is public now by an approval, which can be withdrawn."`
 }
 
-// ApprovePublicInput repeats what the admin saw, so that a deploy made meanwhile cannot widen the approval.
-type ApprovePublicInput struct {
+// PublicDecisionInput repeats what the admin saw, so that a deploy made meanwhile cannot widen the decision.
+type PublicDecisionInput struct {
 	AppRef
-	WholeApp bool     `json:"whole_app,omitempty" audit:"true" jsonschema:"Approve opening the whole app."`
-	Paths    []string `json:"paths,omitempty" audit:"true" jsonschema:"The public paths to approve."`
+	WholeApp bool     `json:"whole_app,omitempty" audit:"true" jsonschema:"The request to open the whole app."`
+	Paths    []string `json:"paths,omitempty" audit:"true" jsonschema:"The public paths that were asked for."`
 }
 
 var (
 	ListPublicRequests = define[None, PublicRequestList](Spec{
 		Name: "list_public_requests", Summary: "List the apps that wait for approval to go public.", Needs: Admin, Effect: Read,
 	})
-	ApprovePublic = define[ApprovePublicInput, None](Spec{
+	ApprovePublic = define[PublicDecisionInput, None](Spec{
 		Name: "approve_public", Summary: "Let an app, or some of its paths, be public.", Needs: Admin, Effect: Write, ConsoleOnly: true,
+	})
+	DenyPublic = define[PublicDecisionInput, None](Spec{
+		Name: "deny_public", Summary: "Turn down a request to be public. What is approved already stays so.", Needs: Admin, Effect: Write,
 	})
 	RevokePublic = define[AppRef, None](Spec{
 		Name: "revoke_public", Summary: "Withdraw an app's approval to be public.", Needs: Admin, Effect: Write,

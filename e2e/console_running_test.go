@@ -146,7 +146,7 @@ func (w *workbench) hearOfACrashLoop() {
 func (w *workbench) filterTheAuditLog() {
 	page := w.page
 	w.open("/audit")
-	page.Sees("Approve connection", "Sign in with link", "member@example.com")
+	page.Sees("Approve connection", "· target app: expenses", "Sign in with link", "member@example.com")
 	page.Look("audit")
 	page.Fill("Assistant", "Claude Code")
 	page.Fill("App", "Expenses")

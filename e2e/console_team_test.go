@@ -1,12 +1,14 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/oauth2-proxy/mockoidc"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/e2e/authority"
 	"github.com/ghosty/ghosty/e2e/chromium"
 	"github.com/ghosty/ghosty/e2e/harness"
 )
@@ -17,6 +19,7 @@ const teamPassword = "correct horse battery"
 type team struct {
 	*testing.T
 	*harness.Platform
+	dns                  *authority.DNS
 	owner, member, guest *chromium.Page
 
 	// laptop is the member's computer, with the folder of their app.
@@ -27,13 +30,15 @@ type team struct {
 func TestRunningATeamInChromium(t *testing.T) {
 	t.Parallel()
 	browser := chromium.Open(t)
-	s := &team{T: t, Platform: harness.Server(t), owner: browser, member: browser.Another(), guest: browser.Another()}
+	dns := authority.StartDNS(t)
+	s := &team{T: t, Platform: harness.Server(t, "--dns-resolver", dns.Address), dns: dns, owner: browser, member: browser.Another(), guest: browser.Another()}
 	s.setUp()
 	s.inviteAMember()
 	s.visitAPrivateApp()
 	s.shareWithAGuest()
 	s.typeASecret()
 	s.approveGoingPublic()
+	s.addADomain()
 	s.resetAPassword()
 	s.useSingleSignOn()
 	s.removeTheMember()
@@ -189,11 +194,40 @@ func (s *team) approveGoingPublic() {
 	s.owner.Go(s.Console)
 	s.owner.Follow("Review")
 	s.owner.Look("approvals")
+	s.owner.Follow("Deny notes")
+	s.owner.Sees("Nothing is waiting")
+	s.owner.Look("approvals-denied")
+	s.lockedOut(s.guest)
 	s.owner.Follow("Approve notes")
 	harness.Serves(s.T, s.appURL, "for anyone")
 	s.owner.Look("approvals-public")
 	s.owner.Follow("Withdraw the approval of notes")
 	s.lockedOut(s.guest)
+}
+
+func (s *team) addADomain() {
+	page, address := s.owner, s.Console+"/w/team/apps/notes/domains"
+	page.Go(address)
+	page.Fill("Domain", "not a domain")
+	page.Enter()
+	page.Sees("is not a domain")
+	page.Fill("Domain", "Notes.Example.Test")
+	page.Enter()
+	page.Sees("Waiting for DNS", "_ghosty.notes.example.test")
+	page.Look("domains")
+
+	s.member.Go(address)
+	s.member.Sees("Only a workspace admin can add")
+	s.member.Follow("Check now notes.example.test")
+	s.member.Sees("DNS has no TXT record")
+	s.dns.SetText("_ghosty.notes.example.test", regexp.MustCompile(`ghosty-\w+`).FindString(page.Text()))
+	s.member.Follow("Check now notes.example.test")
+	s.member.Sees("Verified")
+	s.member.Look("domains-verified")
+	s.member.Click("Remove")
+	s.member.Follow("Remove")
+	s.member.Sees("The domain is removed")
+	page.Go(s.Console)
 }
 
 func (s *team) resetAPassword() {

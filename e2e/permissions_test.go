@@ -82,7 +82,7 @@ var permissions = []permission{
 
 	{appOwner, withDevice, "delete_app add_collaborator remove_collaborator restore_snapshot download_snapshot"},
 
-	{admin, withDevice, "list_public_requests revoke_public list_workspace_connections refuse_connection invite_members list_invites cancel_invite"},
+	{admin, withDevice, "list_public_requests deny_public revoke_public list_workspace_connections refuse_connection invite_members list_invites cancel_invite"},
 	{admin, inConsole, "approve_public approve_connection set_workspace_settings set_role remove_member create_member_reset_link"},
 
 	{outsider, inConsole, "read_notifications count_notifications"},

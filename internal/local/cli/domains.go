@@ -9,7 +9,7 @@ import (
 
 func domainsCommand(term *terminal.Terminal) *cobra.Command {
 	showOne := func(domain api.Domain) {
-		if domain.Verified {
+		if domain.Next == "" {
 			term.Printf("%s is verified, and serves the app.", domain.URL)
 			return
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -58,6 +57,7 @@ func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.RemoveCollaborator, s.removeCollaborator)
 	ops.Bind(r, api.ListPublicRequests, s.listPublicRequests)
 	ops.Bind(r, api.ApprovePublic, s.approvePublic)
+	ops.Bind(r, api.DenyPublic, s.denyPublic)
 	ops.Bind(r, api.RevokePublic, s.revokePublic)
 }
 
@@ -139,5 +139,3 @@ func (s *Service) Create(ctx context.Context, call *ops.Call, in api.CreateAppIn
 	call.App = app
 	return s.provisionParts(ctx, call, app.Config.V)
 }
-
-func normalEmail(email string) string { return strings.ToLower(strings.TrimSpace(email)) }

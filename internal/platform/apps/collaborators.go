@@ -21,7 +21,7 @@ func (s *Service) listCollaborators(ctx context.Context, call *ops.Call, _ api.A
 
 func (s *Service) addCollaborator(ctx context.Context, call *ops.Call, in api.AppPerson) (api.CollaboratorList, error) {
 	err := s.db.Tx(ctx, func(q *store.Queries) error {
-		person, err := q.PersonByEmail(ctx, normalEmail(in.Email))
+		person, err := q.PersonByEmail(ctx, api.NormalEmail(in.Email))
 		if err != nil || person.ID == call.App.OwnerID {
 			return err
 		}
@@ -38,7 +38,7 @@ func (s *Service) addCollaborator(ctx context.Context, call *ops.Call, in api.Ap
 }
 
 func (s *Service) removeCollaborator(ctx context.Context, call *ops.Call, in api.AppPerson) (api.CollaboratorList, error) {
-	err := s.db.RemoveCollaborator(ctx, call.App.ID, normalEmail(in.Email))
+	err := s.db.RemoveCollaborator(ctx, call.App.ID, api.NormalEmail(in.Email))
 	if errors.Is(err, store.ErrNotFound) {
 		err = api.Errorf(api.CodeNotFound, "No collaborator of %s has that email address.", call.App.Name).
 			Then("See who they are with `ghosty collaborators list`.")

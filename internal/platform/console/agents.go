@@ -20,6 +20,6 @@ func showAgent(v *visit) error {
 }
 
 func deleteAgent(v *visit) error {
-	in := api.DeleteAgentInput{AgentRef: api.AgentRef{Name: v.field("name")}, Confirmation: api.Confirmation{Confirm: v.field("confirm")}}
+	in := api.DeleteAgentInput{AgentRef: api.AgentRef{Name: v.field("name")}, Confirmation: v.confirmation()}
 	return act(v, api.DeleteAgent, in, "The agent is deleted.")
 }

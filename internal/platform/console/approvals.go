@@ -26,12 +26,21 @@ func showApprovals(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.render(approvalsPage(v, found.connections, found.Requests, found.Approved))
+	return v.render(approvalsPage(v, found))
+}
+
+var publicActions = actions{"approve-public": approvePublic, "deny-public": denyPublic, "revoke-public": revokePublic}
+
+func postedRequest(v *visit) api.PublicDecisionInput {
+	return api.PublicDecisionInput{AppRef: api.AppRef{AppID: v.field("app")}, WholeApp: v.field("whole_app") != "", Paths: v.r.PostForm["path"]}
 }
 
 func approvePublic(v *visit) error {
-	in := api.ApprovePublicInput{AppRef: api.AppRef{AppID: v.field("app")}, WholeApp: v.field("whole_app") != "", Paths: v.r.PostForm["path"]}
-	return act(v, api.ApprovePublic, in, "Approved. It is open to the public now.")
+	return act(v, api.ApprovePublic, postedRequest(v), "Approved. It is open to the public now.")
+}
+
+func denyPublic(v *visit) error {
+	return act(v, api.DenyPublic, postedRequest(v), "Denied. It stays private.")
 }
 
 func revokePublic(v *visit) error {

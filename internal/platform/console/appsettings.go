@@ -23,5 +23,3 @@ func deleteApp(v *visit) error {
 	}
 	return v.redirectWith(v.workspacePath(), "Deleted "+deleted.App+". "+deleted.Note)
 }
-
-func (v *visit) confirmation() api.Confirmation { return api.Confirmation{Confirm: v.field("confirm")} }

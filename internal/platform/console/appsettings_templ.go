@@ -196,7 +196,7 @@ func appSettingsPage(v *visit, repository api.Repository) templ.Component {
 								}()
 							}
 							ctx = templ.InitializeContext(ctx)
-							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>Nobody will be able to open it, and apps that call it will be refused.</p>")
+							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<p>Everything that it has stored goes with it. Nobody will be able to open it, and apps that call it will be refused.</p>")
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
@@ -224,7 +224,7 @@ func appSettingsPage(v *visit, repository api.Repository) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Card("Delete this app", "It stops at once, and its address, secrets and logs are removed. Its code is kept.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Card("Delete this app", "It stops at once, and loses its address, database, files, secrets and logs. Its code is kept.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var8), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

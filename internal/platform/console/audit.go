@@ -39,7 +39,7 @@ func exportServerAudit(v *visit) error {
 }
 
 func assistantChoices(assistants []string) []ui.Option {
-	choices := []ui.Option{{Label: "Any, or none"}}
+	choices := []ui.Option{{Label: "All"}}
 	for _, name := range assistants {
 		choices = append(choices, ui.Option{Value: name, Label: name})
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/console/ui"
 )
@@ -53,7 +55,7 @@ func trafficCharts(minutes []api.TrafficMinute, span span, deploys []api.Deploy)
 	return []ui.Chart{
 		countChart(requests, "Requests"),
 		countChart(errors, "Errors"),
-		peakChart(latency, "Latency", "worst 95th percentile", func(ms float64) string { return ui.Took(time.Duration(ms * 1e6)) }),
+		peakChart(latency, "Time to answer", "or less for 95% of requests", func(ms float64) string { return ui.Took(time.Duration(ms * 1e6)) }),
 		peakChart(memory, "Memory", "at its peak", func(mb float64) string { return fmt.Sprintf("%.0f MB", mb) }),
 	}
 }
@@ -63,7 +65,7 @@ func countChart(chart ui.Chart, title string) ui.Chart {
 	for _, value := range chart.Values {
 		total += value
 	}
-	chart.Format = func(count float64) string { return ui.Number(int64(count)) }
+	chart.Format = func(count float64) string { return humanize.Comma(int64(count)) }
 	chart.Title, chart.Bars, chart.Figure, chart.Caption = title, true, chart.Format(total), "in all"
 	return chart
 }

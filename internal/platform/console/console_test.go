@@ -200,3 +200,14 @@ func TestARefusedFormKeepsWhatWasTypedButNoPassword(t *testing.T) {
 		t.Errorf("status %d:\n%s", response.StatusCode, page)
 	}
 }
+
+func TestAPageThatRefreshesItselfLeavesAFormsNoticeAlone(t *testing.T) {
+	s := newSite(t)
+	owner := s.owner()
+	owner.CheckRedirect = stayPut
+	s.send(owner, http.MethodPost, "/settings", "do=rename&name=Owner")
+	s.send(owner, http.MethodGet, "/notifications", "", "Ghosty-Following: yes")
+	if _, page := s.send(owner, http.MethodGet, "/settings", ""); !strings.Contains(page, "Your name is saved") {
+		t.Errorf("the notice is gone:\n%s", page)
+	}
+}

@@ -205,7 +205,7 @@ func deploySummary(v *visit, progress api.DeployProgress) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if deploy.Status.Ended() && deploy.Status != api.Superseded && deploy.Preview == "" {
-					templ_7745c5c3_Err = ui.Action("Redeploy", "redeploy", "").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = redeployButton().Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

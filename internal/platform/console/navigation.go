@@ -28,7 +28,7 @@ func appArea(v *visit) area {
 	base := v.appPath(v.app.Name)
 	tabs := []tab{{"Overview", base}}
 	if v.app.CanWork {
-		for _, label := range []string{"Deploys", "Previews", "Logs", "Data", "Routines", "Connections", "Secrets", "People", "Settings"} {
+		for _, label := range []string{"Deploys", "Previews", "Logs", "Data", "Routines", "Connections", "Secrets", "Domains", "People", "Settings"} {
 			tabs = append(tabs, tab{label, base + "/" + strings.ToLower(label)})
 		}
 	}

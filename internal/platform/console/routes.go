@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/console/ui"
@@ -48,7 +49,7 @@ func (c *Console) addRoutes() {
 	c.page(workspace+"/agents/{agent}", inWorkspace, showAgent)
 	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
 	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
-	c.page(workspace+"/approvals", inWorkspace, showApprovals, connectionActions, actions{"approve-public": approvePublic, "revoke-public": revokePublic})
+	c.page(workspace+"/approvals", inWorkspace, showApprovals, connectionActions, publicActions)
 	c.page(workspace+"/connections", inWorkspace, showWorkspaceConnections, connectionActions)
 	c.page(workspace+"/audit", inWorkspace, showAudit)
 	c.page(workspace+"/audit/export", inWorkspace, exportAudit)
@@ -74,6 +75,7 @@ func (c *Console) addRoutes() {
 	c.page(app+"/settings/code", inApp, downloadCode)
 	c.page(app+"/connections", inApp, showConnections, connectionActions, actions{"request": requestConnection})
 	c.page(app+"/secrets", inApp, showSecrets, actions{"set": setSecret, "remove": removeSecret})
+	c.page(app+"/domains", inApp, showDomains, actions{"add": addDomain, "verify": verifyDomain, "remove": removeDomain})
 	c.page(app+"/people", inApp, showSharing, actions{
 		"add": addCollaborator, "remove": removeCollaborator, "invite": inviteViewer, "uninvite": removeViewer,
 	})
@@ -85,8 +87,12 @@ type step func(v *visit) error
 // actions are a page's forms, by the value of their field named do. Each posts to the page's own address.
 type actions map[string]step
 
-// maxForm leaves room for the largest secret with every byte escaped.
-const maxForm = 8 * api.MaxSecret
+const (
+	// maxForm leaves room for the largest secret with every byte escaped.
+	maxForm = 8 * api.MaxSecret
+	// formTime is how long a browser has to send one.
+	formTime = time.Minute
+)
 
 // page serves a page and its forms. When an action fails, the page is shown again with the reason and what was typed.
 func (c *Console) page(pattern string, scope, show step, sets ...actions) {
@@ -96,9 +102,8 @@ func (c *Console) page(pattern string, scope, show step, sets ...actions) {
 	}
 	c.mux.Handle("GET "+pattern, c.handler(scope, show))
 	c.mux.Handle("POST "+pattern, c.handler(scope, func(v *visit) error {
-		v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
-		if err := v.r.ParseForm(); err != nil {
-			return api.Errorf(api.CodeTooLarge, "That form is too large, or broke off.").Then("Go back and try again with less.")
+		if err := readForm(v); err != nil {
+			return err
 		}
 		act := forms[v.field("do")]
 		if act == nil {
@@ -111,6 +116,17 @@ func (c *Console) page(pattern string, scope, show step, sets ...actions) {
 		}
 		return err
 	}))
+}
+
+func readForm(v *visit) error {
+	connection := http.NewResponseController(v.w)
+	connection.SetReadDeadline(time.Now().Add(formTime))
+	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
+	if err := v.r.ParseForm(); err != nil {
+		return api.Errorf(api.CodeTooLarge, "That form is too large, or broke off.").Then("Go back and try again with less.")
+	}
+	connection.SetReadDeadline(time.Time{})
+	return nil
 }
 
 func (c *Console) handler(scope, serve step) http.Handler {

@@ -68,6 +68,8 @@ func (v *visit) typed(action, name, usual string) string {
 
 func (v *visit) appRef() api.AppRef { return api.AppRef{AppID: v.app.ID} }
 
+func (v *visit) confirmation() api.Confirmation { return api.Confirmation{Confirm: v.field("confirm")} }
+
 func (v *visit) workspacePath() string { return "/w/" + v.workspace.Name }
 
 func (v *visit) appPath(app string) string { return v.workspacePath() + "/apps/" + app }
@@ -76,7 +78,9 @@ func (v *visit) appPath(app string) string { return v.workspacePath() + "/apps/"
 func (v *visit) serverURL() string { return v.console.deps.Names.Console() }
 
 func (v *visit) render(page templ.Component) error {
-	v.notice = v.takeCookie(noticeCookie)
+	if !v.following() { // The notice is for the page that a person is about to see.
+		v.notice = v.takeCookie(noticeCookie)
+	}
 	var html bytes.Buffer
 	if err := page.Render(v.r.Context(), &html); err != nil {
 		return fmt.Errorf("render page: %w", err)

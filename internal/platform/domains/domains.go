@@ -1,4 +1,4 @@
-// Package domains lets an app answer on a host name of the team's own, once DNS has proved that it is theirs.
+// Package domains lets an app answer on a host name of the team's own, for as long as DNS proves that it is theirs.
 package domains
 
 import (
@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosts"
@@ -16,26 +14,23 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-const (
-	// proofLabel is where below a host its proof is looked for.
-	proofLabel = "_ghosty."
-	mostPerApp = 20
-	// patience is how long the server goes on looking for a proof by itself.
-	patience   = 7 * 24 * time.Hour
-	lookupTime = 10 * time.Second
-)
+const mostPerApp = 20
+
+// Options are what domains need.
+type Options struct {
+	DB    *store.Store
+	Names hosts.Names
+	// Resolver looks proofs up.
+	Resolver *net.Resolver
+	// ProofMissing hears, at each check, of a domain that is about to stop, and once more when it has stopped.
+	ProofMissing func(appID string, domain api.Domain)
+}
 
 // Service answers the operations on domains.
-type Service struct {
-	db       *store.Store
-	names    hosts.Names
-	resolver *net.Resolver
-}
+type Service struct{ Options }
 
-// New returns a service that looks proofs up with a resolver.
-func New(db *store.Store, names hosts.Names, resolver *net.Resolver) *Service {
-	return &Service{db: db, names: names, resolver: resolver}
-}
+// New returns the service. Call CheckRecent every few minutes, and CheckAll every hour.
+func New(options Options) *Service { return &Service{options} }
 
 // Bind gives its operations their handlers.
 func (s *Service) Bind(r *ops.Registry) {
@@ -51,13 +46,13 @@ func (s *Service) add(ctx context.Context, call *ops.Call, in api.DomainRef) (ap
 	case !ok || !strings.Contains(host, ".") || hosts.Within(host, "localhost"):
 		return api.Domain{}, api.Errorf(api.CodeInvalidInput, "%.80q is not a domain that DNS can point here.", in.Domain).
 			Then("Write one host name, such as shop.example.com, with no port, path or *.")
-	case hosts.Within(host, s.names.Domain):
-		return api.Domain{}, api.Errorf(api.CodeInvalidInput, "The names in %s belong to the server itself.", s.names.Domain).
+	case hosts.Within(host, s.Names.Domain):
+		return api.Domain{}, api.Errorf(api.CodeInvalidInput, "The names in %s belong to the server itself.", s.Names.Domain).
 			Then("Choose a domain outside it.")
 	}
 
 	var domain store.Domain
-	err := s.db.Tx(ctx, func(q *store.Queries) error {
+	err := s.DB.Tx(ctx, func(q *store.Queries) error {
 		err := q.ClaimDomain(ctx, store.Domain{AppID: call.App.ID, Host: host, Proof: store.NewID("ghosty"), CreatedAt: store.Now()})
 		if err != nil {
 			return err
@@ -76,7 +71,7 @@ func (s *Service) add(ctx context.Context, call *ops.Call, in api.DomainRef) (ap
 func (s *Service) find(ctx context.Context, app store.App, typed string) (store.Domain, error) {
 	domain, err := store.Domain{}, store.ErrNotFound
 	if host, ok := hosts.Parse(typed); ok {
-		domain, err = s.db.Domain(ctx, app.ID, host)
+		domain, err = s.DB.Domain(ctx, app.ID, host)
 	}
 	if errors.Is(err, store.ErrNotFound) {
 		err = api.Errorf(api.CodeNotFound, "The app %s has no domain %.80q.", app.Name, typed).
@@ -87,50 +82,21 @@ func (s *Service) find(ctx context.Context, app store.App, typed string) (store.
 
 func (s *Service) verify(ctx context.Context, call *ops.Call, in api.DomainRef) (api.Domain, error) {
 	domain, err := s.find(ctx, call.App, in.Domain)
-	if err == nil && domain.VerifiedAt == 0 {
-		err = s.prove(ctx, domain)
-		domain.VerifiedAt = store.Now()
+	if err != nil {
+		return api.Domain{}, err
 	}
+	if missing := s.lookUp(ctx, domain); missing != nil {
+		return api.Domain{}, missing
+	}
+	if err := s.proofFound(ctx, domain); err != nil {
+		return api.Domain{}, err
+	}
+	domain, err = s.find(ctx, call.App, in.Domain)
 	return s.describe(domain), err
 }
 
-// prove starts serving a domain if DNS holds its proof.
-func (s *Service) prove(ctx context.Context, domain store.Domain) error {
-	lookup, cancel := context.WithTimeout(ctx, lookupTime)
-	defer cancel()
-	name := proofLabel + domain.Host
-	texts, err := s.resolver.LookupTXT(lookup, name+".")
-	if !slices.ContainsFunc(texts, func(text string) bool { return strings.EqualFold(strings.Trim(text, `" `), domain.Proof) }) {
-		found := "DNS has no TXT record " + name + " yet"
-		if len(texts) > 0 {
-			found = "The TXT record " + name + " has another value"
-		} else if failure, ok := errors.AsType[*net.DNSError](err); ok && !failure.IsNotFound {
-			found = "DNS gave no answer about " + name
-		}
-		return api.Errorf(api.CodeDomainNotVerified, "%s, so the app is not served on %s.", found, domain.Host).
-			Then("Create it with the value %s, give DNS a few minutes, and try again.", domain.Proof)
-	}
-	if err := s.db.Tx(ctx, func(q *store.Queries) error { return q.VerifyDomain(ctx, domain) }); err != nil {
-		return fmt.Errorf("verify domain: %w", err)
-	}
-	// Another app may have had the host.
-	s.db.Notify(store.TopicApp, "")
-	return nil
-}
-
-// VerifyRecent looks for the proofs of the domains that were added lately.
-func (s *Service) VerifyRecent(ctx context.Context) error {
-	waiting, err := s.db.UnverifiedDomains(ctx, store.Now().Add(-patience))
-	for _, domain := range waiting {
-		if failure := s.prove(ctx, domain); api.CodeOf(failure) != api.CodeDomainNotVerified {
-			err = errors.Join(err, failure)
-		}
-	}
-	return err
-}
-
 func (s *Service) list(ctx context.Context, call *ops.Call, _ api.AppRef) (api.DomainList, error) {
-	domains, err := s.db.Domains(ctx, call.App.ID)
+	domains, err := s.DB.Domains(ctx, call.App.ID)
 	list := api.DomainList{Domains: []api.Domain{}}
 	for _, domain := range domains {
 		list.Domains = append(list.Domains, s.describe(domain))
@@ -143,24 +109,29 @@ func (s *Service) remove(ctx context.Context, call *ops.Call, in api.DomainRef) 
 	if err != nil {
 		return api.DomainList{}, err
 	}
-	if err := s.db.RemoveDomain(ctx, domain.AppID, domain.Host); err != nil && !errors.Is(err, store.ErrNotFound) {
+	if err := s.DB.RemoveDomain(ctx, domain.AppID, domain.Host); err != nil && !errors.Is(err, store.ErrNotFound) {
 		return api.DomainList{}, fmt.Errorf("remove domain: %w", err)
 	}
-	s.db.Notify(store.TopicApp, domain.AppID)
+	s.DB.Notify(store.TopicApp, domain.AppID)
 	return s.list(ctx, call, in.AppRef)
 }
 
 func (s *Service) describe(domain store.Domain) api.Domain {
 	described := api.Domain{
-		Domain: domain.Host, URL: s.names.Origin(domain.Host), Verified: domain.VerifiedAt != 0,
+		Domain: domain.Host, URL: s.Names.Origin(domain.Host), Verified: domain.VerifiedAt != 0,
 		Records: []api.DNSRecord{
 			{Type: "TXT", Name: proofLabel + domain.Host, Value: domain.Proof},
-			{Type: "CNAME", Name: domain.Host, Value: s.names.Domain},
+			{Type: "CNAME", Name: domain.Host, Value: s.Names.Domain},
 		},
 	}
-	if !described.Verified {
-		described.Next = fmt.Sprintf("Create both records where the domain's DNS is kept. If it allows no CNAME there, use the address records of %s. "+
-			"The server looks every few minutes for a week; `ghosty domains verify %s` looks now.", s.names.Domain, domain.Host)
+	switch {
+	case !described.Verified:
+		described.Next = fmt.Sprintf("Create both records where the domain's DNS is kept, and leave them there. If it allows no CNAME there, "+
+			"use the address records of %s. The server keeps looking for them; `ghosty domains verify %s` looks now.", s.Names.Domain, domain.Host)
+	case domain.MissingSince != 0:
+		described.StopsAt = domain.MissingSince.Add(stopAfter).Time()
+		described.Next = fmt.Sprintf("Its TXT record has gone from DNS. Put it back before %s, or the app will stop answering there.",
+			described.StopsAt.Format("2 January, 15:04 MST"))
 	}
 	return described
 }

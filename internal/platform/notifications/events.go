@@ -35,7 +35,7 @@ func (s *Service) Administrators(ctx context.Context, event Event) {
 // ConnectionRequested tells the workspace's admins of a request that waits for them.
 func (s *Service) ConnectionRequested(request store.Connection) {
 	s.about(request.CallerID, func(ctx context.Context, _ store.App, workspace store.Workspace) error {
-		return s.tellAdmins(ctx, workspace, store.Notification{
+		return s.askAdmins(ctx, workspace, store.Notification{
 			Kind: api.NotifyConnectionRequest, App: request.Caller, Subject: fmt.Sprint(request.ID, " ", request.RequestedAt),
 			Title:  fmt.Sprintf("%s asks to call %s", request.Caller, request.Target),
 			Detail: fmt.Sprintf("%s asked for the capability %s. It waits for an admin's approval.", request.RequestedBy, request.Capability),
@@ -50,14 +50,14 @@ func (s *Service) appChanged(appID string) {
 	}
 	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
 		exposure := apps.ExposureOf(app, workspace.PublicPolicy)
-		if workspace.PublicPolicy != store.PublicApproval || exposure.Held == "" {
+		if !exposure.Waiting {
 			return nil
 		}
 		what := "the whole app"
 		if !exposure.Withheld.WholeApp {
 			what = strings.Join(exposure.Withheld.Paths, ", ")
 		}
-		return s.tellAdmins(ctx, workspace, store.Notification{
+		return s.askAdmins(ctx, workspace, store.Notification{
 			Kind: api.NotifyPublicRequest, App: app.Name, Subject: fmt.Sprintf("%s %.500s", app.ID, what),
 			Title:  app.Name + " asks to go public",
 			Detail: fmt.Sprintf("Anyone could open %.500s without signing in. It stays private until an admin approves.", what),
@@ -84,6 +84,26 @@ func (s *Service) RoutineFailed(run store.RoutineRun) {
 	})
 }
 
+// ProofMissing tells the admins, who add domains, that one is about to stop or has stopped.
+func (s *Service) ProofMissing(appID string, domain api.Domain) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		news := store.Notification{
+			Kind: api.NotifyDomainProof, App: app.Name, Path: appPath(workspace, app) + "/domains",
+			Title: fmt.Sprintf("%s will stop serving %s", domain.Domain, app.Name), Detail: domain.Next,
+		}
+		if !domain.Verified {
+			news.Title = fmt.Sprintf("%s has stopped serving %s", domain.Domain, app.Name)
+			news.Detail = "Its TXT record has been missing from DNS for days. Put it back, or remove the domain."
+		}
+		news.Subject = app.ID + " " + news.Title
+		return s.tellAdmins(ctx, workspace, news, daily)
+	})
+}
+
+func appPath(workspace store.Workspace, app store.App) string {
+	return "/w/" + workspace.Name + "/apps/" + app.Name
+}
+
 // about runs tell in the background, unless the app has been deleted.
 func (s *Service) about(appID string, tell func(context.Context, store.App, store.Workspace) error) {
 	s.later("notify", func(ctx context.Context) error {
@@ -99,14 +119,19 @@ func (s *Service) about(appID string, tell func(context.Context, store.App, stor
 	})
 }
 
-// tellAdmins tells each request once.
-func (s *Service) tellAdmins(ctx context.Context, workspace store.Workspace, news store.Notification) error {
+// askAdmins tells each request for approval once.
+func (s *Service) askAdmins(ctx context.Context, workspace store.Workspace, request store.Notification) error {
+	request.Path = "/w/" + workspace.Name + "/approvals"
+	return s.tellAdmins(ctx, workspace, request, keptFor)
+}
+
+func (s *Service) tellAdmins(ctx context.Context, workspace store.Workspace, news store.Notification, quiet time.Duration) error {
 	admins, err := s.DB.WorkspaceAdmins(ctx, workspace.ID)
 	if err != nil {
 		return fmt.Errorf("list admins: %w", err)
 	}
-	news.WorkspaceID, news.Workspace, news.Path = workspace.ID, workspace.Name, "/w/"+workspace.Name+"/approvals"
-	return s.tell(ctx, news, admins, keptFor)
+	news.WorkspaceID, news.Workspace = workspace.ID, workspace.Name
+	return s.tell(ctx, news, admins, quiet)
 }
 
 // tellBuilders takes a path below the app's page. If nobody is left to look after the app, it tells the admins.
@@ -119,6 +144,6 @@ func (s *Service) tellBuilders(ctx context.Context, app store.App, workspace sto
 		return fmt.Errorf("list builders: %w", err)
 	}
 	news.WorkspaceID, news.Workspace, news.App = workspace.ID, workspace.Name, app.Name
-	news.Path = "/w/" + workspace.Name + "/apps/" + app.Name + news.Path
+	news.Path = appPath(workspace, app) + news.Path
 	return s.tell(ctx, news, people, daily)
 }

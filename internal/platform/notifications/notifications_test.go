@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/netip"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -79,6 +80,13 @@ func TestNewsReachesThoseItConcernsOnce(t *testing.T) {
 		o.hears(o.admin, "ledger asks to go public")
 		o.hears(o.member, "")
 		o.hears(o.builder, "")
+
+		for range 2 {
+			o.ProofMissing(o.app.ID, api.Domain{Domain: "books.example.org", Verified: true})
+		}
+		o.hears(o.admin, "books.example.org will stop serving ledger")
+		o.ProofMissing(o.app.ID, api.Domain{Domain: "books.example.org"})
+		o.hears(o.admin, "books.example.org has stopped serving ledger")
 
 		o.CrashLoop(o.app.ID, "dep-2", "It stopped.")
 		o.working.Wait()
@@ -187,5 +195,29 @@ func TestMailIsSentEncryptedAndItsPasswordStaysSealed(t *testing.T) {
 	}
 	if channel, err := o.DB.Channel(t.Context(), mailChannel); err != nil || bytes.Contains(channel.Sealed, []byte(smtptest.Password)) {
 		t.Errorf("the password is stored in the clear, or not at all: %v", err)
+	}
+}
+
+func TestServersThatShareAStoreSendNewsOnce(t *testing.T) {
+	var posts atomic.Int32
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { posts.Add(1) }))
+	defer receiver.Close()
+	url := storetest.PostgresURL(t)
+	o := newOffice(t, storetest.Postgres(t, url))
+	storetest.Check(t, o.saveChannel(t.Context(), webhookChannel(o.workspace.ID), receiver.URL))
+	options := o.Options
+	options.DB = storetest.Postgres(t, url)
+	other := New(options)
+	defer other.Close()
+
+	const deploys = 10
+	for deploy := range deploys {
+		o.CrashLoop(o.app.ID, strconv.Itoa(deploy), "It stopped.")
+		other.CrashLoop(o.app.ID, strconv.Itoa(deploy), "It stopped.")
+	}
+	o.working.Wait()
+	other.working.Wait()
+	if posts.Load() != deploys {
+		t.Errorf("the webhook got %d posts about %d deploys", posts.Load(), deploys)
 	}
 }

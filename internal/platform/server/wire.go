@@ -172,7 +172,7 @@ func (s *Server) bindFeatures() {
 	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
 
-	s.domains = domains.New(s.db, s.Names, s.config.resolver())
+	s.domains = domains.New(domains.Options{DB: s.db, Names: s.Names, Resolver: s.config.resolver(), ProofMissing: s.notifications.ProofMissing})
 	s.domains.Bind(s.Registry)
 	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.holder(), Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)

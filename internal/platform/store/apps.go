@@ -15,18 +15,12 @@ type App struct {
 	// Config is that of the last code to go live, and until then the one last provisioned. A rollback leaves it alone.
 	Config JSON[appconfig.Config] `db:"config"`
 	// PrivateAccess is the last access that was not public. It holds while going public is not permitted.
-	PrivateAccess  appconfig.Access `db:"private_access"`
-	PublicApproval JSON[Opening]    `db:"public_approval"`
-	CreatedAt      Time             `db:"created_at"`
-	DeletedAt      Time             `db:"deleted_at"`
+	PrivateAccess  appconfig.Access     `db:"private_access"`
+	PublicDecision JSON[PublicDecision] `db:"public_decision"`
+	CreatedAt      Time                 `db:"created_at"`
+	DeletedAt      Time                 `db:"deleted_at"`
 	// PurgedAt is when the last of a deleted app's belongings, other than its repository, was removed.
 	PurgedAt Time `db:"purged_at"`
-}
-
-// Opening is a part of an app that is open to the public.
-type Opening struct {
-	WholeApp bool     `json:"whole_app,omitempty"`
-	Paths    []string `json:"paths,omitempty"`
 }
 
 // NewApp returns an unsaved app that is private to its workspace.
@@ -41,8 +35,8 @@ func NewApp(workspaceID, name, ownerID string) App {
 // CreateApp stores an app and its live environment. It returns ErrExists if the workspace has an app of that name.
 func (q *Queries) CreateApp(ctx context.Context, app App) error {
 	err := q.execRow(ctx, `
-		INSERT INTO apps (id, workspace_id, name, owner_id, config, private_access, public_approval, created_at, deleted_at, purged_at)
-		VALUES (:id, :workspace_id, :name, :owner_id, :config, :private_access, :public_approval, :created_at, :deleted_at, :purged_at)`, app)
+		INSERT INTO apps (id, workspace_id, name, owner_id, config, private_access, public_decision, created_at, deleted_at, purged_at)
+		VALUES (:id, :workspace_id, :name, :owner_id, :config, :private_access, :public_decision, :created_at, :deleted_at, :purged_at)`, app)
 	if err != nil {
 		return err
 	}
@@ -96,15 +90,15 @@ func (q *Queries) OwnedApps(ctx context.Context, workspaceID, personID string) (
 		SELECT name FROM apps WHERE workspace_id = $1 AND owner_id = $2 AND deleted_at = 0 ORDER BY name`, workspaceID, personID)
 }
 
-// SetAppConfig makes a config the authority for who may open the app.
+// SetAppConfig makes a config the authority for who may open the app. Call it in a transaction.
 func (q *Queries) SetAppConfig(ctx context.Context, appID string, config appconfig.Config) error {
+	app, err := q.App(ctx, appID)
+	if err != nil {
+		return err
+	}
 	return q.exec(ctx, `
-		UPDATE apps SET config = $2, private_access = COALESCE(NULLIF($3, 'public'), private_access) WHERE id = $1`,
-		appID, AsJSON(config), config.Access)
-}
-
-func (q *Queries) SetPublicApproval(ctx context.Context, appID string, approved Opening) error {
-	return q.exec(ctx, `UPDATE apps SET public_approval = $2 WHERE id = $1`, appID, AsJSON(approved))
+		UPDATE apps SET config = $2, private_access = COALESCE(NULLIF($3, 'public'), private_access), public_decision = $4 WHERE id = $1`,
+		appID, AsJSON(config), config.Access, AsJSON(app.PublicDecision.V.About(config)))
 }
 
 // DeleteApp marks an app deleted, ends its deploys, and drops its addresses, secrets and viewers.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Count is a number with its noun, such as "1 app" or "3 apps".
@@ -11,7 +13,7 @@ func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return Number(int64(n)) + " " + noun + "s"
+	return humanize.Comma(int64(n)) + " " + noun + "s"
 }
 
 // relative says how far a time is from now, or its date if that is far.
@@ -34,28 +36,6 @@ func relative(t, now time.Time) string {
 		return "in " + span
 	}
 	return span + " ago"
-}
-
-// Number groups the thousands of a count.
-func Number(n int64) string {
-	if n < 1000 {
-		return fmt.Sprint(n)
-	}
-	return fmt.Sprintf("%s,%03d", Number(n/1000), n%1000)
-}
-
-// Size is an amount of bytes, in the largest unit that it fills.
-func Size(bytes int64) string {
-	size, unit := float64(bytes), ""
-	for _, larger := range []string{"KB", "MB", "GB", "TB"} {
-		if size >= 1024 {
-			size, unit = size/1024, larger
-		}
-	}
-	if unit == "" {
-		return Count(int(bytes), "byte")
-	}
-	return fmt.Sprintf("%.1f %s", size, unit)
 }
 
 // Took is how long something took, as exactly as matters.

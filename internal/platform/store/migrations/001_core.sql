@@ -34,7 +34,7 @@ CREATE TABLE apps (
     owner_id        TEXT NOT NULL REFERENCES people (id),
     config          TEXT NOT NULL,
     private_access  TEXT NOT NULL,
-    public_approval TEXT NOT NULL,
+    public_decision TEXT NOT NULL,
     created_at      BIGINT NOT NULL,
     deleted_at      BIGINT NOT NULL,
     purged_at       BIGINT NOT NULL,

@@ -9,10 +9,6 @@ document.addEventListener("click", (event) => {
   closeMenusOutside(event.target);
 });
 
-// On a phone, the tab of this page may start out of sight.
-const tab = document.querySelector(".tabs [aria-current]");
-if (tab) tab.parentElement.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
-
 document.addEventListener("focusin", (event) => closeMenusOutside(event.target));
 
 document.addEventListener("keydown", (event) => {
