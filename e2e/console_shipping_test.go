@@ -149,8 +149,8 @@ func (w *workbench) readAFailure() {
 	failed := w.Owner.Fails(api.CodeDeployFailed, w.folder, "deploy", "-m", "Pad the amounts")
 	harness.Get(w.T, w.url+"/broken")
 	page.Follow("Overview")
-	page.Sees("The latest deploy failed", "SQLite answers", "Requests", "Errors", "Time to answer", "Memory")
-	for _, chart := range []string{"Requests", "Errors", "Time to answer", "Memory"} {
+	page.Sees("The latest deploy failed", "SQLite answers", "Requests", "Errors", "Latency", "Memory")
+	for _, chart := range []string{"Requests", "Errors", "Latency", "Memory"} {
 		script := `[...document.querySelectorAll('svg[aria-label^="` + chart + `"] :is(.area, .marks)')].filter(path => path.getAttribute("d")).length`
 		if drawn := chromium.Run(page, "read a chart", chromedp.Evaluate[int](script)); drawn != 2 {
 			w.Errorf("the chart of %s lacks its values or its deploys", chart)

@@ -55,7 +55,7 @@ func trafficCharts(minutes []api.TrafficMinute, span span, deploys []api.Deploy)
 	return []ui.Chart{
 		countChart(requests, "Requests"),
 		countChart(errors, "Errors"),
-		peakChart(latency, "Time to answer", "or less for 95% of requests", func(ms float64) string { return ui.Took(time.Duration(ms * 1e6)) }),
+		peakChart(latency, "Latency", "or less for 95% of requests", func(ms float64) string { return ui.Took(time.Duration(ms * 1e6)) }),
 		peakChart(memory, "Memory", "at its peak", func(mb float64) string { return fmt.Sprintf("%.0f MB", mb) }),
 	}
 }

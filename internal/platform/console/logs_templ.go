@@ -256,7 +256,7 @@ func requestsPage(v *visit, requests []api.Request) templ.Component {
 				}
 				ctx = templ.InitializeContext(ctx)
 				if len(requests) == 0 {
-					templ_7745c5c3_Err = ui.Empty("No request has come since the server started.").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Empty("No request has come lately.").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -5,15 +5,11 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/apps"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
-
-// daily is how often a fault that goes on is told again.
-const daily = 24 * time.Hour
 
 // Event is news of the server itself.
 type Event struct {
@@ -25,7 +21,7 @@ type Event struct {
 func (s *Service) Administrators(ctx context.Context, event Event) {
 	people, err := s.DB.ServerAdmins(ctx)
 	if err == nil {
-		err = s.tell(ctx, store.Notification{Kind: event.Kind, Title: event.Title, Detail: event.Text, Path: "/notifications"}, people, daily)
+		err = s.tell(ctx, store.Notification{Kind: event.Kind, Title: event.Title, Detail: event.Text, Path: "/notifications"}, people)
 	}
 	if err != nil {
 		slog.Error("notify administrators", "title", event.Title, "error", err)
@@ -96,7 +92,7 @@ func (s *Service) ProofMissing(appID string, domain api.Domain) {
 			news.Detail = "Its TXT record has been missing from DNS for days. Put it back, or remove the domain."
 		}
 		news.Subject = app.ID + " " + news.Title
-		return s.tellAdmins(ctx, workspace, news, daily)
+		return s.tellAdmins(ctx, workspace, news)
 	})
 }
 
@@ -119,19 +115,19 @@ func (s *Service) about(appID string, tell func(context.Context, store.App, stor
 	})
 }
 
-// askAdmins tells each request for approval once.
+// askAdmins leads them to the page of approvals.
 func (s *Service) askAdmins(ctx context.Context, workspace store.Workspace, request store.Notification) error {
 	request.Path = "/w/" + workspace.Name + "/approvals"
-	return s.tellAdmins(ctx, workspace, request, keptFor)
+	return s.tellAdmins(ctx, workspace, request)
 }
 
-func (s *Service) tellAdmins(ctx context.Context, workspace store.Workspace, news store.Notification, quiet time.Duration) error {
+func (s *Service) tellAdmins(ctx context.Context, workspace store.Workspace, news store.Notification) error {
 	admins, err := s.DB.WorkspaceAdmins(ctx, workspace.ID)
 	if err != nil {
 		return fmt.Errorf("list admins: %w", err)
 	}
 	news.WorkspaceID, news.Workspace = workspace.ID, workspace.Name
-	return s.tell(ctx, news, admins, quiet)
+	return s.tell(ctx, news, admins)
 }
 
 // tellBuilders takes a path below the app's page. If nobody is left to look after the app, it tells the admins.
@@ -145,5 +141,5 @@ func (s *Service) tellBuilders(ctx context.Context, app store.App, workspace sto
 	}
 	news.WorkspaceID, news.Workspace, news.App = workspace.ID, workspace.Name, app.Name
 	news.Path = appPath(workspace, app) + news.Path
-	return s.tell(ctx, news, people, daily)
+	return s.tell(ctx, news, people)
 }

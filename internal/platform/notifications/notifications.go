@@ -23,6 +23,8 @@ import (
 const (
 	keptFor = 30 * 24 * time.Hour
 	listed  = 100
+	// quiet is how long the same news is not told again.
+	quiet = 24 * time.Hour
 )
 
 // Options are what notifications need.
@@ -92,7 +94,7 @@ func (s *Service) later(what string, work func(context.Context) error) {
 }
 
 // tell stores news and starts sending it, unless the same was told within the quiet time.
-func (s *Service) tell(ctx context.Context, news store.Notification, people []store.Person, quiet time.Duration) error {
+func (s *Service) tell(ctx context.Context, news store.Notification, people []store.Person) error {
 	news.ID, news.CreatedAt = store.NewID("note"), store.Now()
 	err := s.DB.Tx(ctx, func(q *store.Queries) error {
 		if told, err := q.NotifiedSince(ctx, news, news.CreatedAt.Add(-quiet)); told || err != nil {

@@ -14,7 +14,8 @@ type watch struct {
 }
 
 // Watch ends an open stream when its caller loses access. It runs check after every change of access,
-// and cancels the returned context with check's error as the cause.
+// and cancels the returned context with check's error as the cause. A stream that lasts must run check itself once
+// the watch has begun, so that no change falls between the two.
 func (r *Registry) Watch(ctx context.Context, check func(context.Context) error) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	w := &watch{ctx, cancel, check}
