@@ -63,3 +63,17 @@ func TestAPullIntoACloneLosesNothingThatWasStaged(t *testing.T) {
 	member.ok("deploy")
 	member.gitSays("", "status", "--short")
 }
+
+func TestAFileAndAFolderOfOneNameDoNotPushStagedWorkOut(t *testing.T) {
+	t.Parallel()
+	member := shipSite(t, nil).collaborator(true)
+	member.write(harness.Files{"a/draft": "first\n", "b": "second\n"})
+	member.git("add", "-A")
+	member.remove("a")
+	member.remove("b")
+	member.write(harness.Files{"a": "now a file\n", "b/page": "now a folder\n"})
+	member.ok("deploy").Has(t, "notes", "a, b/page")
+	member.gitSays("first\nsecond", "show", ":a/draft", ":b")
+	member.git("add", "-A")
+	member.gitSays("", "status", "--short")
+}

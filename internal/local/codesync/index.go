@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -121,6 +122,7 @@ func (w *workdir) moveIndex(ctx context.Context, from, to string, shipped bool) 
 			committed[name] = change{before: ours.before, after: ours.before}
 		}
 	}
+	markDisplaced(staged, committed)
 
 	var edit indexEdit
 	var kept []string
@@ -147,6 +149,26 @@ func (w *workdir) moveIndex(ctx context.Context, from, to string, shipped bool) 
 	}
 	w.noteStaged(kept, shipped)
 	return nil
+}
+
+// markDisplaced finds the commit's files that have a staged file where their folder goes, or staged files in their own place.
+// To add one would drop those from the index, so it counts as staged for deletion, which is a conflict like any other.
+func markDisplaced(staged, committed map[string]change) {
+	folders := map[string]bool{}
+	for name, ours := range staged {
+		for dir := path.Dir(name); dir != "." && ours.after.Exists(); dir = path.Dir(dir) {
+			folders[dir] = true
+		}
+	}
+	for name, theirs := range committed {
+		displaced := folders[name]
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			displaced = displaced || staged[dir].after.Exists()
+		}
+		if displaced && theirs.after.Exists() {
+			staged[name] = change{before: theirs.before}
+		}
+	}
 }
 
 func (w *workdir) noteStaged(names []string, shipped bool) {
