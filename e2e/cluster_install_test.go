@@ -80,7 +80,7 @@ func TestOneMachinesBackupRestoresIntoTheInstalledManifests(t *testing.T) {
 	images := owner.OK(owner.Home, "server", "image", "--image-repository", registry+"/apps", "--base-image", registry+"/base")
 	port := old.Console[strings.LastIndex(old.Console, ":")+1:]
 	settings := strings.Join([]string{
-		"GHOSTY_DOMAIN=localhost", "GHOSTY_PUBLIC_PORT=" + port, "GHOSTY_TRUST_NETWORK=true",
+		"GHOSTY_DOMAIN=localhost", "GHOSTY_PUBLIC_PORT=" + port,
 		"GHOSTY_DATABASE_URL=" + databaseForPods(t), "GHOSTY_BACKUP_PASSPHRASE=" + passphrase,
 		"GHOSTY_IMAGE_REPOSITORY=" + registry + "/apps", "GHOSTY_BASE_IMAGE=" + images.Get("base_image").String(),
 	}, "\n")

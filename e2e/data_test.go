@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"io"
 	"net/url"
@@ -117,7 +116,7 @@ func TestADeployGuardsLiveData(t *testing.T) {
 		if left := datasetsOf(t, p); len(left) != 1 {
 			t.Errorf("want only the live database, got %+v", left)
 		}
-		if started := hasOwnCluster(p); started != (engine == "postgres") {
+		if started := hasOwnCluster(p); started != (engine == "postgres" && p.Flag("--app-postgres-url") == "") {
 			t.Errorf("a cluster started: %v", started)
 		}
 
@@ -132,11 +131,8 @@ func TestADeployGuardsLiveData(t *testing.T) {
 
 		// A week later, nothing of the deleted app is left.
 		p.Stop()
-		platform, err := sql.Open("sqlite", filepath.Join(p.Data, "ghosty.db"))
-		harness.Check(t, err)
-		defer platform.Close()
-		platform.SetMaxOpenConns(1)
-		_, err = platform.Exec("PRAGMA busy_timeout = 30000; UPDATE apps SET deleted_at = 1 WHERE deleted_at > 0")
+		platform := p.SQL()
+		_, err := platform.Exec("UPDATE apps SET deleted_at = 1 WHERE deleted_at > 0")
 		harness.Check(t, err)
 		p.Start()
 		count := func(rows string) (n int) {

@@ -37,10 +37,13 @@ type hosted struct {
 	t     *testing.T
 	admin *harness.Computer
 	roots *x509.CertPool
+	// address is where it listens.
+	address string
 }
 
 func newHosted(t *testing.T, p *harness.Platform, rootFile string) *hosted {
 	h := &hosted{Platform: p, t: t, admin: p.Join("acme", "admin@example.com", store.RoleOwner), roots: x509.NewCertPool()}
+	h.address = boundTo(t, p, "listen")
 	h.admin.Env = append(h.admin.Env, "SSL_CERT_FILE="+rootFile)
 	h.roots.AppendCertsFromPEM([]byte(harness.Read(t, "", rootFile)))
 	return h
@@ -66,7 +69,7 @@ func (h *hosted) browser() *http.Client {
 
 // certificate returns nil unless the server presents one that is good for the host.
 func (h *hosted) certificate(host string) *x509.Certificate {
-	conn, err := tls.Dial("tcp", boundTo(h.t, h.Platform, "listen"), &tls.Config{RootCAs: h.roots, ServerName: host})
+	conn, err := tls.Dial("tcp", h.address, &tls.Config{RootCAs: h.roots, ServerName: host})
 	if err != nil {
 		return nil
 	}

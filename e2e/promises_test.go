@@ -162,20 +162,18 @@ func TestSecretValuesOnlyGoIn(t *testing.T) {
 	search("progress", strings.Join(a.Progress(), "\n"))
 	search("the server's log", p.Log())
 
-	// The audit log is in the database, whose files are searched with all the others.
-	audited := false
+	stored := p.Stored()
+	if search("the store", stored); !strings.Contains(stored, api.RemoveSecret.Name) {
+		t.Error("the search never met the audit log")
+	}
 	for _, top := range []string{p.Data, owner.Home, dir} {
 		filepath.WalkDir(top, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				content, _ := os.ReadFile(name)
-				audited = audited || strings.Contains(string(content), api.RemoveSecret.Name) && strings.Contains(name, ".db")
 				search(name, string(content))
 			}
 			return nil
 		})
-	}
-	if !audited {
-		t.Error("the search never met the audit log")
 	}
 }
 

@@ -207,7 +207,7 @@ mcpServers:
 	agent.expectRefusal("exit status 3")
 	log := agent.log()
 	contains(t, log, "planted", "out [redacted]", "err [redacted]")
-	database := harness.Read(t, p.Data, "ghosty.db") + harness.Read(t, p.Data, "ghosty.db-wal")
+	database := p.Stored()
 	if everything := log + stored.Stdout + audit.String() + database + p.Log(); strings.Contains(everything, key) || strings.Count(log, "haiku") != 1 {
 		t.Errorf("the secret can be read, or the instructions were repeated:\n%s", log)
 	}

@@ -1,10 +1,11 @@
 package harness
 
 import (
+	"database/sql"
 	"encoding/json"
 	"errors"
+	"os/exec"
 	"path/filepath"
-	"slices"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/profile"
@@ -18,13 +19,37 @@ import (
 // On SQLite the running server gets no notice of a change made this way.
 func (p *Platform) Store() *store.Store {
 	p.t.Helper()
-	if at := slices.Index(p.args, "--database-url"); at >= 0 {
-		return storetest.Postgres(p.t, p.args[at+1])
+	if url := p.Flag("--database-url"); url != "" {
+		return storetest.Postgres(p.t, url)
 	}
 	db, err := store.OpenSQLite(p.t.Context(), filepath.Join(p.Data, "ghosty.db"))
 	Check(p.t, err)
 	p.t.Cleanup(func() { db.Close() })
 	return db
+}
+
+// SQL is Store for a test that needs a query of its own.
+func (p *Platform) SQL() *sql.DB {
+	p.t.Helper()
+	driver, source := "sqlite", filepath.Join(p.Data, "ghosty.db")+"?_pragma=busy_timeout(30000)"
+	if url := p.Flag("--database-url"); url != "" {
+		driver, source = "pgx", url
+	}
+	db, err := sql.Open(driver, source)
+	Check(p.t, err)
+	p.t.Cleanup(func() { db.Close() })
+	return db
+}
+
+// Stored returns all that the store holds, as the bytes of its files or as a dump, to search for what must not be there.
+func (p *Platform) Stored() string {
+	p.t.Helper()
+	if url := p.Flag("--database-url"); url != "" {
+		dump, err := exec.Command("pg_dump", url).Output()
+		Check(p.t, err)
+		return string(dump)
+	}
+	return Read(p.t, p.Data, "ghosty.db") + Read(p.t, p.Data, "ghosty.db-wal")
 }
 
 // Join returns a new computer, signed in to a workspace as a person with a role. Both are made if they do not exist.
@@ -65,9 +90,6 @@ func (p *Platform) SignIn(computer *Computer, workspaceName, email string, role 
 // ConsoleLink returns a one-time link that signs a person in to the console.
 func (p *Platform) ConsoleLink(email string) string {
 	p.t.Helper()
-	args := []string{"server", "link", email, "--data", p.Data}
-	if at := slices.Index(p.args, "--database-url"); at >= 0 {
-		args = append(args, p.args[at:at+2]...)
-	}
+	args := []string{"server", "link", email, "--data", p.Data, "--database-url", p.Flag("--database-url")}
 	return p.Owner.OK(p.Owner.Home, args...).Get("url").String()
 }

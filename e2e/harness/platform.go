@@ -56,6 +56,7 @@ func (c *Computer) Serve(args ...string) *Platform {
 		p.args = append(p.args, "--allow-network", network.String())
 	}
 	p.args = slices.Concat(p.args, extraFlags(c.t, args), args[1:])
+	p.Data = p.Flag("--data")
 	c.t.Cleanup(func() {
 		p.Stop()
 		if log := p.Log(); c.t.Failed() || strings.Contains(log, "DATA RACE") || strings.Contains(log, "panic") {
@@ -130,6 +131,16 @@ func (p *Platform) end(signal os.Signal) {
 		p.process.Process.Signal(syscall.SIGQUIT)
 		<-p.ended
 	}
+}
+
+// Flag returns the value that the platform was last given for a flag, or "".
+func (p *Platform) Flag(name string) string {
+	for i, arg := range slices.Backward(p.args) {
+		if arg == name {
+			return p.args[i+1]
+		}
+	}
+	return ""
 }
 
 // Pid is the id of the platform's process.

@@ -113,13 +113,17 @@ func (s *Server) openKubernetes() (runner.Runner, error) {
 		Cluster: s.config.Cluster, Dir: s.folder.path(runnerDir), InUse: s.member.othersRan,
 		AllowNetworks: s.config.AllowNetworks, Patience: 5 * s.config.StartTimeout,
 	}
-	// The first server has proved the network, and the others must be able to start on a cluster that is full.
-	options.TrustNetwork = options.TrustNetwork || options.InUse
 	r, err := kubernetes.New(s.stopping, options)
+	// Only the first server tries the cluster: the others must be able to start on one that is full.
+	if err == nil && !options.InUse {
+		if err = r.Try(s.stopping); err != nil {
+			r.Close()
+		}
+	}
 	switch {
 	case errors.Is(err, kubernetes.ErrOpenNetwork):
-		return nil, cannotStart("Ghosty will not serve a team without isolation, and %v.", err).
-			Then("Install a network plugin that enforces them, such as Cilium or Calico. To try Ghosty with apps that you trust, add --trust-network.")
+		return nil, cannotStart("Ghosty will not serve a team without isolation. %s", kubernetes.ErrOpenNetwork.Problem).
+			Then("Install a network plugin that enforces policies, such as Cilium or Calico. To try Ghosty with apps that you trust, add --trust-network.")
 	case err != nil:
 		return nil, cannotStart("Ghosty cannot use Kubernetes: %v.", err).Then("Run the server in the cluster, installed as docs/kubernetes.md describes.")
 	}

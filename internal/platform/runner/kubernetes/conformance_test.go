@@ -17,11 +17,11 @@ func TestMain(m *testing.M) { runnertest.Main(m) }
 func options(dir string) kubernetes.Options {
 	registry := os.Getenv("CLUSTER_REGISTRY")
 	return kubernetes.Options{Dir: dir, Cluster: kubernetes.Cluster{
-		Repository: registry + "/apps", BaseImage: registry + "/base", Claim: "ghosty-data", ClaimPath: os.TempDir(), TrustNetwork: true,
+		Repository: registry + "/apps", BaseImage: registry + "/base", Claim: "ghosty-data", ClaimPath: os.TempDir(),
 	}}
 }
 
-func open(t testing.TB, options kubernetes.Options) runner.Runner {
+func open(t testing.TB, options kubernetes.Options) *kubernetes.Runner {
 	t.Helper()
 	r, err := kubernetes.New(t.Context(), options)
 	if err != nil {

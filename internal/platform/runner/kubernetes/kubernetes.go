@@ -1,4 +1,4 @@
-// Package kubernetes is the runner for a cluster: a named process is a Deployment, and any other a Job.
+// Package kubernetes is the runner for a cluster: a named process is a Deployment with a Service, and any other a Job.
 //
 // Layers and volumes lie in a folder on a volume claim that every server mounts. A pod gets its layers as an image,
 // and mounts only its own volumes' folders from that claim. Servers reach a pod through its PID 1, in package pod.
@@ -7,25 +7,16 @@ package kubernetes
 import (
 	"cmp"
 	"context"
-	"crypto/ed25519"
-	"crypto/rand"
 	"crypto/tls"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/durable"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/disk"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/image"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/kubeapi"
-	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/pod"
 )
 
 // Cluster is what an operator chooses.
@@ -34,7 +25,7 @@ type Cluster struct {
 	Repository, BaseImage string
 	// Claim names the volume that all servers share, and ClaimPath is where they have it mounted.
 	Claim, ClaimPath string
-	// TrustNetwork skips the proof that the cluster enforces network policies.
+	// TrustNetwork runs commands without proof that the network policy guards their pods.
 	TrustNetwork bool
 }
 
@@ -56,9 +47,9 @@ type Runner struct {
 	*disk.Store
 	options Options
 	api     *kubeapi.Client
-	pods    *kubeapi.Pods
+	pods    *kubeapi.PodWatch
 	images  *image.Repository
-	// publicKey is what pods know the servers by. Its start tells this platform's pods from any other's.
+	// publicKey is what pods know the servers by.
 	publicKey   string
 	certificate tls.Certificate
 
@@ -97,6 +88,7 @@ func (r *Runner) open(ctx context.Context) (err error) {
 	if r.images, err = image.Open(r.ctx, r.options.Repository, r.options.BaseImage); err != nil {
 		return err
 	}
+	r.images.Digests = image.Digests(filepath.Join(r.Dir(), "digests"))
 	// This shows at once whether the registry takes our pushes, and spares the first wake the packing of the program.
 	if _, err := r.images.Push(ctx, "server", image.Program()); err != nil {
 		return err
@@ -107,33 +99,8 @@ func (r *Runner) open(ctx context.Context) (err error) {
 	if err := r.api.Apply(ctx, kubeapi.NetworkPolicies, policyName, networkPolicy(r.options.AllowNetworks)); err != nil {
 		return fmt.Errorf("apply network policy: %w", err)
 	}
-	if r.options.TrustNetwork {
-		return nil
-	}
-	return r.provePolicy(ctx)
+	return nil
 }
-
-func (r *Runner) loadKey() error {
-	file := filepath.Join(r.Dir(), "pods.key")
-	seed, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
-		seed = make([]byte, ed25519.SeedSize)
-		rand.Read(seed)
-		err = durable.WriteFile(file, seed, 0o600)
-	}
-	if err != nil {
-		return err
-	}
-	if len(seed) != ed25519.SeedSize {
-		return fmt.Errorf("%s is damaged: stop every server and delete it", file)
-	}
-	key := ed25519.NewKeyFromSeed(seed)
-	r.publicKey = hex.EncodeToString(key.Public().(ed25519.PublicKey))
-	r.certificate, err = pod.Certificate(key)
-	return err
-}
-
-func (r *Runner) platform() string { return r.publicKey[:16] }
 
 // inClaim returns the path by which a pod mounts one of the server's folders.
 func (r *Runner) inClaim(folder string) (string, error) {
@@ -164,39 +131,4 @@ func (r *Runner) Close() error {
 	r.cancel()
 	r.api.Close()
 	return nil
-}
-
-// sweep deletes the Deployments whose servers all died. Kubernetes itself clears away such Jobs.
-func (r *Runner) sweep() {
-	for {
-		select {
-		case <-r.ctx.Done():
-			return
-		case <-time.After(5 * time.Second):
-		}
-		for _, run := range r.pods.Groups() {
-			if err := r.deleteIfAbandoned(run); err != nil && r.ctx.Err() == nil {
-				slog.Warn("delete an abandoned app", "error", err)
-			}
-		}
-	}
-}
-
-func (r *Runner) deleteIfAbandoned(run string) error {
-	var name string
-	for _, each := range r.pods.Group(run) {
-		container := each.Container()
-		end := cmp.Or(container.State.Terminated, container.LastState.Terminated)
-		if container.State.Running == nil && end != nil && end.ExitCode == pod.ExitAbandoned {
-			name = each.Metadata.Labels[nameLabel]
-		}
-	}
-	if name == "" {
-		return nil
-	}
-	deployment, err := r.find(r.ctx, kubeapi.Deployments, name)
-	if err != nil || deployment.Labels[runLabel] != run {
-		return err
-	}
-	return r.api.Delete(r.ctx, kubeapi.Deployments, deployment)
 }

@@ -5,7 +5,6 @@ package kubernetes_test
 import (
 	"errors"
 	"io"
-	"net/netip"
 	"os/exec"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/runner"
-	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
 	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
 )
 
@@ -63,6 +61,10 @@ func TestANamedProcessRunsOnceAndUntilItsLastServerStopsIt(t *testing.T) {
 		t.Error("a variable's value is in the Kubernetes API")
 	}
 
+	address := kubectl(t, "get", "pods", selector, "-o", "jsonpath={.items[0].status.podIP}")
+	kubectl(t, "wait", "--timeout=2m", "--for=create", "endpointslices", selector)
+	kubectl(t, "wait", "--timeout=2m", "--for=jsonpath={.endpoints[0].addresses[0]}="+address, "endpointslices", selector)
+
 	onFirst.Stop(time.Second)
 	if !answers(t, onSecond) {
 		t.Error("the first server's stop ended the second's process")
@@ -71,6 +73,7 @@ func TestANamedProcessRunsOnceAndUntilItsLastServerStopsIt(t *testing.T) {
 	if left := kubectl(t, "get", "deployments", selector, "-o", "name"); left != "" {
 		t.Errorf("still there: %s", left)
 	}
+	kubectl(t, "wait", "--timeout=2m", "--for=delete", "services", selector)
 }
 
 func TestReplicasSpreadOverNodesAndPodsThatShareSQLiteDoNot(t *testing.T) {
@@ -97,6 +100,14 @@ func TestAPodHasNoTokenForTheCluster(t *testing.T) {
 	}
 }
 
+func TestAnEvictedJobIsNotBlamedOnItsCommand(t *testing.T) {
+	job := start(t, open(t, options(runnertest.Dir(t))), runner.Spec{Owner: "evicted", Command: "sleep 600"})
+	kubectl(t, "delete", "pods", "--selector=ghosty/owner=evicted", "--wait=false")
+	if refusal, ok := errors.AsType[*runner.Refusal](job.Exit().Fault); !ok || !strings.Contains(refusal.Problem, "ended the app's pod") {
+		t.Errorf("got %+v", job.Exit())
+	}
+}
+
 func TestAPodThatFitsNowhereIsExplainedAndRemoved(t *testing.T) {
 	impatient := options(runnertest.Dir(t))
 	impatient.Patience = 20 * time.Second
@@ -116,17 +127,5 @@ func TestAnImageThatCannotBePulledIsExplained(t *testing.T) {
 	_, err := open(t, elsewhere).Start(t.Context(), runner.Spec{Owner: "app", Command: "true"})
 	if refusal, ok := errors.AsType[*runner.Refusal](err); !ok || !strings.Contains(refusal.Problem, "cannot pull") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestAClusterThatIgnoresNetworkPoliciesIsRefused(t *testing.T) {
-	wary := options(runnertest.Dir(t))
-	wary.TrustNetwork, wary.AllowNetworks = false, []netip.Prefix{netip.MustParsePrefix("100.64.0.0/10")}
-	if _, err := kubernetes.New(t.Context(), wary); !errors.Is(err, kubernetes.ErrOpenNetwork) {
-		t.Errorf("got %v", err)
-	}
-	allowed := kubectl(t, "get", "networkpolicy", "ghosty-apps", "-o", "jsonpath={.spec.egress[0].to[1].ipBlock}")
-	if allowed != `{"cidr":"100.64.0.0/10","except":["100.100.100.200/32"]}` {
-		t.Errorf("the allowed range became %s", allowed)
 	}
 }

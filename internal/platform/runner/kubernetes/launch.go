@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/runner"
@@ -67,6 +67,7 @@ func (r *Runner) findOrMake(ctx context.Context, p *plan) (found kubeapi.Metadat
 		metadata, spec := r.manifest(p, imageName)
 		// An object that is made must be known to be, or nothing would delete it.
 		if found, err = r.api.Create(context.WithoutCancel(ctx), p.kind, metadata, spec); err == nil {
+			r.addService(ctx, p, found)
 			return found, true, nil
 		} else if !kubeapi.HasStatus(err, http.StatusConflict) {
 			return found, false, fmt.Errorf("create %s: %w", p.kind.Kind, err)
@@ -74,22 +75,31 @@ func (r *Runner) findOrMake(ctx context.Context, p *plan) (found kubeapi.Metadat
 	}
 }
 
+// addService does not hold up the start: the servers link to pods that they learn of through the API.
+func (r *Runner) addService(ctx context.Context, p *plan, deployment kubeapi.Metadata) {
+	if p.kind != kubeapi.Deployments {
+		return
+	}
+	metadata, spec := serviceManifest(deployment)
+	if _, err := r.api.Create(ctx, kubeapi.Services, metadata, spec); err != nil && ctx.Err() == nil {
+		slog.Warn("create Service", "deployment", deployment.Name, "error", err)
+	}
+}
+
 // await returns once the command runs in enough pods, or has run and ended.
 func (w *workload) await(ctx context.Context, wanted int, deadline time.Time) error {
 	firstUp, checked := time.Time{}, time.Now()
 	for {
-		pods := w.followPods()
 		up := len(w.linked())
 		if up > 0 && firstUp.IsZero() {
 			firstUp = time.Now()
 		}
-		obstacle, lasting := obstacleOf(pods)
+		obstacle, lasting := w.obstacle()
 		switch {
 		case up >= wanted, up > 0 && time.Since(firstUp) > stragglerWait:
 			if up < wanted {
 				w.print(w.Stderr, fmt.Appendf(nil, "[ghosty] Only %d of %d replicas have started. %s\n", up, wanted, obstacle.Problem))
 			}
-			go w.keepFollowing()
 			return nil
 		case up > 0:
 		case lasting, time.Now().After(deadline):
@@ -108,38 +118,4 @@ func (w *workload) await(ctx context.Context, wanted int, deadline time.Time) er
 		case <-time.After(glance):
 		}
 	}
-}
-
-// obstacleOf says why pods do not run, and whether waiting is of no use. A cluster may yet grow to make room.
-func obstacleOf(pods []kubeapi.Pod) (obstacle *runner.Refusal, lasting bool) {
-	const (
-		notTheApp = " The app's code is not the cause."
-		tell      = "Show this to the server's administrator, then run `ghosty redeploy`."
-	)
-	for _, each := range pods {
-		state := each.Container().State
-		if waiting := state.Waiting; waiting != nil && slices.Contains([]string{"ImagePullBackOff", "InvalidImageName"}, waiting.Reason) {
-			return &runner.Refusal{Problem: "The cluster cannot pull the app's image: " + waiting.Message + "." + notTheApp, Fix: tell}, true
-		}
-		if end := state.Terminated; end != nil && end.Reason == "StartError" {
-			return &runner.Refusal{Problem: "The cluster cannot start the app's container: " + end.Message + "." + notTheApp, Fix: tell}, true
-		}
-		for _, condition := range each.Status.Conditions {
-			if condition.Type == "PodScheduled" && condition.Status == "False" {
-				obstacle = &runner.Refusal{
-					Problem: "No machine in the cluster can take the app: " + condition.Message,
-					Fix:     "Lower memoryMB or replicas in app.config.json, or ask the server's administrator for more room. Then deploy again.",
-				}
-			}
-		}
-	}
-	switch {
-	case obstacle != nil:
-		return obstacle, false
-	case len(pods) == 0:
-		return &runner.Refusal{Problem: "The cluster made no pod for the app, as when a quota or a policy forbids it." + notTheApp, Fix: tell}, false
-	case pods[0].Container().State.Waiting != nil:
-		return &runner.Refusal{Problem: "The pod " + pods[0].Metadata.Name + " is still pulling its image or mounting its volume." + notTheApp, Fix: tell}, false
-	}
-	return &runner.Refusal{Problem: "The pod " + pods[0].Metadata.Name + " did not start, or the server cannot reach it." + notTheApp, Fix: tell}, false
 }

@@ -44,13 +44,23 @@ func (r *Runner) manifest(p *plan, imageName string) (metadata, spec object) {
 	return object{"name": p.name, "labels": labels}, spec
 }
 
+// serviceManifest describes a Deployment's Service, which goes when the Deployment does. It is headless, as servers
+// link to each pod, and has only the link's port, so it is no way around sign-in.
+func serviceManifest(deployment kubeapi.Metadata) (metadata, spec object) {
+	run, kind := deployment.Labels[runLabel], kubeapi.Deployments
+	owner := object{"apiVersion": kind.APIVersion, "kind": kind.Kind, "name": deployment.Name, "uid": deployment.UID}
+	metadata = object{"name": deployment.Name + "-" + run, "labels": deployment.Labels, "ownerReferences": []object{owner}}
+	return metadata, object{"clusterIP": "None", "selector": object{runLabel: run}, "ports": []object{{"name": "link", "port": pod.ControlPort}}}
+}
+
 func matching(label, value string) object { return object{"matchLabels": object{label: value}} }
 
 func (r *Runner) podSpec(p *plan, imageName, run string) object {
 	volumes, mounts := r.volumes(p)
 	spec := object{
-		"automountServiceAccountToken": false, "enableServiceLinks": false, "terminationGracePeriodSeconds": 20,
-		"nodeSelector": object{"kubernetes.io/os": "linux", "kubernetes.io/arch": runtime.GOARCH},
+		"automountServiceAccountToken": false, "enableServiceLinks": false,
+		"terminationGracePeriodSeconds": (pod.EvictionNotice + pod.EvictionGrace).Seconds() + 5,
+		"nodeSelector":                  object{"kubernetes.io/os": "linux", "kubernetes.io/arch": runtime.GOARCH},
 		"securityContext": object{
 			"runAsNonRoot": true, "runAsUser": p.user, "runAsGroup": p.user, "seccompProfile": object{"type": "RuntimeDefault"},
 			"sysctls": []object{{"name": "net.ipv4.ip_unprivileged_port_start", "value": "0"}},

@@ -1,12 +1,12 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"slices"
-	"strconv"
+	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/pod"
@@ -48,31 +48,52 @@ func block(network string, except []string) object {
 	return object{"ipBlock": object{"cidr": network, "except": except}}
 }
 
-// ErrOpenNetwork is the failure of New on a cluster that accepts network policies and ignores them.
-var ErrOpenNetwork = errors.New("this cluster does not enforce network policies, so any pod could open an app without signing in")
+// ErrOpenNetwork is the failure to start a pod that the cluster leaves open, in spite of the policy.
+var ErrOpenNetwork = &runner.Refusal{
+	Problem: "The cluster does not enforce Ghosty's network policy, so any pod could open an app without signing in.",
+	Fix:     "Ask the server's administrator to check the cluster's network plugin, then run `ghosty redeploy`.",
+}
 
-// provePolicy has one pod of ours call another, which the policy forbids.
-func (r *Runner) provePolicy(ctx context.Context) error {
-	const owner = "network-check"
-	small := runner.Limits{MemoryMB: 64}
-	target, err := r.Start(ctx, runner.Spec{Owner: owner, Command: "sleep 600", Limits: small})
+// policyWait is how long the cluster has to apply the policy to a pod that runs.
+const policyWait = 30 * time.Second
+
+// checkIsolated must pass before a pod is given its command: some network plugins let a new pod run unguarded at first.
+// It is told how long the pod took to link, which bounds how long an open port takes to answer.
+func (w *workload) checkIsolated(address string, linking time.Duration) error {
+	if w.runner.options.TrustNetwork {
+		return nil
+	}
+	isolated, err := pod.Isolated(address, max(2*linking, 50*time.Millisecond))
 	if err != nil {
-		return fmt.Errorf("start a first pod: %w", err)
+		return err
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if isolated {
+		w.exposedSince = time.Time{}
+		return nil
+	}
+	w.exposedSince = cmp.Or(w.exposedSince, time.Now())
+	return ErrOpenNetwork
+}
+
+// exposedFor is how long the workload has waited for the policy to reach a pod.
+func (w *workload) exposedFor() time.Duration {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.exposedSince.IsZero() {
+		return 0
+	}
+	return time.Since(w.exposedSince)
+}
+
+// Try runs one pod, so that a cluster that cannot is found out before anyone deploys.
+func (r *Runner) Try(ctx context.Context) error {
+	const owner = "trial"
 	defer r.RemoveOwner(ctx, owner)
-	defer target.Stop(0)
-	replicas := target.(*workload).linked()
-	if len(replicas) == 0 {
-		return fmt.Errorf("run a first pod: status %d", target.Exit().Code)
+	exit, err := runner.Run(ctx, r, runner.Spec{Owner: owner, Command: "true", Limits: runner.Limits{MemoryMB: 64}})
+	if err == nil && !exit.OK() {
+		return fmt.Errorf("a first pod ended with status %d", exit.Code)
 	}
-	exit, err := runner.Run(ctx, r, runner.Spec{Owner: owner, Task: []string{pod.KnockWord, replicas[0].address}, Limits: small})
-	switch {
-	case err != nil:
-		return fmt.Errorf("run a second pod: %w", err)
-	case exit.Code == 0:
-		return ErrOpenNetwork
-	case exit.Code != pod.ExitUnanswered:
-		return errors.New("run a second pod: status " + strconv.Itoa(exit.Code))
-	}
-	return nil
+	return err
 }

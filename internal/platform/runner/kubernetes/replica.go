@@ -25,23 +25,27 @@ const leaveWait = 30 * time.Second
 // replica is a link to one pod.
 type replica struct {
 	workload *workload
-	address  string
 	link     *yamux.Session
 	events   net.Conn
 	// fault is set if the command could not be started.
 	fault  error
 	memory atomic.Int64
-	// shunned is set while the pod is being evicted and others can take its requests.
-	shunned atomic.Bool
+	// evicted is set once Kubernetes has begun to end the pod.
+	evicted atomic.Bool
 }
 
 // link connects to a pod and holds its command, starting it if no server has.
 func (w *workload) link(target kubeapi.Pod) (*replica, error) {
+	began := time.Now()
 	link, err := pod.Link(w.linking, w.runner.certificate, target.Status.PodIP, target.Metadata.UID)
 	if err != nil {
 		return nil, err
 	}
-	r := &replica{workload: w, address: target.Status.PodIP, link: link}
+	if err := w.checkIsolated(target.Status.PodIP, time.Since(began)); err != nil {
+		link.Close()
+		return nil, err
+	}
+	r := &replica{workload: w, link: link}
 	var first pod.Event
 	if r.events, err = r.open(pod.Request{Verb: pod.Run, Command: &w.command}); err == nil {
 		first, err = pod.Receive[pod.Event](r.events)
@@ -93,20 +97,36 @@ func (r *replica) relay() (exit runner.Exit, ended bool) {
 			released = true
 			return exit, true
 		case event.Exit != nil:
-			exit = runner.Exit{Code: event.Exit.Code, OutOfMemory: event.Exit.OutOfMemory}
-			if exit.OK() && w.Capture != "" {
-				exit.Fault = r.capture()
-			} else if w.linking.Err() == nil && len(w.linked()) > 1 {
-				w.print(w.Stderr, fmt.Appendf(nil, "[ghosty] One replica stopped (exit status %d), and will be replaced.\n", exit.Code))
-			}
-			return exit, true
+			return r.conclude(*event.Exit), true
 		case event.Evicted:
-			r.shunned.Store(slices.ContainsFunc(w.linked(), func(other *replica) bool { return other != r && !other.shunned.Load() }))
+			r.evicted.Store(true)
 		case event.Memory != 0:
 			r.memory.Store(event.Memory)
 		}
 	}
 	return runner.Exit{Code: 1, Fault: r.fault}, true
+}
+
+var errEvicted = &runner.Refusal{
+	Problem: "The cluster ended the app's pod, as it does when a machine is serviced or short of room. The app's code is not the cause.",
+	Fix:     "A running app starts again by itself. If this stopped a deploy, run `ghosty redeploy`.",
+}
+
+// conclude works out how the command ended, and keeps its changes if they are wanted.
+func (r *replica) conclude(reported pod.Exit) runner.Exit {
+	w, exit := r.workload, runner.Exit{Code: reported.Code, OutOfMemory: reported.OutOfMemory}
+	switch {
+	case exit.OK() && w.Capture != "":
+		exit.Fault = r.capture()
+	case w.linking.Err() != nil:
+	case r.evicted.Load():
+		if w.command.Shared || !exit.OK() {
+			exit.Fault = errEvicted
+		}
+	case len(w.linked()) > 1:
+		w.print(w.Stderr, fmt.Appendf(nil, "[ghosty] One replica stopped (exit status %d), and will be replaced.\n", exit.Code))
+	}
+	return exit
 }
 
 func (r *replica) open(request pod.Request) (net.Conn, error) {
@@ -151,23 +171,27 @@ func (r *replica) dial(ctx context.Context, port int) (net.Conn, error) {
 	return &appConn{Conn: conn, replica: r}, nil
 }
 
-// appConn refuses to begin another exchange with a shunned replica, so that a connection pool lets go of it.
+// appConn refuses to begin another exchange with an evicted replica, so that a connection pool lets go of it.
 type appConn struct {
 	net.Conn
-	replica  *replica
+	replica *replica
+	// answered is set from an answer's first byte until the next request's.
 	answered atomic.Bool
 }
 
 func (c *appConn) Read(buffer []byte) (int, error) {
 	n, err := c.Conn.Read(buffer)
-	c.answered.Store(true)
+	if n > 0 {
+		c.answered.Store(true)
+	}
 	return n, err
 }
 
 func (c *appConn) Write(text []byte) (int, error) {
-	if c.answered.Load() && c.replica.shunned.Load() {
+	if c.answered.Load() && c.replica.evicted.Load() {
 		return 0, syscall.EPIPE
 	}
+	c.answered.Store(false)
 	return c.Conn.Write(text)
 }
 

@@ -41,6 +41,8 @@ type workload struct {
 	followed map[string]bool
 	replicas []*replica
 	ran      bool
+	// exposedSince is set while a pod waits for the network policy.
+	exposedSince time.Time
 	// othersHold is set if a pod went on running for another server when this one left.
 	othersHold bool
 	exit       runner.Exit
@@ -54,34 +56,26 @@ func (r *Runner) newWorkload(p *plan, object kubeapi.Metadata) *workload {
 	for _, service := range p.Services {
 		w.services = append(w.services, listenFor(service))
 	}
+	context.AfterFunc(w.linking, r.pods.Observe(object.Labels[runLabel], w.followPods))
 	context.AfterFunc(w.linking, w.finish)
+	w.followPods()
 	return w
 }
 
 func (w *workload) pods() []kubeapi.Pod { return w.runner.pods.Group(w.object.Labels[runLabel]) }
 
-// followPods gives each running container a follower, and returns all the pods.
-func (w *workload) followPods() []kubeapi.Pod {
+// followPods gives each running container a follower.
+func (w *workload) followPods() {
 	pods := w.pods()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, each := range pods {
-		if id := each.Container().ContainerID; each.Reachable() && !w.followed[id] && w.linking.Err() == nil {
-			w.followed[id] = true
+		container := each.Container()
+		// The crash of a lone replica must end the workload, and not be hidden by the container's restart.
+		hidesCrash := w.ran && w.Replicas == 1 && container.LastState.Terminated != nil
+		if each.Reachable() && !w.followed[container.ContainerID] && !hidesCrash && w.linking.Err() == nil {
+			w.followed[container.ContainerID] = true
 			w.followers.Go(func() { w.follow(each) })
-		}
-	}
-	return pods
-}
-
-// keepFollowing links the pods that take the place of lost ones. With one replica there are none: its end is the workload's.
-func (w *workload) keepFollowing() {
-	for w.Replicas > 1 {
-		select {
-		case <-w.linking.Done():
-			return
-		case <-time.After(recheck):
-			w.followPods()
 		}
 	}
 }
@@ -192,13 +186,15 @@ func (w *workload) Ports(ctx context.Context) (common []int, err error) {
 	return common, nil
 }
 
-// Dial takes the replicas in turn, and passes over one that refuses or is being evicted.
+// Dial takes the replicas in turn, and passes over one that refuses. One that is being evicted is the last resort.
 func (w *workload) Dial(ctx context.Context, port int) (net.Conn, error) {
 	replicas, first := w.linked(), int(w.turn.Add(1)%math.MaxInt16)
-	for i := range replicas {
-		if replica := replicas[(first+i)%len(replicas)]; !replica.shunned.Load() {
-			if conn, err := replica.dial(ctx, port); err == nil || ctx.Err() != nil {
-				return conn, err
+	for _, evicted := range []bool{false, true} {
+		for i := range replicas {
+			if replica := replicas[(first+i)%len(replicas)]; replica.evicted.Load() == evicted {
+				if conn, err := replica.dial(ctx, port); err == nil || ctx.Err() != nil {
+					return conn, err
+				}
 			}
 		}
 	}

@@ -3,7 +3,9 @@ package image
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net/http"
 	"runtime"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -12,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/partial"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
@@ -19,6 +22,8 @@ import (
 type Repository struct {
 	// Base names the base image by its digest.
 	Base string
+	// Digests may be set before the first push.
+	Digests Digests
 
 	name      name.Repository
 	base      v1.Image
@@ -60,12 +65,21 @@ func access(ctx context.Context) []remote.Option {
 
 // Push makes an image, tags it with a prefix and the start of its digest, and returns its name by digest.
 func (r *Repository) Push(ctx context.Context, tagPrefix string, layers ...Layer) (string, error) {
+	pushed, err := r.push(ctx, tagPrefix, layers)
+	// Another version of this program may have packed a layer to other bytes, which shows once the registry has lost it.
+	if refusal, ok := errors.AsType[*transport.Error](err); ok && refusal.StatusCode == http.StatusBadRequest && r.Digests.forget(layers) {
+		return r.push(ctx, tagPrefix, layers)
+	}
+	return pushed, err
+}
+
+func (r *Repository) push(ctx context.Context, tagPrefix string, layers []Layer) (string, error) {
 	var blobs []v1.Layer
 	for _, layer := range layers {
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
-		measures, err := layer.measure()
+		measures, err := r.Digests.measure(layer)
 		if err != nil {
 			return "", fmt.Errorf("pack layer: %w", err)
 		}

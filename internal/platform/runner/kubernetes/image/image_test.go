@@ -16,8 +16,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
-func TestAnUnchangedLayerIsNeitherPackedNorPushedAgain(t *testing.T) {
-	var uploads, packings atomic.Int32
+// startRegistry returns the host of a registry that has an empty image named base, and counts the uploads to it.
+func startRegistry(t *testing.T) (host string, uploads *atomic.Int32) {
+	uploads = new(atomic.Int32)
 	store := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPatch {
@@ -25,8 +26,8 @@ func TestAnUnchangedLayerIsNeitherPackedNorPushedAgain(t *testing.T) {
 		}
 		store.ServeHTTP(w, r)
 	}))
-	defer server.Close()
-	host := strings.TrimPrefix(server.URL, "http://")
+	t.Cleanup(server.Close)
+	host = strings.TrimPrefix(server.URL, "http://")
 	base, err := name.ParseReference(host + "/base")
 	if err == nil {
 		err = remote.Write(base, empty.Image)
@@ -34,27 +35,51 @@ func TestAnUnchangedLayerIsNeitherPackedNorPushedAgain(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	return host, uploads
+}
+
+// push opens the repository anew, as another server would.
+func push(t *testing.T, host string, digests Digests, layers ...Layer) {
 	repository, err := Open(t.Context(), host+"/apps", host+"/base")
+	if err == nil {
+		repository.Digests = digests
+		_, err = repository.Push(t.Context(), "app", layers...)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
+}
 
-	dependencies := Layer{Key: host, Fill: func(archive *Archive) error {
+func oneFile(key, content string, packings *atomic.Int32) Layer {
+	return Layer{Key: key, Fill: func(archive *Archive) error {
 		packings.Add(1)
-		return archive.Copy("/app", fstest.MapFS{"node_modules/index.js": {Data: []byte("large")}})
+		return archive.Copy("/app", fstest.MapFS{"file": {Data: []byte(content)}})
 	}}
+}
+
+func TestAnUnchangedLayerIsNeitherPackedNorPushedAgain(t *testing.T) {
+	host, uploads := startRegistry(t)
+	digests, packings := Digests(t.TempDir()), new(atomic.Int32)
 	for _, source := range []string{"first", "second"} {
 		uploads.Store(0)
 		packings.Store(0)
-		_, err := repository.Push(t.Context(), "app", dependencies, Layer{Fill: func(archive *Archive) error {
-			return archive.Copy("/app", fstest.MapFS{"server.js": {Data: []byte(source)}})
-		}})
-		if err != nil {
-			t.Fatal(err)
-		}
+		push(t, host, digests, oneFile("dependencies", "large", packings), oneFile("", source, new(atomic.Int32)))
 	}
 	// The two uploads are the new source and the image's config.
 	if uploads.Load() != 2 || packings.Load() != 0 {
 		t.Errorf("the second push made %d uploads, and packed the dependencies %d times", uploads.Load(), packings.Load())
+	}
+}
+
+func TestALayerThatNowPacksToOtherBytesIsMeasuredAgain(t *testing.T) {
+	digests := Digests(t.TempDir())
+	for _, content := range []string{"as it was packed once", "as it is packed now"} {
+		host, _ := startRegistry(t)
+		layer := oneFile("same key", content, new(atomic.Int32))
+		push(t, host, digests, layer)
+		noted, _ := digests.measure(layer)
+		if actual, err := layer.measure(); noted != actual || err != nil {
+			t.Errorf("noted %v, but the layer is %v, %v", noted, actual, err)
+		}
 	}
 }

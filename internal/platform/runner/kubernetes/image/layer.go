@@ -13,7 +13,6 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
-	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // ProgramPath is where an image has this program.
@@ -25,51 +24,41 @@ type Layer struct {
 	// Key, unless empty, promises that layers with this key have the same content.
 	Key  string
 	Fill func(*Archive) error
+	// measured, if set, stands in for a key.
+	measured func() (measures, error)
 }
 
 // Program is the layer that holds the running program.
-func Program() Layer {
-	return Layer{Key: "program", Fill: func(archive *Archive) error {
-		// Unlike its path, this still leads to the running program after an upgrade.
-		program, err := os.Open("/proc/self/exe")
-		if err != nil {
-			return err
-		}
-		defer program.Close()
-		info, err := program.Stat()
-		if err != nil {
-			return err
-		}
-		return archive.File(ProgramPath, 0o755, info.Size(), program)
-	}}
+func Program() Layer { return Layer{Fill: addProgram, measured: measureProgram} }
+
+var measureProgram = sync.OnceValues(Layer{Fill: addProgram}.measure)
+
+func addProgram(archive *Archive) error {
+	// Unlike its path, this still leads to the running program after an upgrade.
+	program, err := os.Open("/proc/self/exe")
+	if err != nil {
+		return err
+	}
+	defer program.Close()
+	info, err := program.Stat()
+	if err != nil {
+		return err
+	}
+	return archive.File(ProgramPath, 0o755, info.Size(), program)
 }
 
+// measures identify a layer, compressed and not.
 type measures struct {
-	digest, diffID v1.Hash
-	size           int64
+	Compressed, Plain v1.Hash
+	Bytes             int64
 }
-
-var measured = sync.OnceValue(func() *lru.Cache[string, measures] {
-	cache, _ := lru.New[string, measures](50_000)
-	return cache
-})
 
 func (l Layer) measure() (measures, error) {
-	if known, ok := measured().Get(l.Key); ok {
-		return known, nil
-	}
 	plain := sha256.New()
 	content := l.open(plain)
 	defer content.Close()
 	digest, size, err := v1.SHA256(content)
-	if err != nil {
-		return measures{}, err
-	}
-	found := measures{digest: digest, diffID: sum(plain), size: size}
-	if l.Key != "" {
-		measured().Add(l.Key, found)
-	}
-	return found, nil
+	return measures{Compressed: digest, Plain: sum(plain), Bytes: size}, err
 }
 
 func sum(h hash.Hash) v1.Hash {
@@ -90,13 +79,13 @@ func (l Layer) open(plain io.Writer) io.ReadCloser {
 
 // blob is a layer as the registry's client wants it.
 type blob struct {
-	Layer
-	measures
+	layer     Layer
+	measures  measures
 	mediaType types.MediaType
 }
 
-func (b blob) Digest() (v1.Hash, error)            { return b.digest, nil }
-func (b blob) DiffID() (v1.Hash, error)            { return b.diffID, nil }
-func (b blob) Size() (int64, error)                { return b.size, nil }
+func (b blob) Digest() (v1.Hash, error)            { return b.measures.Compressed, nil }
+func (b blob) DiffID() (v1.Hash, error)            { return b.measures.Plain, nil }
+func (b blob) Size() (int64, error)                { return b.measures.Bytes, nil }
 func (b blob) MediaType() (types.MediaType, error) { return b.mediaType, nil }
-func (b blob) Compressed() (io.ReadCloser, error)  { return b.open(io.Discard), nil }
+func (b blob) Compressed() (io.ReadCloser, error)  { return b.layer.open(io.Discard), nil }

@@ -31,6 +31,8 @@ type Resource struct{ APIVersion, Kind, Plural string }
 // The kinds in use.
 var (
 	Deployments     = Resource{"apps/v1", "Deployment", "deployments"}
+	Services        = Resource{"v1", "Service", "services"}
+	Pods            = Resource{"v1", "Pod", "pods"}
 	Jobs            = Resource{"batch/v1", "Job", "jobs"}
 	NetworkPolicies = Resource{"networking.k8s.io/v1", "NetworkPolicy", "networkpolicies"}
 )
@@ -119,7 +121,11 @@ func manifest(kind Resource, metadata, spec Object) Object {
 }
 
 func (c *Client) path(kind Resource) string {
-	return "/apis/" + kind.APIVersion + "/namespaces/" + c.namespace + "/" + kind.Plural
+	root := "/api/"
+	if strings.Contains(kind.APIVersion, "/") {
+		root = "/apis/"
+	}
+	return root + kind.APIVersion + "/namespaces/" + c.namespace + "/" + kind.Plural
 }
 
 func (c *Client) call(ctx context.Context, method, path string, body Object) (Metadata, error) {

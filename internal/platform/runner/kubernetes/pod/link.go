@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -44,6 +45,21 @@ func Link(ctx context.Context, server tls.Certificate, address, uid string) (*ya
 	}
 	conn.SetDeadline(time.Time{})
 	return yamux.Client(conn, multiplexing())
+}
+
+// Isolated reports whether the network keeps this server from a port of the pod that the policy does not open.
+// Call it once linked, when that port is known to listen. Silence for the given time counts as a yes, since many
+// networks drop what they block.
+func Isolated(address string, silence time.Duration) (bool, error) {
+	conn, err := net.DialTimeout("tcp", net.JoinHostPort(address, strconv.Itoa(canaryPort)), silence)
+	if err == nil {
+		return false, conn.Close()
+	}
+	failure, _ := errors.AsType[net.Error](err)
+	if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.EHOSTUNREACH) || failure != nil && failure.Timeout() {
+		return true, nil
+	}
+	return false, err
 }
 
 // Listener takes links on a pod's side.

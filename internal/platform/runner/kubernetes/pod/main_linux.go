@@ -20,9 +20,6 @@ import (
 )
 
 func init() {
-	if len(os.Args) == 3 && os.Args[0] == image.ProgramPath && os.Args[1] == KnockWord {
-		syscall.Exit(knock(os.Args[2]))
-	}
 	if len(os.Args) == 4 && os.Args[1] == Word && os.Getpid() == 1 {
 		status, err := run(os.Args[2], os.Args[3])
 		if err != nil {
@@ -38,9 +35,6 @@ const (
 	patience = time.Minute
 	// deletionWait is how long one that its last holder has left waits to be deleted.
 	deletionWait = 5 * time.Second
-	// An evicted pod gives the servers evictionNotice to turn to other replicas, and then its command evictionGrace.
-	evictionNotice = 3 * time.Second
-	evictionGrace  = 10 * time.Second
 )
 
 // agent is the state of PID 1.
@@ -76,6 +70,11 @@ func run(publicKey, uid string) (int, error) {
 	if err != nil {
 		return 1, err
 	}
+	canary, err := net.Listen("tcp", ":"+strconv.Itoa(canaryPort))
+	if err != nil {
+		return 1, err
+	}
+	go accept(canary, func(conn net.Conn) { conn.Close() })
 	control, err := net.Listen("tcp", ":"+strconv.Itoa(ControlPort))
 	if err != nil {
 		return 1, err
@@ -94,19 +93,6 @@ func run(publicKey, uid string) (int, error) {
 		a.evict()
 	}()
 	return <-a.exits, nil
-}
-
-// knock gives the network a few seconds to apply its policy to pods that are new.
-func knock(address string) int {
-	for range 10 {
-		conn, err := net.DialTimeout("tcp", net.JoinHostPort(address, strconv.Itoa(ControlPort)), 3*time.Second)
-		if err != nil {
-			return ExitUnanswered
-		}
-		conn.Close()
-		time.Sleep(500 * time.Millisecond)
-	}
-	return 0
 }
 
 func (a *agent) exit(status int) {
@@ -189,14 +175,14 @@ func (a *agent) evict() {
 	a.mu.Unlock()
 	if !held {
 		if command != nil {
-			command.stop(evictionGrace)
+			command.stop(EvictionGrace)
 		}
 		a.exit(0)
 		return
 	}
 	a.tellAll(Event{Evicted: true})
-	time.Sleep(evictionNotice)
-	command.stop(evictionGrace)
+	time.Sleep(EvictionNotice)
+	command.stop(EvictionGrace)
 }
 
 // splice joins a socket to a stream until the stream's far side has closed.

@@ -19,19 +19,22 @@ const (
 	// Word is the program's first argument when it is a pod's PID 1. The servers' public key and the pod's uid follow.
 	Word = "pod-init"
 
-	// ControlPort takes links. The ports after it are the services', on loopback. All lie above the ephemeral range.
+	// ControlPort takes links, and canaryPort only shows whether the network policy, which closes it, is in force.
+	// The ports after them are the services', on loopback. All lie above the ephemeral range.
 	ControlPort      = 61000
-	FirstServicePort = ControlPort + 1
+	canaryPort       = ControlPort + 1
+	FirstServicePort = ControlPort + 2
+
+	// When Kubernetes evicts a pod, its command serves on for EvictionNotice, while another pod starts and the servers
+	// turn to it. Then it has EvictionGrace to end.
+	EvictionNotice = 15 * time.Second
+	EvictionGrace  = 10 * time.Second
 
 	// SeedFolder holds, for each scratch folder, what it starts with.
 	SeedFolder = "/.ghosty/seed"
 
 	// ExitAbandoned is the container's status when no server has held it for a while.
 	ExitAbandoned = 75
-
-	// KnockWord and another pod's address make the program call that pod, and end with ExitUnanswered if it cannot.
-	KnockWord      = "pod-knock"
-	ExitUnanswered = 76
 )
 
 // Verb is what a stream is for.

@@ -13,57 +13,23 @@ import (
 	"time"
 )
 
-// Pod is what the runner reads of a pod with one container.
-type Pod struct {
-	Metadata Metadata
-	Status   struct {
-		Phase, Message, PodIP string
-		Conditions            []struct{ Type, Status, Message string }
-		ContainerStatuses     []Container
-	}
-}
-
-// Container is one run of a pod's container. Each restart has a new id.
-type Container struct {
-	ContainerID      string
-	State, LastState struct {
-		Running    *struct{}
-		Waiting    *struct{ Reason, Message string }
-		Terminated *Termination
-	}
-}
-
-// Termination says how a container ended.
-type Termination struct {
-	ContainerID, Reason, Message string
-	ExitCode                     int
-}
-
-// Container returns the pod's container, which is blank until the pod is on a node.
-func (p Pod) Container() Container {
-	if len(p.Status.ContainerStatuses) == 0 {
-		return Container{}
-	}
-	return p.Status.ContainerStatuses[0]
-}
-
-// Reachable reports whether the pod runs, has an address, and is not being removed.
-func (p Pod) Reachable() bool {
-	return p.Container().State.Running != nil && p.Status.PodIP != "" && p.Metadata.DeletionTimestamp == ""
-}
-
-// Pods follows the pods that match a selector, grouped by the value of one label.
-type Pods struct {
+// PodWatch follows the pods that match a selector, grouped by the value of one label.
+type PodWatch struct {
 	client          *Client
 	path, groupedBy string
 
 	mu     sync.Mutex
 	groups map[string]map[string]Pod
+	// observers holds, for each group, whom to tell of a change.
+	observers map[string][]*func()
 }
 
 // WatchPods lists pods, then follows them until the context ends.
-func (c *Client) WatchPods(ctx context.Context, selector, groupedBy string) (*Pods, error) {
-	p := &Pods{client: c, groupedBy: groupedBy, path: "/api/v1/namespaces/" + c.namespace + "/pods?labelSelector=" + url.QueryEscape(selector)}
+func (c *Client) WatchPods(ctx context.Context, selector, groupedBy string) (*PodWatch, error) {
+	p := &PodWatch{
+		client: c, path: c.path(Pods) + "?labelSelector=" + url.QueryEscape(selector),
+		groupedBy: groupedBy, observers: map[string][]*func(){},
+	}
 	version, err := p.list(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list pods: %w", err)
@@ -73,28 +39,54 @@ func (c *Client) WatchPods(ctx context.Context, selector, groupedBy string) (*Po
 }
 
 // Group returns the pods whose label has this value.
-func (p *Pods) Group(value string) []Pod {
+func (p *PodWatch) Group(value string) []Pod {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Collect(maps.Values(p.groups[value]))
 }
 
 // Groups returns the values that the label has.
-func (p *Pods) Groups() []string {
+func (p *PodWatch) Groups() []string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Collect(maps.Keys(p.groups))
 }
 
 // Latest returns a pod as it is now, if it still exists.
-func (p *Pods) Latest(pod Pod) (Pod, bool) {
+func (p *PodWatch) Latest(pod Pod) (Pod, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	latest, exists := p.groups[pod.Metadata.Labels[p.groupedBy]][pod.Metadata.UID]
 	return latest, exists
 }
 
-func (p *Pods) follow(ctx context.Context, version string) {
+// Observe calls changed, which must not block, whenever a group's pods may have changed, until stop is called.
+func (p *PodWatch) Observe(group string, changed func()) (stop func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.observers[group] = append(p.observers[group], &changed)
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.observers[group] = slices.DeleteFunc(p.observers[group], func(other *func()) bool { return other == &changed })
+		if len(p.observers[group]) == 0 {
+			delete(p.observers, group)
+		}
+	}
+}
+
+func (p *PodWatch) announce(groups ...string) {
+	for _, group := range groups {
+		p.mu.Lock()
+		observers := slices.Clone(p.observers[group])
+		p.mu.Unlock()
+		for _, changed := range observers {
+			(*changed)()
+		}
+	}
+}
+
+func (p *PodWatch) follow(ctx context.Context, version string) {
 	for {
 		err := p.watch(ctx, version)
 		for err != nil {
@@ -110,7 +102,7 @@ func (p *Pods) follow(ctx context.Context, version string) {
 	}
 }
 
-func (p *Pods) list(ctx context.Context) (version string, err error) {
+func (p *PodWatch) list(ctx context.Context) (version string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*requestTimeout)
 	defer cancel()
 	answer, err := p.client.open(ctx, http.MethodGet, p.path, nil)
@@ -126,16 +118,18 @@ func (p *Pods) list(ctx context.Context) (version string, err error) {
 		return "", err
 	}
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	p.groups = map[string]map[string]Pod{}
 	for _, pod := range list.Items {
 		p.record(pod, true)
 	}
+	observed := slices.Collect(maps.Keys(p.observers))
+	p.mu.Unlock()
+	p.announce(observed...)
 	return list.Metadata.ResourceVersion, nil
 }
 
 // watch always ends with an error, if only that the API server has closed the stream, as it does about hourly.
-func (p *Pods) watch(ctx context.Context, version string) error {
+func (p *PodWatch) watch(ctx context.Context, version string) error {
 	answer, err := p.client.open(ctx, http.MethodGet, p.path+"&watch=true&resourceVersion="+version, nil)
 	if err != nil {
 		return err
@@ -153,11 +147,12 @@ func (p *Pods) watch(ctx context.Context, version string) error {
 		p.mu.Lock()
 		p.record(event.Object, event.Type != "DELETED")
 		p.mu.Unlock()
+		p.announce(event.Object.Metadata.Labels[p.groupedBy])
 	}
 }
 
 // record needs the lock.
-func (p *Pods) record(pod Pod, exists bool) {
+func (p *PodWatch) record(pod Pod, exists bool) {
 	group := pod.Metadata.Labels[p.groupedBy]
 	if p.groups[group] == nil {
 		p.groups[group] = map[string]Pod{}
