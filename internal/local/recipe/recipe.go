@@ -3,28 +3,17 @@
 package recipe
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/ghosty/ghosty/api"
 )
 
 const maxSize = 256 << 10
-
-type file struct {
-	api.Recipe `yaml:",inline"`
-	// SkillSources are the names of Ghosty's own skills, and folders relative to the file.
-	SkillSources []string `yaml:"skills"`
-}
 
 // Load reads a recipe.
 func Load(path string) (api.Recipe, error) {
@@ -41,11 +30,9 @@ func Load(path string) (api.Recipe, error) {
 		return api.Recipe{}, api.Errorf(api.CodeTooLarge, "%s is larger than a recipe's limit of %d KB.", path, maxSize>>10).Then("Move long instructions into a skill.")
 	}
 
-	var parsed file
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&parsed); err != nil && err != io.EOF {
-		return api.Recipe{}, explain(path, err)
+	parsed, err := parse(path, text)
+	if err != nil {
+		return api.Recipe{}, err
 	}
 	room := int64(api.MaxSkills)
 	for _, source := range parsed.SkillSources {
@@ -61,24 +48,6 @@ func Load(path string) (api.Recipe, error) {
 		parsed.Skills = append(parsed.Skills, skill)
 	}
 	return parsed.Recipe, nil
-}
-
-// explain keeps only the line and the key of a parser's message, which may quote a secret that was pasted in.
-func explain(path string, err error) error {
-	where := path
-	if line := regexp.MustCompile(`line \d+`).FindString(err.Error()); line != "" {
-		where += ", " + line
-	}
-	if unknown := regexp.MustCompile(`^[^\n]*\n *line \d+: field (\w{1,24}) not found`).FindStringSubmatch(err.Error()); unknown != nil {
-		return api.Errorf(api.CodeConfigInvalid, "%s: a recipe has no key %s there.", where, unknown[1]).
-			Then("The keys are command, install, node, memoryMB, env, secrets, instructions, skills and mcpServers. A server has command and env, or url and headers.")
-	}
-	if _, wrongShape := errors.AsType[*yaml.TypeError](err); wrongShape {
-		return api.Errorf(api.CodeConfigInvalid, "%s: this key is repeated, or its value has the wrong form.", where).
-			Then("command, install and instructions are text. secrets and skills are lists of names: a secret's value never goes in a recipe. env and mcpServers are maps.")
-	}
-	return api.Errorf(api.CodeConfigInvalid, "%s: this is not valid YAML.", where).
-		Then(`Indent with spaces, and put text that holds ": " or starts with a symbol in quotes.`)
 }
 
 // readSkill takes what it reads out of room. It leaves out links and hidden files, where credentials tend to be.
