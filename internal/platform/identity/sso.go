@@ -3,7 +3,6 @@ package identity
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -86,7 +85,7 @@ func (s *SSO) set(ctx context.Context, _ *ops.Call, in api.SetSSOInput) (none ap
 	}
 	switch secret := strings.TrimSpace(in.ClientSecret); {
 	case secret != "":
-		settings.SealedSecret = base64.StdEncoding.EncodeToString(s.vault.Seal([]byte(secret), secretBinding(settings)))
+		settings.SealedSecret = s.vault.Seal([]byte(secret), secretBinding(settings))
 	case secretBinding(before) == secretBinding(settings):
 		settings.SealedSecret = before.SealedSecret
 	default:
@@ -134,11 +133,7 @@ func (s *SSO) connect(ctx context.Context) (*oidc.Provider, *oauth2.Config, erro
 	if settings.Issuer == "" {
 		return nil, nil, api.Errorf(api.CodeFeatureOff, "Single sign-on is not set up on this server.").Then("Sign in with your email and password.")
 	}
-	sealed, err := base64.StdEncoding.DecodeString(settings.SealedSecret)
-	if err != nil {
-		return nil, nil, fmt.Errorf("read client secret: %w", err)
-	}
-	secret, err := s.vault.Open(sealed, secretBinding(settings))
+	secret, err := s.vault.Open(settings.SealedSecret, secretBinding(settings))
 	if err != nil {
 		return nil, nil, err
 	}

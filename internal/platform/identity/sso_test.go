@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"encoding/base64"
 	"net/http"
 	"strings"
 	"testing"
@@ -97,8 +96,7 @@ func TestTheClientSecretIsSealedAndStaysWithItsProvider(t *testing.T) {
 		provider := w.provider()
 		stored, err := w.db.SSOProvider(w.Context())
 		storetest.Check(w, err)
-		sealed, _ := base64.StdEncoding.DecodeString(stored.SealedSecret)
-		equal(w, "stored in the clear", strings.Contains(stored.SealedSecret+string(sealed), provider.ClientSecret), false)
+		equal(w, "stored in the clear", strings.Contains(string(stored.SealedSecret), provider.ClientSecret), false)
 
 		settings := do(w, w.root, api.GetSSO, api.None{})
 		settings.Label = "Renamed"

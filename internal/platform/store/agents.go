@@ -92,11 +92,8 @@ func (q *Queries) UnfinishedAgents(ctx context.Context) ([]Agent, error) {
 	return all[Agent](ctx, q.read, agents+` WHERE g.stage IN ($1, $2)`, AgentPreparing, AgentDeleting)
 }
 
-// DeleteAgent also deletes its secrets. Call it in a transaction.
+// DeleteAgent also deletes its secrets.
 func (q *Queries) DeleteAgent(ctx context.Context, id string) error {
-	if err := q.exec(ctx, `DELETE FROM agent_secrets WHERE agent_id = $1`, id); err != nil {
-		return err
-	}
 	return q.exec(ctx, `DELETE FROM agents WHERE id = $1`, id)
 }
 
@@ -104,13 +101,13 @@ func (q *Queries) DeleteAgent(ctx context.Context, id string) error {
 type AgentSecret struct {
 	AgentID string `db:"agent_id"`
 	Name    string `db:"name"`
-	Sealed  []byte `db:"sealed"`
+	Sealed  []byte `db:"sealed_value"`
 }
 
 func (q *Queries) PutAgentSecret(ctx context.Context, secret AgentSecret) error {
 	return q.execRow(ctx, `
-		INSERT INTO agent_secrets (agent_id, name, sealed) VALUES (:agent_id, :name, :sealed)
-		ON CONFLICT (agent_id, name) DO UPDATE SET sealed = excluded.sealed`, secret)
+		INSERT INTO agent_secrets (agent_id, name, sealed_value) VALUES (:agent_id, :name, :sealed_value)
+		ON CONFLICT (agent_id, name) DO UPDATE SET sealed_value = excluded.sealed_value`, secret)
 }
 
 // AgentSecrets lists an agent's secrets by name.

@@ -72,8 +72,3 @@ func (q *Queries) AuditedAssistants(ctx context.Context, workspaceID string) ([]
 		)
 		SELECT assistant FROM named WHERE assistant <> '' LIMIT 50`, workspaceID)
 }
-
-// WorkspacesOf lists the ids of the workspaces that someone is a member of.
-func (q *Queries) WorkspacesOf(ctx context.Context, email string) ([]string, error) {
-	return all[string](ctx, q.read, `SELECT m.workspace_id FROM members m JOIN people p ON p.id = m.person_id WHERE p.email = $1`, email)
-}

@@ -37,9 +37,9 @@ type Dataset struct {
 	Kind  DatasetKind  `db:"kind"`
 	State DatasetState `db:"state"`
 	// Password is that of its PostgreSQL role, sealed.
-	Password []byte `db:"sealed"`
+	Password []byte `db:"sealed_password"`
 	// Migrated is the digest of a set of migrations that it is known to have had, or empty.
-	Migrated string `db:"migrated"`
+	Migrated string `db:"migrations_digest"`
 	// Copied says that it began as a copy, and so is never seeded.
 	Copied bool `db:"copied"`
 	// ChangedAt is when it entered its state.
@@ -48,8 +48,8 @@ type Dataset struct {
 
 func (q *Queries) AddDataset(ctx context.Context, dataset Dataset) error {
 	return q.execRow(ctx, `
-		INSERT INTO datasets (id, app_id, preview, person_id, kind, state, sealed, migrated, copied, changed_at)
-		VALUES (:id, :app_id, :preview, :person_id, :kind, :state, :sealed, :migrated, :copied, :changed_at)`, dataset)
+		INSERT INTO datasets (id, app_id, preview, person_id, kind, state, sealed_password, migrations_digest, copied, changed_at)
+		VALUES (:id, :app_id, :preview, :person_id, :kind, :state, :sealed_password, :migrations_digest, :copied, :changed_at)`, dataset)
 }
 
 // CurrentDataset finds the dataset of a kind that a place uses.
@@ -80,7 +80,7 @@ func (q *Queries) MakeDatasetCurrent(ctx context.Context, dataset Dataset) error
 }
 
 func (q *Queries) SetDatasetMigrated(ctx context.Context, id, digest string) error {
-	return q.exec(ctx, `UPDATE datasets SET migrated = $2 WHERE id = $1`, id, digest)
+	return q.exec(ctx, `UPDATE datasets SET migrations_digest = $2 WHERE id = $1`, id, digest)
 }
 
 func (q *Queries) DeleteDataset(ctx context.Context, id string) error {

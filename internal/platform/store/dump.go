@@ -191,15 +191,14 @@ func fromJSON(value any, columnType string) (any, error) {
 }
 
 // HasSealed reports whether any row holds something that only the secrets key opens.
-// Such a column is binary, or has a name that starts with sealed.
 func (q *Queries) HasSealed(ctx context.Context) (bool, error) {
 	for _, table := range tablesOf(LatestFormat()) {
 		types, err := q.columnTypes(ctx, table)
 		if err != nil {
 			return false, err
 		}
-		for column, columnType := range types {
-			if columnType != "BYTEA" && !strings.HasPrefix(column, "sealed") {
+		for column := range types {
+			if !strings.HasPrefix(column, "sealed_") {
 				continue
 			}
 			query := fmt.Sprintf(`SELECT EXISTS (SELECT 1 FROM %s WHERE LENGTH(%s) > 0)`, table, column)

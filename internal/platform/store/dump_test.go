@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -23,6 +24,9 @@ func TestADumpCoversEveryTable(t *testing.T) {
 		for column, columnType := range types {
 			if !slices.Contains([]string{"TEXT", "BIGINT", "INTEGER", "BOOLEAN", "BYTEA"}, columnType) {
 				t.Errorf("a dump cannot carry %s.%s, of type %q", table, column, columnType)
+			}
+			if strings.HasPrefix(column, "sealed_") != (columnType == "BYTEA") {
+				t.Errorf("%s.%s must be both binary and named as sealed, or neither", table, column)
 			}
 		}
 	}

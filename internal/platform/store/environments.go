@@ -16,7 +16,7 @@ type Environment struct {
 	DeployID string `db:"deploy_id"`
 	// Secrets is the sealed set that the deploy passed its health check with. Waking uses the same set,
 	// so a secret that breaks the app never reaches it.
-	Secrets []byte `db:"secrets"`
+	Secrets []byte `db:"sealed_secrets"`
 	// Port is where the deploy was found listening.
 	Port       int  `db:"port"`
 	AlwaysOn   bool `db:"always_on"`
@@ -39,7 +39,7 @@ func (q *Queries) OpenEnvironment(ctx context.Context, key EnvironmentKey, expir
 // SwitchEnvironment points an environment at a deploy.
 func (q *Queries) SwitchEnvironment(ctx context.Context, e Environment) error {
 	return q.execOne(ctx, `
-		UPDATE environments SET deploy_id = $3, secrets = $4, port = $5, always_on = $6, static = $7, deployed_at = $8
+		UPDATE environments SET deploy_id = $3, sealed_secrets = $4, port = $5, always_on = $6, static = $7, deployed_at = $8
 		WHERE app_id = $1 AND preview = $2`, e.AppID, e.Preview, e.DeployID, e.Secrets, e.Port, e.AlwaysOn, e.Static, e.DeployedAt)
 }
 

@@ -65,3 +65,8 @@ func (q *Queries) RemoveMember(ctx context.Context, workspaceID string, person P
 	}
 	return nil
 }
+
+// WorkspacesOf lists the ids of the workspaces that someone is a member of.
+func (q *Queries) WorkspacesOf(ctx context.Context, email string) ([]string, error) {
+	return all[string](ctx, q.read, `SELECT m.workspace_id FROM members m JOIN people p ON p.id = m.person_id WHERE p.email = $1`, email)
+}

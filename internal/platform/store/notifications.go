@@ -34,7 +34,7 @@ func (q *Queries) AddNotification(ctx context.Context, n Notification, people []
 		INSERT INTO notifications (id, workspace_id, workspace, app, kind, subject, title, detail, path, created_at)
 		VALUES (:id, :workspace_id, :workspace, :app, :kind, :subject, :title, :detail, :path, :created_at)`, n)
 	for i := 0; err == nil && i < len(people); i++ {
-		err = q.exec(ctx, `INSERT INTO notified (person_id, notification_id, seen) VALUES ($1, $2, FALSE)`, people[i].ID, n.ID)
+		err = q.exec(ctx, `INSERT INTO notification_recipients (person_id, notification_id, seen) VALUES ($1, $2, FALSE)`, people[i].ID, n.ID)
 	}
 	return err
 }
@@ -60,7 +60,7 @@ type ReceivedNotification struct {
 
 // received leaves out the news of a workspace that the person has left, and of a server that they no longer run.
 const received = `
-	FROM notified r JOIN notifications n ON n.id = r.notification_id
+	FROM notification_recipients r JOIN notifications n ON n.id = r.notification_id
 	WHERE r.person_id = $1 AND (n.workspace_id = '' AND $2 OR n.workspace_id IN (SELECT workspace_id FROM members WHERE person_id = $1))`
 
 // Notifications lists a person's news, newest first.
@@ -75,7 +75,7 @@ func (q *Queries) CountUnseen(ctx context.Context, person Person) (int, error) {
 // MarkSeen marks a person's news up to a time.
 func (q *Queries) MarkSeen(ctx context.Context, personID string, until Time) error {
 	return q.exec(ctx, `
-		UPDATE notified SET seen = TRUE
+		UPDATE notification_recipients SET seen = TRUE
 		WHERE person_id = $1 AND NOT seen AND (SELECT created_at FROM notifications WHERE id = notification_id) <= $2`, personID, until)
 }
 

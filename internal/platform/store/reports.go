@@ -33,11 +33,11 @@ type Crashes struct {
 // PutReport replaces a server's report.
 func (q *Queries) PutReport(ctx context.Context, report Report) error {
 	return q.execRow(ctx, `
-		INSERT INTO reports (server, sites, expires_at) VALUES (:server, :sites, :expires_at)
+		INSERT INTO server_reports (server, sites, expires_at) VALUES (:server, :sites, :expires_at)
 		ON CONFLICT (server) DO UPDATE SET sites = excluded.sites, expires_at = excluded.expires_at`, report)
 }
 
 // OtherReports lists the reports of every server but one, unless they have expired.
 func (q *Queries) OtherReports(ctx context.Context, server string) ([]Report, error) {
-	return all[Report](ctx, q.read, `SELECT * FROM reports WHERE server <> $1 AND expires_at > $2`, server, Now())
+	return all[Report](ctx, q.read, `SELECT * FROM server_reports WHERE server <> $1 AND expires_at > $2`, server, Now())
 }

@@ -9,16 +9,16 @@ type Secret struct {
 	EnvVar string `db:"env_var"`
 	// Target lists where it is used, separated by commas.
 	Target    string `db:"target"`
-	Sealed    []byte `db:"sealed"`
+	Sealed    []byte `db:"sealed_value"`
 	UpdatedAt Time   `db:"updated_at"`
 }
 
 func (q *Queries) PutSecret(ctx context.Context, secret Secret) error {
 	return q.execRow(ctx, `
-		INSERT INTO secrets (app_id, name, env_var, target, sealed, updated_at)
-		VALUES (:app_id, :name, :env_var, :target, :sealed, :updated_at)
+		INSERT INTO secrets (app_id, name, env_var, target, sealed_value, updated_at)
+		VALUES (:app_id, :name, :env_var, :target, :sealed_value, :updated_at)
 		ON CONFLICT (app_id, name) DO UPDATE
-		SET env_var = excluded.env_var, target = excluded.target, sealed = excluded.sealed, updated_at = excluded.updated_at`, secret)
+		SET env_var = excluded.env_var, target = excluded.target, sealed_value = excluded.sealed_value, updated_at = excluded.updated_at`, secret)
 }
 
 // Secrets lists an app's secrets by name.

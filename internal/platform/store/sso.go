@@ -8,7 +8,7 @@ type SSOProvider struct {
 	Issuer   string `db:"issuer"`
 	ClientID string `db:"client_id"`
 	// SealedSecret is the client's secret, encrypted.
-	SealedSecret string `db:"sealed_secret"`
+	SealedSecret []byte `db:"sealed_secret"`
 }
 
 // SSOProvider returns ErrNotFound while single sign-on is off.

@@ -23,21 +23,21 @@ func (q *Queries) AddRequests(ctx context.Context, requests []Request, keep int)
 		return nil
 	}
 	err := q.execRow(ctx, `
-		INSERT INTO requests (app_id, preview, position, started_at, millis, method, path, status, by_edge)
+		INSERT INTO recent_requests (app_id, preview, position, started_at, millis, method, path, status, by_edge)
 		VALUES (:app_id, :preview, :position, :started_at, :millis, :method, :path, :status, :by_edge)
 		ON CONFLICT DO NOTHING`, requests)
 	if err != nil {
 		return err
 	}
 	return q.exec(ctx, `
-		DELETE FROM requests WHERE app_id = $1 AND preview = $2 AND position <= (
-			SELECT position FROM requests WHERE app_id = $1 AND preview = $2 ORDER BY position DESC LIMIT 1 OFFSET $3
+		DELETE FROM recent_requests WHERE app_id = $1 AND preview = $2 AND position <= (
+			SELECT position FROM recent_requests WHERE app_id = $1 AND preview = $2 ORDER BY position DESC LIMIT 1 OFFSET $3
 		)`, requests[0].AppID, requests[0].Preview, keep)
 }
 
 // Requests lists those kept of an environment, in no order.
 func (q *Queries) Requests(ctx context.Context, key EnvironmentKey) ([]Request, error) {
-	return all[Request](ctx, q.read, `SELECT * FROM requests WHERE app_id = $1 AND preview = $2`, key.AppID, key.Preview)
+	return all[Request](ctx, q.read, `SELECT * FROM recent_requests WHERE app_id = $1 AND preview = $2`, key.AppID, key.Preview)
 }
 
 // TrafficMinute is what one server process saw of an environment in one minute.
