@@ -75,6 +75,7 @@ func TestAnAppWhoseDataWouldFillTheDiskIsStoppedAndCanBeMended(t *testing.T) {
 
 	underLoad(t, neighbour, func() {
 		runAway(filesDir, filesURL)
+		awaitNotice(t, p, api.NotifyCrashLoop)
 		harness.Write(t, filesDir, harness.Files{"server.js": strings.ReplaceAll(hoarder, "/hoard", "/never")})
 		computer.OK(filesDir, "deploy")
 		harness.Serves(t, filesURL, "has files")
