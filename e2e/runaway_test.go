@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
@@ -46,6 +49,12 @@ func TestAnAppWhoseDataWouldFillTheDiskIsStoppedAndCanBeMended(t *testing.T) {
 	p := computer.Serve("quickstart", "--data", filepath.Join(disk, "data"))
 	disk = fmt.Sprintf("/proc/%d/root%s", p.Pid(), disk)
 
+	jar, err := cookiejar.New(nil)
+	harness.Check(t, err)
+	browser := &http.Client{Transport: client.HTTP().Transport, Jar: jar}
+	_, _, err = harness.Fetch(browser, p.SignInURL)
+	harness.Check(t, err)
+
 	_, neighbour := computer.Deploy("neighbour", harness.Files{
 		"app.config.json": `{"name": "neighbour", "access": "public", "fileStorage": true}`,
 		"server.js":       harness.NodeServer(`require('fs').appendFileSync(process.env.GHOSTY_FILES_DIR + '/visits', 'x'); res.end('v1')`),
@@ -75,7 +84,10 @@ func TestAnAppWhoseDataWouldFillTheDiskIsStoppedAndCanBeMended(t *testing.T) {
 
 	underLoad(t, neighbour, func() {
 		runAway(filesDir, filesURL)
-		awaitNotice(t, p, api.NotifyCrashLoop)
+		harness.Eventually(t, "its owner to be told", func() bool {
+			_, page, _ := harness.Fetch(browser, p.Console+"/notifications")
+			return strings.Contains(page, "its data kept growing")
+		})
 		harness.Write(t, filesDir, harness.Files{"server.js": strings.ReplaceAll(hoarder, "/hoard", "/never")})
 		computer.OK(filesDir, "deploy")
 		harness.Serves(t, filesURL, "has files")
