@@ -22,7 +22,7 @@ func (p *Platform) Store() *store.Store {
 	if url := p.Flag("--database-url"); url != "" {
 		return storetest.Postgres(p.t, url)
 	}
-	db, err := store.OpenSQLite(p.t.Context(), filepath.Join(p.Data, "ghosty.db"))
+	db, err := store.Location{File: filepath.Join(p.Data, "ghosty.db")}.Open(p.t.Context())
 	Check(p.t, err)
 	p.t.Cleanup(func() { db.Close() })
 	return db

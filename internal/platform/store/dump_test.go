@@ -9,7 +9,7 @@ import (
 )
 
 func TestADumpCoversEveryTable(t *testing.T) {
-	s, err := OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "store.db"))
+	s, err := Location{File: filepath.Join(t.TempDir(), "store.db")}.Open(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -27,16 +27,6 @@ var migrations embed.FS
 // Location is where a store is: in the PostgreSQL database at URL or, if that is empty, in the SQLite file.
 type Location struct{ File, URL string }
 
-// OpenSQLite opens the database in a file, making it if needed.
-func OpenSQLite(ctx context.Context, path string) (*Store, error) {
-	return Location{File: path}.Open(ctx)
-}
-
-// OpenPostgres opens the database at a postgres:// URL.
-func OpenPostgres(ctx context.Context, databaseURL string) (*Store, error) {
-	return Location{URL: databaseURL}.Open(ctx)
-}
-
 // Open brings the store to the latest format, and returns it.
 func (l Location) Open(ctx context.Context) (*Store, error) {
 	s, err := l.connect()

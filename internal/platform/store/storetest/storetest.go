@@ -16,13 +16,13 @@ func Each(t *testing.T, test func(t *testing.T, db *store.Store)) {
 
 // SQLite returns an empty store.
 func SQLite(t testing.TB) *store.Store {
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "ghosty.db"))
+	db, err := store.Location{File: filepath.Join(t.TempDir(), "ghosty.db")}.Open(t.Context())
 	return closing(t, db, err)
 }
 
 // Postgres opens the store at a URL from PostgresURL.
 func Postgres(t testing.TB, url string) *store.Store {
-	db, err := store.OpenPostgres(t.Context(), url)
+	db, err := store.Location{URL: url}.Open(t.Context())
 	return closing(t, db, err)
 }
 
