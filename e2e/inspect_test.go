@@ -79,6 +79,22 @@ func TestAnAssistantCanInspectEveryPartOfAnApp(t *testing.T) {
 	a.Fails(api.CodeNotFound, "get_changes", harness.Args{"deploy_id": "dep-absent"})
 }
 
+func TestADeployThatFailedOnTheLiveCodeShowsNoChange(t *testing.T) {
+	t.Parallel()
+	owner := harness.Quickstart(t).Owner
+	dir, _ := owner.Deploy("picky", harness.Files{"server.js": "if (process.env.BREAK) process.exit(1)\n" + harness.NodeServer(`res.end('up')`)})
+	harness.Write(t, dir, harness.Files{"second.txt": "second"})
+	live := owner.OK(dir, "deploy").Get("deploy_id").String()
+
+	owner.Pipe("by-a-secret", dir, "secrets", "set", "BREAK").Has(t, "code", string(api.CodeDeployFailed))
+	changes := owner.OK(dir, "changes")
+	changes.Has(t, "since_deploy", live)
+	changes.Has(t, "files.#", "0")
+
+	owner.OK(dir, "secrets", "rm", "BREAK")
+	owner.OK(dir, "changes").Has(t, "files.#.path", `["second.txt"]`)
+}
+
 func TestADownloadIsNeverSavedWhereADeployWouldShipIt(t *testing.T) {
 	t.Parallel()
 	p, dir := shipShelf(t)
@@ -89,6 +105,7 @@ func TestADownloadIsNeverSavedWhereADeployWouldShipIt(t *testing.T) {
 		p.Owner.Fails(api.CodeInvalidInput, dir, "snapshots", "download", snapshot, file).Has(t, "error", "would ship it")
 	}
 	p.Owner.Fails(api.CodeInvalidInput, dir, "files", "download", "cover-1", "cover")
+	p.Owner.Fails(api.CodeInvalidInput, dir, "files", "download", "cover-1", "absent/cover").Has(t, "error", "no folder")
 	p.Owner.OK(dir, "deploy").Has(t, "skipped", "true")
 
 	harness.Write(t, dir, harness.Files{".gitignore": "*.db\n"})

@@ -111,7 +111,9 @@ func changesCommand(term *terminal.Terminal) *cobra.Command {
 				term.Notef("From %s to %s:", changes.SinceDeploy, changes.DeployID)
 			}
 			list(term, changes.Files, "No file changed.", nil, func(file api.FileChange) []string { return []string{string(file.Status), file.Path} })
-			term.Printf("\n%s", strings.TrimSuffix(changes.Patch, "\n"))
+			if changes.Patch != "" {
+				term.Printf("\n%s", strings.TrimSuffix(changes.Patch, "\n"))
+			}
 			if changes.Truncated {
 				term.Notef("The difference goes on, and this is its start.")
 			}

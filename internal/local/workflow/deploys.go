@@ -32,7 +32,7 @@ func startAndFollow[In any](ctx context.Context, e Env, op api.Op[In, api.Deploy
 // DeployChanges is what a deploy changed in the code.
 type DeployChanges struct {
 	DeployID string `json:"deploy_id"`
-	// SinceDeploy is the last deploy before it that went live with other code, if there is one.
+	// SinceDeploy is the good version that it is compared with, if there is one.
 	SinceDeploy string `json:"since_deploy,omitempty"`
 	api.Changes
 }
@@ -48,15 +48,20 @@ func (e Env) Changes(ctx context.Context, id string) (DeployChanges, error) {
 	if err != nil {
 		return DeployChanges{}, err
 	}
+	if len(recent.Deploys) == 0 {
+		return DeployChanges{}, api.Errorf(api.CodeNotFound, "Nothing has been deployed to the live app yet.").Then("Run `ghosty deploy` (or call deploy_app) first.")
+	}
 	at := slices.IndexFunc(recent.Deploys, func(deploy api.Deploy) bool { return id == "" || deploy.ID == id })
 	if at < 0 {
 		return DeployChanges{}, api.Errorf(api.CodeNotFound, "There is no such deploy among the live app's latest %d.", searched).
-			Then("`ghosty deploys` (or list_deploys) lists them.")
+			Then("`ghosty deploys` (or list_deploys) lists them. A preview's deploy cannot be compared.")
 	}
 	deploy := recent.Deploys[at]
 	changes, versions := DeployChanges{DeployID: deploy.ID}, api.GetChangesInput{To: deploy.Commit}
 	for _, earlier := range recent.Deploys[at+1:] {
-		if earlier.WentLive && earlier.Commit != deploy.Commit {
+		// As in a diagnosis, a restart of the code that went live is passed over. A deploy that failed is compared
+		// with what was serving, so that the same code shows as no change.
+		if earlier.WentLive && (!deploy.WentLive || earlier.Commit != deploy.Commit) {
 			changes.SinceDeploy, versions.From = earlier.ID, earlier.Commit
 			break
 		}

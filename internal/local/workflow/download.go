@@ -51,7 +51,9 @@ func Save[In any](ctx context.Context, e Env, op api.Op[In, api.Download], in In
 // checkStaysHere keeps an app's data out of code, where the next deploy would put it in a history that is never pruned.
 func checkStaysHere(ctx context.Context, path string) error {
 	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return api.Errorf(api.CodeInvalidInput, "There is no folder %s. Nothing was saved.", filepath.Dir(path)).Then("Make it first, or name a file in another.")
+	} else if err != nil {
 		return fmt.Errorf("save download: %w", err)
 	}
 	app, err := folder.Find(dir)

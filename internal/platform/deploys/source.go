@@ -53,8 +53,11 @@ func (j *job) layOutSource(ctx context.Context) ([]store.SourceLayer, error) {
 // mustFold reports whether the layers above the base have to give way to one. Besides their number, a new file calls
 // for that: one of them may have deleted its folder, which would go on hiding the dependencies that are installed there.
 func (j *job) mustFold(ctx context.Context, below []store.SourceLayer) (bool, error) {
-	if len(below) < 2 || len(below) >= maxSourceLayers {
-		return len(below) >= maxSourceLayers, nil
+	switch {
+	case len(below) >= maxSourceLayers:
+		return true, nil
+	case len(below) < 2:
+		return false, nil
 	}
 	changes, err := j.Repos.Diff(ctx, j.app.ID, below[len(below)-1].Commit, j.deploy.Commit)
 	return slices.ContainsFunc(changes, func(change api.FileChange) bool { return change.Status == api.FileAdded }), err

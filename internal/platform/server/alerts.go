@@ -29,7 +29,7 @@ func describeDisk(disk diskspace.Usage) string {
 	return fmt.Sprintf("%s of %s are free", humanize.IBytes(disk.Free), humanize.IBytes(disk.Total))
 }
 
-func (s *Server) watchDisk(context.Context) error {
+func (s *Server) alertIfDiskLow(context.Context) error {
 	disk, err := diskspace.Guard(s.folder).Usage()
 	if err == nil && disk.Low() {
 		s.alert(api.NotifyLowDisk, "The server's disk is nearly full", fmt.Sprintf("%s in %s. An app whose data now grows fast is stopped, and below %s deploys are refused. Free some space, or enlarge the disk.",

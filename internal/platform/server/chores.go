@@ -22,7 +22,8 @@ func (s *Server) startChores() {
 	s.every(15*time.Minute, "take daily snapshots", s.data.TakeDailySnapshots)
 	s.every(time.Hour, "clear away unused data", s.data.Sweep)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
-	s.every(time.Minute, "measure the disk", s.watchDisk)
+	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
+	s.chores.Go(func() { s.diskWatcher.Run(s.stopping) })
 	if s.config.onCluster() {
 		s.chores.Go(func() { s.sites.Share(s.stopping, s.holder()) })
 	}

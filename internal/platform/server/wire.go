@@ -53,6 +53,8 @@ type parts struct {
 	runner runner.Runner
 	// layers are the runner's, held still while a backup runs.
 	layers *backup.Layers
+	// diskWatcher is the runner, once the server is wired to serve.
+	diskWatcher *diskspace.Watcher
 
 	appPostgres   *postgres.Cluster
 	data          *data.Service
@@ -68,14 +70,13 @@ type parts struct {
 	agents   *agents.Service
 }
 
-// wire builds the platform from the bottom up. Nothing runs until startWork.
+// wire builds the platform from the bottom up. No app, agent or chore runs until startWork.
 func (s *Server) wire(ctx context.Context) error {
 	if err := s.openMechanisms(ctx); err != nil {
 		return err
 	}
-	watcher := diskspace.Guard(s.folder).Watch(s.runner)
-	s.runner = watcher
-	s.chores.Go(func() { watcher.Run(s.stopping) })
+	s.diskWatcher = diskspace.Guard(s.folder).Watch(s.runner)
+	s.runner = s.diskWatcher
 	if err := s.keepRecord(); err != nil {
 		return err
 	}
