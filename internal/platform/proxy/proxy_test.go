@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/iotest"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -226,6 +227,31 @@ func TestABodyThatTheAppLeavesUnreadIsNeverTakenForARequest(t *testing.T) {
 	for _, method := range []string{"POST", "GET"} {
 		expect(t, f.start(t, method, "/hook", strings.NewReader("GET /hidden HTTP/1.1\r\nHost: app\r\n\r\n")), http.StatusOK, "/hook")
 		expect(t, f.start(t, "GET", "/next", nil), http.StatusOK, "/next")
+	}
+}
+
+func TestAnAppThatAnswersBeforeItReadsGetsAllOfAShortBody(t *testing.T) {
+	// Node reads like this, and once it has answered a request that says "Connection: close" it reads no more.
+	firstRead := make(chan string, 1)
+	app, ours := net.Pipe()
+	go func() {
+		defer app.Close()
+		buffer := make([]byte, 64<<10)
+		n, _ := app.Read(buffer)
+		firstRead <- string(buffer[:n])
+		io.WriteString(app, okWith("thanks"))
+	}()
+	p := New(func(context.Context) (net.Conn, error) { return ours, nil })
+	defer p.Close()
+
+	body := strings.Repeat("x", shortBody)
+	r, w := httptest.NewRequest("POST", "/hook", iotest.HalfReader(strings.NewReader(body))), httptest.NewRecorder()
+	r.ContentLength = shortBody
+	if err := p.Serve(w, r); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-firstRead; !strings.HasSuffix(got, "\r\n\r\n"+body) {
+		t.Errorf("the app got %d bytes of a request whose body has %d", len(got), len(body))
 	}
 }
 

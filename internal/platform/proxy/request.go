@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bufio"
 	"io"
 	"net/http"
 	"net/http/httputil"
@@ -25,9 +26,21 @@ func IsWebSocket(r *http.Request) bool {
 	return len(upgrade) > 0 && strings.EqualFold(upgrade[0], "websocket") && r.Method == http.MethodGet && r.ContentLength == 0
 }
 
+// A body of up to shortBody goes out in one write with its head. An app may answer a webhook before it reads it,
+// and Node, which reads 64 KiB at a time, then closes the connection on whatever it has not read.
+const (
+	shortBody = 56 << 10
+	headRoom  = 8 << 10
+)
+
+func hasShortBody(r *http.Request) bool { return r.ContentLength > 0 && r.ContentLength <= shortBody }
+
 // send writes the request's head and starts on its body.
 func (x *exchange) send() error {
 	r, out := x.r, x.app.writer
+	if hasShortBody(r) {
+		out = bufio.NewWriterSize(x.app, headRoom+int(r.ContentLength))
+	}
 	target := strings.ReplaceAll(r.URL.RequestURI(), " ", "%20") // HTTP/2 lets a space into the query.
 	for _, part := range []string{r.Method, " ", target, " HTTP/1.1\r\nHost: ", r.Host, "\r\n"} {
 		out.WriteString(part)
@@ -46,8 +59,7 @@ func (x *exchange) send() error {
 	}
 	out.WriteString("\r\n")
 
-	// A short body goes out with the head.
-	if r.ContentLength <= 0 || r.ContentLength > int64(out.Available()) {
+	if !hasShortBody(r) {
 		if err := out.Flush(); err != nil {
 			return err
 		}
@@ -55,7 +67,7 @@ func (x *exchange) send() error {
 	if r.ContentLength != 0 {
 		x.visitor.EnableFullDuplex()
 		x.upload = new(upload)
-		x.upload.sending.Go(x.sendBody)
+		x.upload.sending.Go(func() { x.sendBody(out) })
 	}
 	return nil
 }
@@ -67,10 +79,10 @@ type upload struct {
 	sending  sync.WaitGroup
 }
 
-func (x *exchange) sendBody() {
+func (x *exchange) sendBody(out *bufio.Writer) {
 	buffer := spareChunks.Get().(*chunk)
 	defer spareChunks.Put(buffer)
-	var body io.Writer = x.app.writer
+	var body io.Writer = out
 	chunked := x.r.ContentLength < 0
 	if chunked {
 		body = httputil.NewChunkedWriter(body)
@@ -86,10 +98,13 @@ func (x *exchange) sendBody() {
 		x.upload.received.Store(last)
 		body.Write(buffer[:n])
 		if last && chunked {
-			x.app.writer.WriteString("0\r\n\r\n")
+			out.WriteString("0\r\n\r\n")
+		}
+		if !last && hasShortBody(x.r) {
+			continue
 		}
 		// An app that stops reading may have answered already, so its connection stays open.
-		if err := x.app.writer.Flush(); err != nil || last {
+		if err := out.Flush(); err != nil || last {
 			return
 		}
 	}
