@@ -117,8 +117,16 @@ func (s *Service) database(ctx context.Context, app store.App, preview string) (
 			return dataset, err
 		}
 	}
-	return store.Dataset{}, api.Errorf(api.CodeNoDatabase, "The app %s has no database there.", app.Name).
+	return store.Dataset{}, api.Errorf(api.CodeNoDatabase, "%s has no database.", describePlace(app, preview)).
 		Then(`To give it one, set "database" to "sqlite" or "postgres" in app.config.json, and deploy.`)
+}
+
+// describePlace starts a sentence about the live app or one of its previews.
+func describePlace(app store.App, preview string) string {
+	if preview == "" {
+		return "The app " + app.Name
+	}
+	return fmt.Sprintf("The preview %s of %s", preview, app.Name)
 }
 
 func noPreview(app store.App) error {

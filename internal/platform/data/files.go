@@ -83,7 +83,7 @@ func (s *Service) files(ctx context.Context, app store.App, preview string) (sto
 	case s.Sites.Find(app.ID, preview) == nil:
 		return dataset, noPreview(app)
 	}
-	return dataset, api.Errorf(api.CodeNotFound, "The app %s has no file storage there.", app.Name).
+	return dataset, api.Errorf(api.CodeNotFound, "%s has no file storage.", describePlace(app, preview)).
 		Then(`To give it some, set "fileStorage" to true in app.config.json, and deploy.`)
 }
 
