@@ -82,16 +82,21 @@ func followPointer(file, otherwise string) string {
 func (g git) readConfigFiles() {
 	files := []string{userGitFile("config"), expandHome("~/.gitconfig")}
 	if g.top != "" {
-		files = append(files, filepath.Join(g.commonDir, "config"))
+		files = append(files, filepath.Join(g.commonDir, "config"), filepath.Join(g.gitDir, "config.worktree"))
 	}
 	for _, file := range files {
-		text, _ := os.ReadFile(file)
-		parsed := config.New()
-		config.NewDecoder(bytes.NewReader(withoutMark(text))).Decode(parsed) // What comes before a mistake still counts.
-		for _, option := range parsed.Section("core").Options {
+		for _, option := range readSettings(file).Section("core").Options {
 			g.config["core."+strings.ToLower(option.Key)] = option.Value
 		}
 	}
+}
+
+// readSettings reads a file in git's format for settings, which may be missing. What comes before a mistake still counts.
+func readSettings(file string) *config.Config {
+	text, _ := os.ReadFile(file)
+	parsed := config.New()
+	config.NewDecoder(bytes.NewReader(withoutMark(text))).Decode(parsed)
+	return parsed
 }
 
 // userGitFile is a file in the person's own git settings folder.

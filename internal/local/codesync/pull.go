@@ -41,6 +41,9 @@ func Pull(ctx context.Context, c *client.Client, dir string, app api.AppRef) (Pu
 	if err := w.checkMergeFinished(); err != nil {
 		return Pulled{}, err
 	}
+	if err := w.checkWhole(ctx); err != nil {
+		return Pulled{}, err
+	}
 	b, err := w.baseForPull(ctx)
 	if err != nil {
 		return Pulled{}, err

@@ -30,6 +30,9 @@ func Ship(ctx context.Context, c *client.Client, dir string, in api.DeployInput)
 	if err := w.checkMergeFinished(); err != nil {
 		return api.Deploy{}, err
 	}
+	if err := w.checkWhole(ctx); err != nil {
+		return api.Deploy{}, err
+	}
 	in.AppRef = w.app
 
 	s := &shipment{workdir: w, in: in}

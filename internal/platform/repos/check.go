@@ -3,6 +3,7 @@ package repos
 import (
 	"context"
 	"io/fs"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
@@ -14,6 +15,8 @@ import (
 type totals struct {
 	size         int64
 	files, depth int32
+	// pointer is the path, from here, of a pointer of Git LFS. History may hold one, but no version that is deployed.
+	pointer string
 }
 
 const (
@@ -34,7 +37,11 @@ func (u *upload) checkTree(ctx context.Context, id gitobj.ID, check func(fs.FS) 
 	} else if err != nil {
 		return err
 	}
-	if _, err := u.measure(ctx, "", gitobj.File{Mode: filemode.Dir, ID: id}, 0); err != nil || check == nil {
+	sum, err := u.measure(ctx, "", gitobj.File{Mode: filemode.Dir, ID: id}, 0)
+	if err == nil && sum.pointer != "" {
+		err = pointerInPlaceOf(sum.pointer)
+	}
+	if err != nil || check == nil {
 		return err
 	}
 	return check(treeFS{u.objects, id})
@@ -96,6 +103,11 @@ func (u *upload) measureFile(path string, file gitobj.File) (totals, error) {
 		err = tooLarge("%q is larger than the limit of %d MB for one file.", path, u.limits.fileSize>>20)
 	case file.Mode == filemode.Symlink && (size == 0 || size > maxLinkTarget):
 		err = api.Errorf(api.CodeInvalidInput, "The link %q does not point to a usable path.", path).Then("Remove it or point it elsewhere.")
+	default:
+		var isPointer bool
+		if isPointer, err = u.isPointer(file.ID, size); isPointer {
+			return totals{size: size, pointer: "."}, err
+		}
 	}
 	return totals{size: size}, err
 }
@@ -123,7 +135,10 @@ func (u *upload) measureTree(ctx context.Context, path string, id gitobj.ID, dep
 		if err != nil {
 			return sum, err
 		}
-		sum = totals{sum.size + inner.size, sum.files + inner.files + 1, max(sum.depth, inner.depth+1)}
+		sum = totals{sum.size + inner.size, sum.files + inner.files + 1, max(sum.depth, inner.depth+1), sum.pointer}
+		if inner.pointer != "" {
+			sum.pointer = strings.TrimSuffix(entry.Name+"/"+inner.pointer, "/.")
+		}
 		if int(sum.files) > u.limits.files {
 			return sum, tooLarge("The code has more than %d files and folders.", u.limits.files)
 		}
