@@ -25,28 +25,32 @@ type Client struct {
 	Assistant string
 }
 
-// Call runs an operation. A failure that the server explains, or a server out of reach, is an *api.Error.
+// Call runs an operation. A failure that the server explains, or a server that is out of reach or falls silent, is an *api.Error.
 func Call[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], in In) (Out, error) {
 	var out Out
-	err := c.call(ctx, op.Name, &in, &out)
+	err := c.call(ctx, op.Spec, &in, &out)
 	return out, err
 }
 
-func (c *Client) call(ctx context.Context, name string, in, out any) error {
-	request, err := c.newRequest(ctx, name, in)
+func (c *Client) call(ctx context.Context, op *api.Spec, in, out any) error {
+	watch := c.watch(ctx, patienceFor(op, out))
+	request, err := c.newRequest(watch.ctx, op.Name, in, watch)
 	if err != nil {
-		return fmt.Errorf("call %s: %w", name, err)
+		watch.stop()
+		return fmt.Errorf("call %s: %w", op.Name, err)
 	}
 	response, err := HTTP().Do(request)
 	if err != nil {
-		return c.unreachable(ctx, err)
+		watch.stop()
+		return c.unreachable(ctx, watch.explain(err))
 	}
+	answer := watchedAnswer{watched{response.Body, watch}, response.Body}
 	if download, ok := out.(*api.Download); ok && response.StatusCode == http.StatusOK {
-		*download = api.Download{ContentType: response.Header.Get("Content-Type"), Body: response.Body}
+		*download = api.Download{ContentType: response.Header.Get("Content-Type"), Body: answer}
 		return nil
 	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	defer answer.Close()
+	body, err := io.ReadAll(io.LimitReader(answer, maxAnswer))
 	if err != nil {
 		return c.unreachable(ctx, err)
 	}
@@ -62,14 +66,14 @@ func (c *Client) call(ctx context.Context, name string, in, out any) error {
 
 const maxAnswer = 64 << 20
 
-func (c *Client) newRequest(ctx context.Context, name string, in any) (*http.Request, error) {
+func (c *Client) newRequest(ctx context.Context, name string, in any, watch *watch) (*http.Request, error) {
 	input, err := json.Marshal(in)
 	if err != nil {
 		return nil, err
 	}
 	body, contentType := io.Reader(bytes.NewReader(input)), "application/json"
 	if upload, ok := in.(interface{ Stream() *api.Upload }); ok && upload.Stream().Content != nil {
-		body, contentType = withContent(input, upload.Stream().Content)
+		body, contentType = withContent(input, watched{upload.Stream().Content, watch})
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Server+api.Prefix+name, body)
 	if err != nil {

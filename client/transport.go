@@ -56,7 +56,7 @@ func (c *Client) unreachable(ctx context.Context, err error) error {
 		return ctx.Err()
 	}
 	if failure, ok := errors.AsType[*api.Error](err); ok {
-		return failure // The upload's reader failed, and said why.
+		return failure // The server fell silent, or the upload's reader failed and said why.
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
