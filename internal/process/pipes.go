@@ -10,8 +10,12 @@ import (
 	"time"
 )
 
-// strayWriterPatience is how long output may stay silent, after a command's end, before its pipe is given up.
-const strayWriterPatience = time.Second
+// A daemon that left the tree may hold a pipe, and write to it, for ever. What the command itself wrote is in the pipe
+// when it ends, so from then on a pipe is read for at most lastReadTime, and for no more than it can hold.
+const (
+	lastReadTime = time.Second
+	largestPipe  = 1 << 20
+)
 
 // Pipes connects a child's standard streams to a reader and writers.
 //
@@ -28,9 +32,8 @@ type Pipes struct {
 }
 
 type output struct {
-	pipe  *os.File
-	to    io.Writer
-	ended chan struct{}
+	pipe *os.File
+	to   io.Writer
 }
 
 // NewPipes makes the pipes. A nil stream is connected to nothing. If stdout and stderr are the same
@@ -64,7 +67,7 @@ func (p *Pipes) addOutput(to io.Writer) (*os.File, error) {
 	if to == nil {
 		to = io.Discard
 	}
-	p.outputs = append(p.outputs, &output{pipe: ours, to: to, ended: make(chan struct{})})
+	p.outputs = append(p.outputs, &output{pipe: ours, to: to})
 	return theirs, nil
 }
 
@@ -78,19 +81,14 @@ func (p *Pipes) Start() {
 		p.input.Close()
 	}()
 	for _, out := range p.outputs {
-		p.copying.Go(func() {
-			io.Copy(out.to, out)
-			// A writer that fails must not block the child.
-			io.Copy(io.Discard, out)
-		})
+		p.copying.Go(out.copy)
 	}
 }
 
 // Wait returns once all output is written. Call it once the child has ended.
 func (p *Pipes) Wait() {
 	for _, out := range p.outputs {
-		close(out.ended)
-		out.limitSilence()
+		out.pipe.SetReadDeadline(time.Now()) // This tells copy.
 	}
 	p.copying.Wait()
 	p.Close()
@@ -111,16 +109,21 @@ func (p *Pipes) closeChildEnds() {
 	p.Stderr.Close()
 }
 
-func (o *output) Read(buffer []byte) (int, error) {
-	select {
-	case <-o.ended:
-		o.limitSilence()
-	default:
+func (o *output) copy() {
+	if _, err := io.Copy(o, o.pipe); !errors.Is(err, os.ErrDeadlineExceeded) {
+		return
 	}
-	return o.pipe.Read(buffer)
+	// The rest is read before any is written, so that a slow writer loses none of it.
+	o.pipe.SetReadDeadline(time.Now().Add(lastReadTime))
+	if rest, _ := io.ReadAll(io.LimitReader(o.pipe, largestPipe)); len(rest) > 0 {
+		o.Write(rest)
+	}
 }
 
-// limitSilence keeps a daemon that left the tree, and still holds the pipe, from blocking Wait for ever.
-func (o *output) limitSilence() {
-	o.pipe.SetReadDeadline(time.Now().Add(strayWriterPatience))
+// Write never fails, since a writer that does must not block the child.
+func (o *output) Write(p []byte) (int, error) {
+	if _, err := o.to.Write(p); err != nil {
+		o.to = io.Discard
+	}
+	return len(p), nil
 }

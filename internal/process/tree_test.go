@@ -110,3 +110,36 @@ func TestTreeEndsWhenItsParentIsKilled(t *testing.T) {
 		t.Errorf("the tree outlived its parent: %v", err)
 	}
 }
+
+// slowWriter takes a while over each write.
+type slowWriter struct{ text strings.Builder }
+
+func (w *slowWriter) Write(p []byte) (int, error) {
+	time.Sleep(100 * time.Millisecond)
+	return w.text.Write(p)
+}
+
+func TestADaemonThatKeepsWritingHoldsUpNothingAndCostsNoOutput(t *testing.T) {
+	for name, pause := range map[string]string{"a trickle": "sleep 0.02", "a flood": ":"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// The daemon ends at its first write after the pipe is closed. The command ends once the daemon has left its group.
+			cmd := process.Shell(`{ setsid sh -c 'echo >&3; while echo daemon >&2; do ` + pause + `; done' 3>&1 & } | read left
+				head -c 200000 /dev/zero; echo last words`)
+			var output slowWriter
+			cmd.Stdout, cmd.Stderr = &output, &output
+			tree, err := process.Start(cmd)
+			if err != nil {
+				t.Fatal(err)
+			}
+			select {
+			case <-tree.Done():
+			case <-time.After(time.Minute):
+				t.Fatal("the tree never ended")
+			}
+			if text := output.text.String(); strings.Count(text, "\x00") != 200000 || !strings.Contains(text, "last words") {
+				t.Errorf("the command's own output is not whole, in %d bytes", len(text))
+			}
+		})
+	}
+}
