@@ -80,17 +80,24 @@ func TestInputPastALimitIsRefusedInLittleMemory(t *testing.T) {
 		t.Errorf("the file is not named: %s", result)
 	}
 
-	harness.Eventually(t, "a flood of calls to be refused", func() bool {
-		for range 500 {
-			if _, err := client.Call(t.Context(), &client.Client{Server: p.Console}, api.GetServer, api.None{}); err != nil {
-				return api.CodeOf(err) == api.CodeRateLimited
-			}
-		}
-		return false
+	harness.Eventually(t, "a flood of calls with a wrong token to be refused", func() bool {
+		return floodIsRefused(t, &client.Client{Server: p.Console, Token: "ghosty_wrong"}, api.Whoami)
+	})
+	harness.Eventually(t, "a flood of a stranger's calls to be refused", func() bool {
+		return floodIsRefused(t, &client.Client{Server: p.Console}, api.GetServer)
 	})
 	p.Owner.OK(dir, "whoami")
 	harness.Serves(t, url, "fine")
 	if peak := peakMemoryMiB(t, p); peak > 150 && os.Getenv("GHOSTY_TEST_RACE") == "" {
 		t.Errorf("the server took %d MiB", peak)
 	}
+}
+
+func floodIsRefused[Out any](t *testing.T, caller *client.Client, op api.Op[api.None, Out]) bool {
+	for range 500 {
+		if _, err := client.Call(t.Context(), caller, op, api.None{}); api.CodeOf(err) == api.CodeRateLimited {
+			return true
+		}
+	}
+	return false
 }

@@ -85,13 +85,14 @@ func (h *Handler) call(w http.ResponseWriter, r *http.Request) (any, *api.Error)
 		return nil, api.Errorf(api.CodeServerOutdated, "Your workspace is on an older platform version (%s), which does not have this feature.", api.Version).
 			Then("Ask the server's administrator to upgrade Ghosty.")
 	}
+	// A wrong token counts against its address. A right one never does, so nobody can lock out those on their network.
 	caller, err := h.caller(r, binding.Spec)
-	if err != nil {
-		return nil, ops.Public(r.Context(), binding.Name, err)
-	}
 	if !h.calls.Take(cmp.Or(caller.CredentialID, ratelimit.Network(caller.Address))) {
 		w.Header().Set("Retry-After", strconv.Itoa(int(callWindow.Seconds())))
 		return nil, api.Errorf(api.CodeRateLimited, "That is more than %d calls in %v.", callsAllowed, callWindow).Then("Wait that long, then try again.")
+	}
+	if err != nil {
+		return nil, ops.Public(r.Context(), binding.Name, err)
 	}
 
 	connection := http.NewResponseController(w)
@@ -104,22 +105,20 @@ func (h *Handler) call(w http.ResponseWriter, r *http.Request) (any, *api.Error)
 	return binding.Call(r.Context(), caller, in)
 }
 
-// caller refuses a stranger before their input is read.
+// caller refuses a stranger before their input is read. Even then, the caller has an address.
 func (h *Handler) caller(r *http.Request, spec *api.Spec) (caller ops.Caller, err error) {
 	if spec.Needs != api.Anyone {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") {
-			return caller, api.NotSignedIn()
-		}
-		if caller, err = h.tokens.Authenticate(r.Context(), token); err != nil {
-			return caller, err
+		if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+			caller, err = h.tokens.Authenticate(r.Context(), token)
+		} else {
+			err = api.NotSignedIn()
 		}
 	}
 	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 	if assistant, err := url.PathUnescape(r.Header.Get(api.HeaderAssistant)); err == nil && isLabel(assistant) {
 		caller.Assistant = assistant
 	}
-	return caller, nil
+	return caller, err
 }
 
 func isLabel(text string) bool {
