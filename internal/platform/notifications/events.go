@@ -17,11 +17,11 @@ type Event struct {
 	Title, Text string
 }
 
-// Administrators tells the server's administrators, at most once a day for each kind. The news is stored when it returns.
+// Administrators tells the server's administrators, at most once a day for each title. The news is stored when it returns.
 func (s *Service) Administrators(ctx context.Context, event Event) {
 	people, err := s.DB.ServerAdmins(ctx)
 	if err == nil {
-		err = s.tell(ctx, store.Notification{Kind: event.Kind, Title: event.Title, Detail: event.Text, Path: "/notifications"}, people)
+		err = s.tell(ctx, store.Notification{Kind: event.Kind, Subject: event.Title, Title: event.Title, Detail: event.Text, Path: "/notifications"}, people)
 	}
 	if err != nil {
 		slog.Error("notify administrators", "title", event.Title, "error", err)

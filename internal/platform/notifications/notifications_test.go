@@ -101,6 +101,10 @@ func TestNewsReachesThoseItConcernsOnce(t *testing.T) {
 			o.Administrators(t.Context(), Event{Kind: api.NotifyLowDisk, Title: "The disk is nearly full"})
 		}
 		o.hears(o.admin, "The disk is nearly full")
+		for _, title := range []string{"No certificate for a.example.com", "No certificate for b.example.com"} {
+			o.Administrators(t.Context(), Event{Kind: api.NotifyCertificate, Title: title})
+			o.hears(o.admin, title)
+		}
 		storetest.Check(t, db.ForgetNotifications(t.Context(), store.Now()+1))
 	})
 }

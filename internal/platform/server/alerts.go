@@ -13,7 +13,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/notifications"
 )
 
-// alertEvery is how often a trouble that lasts is logged. Administrators hear of each kind once a day at most.
+// alertEvery is how often a trouble that lasts is logged. Administrators hear of each once a day at most.
 const alertEvery = time.Hour
 
 // alert tells the server's administrators of a trouble.
