@@ -88,13 +88,14 @@ func (s *Service) checkPassword(ctx context.Context, call *ops.Call, email, pass
 	if err != nil {
 		return "", err
 	}
-	_, account, err := lookUp(ctx, &s.db.Queries, email)
+	person, account, err := lookUp(ctx, &s.db.Queries, email)
 	if err != nil {
 		return "", err
 	}
 	if matches, err := s.passwords.matches(ctx, account.PasswordHash, password); err != nil {
 		return "", err
 	} else if !matches {
+		call.Person = person // The audit record names the account, if there is one.
 		return "", wrongPassword()
 	}
 	right()

@@ -1,10 +1,14 @@
 package identity
 
 import (
+	"fmt"
+	"maps"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/store"
 	"github.com/ghosty/ghosty/internal/platform/store/storetest"
 )
@@ -201,5 +205,36 @@ func TestOldGuessesDoNotCount(t *testing.T) {
 			storetest.Check(w, w.db.AddGuess(w.Context(), old))
 		}
 		refused(w, api.CodeSignInInvalid, stranger, api.SignInWithPassword, api.PasswordInput{Email: DemoOwner, Password: "wrong"})
+	})
+}
+
+func TestWrongPasswordsForAnAccountAreAuditedUpToALimit(t *testing.T) {
+	eachWorld(t, func(w *world) {
+		w.claim(w.invite(w.root, "member@example.com").URL)
+		guesser := ops.Caller{Via: ops.ViaConsole, Assistant: "any words"}
+		for i := range 12 {
+			guesser.Address = fmt.Sprint("192.0.2.", i)
+			for _, email := range []string{"nobody@example.com", "member@example.com"} {
+				refused(w, api.CodeSignInInvalid, guesser, api.SignInWithPassword, api.PasswordInput{Email: email, Password: "wrong"})
+			}
+		}
+		do(w, stranger, api.SignInWithPassword, api.PasswordInput{Email: "member@example.com", Password: password})
+
+		for _, log := range []string{w.demo.ID, ""} {
+			want, got := map[string]int{"member@example.com ok": 1, "member@example.com SIGN_IN_INVALID": 10}, map[string]int{}
+			for deadline := time.Now().Add(time.Minute); !maps.Equal(got, want); time.Sleep(10 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					w.Fatalf("the log %q has %v, want %v", log, got, want)
+				}
+				records, err := w.db.AuditRecords(w.Context(), log, store.AuditFilter{}, 100)
+				storetest.Check(w, err)
+				clear(got)
+				for _, record := range records {
+					if record.Operation == api.SignInWithPassword.Name {
+						got[record.Email+" "+record.Outcome+record.Assistant]++
+					}
+				}
+			}
+		}
 	})
 }

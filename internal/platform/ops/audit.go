@@ -13,10 +13,14 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
-const maxAuditedValue = 2000
+const (
+	maxAuditedValue = 2000
+	// auditedFailuresAnHour bounds the records that strangers can add about one account.
+	auditedFailuresAnHour = 10
+)
 
 // audit records what a known person changed or tried to change. Strangers are left out, since anyone could fill the log.
-// The handler of an operation for anyone sets the call's person once it knows them.
+// The handler of an operation for anyone sets the call's person once it knows whose account is meant.
 func (b *Binding) audit(ctx context.Context, call *Call, in any, failure *api.Error) {
 	if !call.SignedIn() || b.Effect == api.Read && !b.Audited {
 		return
@@ -37,13 +41,22 @@ func (b *Binding) audit(ctx context.Context, call *Call, in any, failure *api.Er
 		maps.Copy(record.Detail.V, call.notes)
 	}
 	ctx = context.WithoutCancel(ctx)
+	if failure == nil || b.Needs != api.Anyone {
+		b.save(ctx, record)
+	} else if b.registry.failedSignIns.Take(call.Person.ID) {
+		record.Assistant = ""  // These would be a stranger's words.
+		go b.save(ctx, record) // To wait for the disk would tell them that the account exists.
+	}
+}
+
+func (b *Binding) save(ctx context.Context, record store.AuditRecord) {
 	workspaces, err := b.concerned(ctx, record)
 	for _, workspaceID := range append(workspaces, record.WorkspaceID) {
 		record.WorkspaceID = workspaceID
 		err = errors.Join(err, b.registry.db.Audit(ctx, record))
 	}
 	if err != nil {
-		slog.Error("write audit record", "operation", b.Name, "email", call.Person.Email, "error", err)
+		slog.Error("write audit record", "operation", b.Name, "email", record.Email, "error", err)
 	}
 }
 

@@ -7,8 +7,10 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -16,6 +18,8 @@ import (
 type Registry struct {
 	db       *store.Store
 	bindings map[string]*Binding
+	// failedSignIns counts those that were audited, by account.
+	failedSignIns *ratelimit.Limit
 	// watches holds a *watch for each open stream.
 	watches sync.Map
 	// stopping is closed by EndWaits.
@@ -26,6 +30,7 @@ type Registry struct {
 // NewRegistry returns an empty registry.
 func NewRegistry(db *store.Store) *Registry {
 	r := &Registry{db: db, bindings: map[string]*Binding{}, stopping: make(chan struct{})}
+	r.failedSignIns = ratelimit.New(auditedFailuresAnHour, time.Hour)
 	db.Subscribe(store.TopicAccess, func(string) { r.recheckWatches() })
 	return r
 }
