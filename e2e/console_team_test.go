@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/oauth2-proxy/mockoidc"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/e2e/authority"
 	"github.com/ghosty/ghosty/e2e/chromium"
 	"github.com/ghosty/ghosty/e2e/harness"
+	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 const teamPassword = "correct horse battery"
@@ -224,6 +226,16 @@ func (s *team) addADomain() {
 	s.member.Follow("Check now notes.example.test")
 	s.member.Sees("Verified")
 	s.member.Look("domains-verified")
+
+	_, err := s.SQL().Exec(`UPDATE domains SET missing_since = $1`, store.Now().Add(-24*time.Hour))
+	harness.Check(s.T, err)
+	s.member.Go(address)
+	s.member.Sees("About to stop", "Its TXT record has gone from DNS", "You have until")
+	s.member.Look("domains-stopping")
+	s.member.Follow("Check now notes.example.test")
+	s.member.Sees("Verified")
+	s.member.Lacks("has gone from DNS")
+
 	s.member.Click("Remove")
 	s.member.Follow("Remove")
 	s.member.Sees("The domain is removed")
