@@ -84,7 +84,7 @@ func (s *Service) findTools(ctx context.Context, l *launch) error {
 		}
 		use(node, nil)
 	} else if nodes := s.Toolchains.Nodes(); len(nodes) > 0 {
-		use(nodes[len(nodes)-1], nil)
+		use(s.Toolchains.Patched(nodes[len(nodes)-1]), nil)
 	}
 	use(s.Toolchains.Go())
 	use(s.Toolchains.Python("", ""))

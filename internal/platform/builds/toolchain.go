@@ -57,7 +57,7 @@ func toolchainFailure(need buildplan.Toolchain, err error) error {
 }
 
 // findNode picks the Node to start from: the one that the app's range gets, unless only another has the dependencies
-// installed, because upgradeNode moved an earlier build to it.
+// installed, because upgradeNode moved an earlier build to it. Either way it takes the latest patches of that line.
 func (b *build) findNode(ctx context.Context, installs []install) error {
 	need, usesNode := b.plan.Needs(buildplan.Node)
 	if !usesNode {
@@ -70,7 +70,7 @@ func (b *build) findNode(ctx context.Context, installs []install) error {
 	for _, node := range append([]toolchains.Toolchain{usual}, b.tools.Nodes(need.Version)...) {
 		b.toolchains[buildplan.Node] = node
 		if _, found := b.reuse(ctx, nil, installs...); found {
-			b.use(buildplan.Node, node)
+			b.use(buildplan.Node, b.tools.Patched(node, need.Version))
 			return nil
 		}
 	}

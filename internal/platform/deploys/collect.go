@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/logs"
+	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -79,6 +80,24 @@ func (s *Service) collectLayers(ctx context.Context, appID string) error {
 	return s.removeListed(ctx, appID, layers, func(layer string) bool {
 		return !slices.Contains(keep, layer) && (!onlySource || strings.HasPrefix(layer, sourcePrefix))
 	})
+}
+
+// ToolsInUse lists the toolchains of every release that serves, or is among those kept for a rollback.
+func (s *Service) ToolsInUse(ctx context.Context) (tools []runner.Tool, err error) {
+	sites, err := s.DB.Sites(ctx, "")
+	if err != nil {
+		return nil, fmt.Errorf("list sites: %w", err)
+	}
+	for _, site := range sites {
+		deploys, err := s.DB.ReleasesToKeep(ctx, site.ID, keptReleases)
+		if err != nil {
+			return nil, fmt.Errorf("list releases: %w", err)
+		}
+		for _, deploy := range deploys {
+			tools = append(tools, deploy.Build.V.Release.Tools...)
+		}
+	}
+	return tools, nil
 }
 
 func (s *Service) removeLayers(ctx context.Context, appID string, unwanted func(layer string) bool) error {

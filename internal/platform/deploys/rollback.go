@@ -4,9 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
@@ -17,7 +20,7 @@ func (s *Service) rollback(ctx context.Context, call *ops.Call, in api.RollbackI
 	}
 	if whole, err := s.hasLayers(ctx, call.App.ID, target.Build.V.Release.Layers); err != nil {
 		return api.Deploy{}, err
-	} else if !whole {
+	} else if !whole || slices.ContainsFunc(target.Build.V.Release.Tools, isGone) {
 		return api.Deploy{}, api.Errorf(api.CodeNotFound, "That version is no longer kept: only the last %d are.", keptReleases).
 			Then("Pick a later one from `ghosty deploys`, or check out the commit %s in a clone and deploy its files.", short(target.Commit))
 	}
@@ -53,6 +56,12 @@ func (s *Service) rollbackTarget(ctx context.Context, app store.App, id string) 
 		return target, api.Errorf(api.CodeNotFound, "The app %s has no earlier version to go back to.", app.Name).Then("Fix the code and deploy again.")
 	}
 	return target, err
+}
+
+// isGone catches an old release whose layers are still there only because later ones are built on them.
+func isGone(tool runner.Tool) bool {
+	_, err := os.Stat(tool.Root)
+	return tool.Root != "" && errors.Is(err, os.ErrNotExist)
 }
 
 func (s *Service) hasLayers(ctx context.Context, appID string, layers []string) (bool, error) {

@@ -22,11 +22,20 @@ func (s *Server) startChores() {
 	s.every(15*time.Minute, "take daily snapshots", s.data.TakeDailySnapshots)
 	s.every(time.Hour, "clear away unused data", s.data.Sweep)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
+	s.every(24*time.Hour, "update and clear away downloaded Nodes", s.tendToolchains)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
 	s.chores.Go(func() { s.diskWatcher.Run(s.stopping) })
 	if s.config.onCluster() {
 		s.chores.Go(func() { s.sites.Share(s.stopping, s.holder()) })
 	}
+}
+
+func (s *Server) tendToolchains(ctx context.Context) error {
+	needed, err := s.deploys.ToolsInUse(ctx)
+	if err != nil {
+		return err
+	}
+	return s.tools.Tend(ctx, needed)
 }
 
 // serverLost prompts a chore when another server may have ended, which the store tells by a notice with no key.

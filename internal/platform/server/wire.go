@@ -65,6 +65,7 @@ type parts struct {
 	deploys  *deploys.Service
 	apps     *apps.Service
 	domains  *domains.Service
+	tools    *toolchains.Set
 	routines *routines.Service
 	traffic  *traffic.Service
 	agents   *agents.Service
@@ -162,10 +163,10 @@ func (s *Server) bindFeatures() {
 	}
 	diagnoser.Bind(s.Registry)
 
-	tools := toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
+	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner, disk), tools), Disk: disk, Server: s.holder(), Data: s.data, Diagnoser: diagnoser,
+		Builder: builds.New(deploys.Queued(s.runner, disk), s.tools), Disk: disk, Server: s.holder(), Data: s.data, Diagnoser: diagnoser,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
@@ -181,7 +182,7 @@ func (s *Server) bindFeatures() {
 
 	s.agents = agents.New(agents.Options{
 		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
-		Runner: s.runner, Toolchains: tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "",
+		Runner: s.runner, Toolchains: s.tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "",
 		Server: s.holder(), LocksDir: s.folder.path(locksDir), MemoryBudget: s.config.agentMemoryBudget(),
 	})
 	s.onStop(s.agents.Close)

@@ -21,7 +21,10 @@ import (
 // Nodes lists the versions of Node at hand that are in all the ranges: the downloaded ones, newest first, and then the
 // server's own. Ranges are in npm's notation, and an empty one allows any version.
 func (s *Set) Nodes(ranges ...string) []Toolchain {
-	nodes := s.downloadedNodes()
+	var nodes []Toolchain
+	for _, version := range s.downloadedVersions() {
+		nodes = append(nodes, nodeAt(s.nodeRoot(version), version, false))
+	}
 	if host, err := s.onHost("node", askNode); err == nil {
 		nodes = append(nodes, host)
 	}
@@ -48,7 +51,7 @@ func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolch
 		return node, err
 	}
 	if atHand := s.Nodes(ranges...); len(atHand) > 0 {
-		return atHand[0], nil
+		return s.Patched(atHand[0], ranges...), nil
 	}
 
 	switch wanted := describeRanges(ranges); {
@@ -114,23 +117,21 @@ const nodePrefix = "node-v"
 
 func (s *Set) nodeRoot(version string) string { return filepath.Join(s.dir, nodePrefix+version) }
 
-func (s *Set) downloadedNode(version string) (Toolchain, bool) {
-	if _, err := os.Stat(s.nodeRoot(version)); err != nil {
-		return Toolchain{}, false
-	}
-	return nodeAt(s.nodeRoot(version), version, false), true
+func (s *Set) isDownloaded(version string) bool {
+	_, err := os.Stat(s.nodeRoot(version))
+	return err == nil
 }
 
-func (s *Set) downloadedNodes() []Toolchain {
+// downloadedVersions has the newest first.
+func (s *Set) downloadedVersions() (versions []string) {
 	entries, _ := os.ReadDir(s.dir) // The folder is made by the first download.
-	var nodes []Toolchain
 	for _, entry := range entries {
 		if version, found := strings.CutPrefix(entry.Name(), nodePrefix); found {
-			nodes = append(nodes, nodeAt(s.nodeRoot(version), version, false))
+			versions = append(versions, version)
 		}
 	}
-	slices.SortFunc(nodes, func(a, b Toolchain) int { return semver.NPM.Compare(b.Version, a.Version) })
-	return nodes
+	slices.SortFunc(versions, func(a, b string) int { return semver.NPM.Compare(b, a) })
+	return versions
 }
 
 func nodeAt(root, version string, ownedByHost bool) Toolchain {

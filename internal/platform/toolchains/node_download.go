@@ -53,27 +53,45 @@ const listingLife = 5 * time.Minute
 
 // chooseNode picks the mirror's best release in the ranges, and downloads it unless it is there already.
 func (s *Set) chooseNode(ctx context.Context, log io.Writer, ranges []string) (Toolchain, error) {
-	select {
-	case s.downloading <- struct{}{}:
-		defer func() { <-s.downloading }()
-	case <-ctx.Done():
-		return Toolchain{}, context.Cause(ctx)
+	if err := s.takeTurn(ctx); err != nil {
+		return Toolchain{}, err
 	}
-	versions, err := s.nodeReleases(ctx, ranges)
+	defer s.endTurn()
+	version, err := s.installBest(ctx, log, ranges)
 	if err != nil {
 		return Toolchain{}, err
+	}
+	s.noteUse(version)
+	return nodeAt(s.nodeRoot(version), version, false), s.noteChoice(ranges, version)
+}
+
+func (s *Set) takeTurn(ctx context.Context) error {
+	select {
+	case s.downloading <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *Set) endTurn() { <-s.downloading }
+
+func (s *Set) installBest(ctx context.Context, log io.Writer, ranges []string) (string, error) {
+	versions, err := s.nodeReleases(ctx, ranges)
+	if err != nil {
+		return "", err
 	}
 	// A release is listed before all its builds are there, so the newest may have to give way to the one before.
 	err = errNoRelease
 	for _, version := range versions[:min(len(versions), 3)] {
 		if err = s.installNode(ctx, log, version); err == nil {
-			return nodeAt(s.nodeRoot(version), version, false), s.noteChoice(ranges, version)
+			return version, nil
 		}
 		if err = fmt.Errorf("install Node %s: %w", version, err); !errors.Is(err, errNotFound) {
 			break
 		}
 	}
-	return Toolchain{}, err
+	return "", err
 }
 
 // nodeReleases lists the published versions in the ranges: long-term releases first, and newest first.
@@ -125,7 +143,7 @@ func NodeArchive(version string) string {
 
 // installNode puts a version in its folder, whole or not at all. Nothing is unpacked before its checksum has matched.
 func (s *Set) installNode(ctx context.Context, log io.Writer, version string) error {
-	if _, found := s.downloadedNode(version); found {
+	if s.isDownloaded(version) {
 		return nil
 	}
 	fmt.Fprintf(log, "Downloading Node %s. The server does this once.\n", version)
@@ -140,9 +158,8 @@ func (s *Set) installNode(ctx context.Context, log io.Writer, version string) er
 		return fmt.Errorf("find %s: %w", name, errNotFound)
 	}
 
-	// One download runs at a time, so whatever is here was left by a server that died.
-	staging := filepath.Join(s.dir, "staging")
-	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staging, 0o755)); err != nil {
+	staging, err := s.newStaging()
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(staging)
@@ -161,7 +178,11 @@ func (s *Set) installNode(ctx context.Context, log io.Writer, version string) er
 	if err := unpack(archive, staging); err != nil {
 		return fmt.Errorf("unpack %s: %w", name, err)
 	}
-	return os.Rename(filepath.Join(staging, strings.TrimSuffix(strings.TrimSuffix(name, ".zip"), ".tar.gz")), s.nodeRoot(version))
+	err = os.Rename(filepath.Join(staging, strings.TrimSuffix(strings.TrimSuffix(name, ".zip"), ".tar.gz")), s.nodeRoot(version))
+	if s.isDownloaded(version) {
+		return nil // Another server may have been first.
+	}
+	return err
 }
 
 // fetch copies a file of the mirror. Its errors reach builders, so they leave out the address, which may hold a password.

@@ -1,4 +1,4 @@
-// Package toolchains finds the server's Node, Go and Python, and downloads the Node versions that it lacks.
+// Package toolchains finds the server's Node, Go and Python, downloads the Node versions that it lacks, and keeps those patched.
 //
 // A toolchain is asked about itself once. After that, finding it costs one stat, which notices an upgrade.
 package toolchains

@@ -10,7 +10,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/toolchains"
 	"github.com/ghosty/ghosty/internal/platform/toolchains/nodemirror"
 )
@@ -93,6 +95,81 @@ func TestAnAppsNodeDoesNotDependOnWhatOthersAskedFor(t *testing.T) {
 	down := mirror.URL + "/elsewhere"
 	want(down, ">=80", "90.1.0")
 	want(down, "^80", "80.0.0")
+}
+
+func TestALineInUseIsPatchedAndTheRestIsRemoved(t *testing.T) {
+	dir := t.TempDir()
+	offering := func(versions ...string) *toolchains.Set {
+		var releases []nodemirror.Release
+		for _, version := range versions {
+			releases = append(releases, nodemirror.Release{Version: version})
+		}
+		return toolchains.New(toolchains.Options{Dir: dir, NodeMirror: nodemirror.New(t, releases...).URL})
+	}
+	set := offering("90.0.0", "80.0.0", "70.0.0")
+	gets := func(wanted, version string) toolchains.Toolchain {
+		t.Helper()
+		node, err := set.Node(t.Context(), io.Discard, wanted)
+		if err != nil || node.Version != version {
+			t.Fatalf("%s: got %s, %v, want %s", wanted, node.Version, err, version)
+		}
+		return node
+	}
+	leaves := func(want string, needed ...runner.Tool) {
+		t.Helper()
+		err := set.Tend(t.Context(), needed)
+		var versions []string
+		for _, node := range set.Nodes(">=70") {
+			versions = append(versions, node.Version)
+		}
+		if got := strings.Join(versions, " "); err != nil || got != want {
+			t.Fatalf("got %q, %v, want %q", got, err, want)
+		}
+	}
+	monthsPass := func() {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			os.Chtimes(filepath.Join(dir, entry.Name()), time.Time{}, time.Now().AddDate(0, -2, 0))
+		}
+	}
+
+	gets("70", "70.0.0")
+	pinned := gets("80.0.0", "80.0.0")
+	write(t, filepath.Join(dir, "staging-1", "half.tar.gz"), "")
+	monthsPass()
+	gets(">=90", "90.0.0")
+
+	set = offering("91.0.0", "90.1.0", "80.1.0", "70.1.0")
+	leaves("90.1.0 90.0.0 80.1.0 80.0.0", pinned.Tool)
+	gets("80.0.0", "80.0.0")
+	monthsPass()
+	gets(">=90", "90.1.0")
+	leaves("90.1.0")
+	gets(">=90", "90.1.0")
+
+	monthsPass()
+	leaves("")
+	left, _ := os.ReadDir(dir)
+	if left = slices.DeleteFunc(left, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "choice-") }); len(left) > 0 {
+		t.Errorf("left %v", left)
+	}
+}
+
+func TestServersThatShareAFolderDownloadAtOnce(t *testing.T) {
+	options := toolchains.Options{Dir: t.TempDir(), NodeMirror: nodemirror.New(t, nodemirror.Release{Version: "90.0.0"}).URL}
+	var servers sync.WaitGroup
+	for range 8 {
+		servers.Go(func() {
+			node, err := toolchains.New(options).Node(t.Context(), io.Discard, "90")
+			if err == nil {
+				_, err = os.Stat(filepath.Join(node.Tool.Bin, "node"))
+			}
+			if err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	servers.Wait()
 }
 
 func TestADownloadWithTheWrongChecksumIsNeverUnpacked(t *testing.T) {
