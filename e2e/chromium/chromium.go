@@ -29,8 +29,14 @@ type Page struct {
 // Open starts a browser that ends with the test.
 func Open(t testing.TB) *Page {
 	t.Helper()
+	// A browser that is killed leaves its socket behind. The test's own temporary folder has too long a name for one.
+	temporary, err := os.MkdirTemp("", "chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(temporary) })
 	options := slices.Concat(chromedp.DefaultExecAllocatorOptions[:], []chromedp.ExecAllocatorOption{
-		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.Flag("no-proxy-server", true),
+		chromedp.NoSandbox, chromedp.DisableGPU, chromedp.Flag("no-proxy-server", true), chromedp.Env("TMPDIR=" + temporary),
 		// No name but localhost resolves, so the browser's own services reach nothing.
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE *.localhost, EXCLUDE 127.0.0.1"),
 	})
