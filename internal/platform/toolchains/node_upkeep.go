@@ -81,7 +81,9 @@ func (s *Set) Tend(ctx context.Context, needed []runner.Tool) (err error) {
 	previous := ""
 	for _, version := range s.downloadedVersions() {
 		awaitsUse := lineOf(version) != lineOf(previous) && slices.Contains(lines, lineOf(version))
-		if previous = version; !awaitsUse && !slices.Contains(used, version) {
+		// The downloads take a while, in which a build may have taken up a release that was unused.
+		inUse := slices.Contains(used, version) || changedWithin(s.useFile(version), keptUnused)
+		if previous = version; !awaitsUse && !inUse {
 			err = errors.Join(err, s.removeNode(version))
 		}
 	}

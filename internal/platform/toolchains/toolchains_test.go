@@ -3,6 +3,8 @@ package toolchains_test
 import (
 	"errors"
 	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -152,6 +154,29 @@ func TestALineInUseIsPatchedAndTheRestIsRemoved(t *testing.T) {
 	left, _ := os.ReadDir(dir)
 	if left = slices.DeleteFunc(left, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), "choice-") }); len(left) > 0 {
 		t.Errorf("left %v", left)
+	}
+}
+
+func TestANodeThatABuildTakesUpDuringTheUpkeepStays(t *testing.T) {
+	dir, mirror := t.TempDir(), nodemirror.New(t, nodemirror.Release{Version: "90.0.0"}, nodemirror.Release{Version: "80.0.0"})
+	builder := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: mirror.URL})
+	build := func(wanted string) {
+		if _, err := builder.Node(t.Context(), io.Discard, wanted); err != nil {
+			t.Error(err)
+		}
+	}
+	build("80")
+	build("90")
+	os.Chtimes(filepath.Join(dir, "used-80.0.0"), time.Time{}, time.Now().AddDate(0, -2, 0))
+
+	meanwhile := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		build("80")
+		http.Redirect(w, r, mirror.URL+r.URL.Path, http.StatusFound)
+	}))
+	defer meanwhile.Close()
+	err := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: meanwhile.URL}).Tend(t.Context(), nil)
+	if err != nil || len(builder.Nodes("80")) != 1 {
+		t.Errorf("Node 80 is gone, or the upkeep failed: %v", err)
 	}
 }
 
