@@ -150,7 +150,7 @@ func (s *shipment) record(ctx context.Context, shipped api.Shipped, files gitobj
 		s.notes = append(s.notes, fmt.Sprintf("The code was shipped, but this folder's history was not moved on (%v). The next deploy or pull tries again.", err))
 	}
 	if s.holdBack != "" {
-		s.notes = append(s.notes, "Your own commits stayed on this computer, because "+s.holdBack+". The files were shipped as one commit.")
+		s.notes = append(s.notes, "Your own commits stayed on this computer, because "+s.holdBack+". Only the folder's files are deployed.")
 	}
 }
 
