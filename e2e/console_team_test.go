@@ -230,7 +230,7 @@ func (s *team) addADomain() {
 	_, err := s.SQL().Exec(`UPDATE domains SET missing_since = $1`, store.Now().Add(-24*time.Hour))
 	harness.Check(s.T, err)
 	s.member.Go(address)
-	s.member.Sees("About to stop", "Its TXT record has gone from DNS", "You have until")
+	s.member.Sees("About to stop", "Its TXT record has gone from DNS", "You have until ")
 	s.member.Look("domains-stopping")
 	s.member.Follow("Check now notes.example.test")
 	s.member.Sees("Verified")
