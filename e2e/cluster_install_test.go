@@ -89,7 +89,8 @@ func TestOneMachinesBackupRestoresIntoTheInstalledManifests(t *testing.T) {
 		if t.Failed() {
 			t.Log(kubectl(t, "logs", servers, "--tail=40"))
 		}
-		kubectl(t, "delete", "deployment", "ghosty", "--cascade=foreground")
+		kubectl(t, "delete", "deployment", "ghosty")
+		kubectl(t, "delete", "pods", servers, "--grace-period=1", "--ignore-not-found")
 		os.RemoveAll(filepath.Join(os.TempDir(), "data"))
 	})
 	install(t, images.Get("image").String(), settings, "base/restoring")

@@ -140,6 +140,24 @@ func TestTwoServersGiveTheSameAccountOfAnAppAndCloseItTogether(t *testing.T) {
 	answerBody(t, http.StatusUnauthorized, beginRequest(t, client.HTTP(), "GET", onSecond(url), nil))
 }
 
+func TestARestoreStartsTheAppAnewThoughAnotherServerHoldsIt(t *testing.T) {
+	t.Parallel()
+	first, _, onSecond := pair(t)
+	files := notesApp("notes", "postgres", "")
+	files["server.js"] = harness.NodeServer(`res.end(require('os').hostname())`)
+	dir, url := first.Owner.Deploy("notes", files)
+	_, before := harness.Get(t, url)
+	eventuallyServes(t, onSecond(url), before)
+
+	snapshot := first.Owner.OK(dir, "snapshots", "take").Get("snapshot_id").String()
+	first.Owner.OK(dir, "snapshots", "restore", snapshot, "--confirm", "notes")
+	_, after := harness.Get(t, url)
+	if after == before || !strings.HasPrefix(after, "app-") {
+		t.Fatalf("%s answers, and %s had the old database open", after, before)
+	}
+	eventuallyServes(t, onSecond(url), after)
+}
+
 func TestARevocationOnOneServerEndsAccessOnTheOther(t *testing.T) {
 	t.Parallel()
 	const email = "member@example.com"
@@ -223,36 +241,4 @@ func TestTwoServersPresentOneCertificate(t *testing.T) {
 			t.Errorf("the servers have different certificates for %s", host)
 		}
 	}
-}
-
-// BenchmarkChangeReachesTheOtherServer times how long one server goes on answering as before, once the command that made
-// a change through the other has returned.
-func BenchmarkChangeReachesTheOtherServer(b *testing.B) {
-	const email = "member@example.com"
-	first, second, onSecond := pair(b)
-	first.Join("demo", email, store.RoleMember)
-	dir, url := first.Owner.Deploy("shared", harness.Files{"app.config.json": `{"name": "shared", "access": "invited"}`, "index.html": "page"})
-	visitor := second.Visitor(email)
-	until := func(want string) time.Duration {
-		began := time.Now()
-		harness.Eventually(b, want, func() bool {
-			status, body, _ := harness.Fetch(visitor, onSecond(url))
-			return strings.HasPrefix(fmt.Sprint(status, " ", body), want)
-		})
-		return time.Since(began)
-	}
-	var switched, revoked time.Duration
-	for round := 0; b.Loop(); round++ {
-		first.Owner.OK(dir, "viewers", "add", email)
-		until("200")
-		name := fmt.Sprint("v", round, ".")
-		harness.Write(b, dir, version(name))
-		harness.Write(b, dir, harness.Files{"app.config.json": `{"name": "shared", "access": "invited", "start": "node server.js"}`})
-		first.Owner.OK(dir, "deploy")
-		switched = max(switched, until("200 "+name))
-		first.Owner.OK(dir, "viewers", "rm", email)
-		revoked = max(revoked, until("404"))
-	}
-	b.ReportMetric(switched.Seconds()*1000, "slowest-switch-ms")
-	b.ReportMetric(revoked.Seconds()*1000, "slowest-revocation-ms")
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/ghosty/ghosty/e2e/harness"
 )
 
-func kubectl(t *testing.T, args ...string) string {
+func kubectl(t testing.TB, args ...string) string {
 	t.Helper()
 	output, err := exec.Command("kubectl", args...).CombinedOutput()
 	if err != nil {
@@ -23,7 +23,7 @@ func kubectl(t *testing.T, args ...string) string {
 }
 
 // objectsOf lists the names of an app's Deployments or pods, leaving out pods that are being removed.
-func objectsOf(t *testing.T, dir, kind string) []string {
+func objectsOf(t testing.TB, dir, kind string) []string {
 	t.Helper()
 	selector := "--selector=ghosty/owner=" + gjson.Get(harness.Read(t, dir, ".ghosty/link.json"), "app_id").String()
 	return strings.Fields(kubectl(t, "get", kind, selector, "-o", `go-template={{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}} {{end}}{{end}}`))
@@ -58,4 +58,16 @@ func TestALoneReplicaHandsOverToItsReplacementWhenEvicted(t *testing.T) {
 	if log := p.Owner.OK(dir, "logs").Get("lines").String(); strings.Contains(log, "stopped") || strings.Contains(log, "ended") {
 		t.Errorf("the eviction passed for a crash: %s", log)
 	}
+}
+
+func TestWhatAPodSendsAfterItsAnswerNeverReachesTheNextVisitor(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	dir, url := p.Owner.Deploy("careless", harness.Files{"server.js": harness.NodeServer(`
+		const socket = req.socket
+		res.end('asked for ' + req.url)
+		if (req.url == '/twice') setTimeout(() => socket.write('HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\nstray', () => console.log('sent')), 100)`)})
+	harness.Serves(t, url+"/twice", "asked for /twice")
+	harness.Eventually(t, "the stray answer", func() bool { return strings.Contains(p.Owner.OK(dir, "logs").Raw, "sent") })
+	harness.Serves(t, url+"/next", "asked for /next")
 }

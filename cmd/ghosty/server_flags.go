@@ -34,6 +34,7 @@ func hostingFlags(flags *pflag.FlagSet, config *server.Config) {
 	flags.StringVar(&config.PublicScheme, "public-scheme", "", "https or http: what people use to reach the proxy (default: https)")
 	flags.Uint16Var(&config.PublicPort, "public-port", 0, "the port that people use, if a proxy or router changes it")
 	flags.StringVar(&config.MetricsListen, "metrics-listen", "", "serve Prometheus metrics on this loopback or private address, such as 127.0.0.1:9700")
+	flags.StringVar(&config.HealthListen, "health-listen", "", "also serve /healthz and /readyz on this address, over plain HTTP, for a load balancer's probes")
 }
 
 // logging is how the server writes its own log.

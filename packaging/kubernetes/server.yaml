@@ -4,6 +4,9 @@ metadata:
   name: ghosty
 spec:
   replicas: 2
+  minReadySeconds: 10
+  strategy:
+    rollingUpdate: {maxUnavailable: 0}
   selector:
     matchLabels: {app.kubernetes.io/name: ghosty}
   template:
@@ -14,7 +17,7 @@ spec:
       serviceAccountName: ghosty
       # A Service named ghosty would otherwise set GHOSTY_* variables.
       enableServiceLinks: false
-      terminationGracePeriodSeconds: 60
+      terminationGracePeriodSeconds: 90
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -38,16 +41,20 @@ spec:
             - {name: GHOSTY_RUNNER, value: kubernetes}
             - {name: GHOSTY_DATA, value: /var/lib/ghosty/data}
             - {name: GHOSTY_LISTEN, value: ":443"}
+            - {name: GHOSTY_HEALTH_LISTEN, value: ":8081"}
             - {name: HOME, value: /tmp}
           envFrom:
             - secretRef: {name: ghosty-settings}
+          # A server that has lost PostgreSQL hears of no revocation, so after 30 seconds it gets no more visitors.
           readinessProbe:
-            tcpSocket: {port: 443}
+            httpGet: {path: /readyz, port: 8081}
             periodSeconds: 2
+            timeoutSeconds: 2
+            failureThreshold: 15
           lifecycle:
-            # The Service needs a moment to stop sending connections here.
+            # A cloud's load balancer needs this long to stop sending connections here.
             preStop:
-              sleep: {seconds: 5}
+              sleep: {seconds: 30}
           resources:
             requests: {cpu: 100m, memory: 256Mi}
           securityContext:

@@ -44,7 +44,7 @@ func (s *Service) Dump(ctx context.Context, database store.Dataset, use func(dum
 
 // DumpFile is Dump for an SQLite database that an app or agent has made among its own files.
 func (s *Service) DumpFile(ctx context.Context, owner, volume, name string, use func(dump io.Reader, size int64) error) error {
-	source := runner.Volume{Name: volume, OneMachine: true, Env: func(path string) []string {
+	source := runner.Volume{Name: volume, SQLite: true, Env: func(path string) []string {
 		return migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, name)}.Env()
 	}}
 	spec := runner.Spec{Owner: owner, Task: []string{task.Command}, Volumes: []runner.Volume{source, dumpFolder()}}

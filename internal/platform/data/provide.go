@@ -47,7 +47,7 @@ func (s *Service) attach(dataset store.Dataset, spec *runner.Spec) error {
 			return []string{filesVariable + "=" + path}
 		}})
 	case store.KindSQLite:
-		spec.Volumes = append(spec.Volumes, runner.Volume{Name: dataset.ID, Path: databaseFolder, OneMachine: true, Env: func(path string) []string {
+		spec.Volumes = append(spec.Volumes, runner.Volume{Name: dataset.ID, Path: databaseFolder, SQLite: true, Env: func(path string) []string {
 			// A large sort would not fit in the temporary folder, which is memory.
 			return append(migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, databaseFile)}.Env(), "SQLITE_TMPDIR="+path)
 		}})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/data/task"
 	"github.com/ghosty/ghosty/internal/platform/runner"
@@ -46,7 +47,10 @@ func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Dura
 	ctx, unlimit := s.Disk.Limit(ctx)
 	defer unlimit()
 	exit, err := runner.Run(ctx, s.Runner, spec)
+	refusal, refused := errors.AsType[*runner.Refusal](err)
 	switch {
+	case refused:
+		return reply, api.Errorf(api.CodeNoDatabase, "%s", refusal.Problem).Then("%s", refusal.Fix)
 	case errors.Is(err, errTimeUp):
 		return reply, &migrate.Error{Problem: fmt.Sprintf("The work on the database was stopped after %v.", limit), Fix: "Do less at once."}
 	case err != nil:

@@ -80,12 +80,20 @@ func (p *pool) take() *conn {
 	p.idle = slices.Delete(p.idle, last, last+1)
 	p.mu.Unlock()
 
-	// What an app sent after the end of its last answer would be taken for the answer to this request.
-	if time.Since(c.idleSince) < justUsed || !hasStrayInput(c.Conn) {
+	if c.reusable() {
 		return c
 	}
 	c.discard()
 	return nil
+}
+
+// reusable guards against what an app sent after the end of its last answer, which would be taken for the next one.
+// A connection that is no socket judges that for itself.
+func (c *conn) reusable() bool {
+	if own, ok := c.Conn.(interface{ Reusable() bool }); ok {
+		return own.Reusable()
+	}
+	return time.Since(c.idleSince) < justUsed || !hasStrayInput(c.Conn)
 }
 
 func (p *pool) put(c *conn) {

@@ -50,6 +50,8 @@ func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Env = []string{
 		"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
 		"HOME=" + r.path, "PATH=" + os.Getenv("PATH"),
+		// Some network file systems give every file one owner, which is not the server's user.
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 	}
 	return cmd
 }

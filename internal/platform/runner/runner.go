@@ -79,8 +79,10 @@ type Volume struct {
 	At string
 	// Path, if set, is the absolute path at which the process finds the volume, on a runner that gives it files of its own.
 	Path string
-	// OneMachine is set if its files, as SQLite's are, must never be open on two machines at once.
+	// OneMachine is set if its files should never be open on two machines at once.
 	OneMachine bool
+	// SQLite is OneMachine for a database, whose processes also share memory through a file. A runner refuses it if they could not.
+	SQLite bool
 	// Env returns the variables that tell the process where the folder is. It may be nil.
 	Env func(path string) []string
 }

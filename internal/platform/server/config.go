@@ -63,8 +63,8 @@ type Config struct {
 	// BackupRecipients are age public keys. Without any, backups are encrypted with a passphrase.
 	BackupRecipients []string
 
-	// MetricsListen is empty for no metrics.
-	MetricsListen string
+	// MetricsListen is empty for no metrics, and HealthListen for no listener of the health checks' own.
+	MetricsListen, HealthListen string
 
 	// Downloads is the folder of programs that the installers fetch. By default it is downloads in the data folder.
 	Downloads string

@@ -23,6 +23,18 @@ func (s *Server) withHealth(others http.Handler) http.Handler {
 	})
 }
 
+// serveHealth opens a port for probes that cannot speak HTTPS to the server's name. It stays shut until the server serves.
+func (s *Server) serveHealth() error {
+	if s.config.HealthListen == "" {
+		return nil
+	}
+	socket, err := s.openSocket(s.config.HealthListen, "--health-listen")
+	if err == nil {
+		s.serve(socket, s.withHealth(http.NotFoundHandler()), nil)
+	}
+	return err
+}
+
 func (s *Server) ready(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()

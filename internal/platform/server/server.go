@@ -120,6 +120,9 @@ func (s *Server) start(ctx context.Context) (err error) {
 		return err
 	}
 	serveMetrics()
+	if err := s.serveHealth(); err != nil {
+		return err
+	}
 	s.startBackups()
 
 	slog.Info("started", "console", s.Names.Console(), "listen", s.main.Addr().String(), "tls", s.address.tls, "version", api.Version)

@@ -118,8 +118,8 @@ func (i *Instance) launch(ctx context.Context, deployLog io.Writer) error {
 		return err
 	}
 	spec.Stdout, spec.Stderr = i.output, i.output
-	// A deploy that is taken over builds again, and must not join what its last attempt left running.
-	spec.Name = fmt.Sprint(i.version.Deploy.ID, "-", i.version.Deploy.Attempt)
+	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.
+	spec.Name = fmt.Sprint(i.version.Deploy.ID, "-", i.version.Deploy.Attempt, "-", i.generation)
 	if i.version.Deploy.Preview == "" {
 		spec.Replicas = i.version.Config().Replicas
 	}

@@ -8,3 +8,4 @@ patches:
       - {op: replace, path: /spec/template/spec/terminationGracePeriodSeconds, value: 5}
       - {op: replace, path: /spec/template/spec/containers/0/command, value: [sleep, "86400"]}
       - {op: remove, path: /spec/template/spec/containers/0/readinessProbe}
+      - {op: remove, path: /spec/template/spec/containers/0/lifecycle}

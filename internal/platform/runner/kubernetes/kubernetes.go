@@ -17,6 +17,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/runner/disk"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/image"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/kubeapi"
+	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
 )
 
 // Cluster is what an operator chooses.
@@ -49,6 +50,8 @@ type Runner struct {
 	api     *kubeapi.Client
 	pods    *kubeapi.PodWatch
 	images  *image.Repository
+	// ownImage names the base image with this program on it.
+	ownImage string
 	// publicKey is what pods know the servers by.
 	publicKey   string
 	certificate tls.Certificate
@@ -90,13 +93,14 @@ func (r *Runner) open(ctx context.Context) (err error) {
 	}
 	r.images.Digests = image.Digests(filepath.Join(r.Dir(), "digests"))
 	// This shows at once whether the registry takes our pushes, and spares the first wake the packing of the program.
-	if _, err := r.images.Push(ctx, "server", image.Program()); err != nil {
+	if r.ownImage, err = r.images.Push(ctx, "server", image.Program()); err != nil {
 		return err
 	}
 	if r.pods, err = r.api.WatchPods(r.ctx, platformLabel+"="+r.platform(), runLabel); err != nil {
 		return err
 	}
-	if err := r.api.Apply(ctx, kubeapi.NetworkPolicies, policyName, networkPolicy(r.options.AllowNetworks)); err != nil {
+	policy := networkPolicy(r.options.AllowNetworks, sandbox.HostResolvers())
+	if err := r.api.Apply(ctx, kubeapi.NetworkPolicies, policyName, policy); err != nil {
 		return fmt.Errorf("apply network policy: %w", err)
 	}
 	return nil

@@ -3,13 +3,21 @@
 package kubernetes_test
 
 import (
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
+	"net/http"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
@@ -79,7 +87,7 @@ func TestANamedProcessRunsOnceAndUntilItsLastServerStopsIt(t *testing.T) {
 func TestReplicasSpreadOverNodesAndPodsThatShareSQLiteDoNot(t *testing.T) {
 	r := open(t, options(runnertest.Dir(t)))
 	start(t, r, runner.Spec{Owner: "spread", Name: "one", Replicas: 2, Command: "sleep 600"})
-	database := []runner.Volume{{Name: "database", OneMachine: true}}
+	database := []runner.Volume{{Name: "database", SQLite: true}}
 	for _, name := range []string{"old", "new", ""} {
 		start(t, r, runner.Spec{Owner: "together", Name: name, Volumes: database, Command: "sleep 600"})
 	}
@@ -90,6 +98,70 @@ func TestReplicasSpreadOverNodesAndPodsThatShareSQLiteDoNot(t *testing.T) {
 		}
 	}
 }
+
+func TestSQLiteMovesToAnotherNodeOnlyOnceItsLastPodHasGone(t *testing.T) {
+	r := open(t, options(runnertest.Dir(t)))
+	spec := runner.Spec{Owner: "drained", Name: "old", Volumes: []runner.Volume{{Name: "database", SQLite: true}}, Command: "sleep 600"}
+	old := start(t, r, spec)
+	const selector = "--selector=ghosty/owner=drained"
+	node := kubectl(t, "get", "pods", selector, "-o", "jsonpath={.items[0].spec.nodeName}")
+	kubectl(t, "cordon", node)
+	defer kubectl(t, "uncordon", node)
+	kubectl(t, "delete", "pods", selector, "--wait=false")
+
+	spec.Name = "new"
+	start(t, r, spec)
+	if nodes := kubectl(t, "get", "pods", selector, "-o", "jsonpath={.items[*].spec.nodeName}"); strings.Contains(nodes, node) {
+		t.Errorf("the database is open on %s", nodes)
+	}
+	old.Stop(0)
+}
+
+func TestSQLiteIsRefusedOnlyWherePodsDoNotShareAMount(t *testing.T) {
+	r := open(t, options(runnertest.Dir(t)))
+	// This is what the trial leaves on such a cluster, which the test's is not.
+	if err := os.WriteFile(filepath.Join(r.Dir(), "separate-mounts"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	spec := runner.Spec{Owner: "app", Volumes: []runner.Volume{{Name: "database", SQLite: true}}, Command: "true"}
+	if _, err := r.Start(t.Context(), spec); !strings.Contains(fmt.Sprint(err), `"postgres"`) {
+		t.Errorf("got %v", err)
+	}
+	if err := r.Try(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	runnertest.Run(t, r, spec)
+}
+
+func TestAnAppWakesWhileTheRegistryTakesNoPushes(t *testing.T) {
+	var refusing atomic.Bool
+	transport := remote.DefaultTransport
+	defer func() { remote.DefaultTransport = transport }()
+	remote.DefaultTransport = roundTripper(func(request *http.Request) (*http.Response, error) {
+		if refusing.Load() {
+			return nil, errors.New("the sign-in has expired")
+		}
+		return transport.RoundTrip(request)
+	})
+	r := open(t, options(runnertest.Dir(t)))
+	runnertest.WriteLayer(t, r, "app", "known", map[string]string{"file": "known"})
+	runnertest.WriteLayer(t, r, "app", "unknown", map[string]string{"file": rand.Text()})
+	spec := runner.Spec{Owner: "app", Code: []string{"known"}, Command: "cat file"}
+	runnertest.Run(t, r, spec)
+
+	refusing.Store(true)
+	if output, _ := runnertest.Run(t, r, spec); output != "known" {
+		t.Errorf("the pod said %q", output)
+	}
+	spec.Code = []string{"unknown"}
+	if _, err := r.Start(t.Context(), spec); !strings.Contains(fmt.Sprint(err), "does not take the app's image") {
+		t.Errorf("got %v", err)
+	}
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (do roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return do(request) }
 
 func TestAPodHasNoTokenForTheCluster(t *testing.T) {
 	output, _ := runnertest.Run(t, open(t, options(runnertest.Dir(t))), runner.Spec{

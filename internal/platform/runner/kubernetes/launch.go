@@ -1,6 +1,7 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,8 +21,8 @@ const (
 	stragglerWait = 30 * time.Second
 )
 
-// errVanished means that another server deleted the Deployment just as this one joined it.
-var errVanished = errors.New("the app was stopped while it was starting")
+// errStartOver means that the object is of no more use, as when another server deleted it just as this one joined it.
+var errStartOver = errors.New("the app's start must begin again")
 
 // launch makes or joins a plan's object, and returns once its command runs.
 func (r *Runner) launch(ctx context.Context, p *plan) (runner.Process, error) {
@@ -40,7 +41,7 @@ func (r *Runner) launch(ctx context.Context, p *plan) (runner.Process, error) {
 			return w, nil
 		}
 		w.Stop(0)
-		if !errors.Is(err, errVanished) {
+		if !errors.Is(err, errStartOver) {
 			return nil, err
 		}
 	}
@@ -61,8 +62,12 @@ func (r *Runner) findOrMake(ctx context.Context, p *plan) (found kubeapi.Metadat
 			return found, false, err
 		}
 		imageName, err := r.pushImage(ctx, p)
-		if err != nil {
-			return found, false, err
+		if imageName == "" || ctx.Err() != nil {
+			return found, false, cmp.Or(err, context.Cause(ctx))
+		}
+		// An app that has run before must still wake while the registry takes no pushes.
+		if p.pushFailure = err; err != nil {
+			slog.Warn("push an app's image", "error", err)
 		}
 		metadata, spec := r.manifest(p, imageName)
 		// An object that is made must be known to be, or nothing would delete it.
@@ -98,15 +103,17 @@ func (w *workload) await(ctx context.Context, wanted int, deadline time.Time) er
 		switch {
 		case up >= wanted, up > 0 && time.Since(firstUp) > stragglerWait:
 			if up < wanted {
-				w.print(w.Stderr, fmt.Appendf(nil, "[ghosty] Only %d of %d replicas have started. %s\n", up, wanted, obstacle.Problem))
+				w.note("Only %d of %d replicas have started. %s", up, wanted, obstacle.Problem)
 			}
 			return nil
 		case up > 0:
 		case lasting, time.Now().After(deadline):
 			return obstacle
+		case w.wasUnblocked():
+			return errStartOver
 		case time.Since(checked) > recheck:
 			if now, err := w.runner.find(ctx, w.kind, w.name); err == nil && now.UID != w.object.UID && !w.hasRun() {
-				return errVanished
+				return errStartOver
 			}
 			checked = time.Now()
 		}

@@ -25,6 +25,8 @@ const (
 
 	// ownMemoryMB is added to a container's limit, for its PID 1.
 	ownMemoryMB = 24
+	// scratchDiskMB bounds what a build writes to its node's disk.
+	scratchDiskMB = 10 << 10
 )
 
 // manifest describes a Deployment or a Job.
@@ -76,8 +78,8 @@ func (r *Runner) podSpec(p *plan, imageName, run string) object {
 			"command": []string{image.ProgramPath, pod.Word, r.publicKey, "$(POD_UID)"},
 			"env":     []object{{"name": "POD_UID", "valueFrom": object{"fieldRef": object{"fieldPath": "metadata.uid"}}}},
 			"resources": object{
-				"limits":   object{"memory": mebibytes(p.Limits.MemoryMB + ownMemoryMB)},
-				"requests": object{"memory": mebibytes(p.Limits.MemoryMB/4 + ownMemoryMB), "cpu": "10m"},
+				"limits":   object{"memory": mebibytes(p.Limits.MemoryMB + ownMemoryMB), "ephemeral-storage": mebibytes(scratchDiskMB)},
+				"requests": object{"memory": mebibytes(p.Limits.MemoryMB/4 + ownMemoryMB), "cpu": "10m", "ephemeral-storage": "1Mi"},
 			},
 			"securityContext": object{
 				"allowPrivilegeEscalation": false, "capabilities": object{"drop": []string{"ALL"}},

@@ -38,6 +38,8 @@ type plan struct {
 	command pod.Command
 	// oneMachine is set if a volume ties the pod to the node of the owner's other such pods.
 	oneMachine bool
+	// pushFailure is set if the start went ahead although the image could not be pushed.
+	pushFailure error
 }
 
 // mount shows a folder of the shared claim in a pod.
@@ -62,8 +64,8 @@ func (r *Runner) plan(spec runner.Spec) (p *plan, err error) {
 		}
 	}
 	if spec.Name != "" {
-		// A version whose data has been replaced is another process.
-		identity := fmt.Appendf(nil, "%q %q %q %q", r.platform(), spec.Owner, spec.Name, p.mounts)
+		// An upgraded server starts the app anew, on its own program and base image, and never joins an older one's pods.
+		identity := fmt.Appendf(nil, "%q %q %q %q", r.platform(), r.ownImage, spec.Owner, spec.Name)
 		p.kind, p.name = kubeapi.Deployments, fmt.Sprintf("app-%.10x", sha256.Sum256(identity))
 	}
 	return p, nil
@@ -75,6 +77,8 @@ func commandOf(spec runner.Spec) pod.Command {
 		Env: append([]string{
 			"PATH=" + spec.SearchPath(runner.CodeFolder, path.Dir(image.ProgramPath), "/usr/local/bin", "/usr/bin", "/bin"),
 			"HOME=" + homeFolder, "TMPDIR=/tmp", "PORT=" + appPort, "LANG=C.UTF-8",
+			// Some network file systems give every file one owner, and git distrusts a folder that is not its user's.
+			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
 		}, spec.Env...),
 		Shared: spec.Name != "", Input: spec.Stdin != nil, OneOutput: process.SameWriter(spec.Stdout, spec.Stderr),
 		Capture: spec.Capture != "", Background: spec.Limits.Background,
@@ -106,6 +110,9 @@ func outermost(folders []string) (kept []string) {
 }
 
 func (r *Runner) addVolume(p *plan, volume runner.Volume) error {
+	if volume.SQLite && r.mountsAreSeparate() {
+		return errSeparateMounts
+	}
 	folder, err := r.UseVolume(p.Owner, volume.Name)
 	if err != nil {
 		return err
@@ -123,7 +130,7 @@ func (r *Runner) addVolume(p *plan, volume runner.Volume) error {
 	if volume.Env != nil {
 		p.command.Env = append(p.command.Env, volume.Env(at)...)
 	}
-	p.oneMachine = p.oneMachine || volume.OneMachine
+	p.oneMachine = p.oneMachine || volume.OneMachine || volume.SQLite
 	return nil
 }
 

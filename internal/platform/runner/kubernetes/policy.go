@@ -2,8 +2,6 @@ package kubernetes
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"net/netip"
 	"slices"
 	"time"
@@ -16,7 +14,7 @@ import (
 const policyName = "ghosty-apps"
 
 // networkPolicy lets in only the servers, and lets out only to the internet, the cluster's DNS and the allowed ranges.
-func networkPolicy(allowed []netip.Prefix) object {
+func networkPolicy(allowed []netip.Prefix, resolvers []netip.AddrPort) object {
 	metadata, internal := sandbox.ClosedNetworks()
 	destinations := []object{block("0.0.0.0/0", slices.Concat(metadata, internal))}
 	for _, network := range allowed {
@@ -30,6 +28,13 @@ func networkPolicy(allowed []netip.Prefix) object {
 		})
 		destinations = append(destinations, block(network.Masked().String(), inside))
 	}
+	// A cluster's DNS is pods in kube-system, or else a cache on each node, which has the same address for every pod.
+	nameServers := []object{{"namespaceSelector": matching("kubernetes.io/metadata.name", "kube-system")}}
+	for _, resolver := range resolvers {
+		if address := resolver.Addr(); address.Is4() && !address.IsLoopback() {
+			nameServers = append(nameServers, block(address.String()+"/32", nil))
+		}
+	}
 	return object{
 		"podSelector": object{"matchExpressions": []object{{"key": platformLabel, "operator": "Exists"}}},
 		"policyTypes": []string{"Ingress", "Egress"},
@@ -38,7 +43,7 @@ func networkPolicy(allowed []netip.Prefix) object {
 			"ports": []object{{"port": pod.ControlPort}},
 		}},
 		"egress": []object{{"to": destinations}, {
-			"to":    []object{{"namespaceSelector": matching("kubernetes.io/metadata.name", "kube-system")}},
+			"to":    nameServers,
 			"ports": []object{{"port": 53, "protocol": "UDP"}, {"port": 53, "protocol": "TCP"}},
 		}},
 	}
@@ -85,15 +90,4 @@ func (w *workload) exposedFor() time.Duration {
 		return 0
 	}
 	return time.Since(w.exposedSince)
-}
-
-// Try runs one pod, so that a cluster that cannot is found out before anyone deploys.
-func (r *Runner) Try(ctx context.Context) error {
-	const owner = "trial"
-	defer r.RemoveOwner(ctx, owner)
-	exit, err := runner.Run(ctx, r, runner.Spec{Owner: owner, Command: "true", Limits: runner.Limits{MemoryMB: 64}})
-	if err == nil && !exit.OK() {
-		return fmt.Errorf("a first pod ended with status %d", exit.Code)
-	}
-	return err
 }

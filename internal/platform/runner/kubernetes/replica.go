@@ -107,24 +107,14 @@ func (r *replica) relay() (exit runner.Exit, ended bool) {
 	return runner.Exit{Code: 1, Fault: r.fault}, true
 }
 
-var errEvicted = &runner.Refusal{
-	Problem: "The cluster ended the app's pod, as it does when a machine is serviced or short of room. The app's code is not the cause.",
-	Fix:     "A running app starts again by itself. If this stopped a deploy, run `ghosty redeploy`.",
-}
-
 // conclude works out how the command ended, and keeps its changes if they are wanted.
 func (r *replica) conclude(reported pod.Exit) runner.Exit {
 	w, exit := r.workload, runner.Exit{Code: reported.Code, OutOfMemory: reported.OutOfMemory}
 	switch {
 	case exit.OK() && w.Capture != "":
 		exit.Fault = r.capture()
-	case w.linking.Err() != nil:
-	case r.evicted.Load():
-		if w.command.Shared || !exit.OK() {
-			exit.Fault = errEvicted
-		}
-	case len(w.linked()) > 1:
-		w.print(w.Stderr, fmt.Appendf(nil, "[ghosty] One replica stopped (exit status %d), and will be replaced.\n", exit.Code))
+	case r.evicted.Load() && w.linking.Err() == nil && (w.command.Shared || !exit.OK()):
+		exit.Fault = evicted("")
 	}
 	return exit
 }
@@ -171,28 +161,23 @@ func (r *replica) dial(ctx context.Context, port int) (net.Conn, error) {
 	return &appConn{Conn: conn, replica: r}, nil
 }
 
-// appConn refuses to begin another exchange with an evicted replica, so that a connection pool lets go of it.
+// appConn is a connection to the app in one replica.
 type appConn struct {
 	net.Conn
 	replica *replica
-	// answered is set from an answer's first byte until the next request's.
-	answered atomic.Bool
 }
 
-func (c *appConn) Read(buffer []byte) (int, error) {
-	n, err := c.Conn.Read(buffer)
-	if n > 0 {
-		c.answered.Store(true)
+// Reusable tells a pool whether the connection, which is idle, may take another request. Not if the app has closed it or
+// has written to it unasked, nor if the replica is on its way out.
+func (c *appConn) Reusable() bool {
+	if c.replica.evicted.Load() {
+		return false
 	}
-	return n, err
-}
-
-func (c *appConn) Write(text []byte) (int, error) {
-	if c.answered.Load() && c.replica.evicted.Load() {
-		return 0, syscall.EPIPE
-	}
-	c.answered.Store(false)
-	return c.Conn.Write(text)
+	// Past its deadline, a stream still gives what it has received.
+	c.SetReadDeadline(time.Unix(1, 0))
+	defer c.SetReadDeadline(time.Time{})
+	_, err := c.Read(make([]byte, 1))
+	return errors.Is(err, yamux.ErrTimeout)
 }
 
 func (r *replica) leave(grace time.Duration) {

@@ -29,9 +29,12 @@ func (r *Runner) sweep() {
 func (r *Runner) deleteIfAbandoned(run string) error {
 	var name string
 	for _, each := range r.pods.Group(run) {
+		if each.Reachable() {
+			return nil
+		}
 		container := each.Container()
 		end := cmp.Or(container.State.Terminated, container.LastState.Terminated)
-		if container.State.Running == nil && end != nil && end.ExitCode == pod.ExitAbandoned {
+		if end != nil && end.ExitCode == pod.ExitAbandoned {
 			name = each.Metadata.Labels[nameLabel]
 		}
 	}

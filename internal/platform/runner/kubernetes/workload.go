@@ -1,17 +1,21 @@
 package kubernetes
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"math"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/logs"
 	"github.com/ghosty/ghosty/internal/platform/runner"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/kubeapi"
 	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/pod"
@@ -30,6 +34,8 @@ type workload struct {
 	services []*serviceListener
 	turn     atomic.Uint32
 	printing sync.Mutex
+	// blocked, which only await uses, is set once another pod has kept this one's from being placed.
+	blocked bool
 
 	// linking ends once no further pod is to be linked.
 	linking     context.Context
@@ -118,16 +124,35 @@ func (r *Runner) endOf(earlier kubeapi.Pod) (exit runner.Exit, ended bool) {
 			return runner.Exit{Code: exitKilled, OutOfMemory: true}, true
 		}
 	}
-	return runner.Exit{Code: exitKilled}, !exists || !now.Reachable() || container.ContainerID != id
+	if !exists || now.Metadata.DeletionTimestamp != "" || now.Status.Reason == "Evicted" {
+		return runner.Exit{Code: exitKilled, Fault: evicted(now.Status.Message)}, true
+	}
+	return runner.Exit{Code: exitKilled}, !now.Reachable() || container.ContainerID != id
 }
 
 // ended takes the end of one replica, which is the workload's if no other is linked.
 func (w *workload) ended(exit runner.Exit) {
 	w.mu.Lock()
-	defer w.mu.Unlock()
 	w.exit, w.ran = exit, true
 	if len(w.replicas) == 0 {
 		w.stopLinking()
+	}
+	w.mu.Unlock()
+	switch {
+	case w.linking.Err() != nil, exit.Fault != nil:
+	case exit.OutOfMemory:
+		w.note("One replica used more than its %d MB of memory, and will be replaced.", w.Limits.MemoryMB)
+	default:
+		w.note("One replica stopped (exit status %d), and will be replaced.", exit.Code)
+	}
+}
+
+// evicted is the fault of a command that Kubernetes ended, with any reason that it gave.
+func evicted(reason string) *runner.Refusal {
+	reason = cmp.Or(reason, "That happens when a machine is serviced, lost or short of room.")
+	return &runner.Refusal{
+		Problem: "The cluster ended the app's pod. " + strings.TrimSpace(reason),
+		Fix:     "A running app starts again by itself. If this stopped a deploy, run `ghosty redeploy`.",
 	}
 }
 
@@ -167,6 +192,11 @@ func (w *workload) print(to io.Writer, text []byte) {
 		defer w.printing.Unlock()
 		to.Write(text)
 	}
+}
+
+// note adds a line of the platform's own to the command's output.
+func (w *workload) note(format string, args ...any) {
+	w.print(w.Stderr, fmt.Appendf(nil, logs.NoteMark+format+"\n", args...))
 }
 
 func (w *workload) Port() int { return (&runner.Listeners{Env: w.command.Env}).Port() }

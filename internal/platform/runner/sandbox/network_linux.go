@@ -3,7 +3,6 @@ package sandbox
 import (
 	"net"
 	"net/netip"
-	"os"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -28,11 +27,9 @@ type hostNetwork struct {
 }
 
 func newHostNetwork(options Options) *hostNetwork {
-	n := &hostNetwork{allowed: options.AllowNetworks}
+	n := &hostNetwork{allowed: options.AllowNetworks, resolvers: HostResolvers()}
 	for _, words := range configLines("/etc/resolv.conf") {
-		if address, err := netip.ParseAddr(words[1]); err == nil && words[0] == "nameserver" {
-			n.resolvers = append(n.resolvers, netip.AddrPortFrom(address, 53))
-		} else if words[0] == "search" {
+		if words[0] == "search" {
 			n.search = strings.Join(words, " ") + "\n"
 		}
 	}
@@ -47,19 +44,6 @@ func newHostNetwork(options Options) *hostNetwork {
 		}
 	}
 	return n
-}
-
-// configLines returns the words of each line that has at least two.
-func configLines(file string) [][]string {
-	content, _ := os.ReadFile(file)
-	var lines [][]string
-	for line := range strings.Lines(string(content)) {
-		line, _, _ = strings.Cut(line, "#")
-		if words := strings.Fields(line); len(words) >= 2 {
-			lines = append(lines, words)
-		}
-	}
-	return lines
 }
 
 func (n *hostNetwork) permits(destination netip.Addr) bool { return Permits(n.allowed, destination) }

@@ -64,6 +64,7 @@ func access(ctx context.Context) []remote.Option {
 }
 
 // Push makes an image, tags it with a prefix and the start of its digest, and returns its name by digest.
+// If only the push fails, it returns the name too: the registry or a node may have the image from before.
 func (r *Repository) Push(ctx context.Context, tagPrefix string, layers ...Layer) (string, error) {
 	pushed, err := r.push(ctx, tagPrefix, layers)
 	// Another version of this program may have packed a layer to other bytes, which shows once the registry has lost it.
@@ -97,8 +98,9 @@ func (r *Repository) push(ctx context.Context, tagPrefix string, layers []Layer)
 	if err != nil {
 		return "", fmt.Errorf("assemble image: %w", err)
 	}
+	byDigest := r.name.Digest(digest.String()).String()
 	if err := remote.Write(r.name.Tag(tagPrefix+"-"+digest.Hex[:16]), image, access(ctx)...); err != nil {
-		return "", fmt.Errorf("push image: %w", err)
+		return byDigest, fmt.Errorf("push image: %w", err)
 	}
-	return r.name.Digest(digest.String()).String(), nil
+	return byDigest, nil
 }

@@ -3,10 +3,11 @@ package kubeapi
 // Pod is what the runner reads of a pod with one container.
 type Pod struct {
 	Metadata Metadata
+	Spec     struct{ NodeName string }
 	Status   struct {
-		Phase, Message, PodIP string
-		Conditions            []struct{ Type, Status, Message string }
-		ContainerStatuses     []Container
+		Reason, Message, PodIP string
+		Conditions             []struct{ Type, Status, Message string }
+		ContainerStatuses      []Container
 	}
 }
 
@@ -32,6 +33,16 @@ func (p Pod) Container() Container {
 		return Container{}
 	}
 	return p.Status.ContainerStatuses[0]
+}
+
+// Unplaced reports whether the scheduler has found no node for the pod, and why.
+func (p Pod) Unplaced() (why string, unplaced bool) {
+	for _, condition := range p.Status.Conditions {
+		if condition.Type == "PodScheduled" && condition.Status == "False" {
+			return condition.Message, true
+		}
+	}
+	return "", false
 }
 
 // Reachable reports whether the pod runs, has an address, and is not being removed.

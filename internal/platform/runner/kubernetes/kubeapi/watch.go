@@ -52,6 +52,20 @@ func (p *PodWatch) Groups() []string {
 	return slices.Collect(maps.Keys(p.groups))
 }
 
+// Find returns any pod that matches.
+func (p *PodWatch) Find(matches func(Pod) bool) (Pod, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, group := range p.groups {
+		for _, pod := range group {
+			if matches(pod) {
+				return pod, true
+			}
+		}
+	}
+	return Pod{}, false
+}
+
 // Latest returns a pod as it is now, if it still exists.
 func (p *PodWatch) Latest(pod Pod) (Pod, bool) {
 	p.mu.Lock()
