@@ -98,7 +98,11 @@ func TestOneMachinesBackupRestoresIntoTheInstalledManifests(t *testing.T) {
 	kubectl(t, "cp", backup, idle+":/tmp/ghosty.backup")
 	kubectl(t, "exec", idle, "--", "/.ghosty/bin/ghosty", "server", "restore", "/tmp/ghosty.backup")
 	install(t, images.Get("image").String(), settings)
-	kubectl(t, "wait", "--for=delete", "pod/"+idle, "--timeout=2m")
+	var pods []string
+	harness.Eventually(t, "the idle pods to go", func() bool {
+		pods = strings.Fields(kubectl(t, "get", "pods", servers, "-o", "name"))
+		return len(pods) == 2
+	})
 	balance(t, port)
 
 	eventuallyServes(t, appURL, "v1 the-secret-value kept")
@@ -108,7 +112,13 @@ func TestOneMachinesBackupRestoresIntoTheInstalledManifests(t *testing.T) {
 	harness.Write(t, dir, app("v2"))
 	owner.OK(dir, "deploy")
 	eventuallyServes(t, appURL, "v2 the-secret-value kept")
-	for server := range strings.FieldsSeq(kubectl(t, "get", "pods", servers, "-o", "name")) {
+	for _, server := range pods {
 		kubectl(t, "exec", server, "--", "/.ghosty/bin/ghosty", "server", "backup", "/tmp/again.backup")
 	}
+
+	// The servers are replaced one by one, as in an upgrade.
+	underLoad(t, appURL, func() {
+		kubectl(t, "rollout", "restart", "deployment/ghosty")
+		kubectl(t, append([]string{"wait", "--for=delete", "--timeout=5m"}, pods...)...)
+	})
 }

@@ -3,6 +3,7 @@
 package kubernetes_test
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -162,6 +163,32 @@ func TestAnAppWakesWhileTheRegistryTakesNoPushes(t *testing.T) {
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (do roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return do(request) }
+
+func TestAReplicaOnANodeThatHasVanishedIsPassedOver(t *testing.T) {
+	spec := runnertest.Task("listen", ":$PORT")
+	spec.Owner, spec.Name, spec.Replicas = "cut-off", "one", 2
+	process := start(t, open(t, options(runnertest.Dir(t))), spec)
+	for ports := []int(nil); len(ports) == 0; time.Sleep(50 * time.Millisecond) {
+		ports, _ = process.Ports(t.Context())
+	}
+	setLink := func(state string) {
+		if err := exec.Command("ip", "link", "set", "node-2", state).Run(); err != nil {
+			t.Fatal(err)
+		}
+	}
+	setLink("down")
+	defer setLink("up")
+	// The link itself would be given up only after 20 seconds.
+	ctx, cancel := context.WithTimeout(t.Context(), 15*time.Second)
+	defer cancel()
+	for range 2 {
+		conn, err := process.Dial(ctx, process.Port())
+		if err != nil {
+			t.Fatal(err)
+		}
+		conn.Close()
+	}
+}
 
 func TestAPodHasNoTokenForTheCluster(t *testing.T) {
 	output, _ := runnertest.Run(t, open(t, options(runnertest.Dir(t))), runner.Spec{

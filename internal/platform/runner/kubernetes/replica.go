@@ -8,7 +8,6 @@ import (
 	"net"
 	"slices"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/hashicorp/yamux"
@@ -134,8 +133,12 @@ func call[T any](ctx context.Context, r *replica, request pod.Request) (answer T
 		return answer, nil, err
 	}
 	conn = pod.Conn{Conn: stream}
-	defer context.AfterFunc(ctx, func() { pod.Conn{Conn: stream}.Close() })()
-	if answer, err = pod.Receive[T](conn); err != nil {
+	stop := context.AfterFunc(ctx, func() { pod.Conn{Conn: stream}.Close() })
+	answer, err = pod.Receive[T](conn)
+	if !stop() {
+		err = context.Cause(ctx)
+	}
+	if err != nil {
 		conn.Close()
 	}
 	return answer, conn, err
@@ -147,37 +150,6 @@ func ask[T any](ctx context.Context, r *replica, request pod.Request) (T, error)
 		conn.Close()
 	}
 	return answer, err
-}
-
-func (r *replica) dial(ctx context.Context, port int) (net.Conn, error) {
-	accepted, conn, err := call[bool](ctx, r, pod.Request{Verb: pod.Dial, Port: port})
-	if err != nil {
-		return nil, err
-	}
-	if !accepted {
-		conn.Close()
-		return nil, syscall.ECONNREFUSED
-	}
-	return &appConn{Conn: conn, replica: r}, nil
-}
-
-// appConn is a connection to the app in one replica.
-type appConn struct {
-	net.Conn
-	replica *replica
-}
-
-// Reusable tells a pool whether the connection, which is idle, may take another request. Not if the app has closed it or
-// has written to it unasked, nor if the replica is on its way out.
-func (c *appConn) Reusable() bool {
-	if c.replica.evicted.Load() {
-		return false
-	}
-	// Past its deadline, a stream still gives what it has received.
-	c.SetReadDeadline(time.Unix(1, 0))
-	defer c.SetReadDeadline(time.Time{})
-	_, err := c.Read(make([]byte, 1))
-	return errors.Is(err, yamux.ErrTimeout)
 }
 
 func (r *replica) leave(grace time.Duration) {

@@ -6,13 +6,10 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"math"
-	"net"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/logs"
@@ -214,21 +211,6 @@ func (w *workload) Ports(ctx context.Context) (common []int, err error) {
 		common = slices.DeleteFunc(slices.Clone(common), func(port int) bool { return !slices.Contains(ports, port) })
 	}
 	return common, nil
-}
-
-// Dial takes the replicas in turn, and passes over one that refuses. One that is being evicted is the last resort.
-func (w *workload) Dial(ctx context.Context, port int) (net.Conn, error) {
-	replicas, first := w.linked(), int(w.turn.Add(1)%math.MaxInt16)
-	for _, evicted := range []bool{false, true} {
-		for i := range replicas {
-			if replica := replicas[(first+i)%len(replicas)]; replica.evicted.Load() == evicted {
-				if conn, err := replica.dial(ctx, port); err == nil || ctx.Err() != nil {
-					return conn, err
-				}
-			}
-		}
-	}
-	return nil, &net.OpError{Op: "dial", Net: "tcp", Addr: &net.TCPAddr{Port: port}, Err: syscall.ECONNREFUSED}
 }
 
 func (w *workload) Memory() (total int64) {
