@@ -4,7 +4,10 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
+	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -44,6 +47,59 @@ func BenchmarkCluster(b *testing.B) {
 			harness.Serves(b, url, "notes")
 		}
 	})
+}
+
+// BenchmarkCrowd finds what each of many small apps costs, and how long they take to wake all at once.
+func BenchmarkCrowd(b *testing.B) {
+	const apps = 40
+	p := harness.Quickstart(b)
+	stored := func() (size float64) {
+		harness.Check(b, p.SQL().QueryRow("SELECT pg_database_size(current_database())").Scan(&size))
+		return size
+	}
+	before := stored()
+	var urls []string
+	for i := range apps {
+		_, url := p.Owner.Deploy(fmt.Sprint("app", i), version(fmt.Sprint("v", i)))
+		urls = append(urls, url)
+	}
+	for b.Loop() {
+		b.StopTimer()
+		p.Stop()
+		p.Start()
+		kubectl(b, "wait", "--for=delete", "pods", "--selector=ghosty/owner", "--timeout=2m")
+		b.StartTimer()
+		var visitors sync.WaitGroup
+		for _, url := range urls {
+			visitors.Go(func() {
+				if status, _, err := harness.Fetch(client.HTTP(), url); status != http.StatusOK {
+					b.Error(status, err)
+				}
+			})
+		}
+		visitors.Wait()
+	}
+	objects := kubectl(b, "get", "deployments,replicasets,pods,services,endpointslices", "--selector=ghosty/owner", "--show-managed-fields", "-o", "jsonpath={.items}")
+	b.ReportMetric(float64(len(objects))/apps/1000, "API-KB/app")
+	b.ReportMetric((stored()-before)/apps/1000, "store-KB/app")
+	for _, process := range []string{"pod-init", "containerd-shim"} {
+		b.ReportMetric(privateMemory(b, process)/1024, process+"-MiB")
+	}
+}
+
+// privateMemory is the mean, in KiB, over the processes whose command line has a word.
+func privateMemory(b *testing.B, word string) (mean float64) {
+	found, err := exec.Command("pgrep", "--full", word).Output()
+	harness.Check(b, err)
+	pids := strings.Fields(string(found))
+	for _, pid := range pids {
+		var size float64
+		_, rest, _ := strings.Cut(harness.Read(b, "/proc", pid+"/status"), "RssAnon:")
+		_, err := fmt.Sscan(rest, &size)
+		harness.Check(b, err)
+		mean += size / float64(len(pids))
+	}
+	return mean
 }
 
 // BenchmarkRequests keeps 32 connections busy with requests to a small Node app.

@@ -3,7 +3,6 @@ package deploys
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/diskspace"
@@ -17,11 +16,11 @@ type queued struct {
 	disk  diskspace.Guard
 }
 
-// Queued returns a runner for builds, which runs a few commands at a time and has the rest wait.
+// Queued returns a runner for builds, which runs some commands at once and has the rest wait.
 // A deploy with nothing to install or build starts no command, and so waits for nobody.
 // It ends a build that would fill the disk that apps keep their data on.
-func Queued(r runner.Runner, disk diskspace.Guard) runner.Runner {
-	return queued{r, make(chan struct{}, max(2, runtime.NumCPU())), disk}
+func Queued(r runner.Runner, atOnce int, disk diskspace.Guard) runner.Runner {
+	return queued{r, make(chan struct{}, atOnce), disk}
 }
 
 func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {

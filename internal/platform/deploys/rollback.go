@@ -18,11 +18,14 @@ func (s *Service) rollback(ctx context.Context, call *ops.Call, in api.RollbackI
 	if err != nil {
 		return api.Deploy{}, err
 	}
+	const instead = "Pick a later one from `ghosty deploys`, or check out the commit %s in a clone and deploy its files."
 	if whole, err := s.hasLayers(ctx, call.App.ID, target.Build.V.Release.Layers); err != nil {
 		return api.Deploy{}, err
-	} else if !whole || slices.ContainsFunc(target.Build.V.Release.Tools, isGone) {
-		return api.Deploy{}, api.Errorf(api.CodeNotFound, "That version is no longer kept: only the last %d are.", keptReleases).
-			Then("Pick a later one from `ghosty deploys`, or check out the commit %s in a clone and deploy its files.", short(target.Commit))
+	} else if !whole {
+		return api.Deploy{}, api.Errorf(api.CodeNotFound, "That version is no longer kept: only the last %d are.", keptReleases).Then(instead, short(target.Commit))
+	}
+	if slices.ContainsFunc(target.Build.V.Release.Tools, isGone) {
+		return api.Deploy{}, api.Errorf(api.CodeNotFound, "The server no longer has the Node, Go or Python that this version was built with.").Then(instead, short(target.Commit))
 	}
 
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindRollback)
@@ -58,7 +61,7 @@ func (s *Service) rollbackTarget(ctx context.Context, app store.App, id string) 
 	return target, err
 }
 
-// isGone catches an old release whose layers are still there only because later ones are built on them.
+// isGone reports a toolchain that was removed as unused, or that another machine had.
 func isGone(tool runner.Tool) bool {
 	_, err := os.Stat(tool.Root)
 	return tool.Root != "" && errors.Is(err, os.ErrNotExist)

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/gofrs/flock"
 
@@ -103,6 +104,14 @@ func (c Config) backupSocketName() string {
 	}
 	host, _ := os.Hostname()
 	return filepath.Join(locksDir, host+".sock")
+}
+
+// processors sets how many starts and builds a server has under way. On a cluster they run on other machines than its own.
+func (c Config) processors() int {
+	if c.onCluster() {
+		return 16
+	}
+	return runtime.NumCPU()
 }
 
 func (s *Server) openKubernetes() (runner.Runner, error) {

@@ -148,7 +148,7 @@ func (s *Server) bindFeatures() {
 	s.sites = serving.New(serving.Options{
 		DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper,
 		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout, CrashLoop: s.notifications.CrashLoop,
-		MemoryBudget: s.config.memoryBudget(),
+		MemoryBudget: s.config.memoryBudget(), StartsAtOnce: 2 * s.config.processors(),
 	})
 	s.onStop(s.sites.Close)
 	s.bindData()
@@ -166,7 +166,8 @@ func (s *Server) bindFeatures() {
 	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner, disk), s.tools), Disk: disk, Server: s.holder(), Data: s.data, Diagnoser: diagnoser,
+		Builder: builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools),
+		Disk:    disk, Server: s.holder(), Data: s.data, Diagnoser: diagnoser,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)

@@ -33,6 +33,8 @@ type Options struct {
 	StartTimeout time.Duration
 	// MemoryBudget is how many bytes all awake apps may use together.
 	MemoryBudget int64
+	// StartsAtOnce is how many apps may be starting at a time.
+	StartsAtOnce int
 	// CrashLoop hears of a live version that keeps crashing, and must not block. It may be nil.
 	CrashLoop func(appID, deployID, cause string)
 }

@@ -2,7 +2,6 @@ package serving
 
 import (
 	"context"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -28,7 +27,7 @@ type startQueue struct {
 }
 
 func newStartQueue(sites *Sites) *startQueue {
-	return &startQueue{sites: sites, turns: make(chan struct{}, 2*runtime.NumCPU())}
+	return &startQueue{sites: sites, turns: make(chan struct{}, sites.StartsAtOnce)}
 }
 
 // enter waits for a turn. The caller calls leave when its app is up, or has failed.
