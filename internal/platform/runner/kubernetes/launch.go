@@ -80,7 +80,7 @@ func (r *Runner) findOrMake(ctx context.Context, p *plan) (found kubeapi.Metadat
 	}
 }
 
-// addService does not hold up the start: the servers link to pods that they learn of through the API.
+// addService only logs a failure: servers learn of the pods through the API, and can link to them without it.
 func (r *Runner) addService(ctx context.Context, p *plan, deployment kubeapi.Metadata) {
 	if p.kind != kubeapi.Deployments {
 		return
