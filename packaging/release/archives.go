@@ -13,7 +13,10 @@ func archiveName(kind string, p platform) string {
 	return fmt.Sprintf("%s_%s_%s_%s", kind, api.Version, p.system, p.processor)
 }
 
-func (r *release) documents() tree { return r.source.only("LICENSE", "README.md", "CHANGELOG.md") }
+// documents holds the README with the manual that it links to.
+func (r *release) documents() tree {
+	return r.source.only("LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/")
+}
 
 // writeArchive packs one platform's programs.
 func (r *release) writeArchive(p platform) error {

@@ -83,7 +83,11 @@ func (r *release) writePackages() error {
 
 // prepare finds what would spoil the release before any time is spent on compiling.
 func (r *release) prepare() (err error) {
-	if r.source, err = readTree("LICENSE", "README.md", "CHANGELOG.md", "skills/*/*", "packaging/ghosty.*", "packaging/deb/*", "packaging/npm/*"); err != nil {
+	r.source, err = readTree(
+		"LICENSE", "README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*.md", "docs/*.png", "docs/*.json",
+		"skills/*/*", "packaging/ghosty.*", "packaging/deb/*", "packaging/npm/*",
+	)
+	if err != nil {
 		return fmt.Errorf("%w: run this from the top of the checkout", err)
 	}
 	hasLinux := slices.ContainsFunc(r.platforms, func(p platform) bool { return p.system == "linux" })

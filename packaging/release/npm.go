@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 
 	"github.com/ghosty/ghosty/api"
 )
@@ -55,7 +56,8 @@ func (r *release) writeNPM(npm npmPackage) error {
 		carriers[carrier.Name] = "file:" + tarballName(carrier.Name)
 	}
 
-	files := r.source.only("LICENSE", "README.md", "skills/")
+	files := r.documents()
+	maps.Copy(files, r.source.only("skills/"))
 	files["launcher.js"] = executable(r.source["packaging/npm/launcher.js"].content)
 	return r.writeTarball(manifest{
 		Name:                 npm.name,
