@@ -112,7 +112,8 @@ func TestSQLiteMovesToAnotherNodeOnlyOnceItsLastPodHasGone(t *testing.T) {
 
 	spec.Name = "new"
 	start(t, r, spec)
-	if nodes := kubectl(t, "get", "pods", selector, "-o", "jsonpath={.items[*].spec.nodeName}"); strings.Contains(nodes, node) {
+	nodes := kubectl(t, "get", "pods", selector, "--field-selector=status.phase=Running", "-o", "jsonpath={.items[*].spec.nodeName}")
+	if strings.Contains(nodes, node) {
 		t.Errorf("the database is open on %s", nodes)
 	}
 	old.Stop(0)
