@@ -37,6 +37,7 @@ func serve(t *testing.T, lively bool, handler http.HandlerFunc) *Client {
 	listener, usual := make(wire), HTTP().Transport
 	HTTP().Transport = &http.Transport{DialContext: listener.dial, DisableKeepAlives: true}
 	t.Cleanup(func() {
+		synctest.Wait() // A check on the server may have set out just as the call ended.
 		HTTP().Transport = usual
 		close(listener)
 	})
