@@ -11,9 +11,9 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/logs"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 const (

@@ -24,11 +24,11 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/backup"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
-	"github.com/ghosty/ghosty/internal/platform/toolchains/nodemirror"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/toolchains/nodemirror"
 )
 
 // bank moves money between two accounts in SQLite at each /move, so that any consistent copy sums to 1000.

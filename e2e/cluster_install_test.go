@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 // install applies the manifests as docs/kubernetes.md says to, and waits for the servers' pods.

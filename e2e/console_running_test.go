@@ -9,8 +9,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/notifications/smtptest"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/features/notifications/smtptest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 func TestRunningAnAppInChromium(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/ghosty/ghosty/e2e/authority"
 	"github.com/ghosty/ghosty/e2e/chromium"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 const teamPassword = "correct horse battery"

@@ -18,9 +18,9 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/local/devdata"
-	"github.com/ghosty/ghosty/internal/platform/data/postgres"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 func onBothEngines(t *testing.T, test func(t *testing.T, engine string)) {

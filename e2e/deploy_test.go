@@ -15,7 +15,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 // version is an app that answers with its version's name, after ?wait milliseconds.

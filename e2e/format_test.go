@@ -14,11 +14,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/backup"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 	"github.com/ghosty/ghosty/internal/platform/server"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
 )
 
 // byHand opens a store as a database, does something to it, and closes it.
@@ -39,7 +39,7 @@ const laterFormat = 999
 // laterVersion builds the program with one more migration, and returns its path.
 func laterVersion(t *testing.T) string {
 	dir := runnertest.Dir(t)
-	migration, err := filepath.Abs(fmt.Sprintf("../internal/platform/store/migrations/%d_later.sql", laterFormat))
+	migration, err := filepath.Abs(fmt.Sprintf("../internal/platform/infra/store/migrations/%d_later.sql", laterFormat))
 	harness.Check(t, err)
 	harness.Write(t, dir, harness.Files{
 		"later.sql":    "-- +goose Up\nALTER TABLE audit ADD COLUMN later TEXT;\nCREATE TABLE later (person_id TEXT REFERENCES people (id));\n",

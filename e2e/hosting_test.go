@@ -19,8 +19,8 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/authority"
 	"github.com/ghosty/ghosty/e2e/harness"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/server"
-	"github.com/ghosty/ghosty/internal/platform/store"
 )
 
 // askAs sends a request for a host straight to the server, as a proxy at a loopback address would.

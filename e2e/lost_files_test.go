@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/runner/disk"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
 )
 
 func TestAStaticSiteWhoseFilesAreLostFailsAloneAndComesBackWithARedeploy(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 func TestALowDiskIsReportedToTheAdministratorBeforeDeploysAreRefused(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/toolchains/nodemirror"
+	"github.com/ghosty/ghosty/internal/platform/infra/toolchains/nodemirror"
 )
 
 func TestADeployGetsThePatchedNodeAndARollbackItsOwn(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 	"github.com/ghosty/ghosty/internal/platform/ops"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
 	"github.com/ghosty/ghosty/internal/platform/server"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
 )
 
 // standing orders people by what they may do to one app of one workspace.

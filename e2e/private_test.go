@@ -13,8 +13,8 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/chromium"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 func mirrorConfig(access string) harness.Files {

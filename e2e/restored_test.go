@@ -6,7 +6,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/runner/disk"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
 )
 
 // backUp returns a function that puts the whole platform back as it is now.

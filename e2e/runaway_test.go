@@ -13,8 +13,8 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
 )
 
 // smallDisk has a computer's platform run in a mount namespace of its own, with a disk in memory of which some is

@@ -16,8 +16,8 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/chromium"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/identity"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/features/identity"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // waitingLogin is a `ghosty login` on a new computer that has shown its link.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/ghosty/ghosty/e2e/chromium"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/templates"
 )
 

@@ -20,7 +20,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/acp/serve"
 	"github.com/ghosty/ghosty/internal/local/cli"
-	"github.com/ghosty/ghosty/internal/process"
+	"github.com/ghosty/ghosty/internal/proctree"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -151,7 +151,7 @@ func (s *acpServer) start(agent []string) (serve.Agent, error) {
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, acpTokenVariable+"=")
 	})
-	return serve.StartProcess(command, process.Start)
+	return serve.StartProcess(command, proctree.Start)
 }
 
 func acpFailure(cause error, what, next string) error {

@@ -16,7 +16,7 @@ import (
 	"github.com/ghosty/ghosty/internal/local/folder"
 	"github.com/ghosty/ghosty/internal/local/profile"
 	"github.com/ghosty/ghosty/internal/local/workflow"
-	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/server"
 	"github.com/ghosty/ghosty/internal/terminal"
 )

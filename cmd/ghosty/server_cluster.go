@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
-	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes/image"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/image"
 	"github.com/ghosty/ghosty/internal/platform/server"
 	"github.com/ghosty/ghosty/internal/terminal"
 )

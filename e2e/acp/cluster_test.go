@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 func TestAnAgentIsSharedRightlyBetweenTwoServers(t *testing.T) {

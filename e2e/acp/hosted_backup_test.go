@@ -8,7 +8,7 @@ import (
 	"filippo.io/age"
 
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
 )
 
 // bookkeeper keeps rewriting every row of a database for each kind of journal, so that any consistent copy has one

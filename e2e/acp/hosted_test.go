@@ -20,7 +20,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // hosted is the scripted agent, in a box with the app "site".

@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
-	"github.com/ghosty/ghosty/internal/process"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
+	"github.com/ghosty/ghosty/internal/proctree"
 )
 
 // Patience is how long a test waits for something that should happen, on a machine that may be very busy.
@@ -62,7 +62,7 @@ func Check(t testing.TB, err error) {
 // FreePort returns a port that stays free, even while the program that has it restarts.
 func FreePort(t testing.TB) string {
 	t.Helper()
-	port, err := process.FreePort()
+	port, err := proctree.FreePort()
 	Check(t, err)
 	return strconv.Itoa(port)
 }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/profile"
-	"github.com/ghosty/ghosty/internal/platform/hosts"
-	"github.com/ghosty/ghosty/internal/platform/identity"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/features/identity"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 // Store opens the platform's database beside it, to arrange or inspect what no operation can.

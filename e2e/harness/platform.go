@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 // Platform is a running `ghosty quickstart` or `ghosty server`. It is stopped when the test ends.

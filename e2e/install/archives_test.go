@@ -9,7 +9,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/downloads"
+	"github.com/ghosty/ghosty/internal/platform/web/downloads"
 )
 
 func TestEveryPackageHasItsChecksum(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
 )
 
 func TestTheREADMEGetsANewcomerToAFirstApp(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/migrate"
-	"github.com/ghosty/ghosty/internal/platform/store/storetest"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }

@@ -88,7 +88,7 @@ func TestImportsPointDown(t *testing.T) {
 
 func TestOnlyTheStoreAndAppDataSpeakSQL(t *testing.T) {
 	for pkg, imports := range list(t, "Imports") {
-		feature := within(pkg, "internal/platform") && !within(pkg, "internal/platform/store") && !within(pkg, "internal/platform/data")
+		feature := within(pkg, "internal/platform") && !within(pkg, "internal/platform/infra/store") && !within(pkg, "internal/platform/features/data")
 		if feature && slices.Contains(imports, "database/sql") {
 			t.Errorf("%s imports database/sql: its queries belong in the store", pkg)
 		}

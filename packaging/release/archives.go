@@ -6,7 +6,7 @@ import (
 	"path"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/downloads"
+	"github.com/ghosty/ghosty/internal/platform/web/downloads"
 )
 
 func archiveName(kind string, p platform) string {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/process"
+	"github.com/ghosty/ghosty/internal/proctree"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -21,11 +21,11 @@ func (sh *shell) start(line string) (*command, error) {
 	if runtime.GOOS == "windows" {
 		line = strings.NewReplacer("${PORT}", "%PORT%", "$PORT", "%PORT%").Replace(line)
 	}
-	cmd := process.Shell(line)
+	cmd := proctree.Shell(line)
 	cmd.Dir, cmd.Env = sh.session.Folder.Dir, sh.env
 	output := terminal.Lines(sh.session.Print)
 	cmd.Stdout, cmd.Stderr = output, output
-	tree, err := process.Start(cmd)
+	tree, err := proctree.Start(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (sh *shell) start(line string) (*command, error) {
 
 // command is a line of shell that is running.
 type command struct {
-	*process.Tree
+	*proctree.Tree
 	output io.Closer
 }
 

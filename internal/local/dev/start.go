@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/process"
+	"github.com/ghosty/ghosty/internal/proctree"
 )
 
 const (
@@ -37,7 +37,7 @@ func (i *instance) failure() error { return commandFailed("app", i.command.outco
 
 // start installs, builds and starts the app.
 func (s *session) start(ctx context.Context, app App, files *watcher) (*instance, error) {
-	port, err := process.FreePort()
+	port, err := proctree.FreePort()
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +88,7 @@ func (s *session) start(ctx context.Context, app App, files *watcher) (*instance
 }
 
 // findAddress waits until the app listens: on PORT, or else on the lowest of the ports it chose itself.
-func findAddress(ctx context.Context, tree *process.Tree, port int) (string, error) {
+func findAddress(ctx context.Context, tree *proctree.Tree, port int) (string, error) {
 	given := "localhost:" + strconv.Itoa(port)
 	var chosen string
 	// Listing a process's ports is slow, so it is done seldom.

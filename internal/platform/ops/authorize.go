@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // authorize checks the caller against the operation's declaration, and fills in the call's workspace and app.

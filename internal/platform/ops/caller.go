@@ -3,7 +3,7 @@ package ops
 import (
 	"context"
 
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // Via is the kind of credential behind a call.

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/ratelimit"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/ratelimit"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // Registry holds the bound operations. Bind them all before the first call.

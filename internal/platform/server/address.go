@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/certs"
-	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/web/certs"
 )
 
 // LocalAddress is where a server listens unless it serves HTTPS or is told otherwise.

@@ -9,8 +9,8 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/notifications"
+	"github.com/ghosty/ghosty/internal/platform/features/notifications"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 )
 
 // alertEvery is how often a trouble that lasts is logged. Administrators hear of each once a day at most.

@@ -14,10 +14,10 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/backup"
-	"github.com/ghosty/ghosty/internal/platform/data"
-	"github.com/ghosty/ghosty/internal/platform/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/durable"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
+	"github.com/ghosty/ghosty/internal/platform/features/data"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/durable"
 )
 
 // archive writes the platform as a backup's archive, in the clear.

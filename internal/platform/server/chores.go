@@ -5,7 +5,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // startChores begins the work that the server does by itself, until it stops.

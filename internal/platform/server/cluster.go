@@ -11,9 +11,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ghosty/ghosty/internal/platform/runner"
-	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
-	"github.com/ghosty/ghosty/internal/platform/turns"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes"
+	"github.com/ghosty/ghosty/internal/platform/infra/turns"
 )
 
 // locksDir holds the files at which servers that share a data folder take turns.

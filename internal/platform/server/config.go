@@ -7,7 +7,7 @@ import (
 
 	"github.com/pbnjay/memory"
 
-	"github.com/ghosty/ghosty/internal/platform/runner/kubernetes"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes"
 )
 
 // The runners that a server can use.

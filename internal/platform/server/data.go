@@ -3,9 +3,9 @@ package server
 import (
 	"os"
 
-	"github.com/ghosty/ghosty/internal/platform/data"
-	"github.com/ghosty/ghosty/internal/platform/data/postgres"
-	"github.com/ghosty/ghosty/internal/platform/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/features/data"
+	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 )
 
 // openAppPostgres comes before the apps that use it, so that it stops after them.

@@ -14,11 +14,11 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/hosts"
-	"github.com/ghosty/ghosty/internal/platform/repos"
-	"github.com/ghosty/ghosty/internal/platform/runner/disk"
-	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/repos"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
 )
 
 // Check is one thing that Doctor looked at.

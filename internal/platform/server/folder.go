@@ -10,9 +10,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/ghosty/ghosty/internal/platform/durable"
-	"github.com/ghosty/ghosty/internal/platform/hosts"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/durable"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // dataFolder is the absolute path of a server's data.

@@ -3,8 +3,8 @@ package server
 import (
 	"context"
 
-	"github.com/ghosty/ghosty/internal/platform/identity"
-	"github.com/ghosty/ghosty/internal/platform/store"
+	"github.com/ghosty/ghosty/internal/platform/features/identity"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // SignInLink returns a one-time link that signs a person in to the console. The server may be running or not.

@@ -18,7 +18,7 @@ import (
 
 	"github.com/coreos/go-systemd/v22/activation"
 
-	"github.com/ghosty/ghosty/internal/platform/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/metrics"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/web/metrics"
 )
 
 // checkMetricsAddress admits only an address that neither the internet nor a sandbox can reach.

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/backup"
-	"github.com/ghosty/ghosty/internal/platform/data"
-	"github.com/ghosty/ghosty/internal/platform/durable"
-	"github.com/ghosty/ghosty/internal/platform/runner/disk"
-	"github.com/ghosty/ghosty/internal/platform/vault"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
+	"github.com/ghosty/ghosty/internal/platform/features/data"
+	"github.com/ghosty/ghosty/internal/platform/infra/durable"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
+	"github.com/ghosty/ghosty/internal/platform/infra/vault"
 )
 
 // RestoreOptions say what to restore.

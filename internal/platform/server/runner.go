@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/ghosty/ghosty/internal/platform/runner"
-	"github.com/ghosty/ghosty/internal/platform/runner/plain"
-	"github.com/ghosty/ghosty/internal/platform/runner/sandbox"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
 )
 
 // openRunner also sets NotIsolated, if the runner it returns keeps no apps apart.
@@ -17,7 +17,7 @@ func (s *Server) openRunner() (runner.Runner, error) {
 	dir := s.folder.path(runnerDir)
 	if s.config.Runner == RunnerProcess {
 		s.NotIsolated = "the process runner was asked for"
-		return plain.New(dir)
+		return process.New(dir)
 	}
 	isolated, err := sandbox.New(sandbox.Options{Dir: dir, Hide: []string{string(s.folder)}, AllowNetworks: s.config.AllowNetworks})
 	switch {
@@ -27,7 +27,7 @@ func (s *Server) openRunner() (runner.Runner, error) {
 		return nil, fmt.Errorf("open the sandbox: %w", err)
 	case s.config.Runner == RunnerBest:
 		s.NotIsolated = err.Error()
-		return plain.New(dir)
+		return process.New(dir)
 	default:
 		return nil, withoutIsolation(err)
 	}

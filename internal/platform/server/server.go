@@ -12,9 +12,9 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/backup"
-	"github.com/ghosty/ghosty/internal/platform/hosts"
-	"github.com/ghosty/ghosty/internal/platform/identity"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
+	"github.com/ghosty/ghosty/internal/platform/features/identity"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 

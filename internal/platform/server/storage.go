@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/durable"
-	"github.com/ghosty/ghosty/internal/platform/store"
-	"github.com/ghosty/ghosty/internal/platform/vault"
+	"github.com/ghosty/ghosty/internal/platform/infra/durable"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/vault"
 )
 
 func (d dataFolder) store(databaseURL string) store.Location {

@@ -1,0 +1,141 @@
+// Package apps keeps the catalogue: which apps exist, whose they are, who may open them, and whether their pieces are ready.
+package apps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+// Part is one feature's share in an app's life. Any of its functions may be nil, and all must be safe to repeat.
+type Part struct {
+	// Provision makes what the config asks for and the app lacks. It removes nothing.
+	Provision func(ctx context.Context, app store.App, config appconfig.Config) error
+	// Pieces reports on what the config asks for.
+	Pieces func(ctx context.Context, app store.App, config appconfig.Config) ([]api.Piece, error)
+	// Delete runs when the app has just been deleted, and Purge once its data need be kept no longer.
+	Delete, Purge func(ctx context.Context, app store.App) error
+}
+
+// Statuses tells what an app's live version is doing.
+type Statuses interface {
+	Status(appID, preview string) api.AppStatus
+}
+
+// Service implements the operations on apps.
+type Service struct {
+	db       *store.Store
+	names    hosts.Names
+	statuses Statuses
+	parts    []Part
+}
+
+// New returns the service. Parts take their turns in the order given.
+func New(db *store.Store, names hosts.Names, statuses Statuses, parts ...Part) *Service {
+	return &Service{db: db, names: names, statuses: statuses, parts: parts}
+}
+
+// Bind gives the operations their handlers.
+func (s *Service) Bind(r *ops.Registry) {
+	ops.Bind(r, api.Whoami, s.whoami)
+	ops.Bind(r, api.ListApps, s.list)
+	ops.Bind(r, api.GetApp, s.get)
+	ops.Bind(r, api.CreateApp, s.Create)
+	ops.Bind(r, api.ProvisionApp, s.provision)
+	ops.Bind(r, api.GetAppState, s.getState)
+	ops.Bind(r, api.DeleteApp, s.delete)
+	ops.Bind(r, api.ListCollaborators, s.listCollaborators)
+	ops.Bind(r, api.AddCollaborator, s.addCollaborator)
+	ops.Bind(r, api.RemoveCollaborator, s.removeCollaborator)
+	ops.Bind(r, api.ListPublicRequests, s.listPublicRequests)
+	ops.Bind(r, api.ApprovePublic, s.approvePublic)
+	ops.Bind(r, api.DenyPublic, s.denyPublic)
+	ops.Bind(r, api.RevokePublic, s.revokePublic)
+}
+
+func (s *Service) whoami(ctx context.Context, call *ops.Call, _ api.None) (api.Identity, error) {
+	owned, err := s.db.OwnedApps(ctx, call.Workspace.ID, call.Person.ID)
+	return api.Identity{
+		Email: call.Person.Email, Name: call.Person.Name, Role: string(call.Role),
+		Workspace: call.Workspace.Name, WorkspaceID: call.Workspace.ID, Apps: owned,
+	}, err
+}
+
+func (s *Service) list(ctx context.Context, call *ops.Call, _ api.None) (api.AppList, error) {
+	entries, err := s.db.Catalogue(ctx, call.Workspace.ID, call.Person)
+	if err != nil {
+		return api.AppList{}, fmt.Errorf("list apps: %w", err)
+	}
+	list := api.AppList{Apps: make([]api.App, 0, len(entries))}
+	for _, entry := range entries {
+		list.Apps = append(list.Apps, s.describe(call, entry))
+	}
+	return list, nil
+}
+
+func (s *Service) get(ctx context.Context, call *ops.Call, _ api.AppRef) (api.AppDetails, error) {
+	entry, err := s.db.CatalogueEntry(ctx, call.App, call.Person)
+	if err != nil {
+		return api.AppDetails{}, fmt.Errorf("find app: %w", err)
+	}
+	details := api.AppDetails{
+		App: s.describe(call, entry), PublicPaths: []string{}, CanManage: call.Role.IsAdmin() || entry.OwnerID == call.Person.ID,
+	}
+	if details.CanWork {
+		details.PublicPaths = append(details.PublicPaths, ExposureOf(entry.App, call.Workspace.PublicPolicy).PublicPaths...)
+		details.Database, details.FileStorage = string(entry.Config.V.Database), entry.Config.V.FileStorage
+	}
+	return details, nil
+}
+
+func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
+	standing := store.Standing{
+		App: entry.App, PublicPolicy: call.Workspace.PublicPolicy,
+		Role: call.Role, Collaborates: entry.Collaborates, Invited: entry.Invited,
+	}
+	return api.App{
+		ID: entry.ID, Name: entry.Name, Description: entry.Config.V.Description, Owner: entry.Owner,
+		URL:          s.names.App(call.Workspace.Name, entry.Name, ""),
+		Status:       s.statuses.Status(entry.ID, ""),
+		Access:       string(ExposureOf(entry.App, call.Workspace.PublicPolicy).Access),
+		CanWork:      canWork(standing, call.Person.ID),
+		CanOpen:      canOpen(standing, call.Person.ID),
+		DeployedAt:   entry.DeployedAt.Time(),
+		Capabilities: capabilities(entry.Config.V),
+	}
+}
+
+func capabilities(config appconfig.Config) []api.Capability {
+	list := []api.Capability{}
+	for _, name := range slices.Sorted(maps.Keys(config.Capabilities)) {
+		capability := config.Capabilities[name]
+		list = append(list, api.Capability{Name: name, Description: capability.Description, Approval: string(capability.Approval)})
+	}
+	return list
+}
+
+// Create makes an empty app that the caller owns, and makes it the call's app.
+func (s *Service) Create(ctx context.Context, call *ops.Call, in api.CreateAppInput) (api.AppState, error) {
+	if err := appconfig.CheckName(in.Name); err != nil {
+		return api.AppState{}, appconfig.Explain(api.CodeInvalidInput, err)
+	}
+	app := store.NewApp(call.Workspace.ID, in.Name, call.Person.ID)
+	err := s.db.Tx(ctx, func(q *store.Queries) error { return q.CreateApp(ctx, app) })
+	if errors.Is(err, store.ErrExists) {
+		return api.AppState{}, api.Errorf(api.CodeNameTaken, "The workspace %s already has an app named %s.", call.Workspace.Name, in.Name).
+			Then("Choose another name, or get that app's code with `ghosty clone %s`.", in.Name)
+	} else if err != nil {
+		return api.AppState{}, fmt.Errorf("create app: %w", err)
+	}
+	s.db.Notify(store.TopicApp, app.ID)
+	call.App = app
+	return s.provisionParts(ctx, call, app.Config.V)
+}

@@ -1,0 +1,64 @@
+package apps
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+// KeepDeleted is how long a deleted app's data stays on the server, out of every app's reach.
+const KeepDeleted = 7 * 24 * time.Hour
+
+func (s *Service) delete(ctx context.Context, call *ops.Call, _ api.DeleteAppInput) (api.DeletedApp, error) {
+	app := call.App
+	err := s.db.Tx(ctx, func(q *store.Queries) error { return q.DeleteApp(ctx, app.ID) })
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return api.DeletedApp{}, fmt.Errorf("delete app: %w", err)
+	}
+	for _, topic := range []store.Topic{store.TopicApp, store.TopicDeploy} {
+		s.db.Notify(topic, app.ID)
+	}
+	s.db.Notify(store.TopicAccess, "")
+
+	// The app is gone whatever happens from here. What a part leaves behind goes with the purge.
+	for _, part := range s.parts {
+		if part.Delete == nil {
+			continue
+		}
+		if err := part.Delete(context.WithoutCancel(ctx), app); err != nil {
+			slog.Error("clear up after a deleted app", "app", app.ID, "error", err)
+		}
+	}
+	note := fmt.Sprintf("Its code is kept: `ghosty clone %s` still gets it.", app.Name)
+	if app.Config.V.Database != "" {
+		note += fmt.Sprintf(" Its database's snapshots are kept for 7 days: see `ghosty snapshots list --app %s`.", app.Name)
+	}
+	return api.DeletedApp{App: app.Name, Note: note}, nil
+}
+
+// Purge removes all but the repository of each app that was deleted long enough ago.
+func (s *Service) Purge(ctx context.Context) error {
+	due, err := s.db.AppsToPurge(ctx, store.Now().Add(-KeepDeleted))
+	for _, app := range due {
+		err = errors.Join(err, s.purge(ctx, app))
+	}
+	return err
+}
+
+func (s *Service) purge(ctx context.Context, app store.App) error {
+	for _, part := range s.parts {
+		if part.Purge == nil {
+			continue
+		}
+		if err := part.Purge(ctx, app); err != nil {
+			return fmt.Errorf("purge %s: %w", app.ID, err)
+		}
+	}
+	return s.db.MarkAppPurged(ctx, app.ID)
+}

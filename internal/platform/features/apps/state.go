@@ -1,0 +1,78 @@
+package apps
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+func (s *Service) provision(ctx context.Context, call *ops.Call, in api.ProvisionInput) (api.AppState, error) {
+	config, err := parseConfig([]byte(in.Config), call.App, call.Workspace.Name)
+	if err != nil {
+		return api.AppState{}, appconfig.Explain(api.CodeConfigInvalid, err)
+	}
+	return s.Provision(ctx, call, config)
+}
+
+// Provision makes what a config asks for and the call's app lacks.
+func (s *Service) Provision(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error) {
+	// Once code is live, only a deploy changes the app's config.
+	err := s.db.Tx(ctx, func(q *store.Queries) error {
+		live, err := q.Environment(ctx, store.EnvironmentKey{AppID: call.App.ID})
+		if err != nil || live.DeployID != "" {
+			return err
+		}
+		call.App.Config.V = config
+		return q.SetAppConfig(ctx, call.App.ID, config)
+	})
+	if err != nil {
+		return api.AppState{}, fmt.Errorf("store config: %w", err)
+	}
+	s.db.Notify(store.TopicApp, call.App.ID)
+	return s.provisionParts(ctx, call, config)
+}
+
+func (s *Service) provisionParts(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error) {
+	for _, part := range s.parts {
+		if part.Provision == nil {
+			continue
+		}
+		if err := part.Provision(ctx, call.App, config); err != nil {
+			return api.AppState{}, err
+		}
+	}
+	return s.state(ctx, call, config)
+}
+
+func (s *Service) getState(ctx context.Context, call *ops.Call, _ api.AppRef) (api.AppState, error) {
+	return s.state(ctx, call, call.App.Config.V)
+}
+
+func (s *Service) state(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error) {
+	state := api.AppState{
+		App: call.App.Name, AppID: call.App.ID, Workspace: call.Workspace.Name, WorkspaceID: call.Workspace.ID,
+		URL: s.names.App(call.Workspace.Name, call.App.Name, ""),
+	}
+	for _, part := range s.parts {
+		if part.Pieces == nil {
+			continue
+		}
+		pieces, err := part.Pieces(ctx, call.App, config)
+		if err != nil {
+			return api.AppState{}, err
+		}
+		state.Pieces = append(state.Pieces, pieces...)
+	}
+
+	exposure := ExposureOf(call.App, call.Workspace.PublicPolicy)
+	status := s.statuses.Status(call.App.ID, "")
+	state.Pieces = append(state.Pieces,
+		api.Piece{Name: "access", Ready: exposure.Held == "", Detail: exposure.String()},
+		api.Piece{Name: "url", Ready: status == api.AppRunning || status == api.AppSleeping, Detail: state.URL},
+	)
+	return state, nil
+}

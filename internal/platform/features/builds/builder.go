@@ -1,0 +1,139 @@
+package builds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+)
+
+const (
+	DefaultTimeLimit = 20 * time.Minute
+	DefaultMemoryMB  = 4096
+)
+
+// Builder builds apps. Set its fields before the first build.
+type Builder struct {
+	// TimeLimit bounds each command of a build.
+	TimeLimit time.Duration
+	// MemoryMB bounds a build, unless the app's own limit is higher.
+	MemoryMB int
+
+	runner runner.Runner
+	tools  *toolchains.Set
+	// turns holds a chan struct{} for each app that has run a command.
+	turns sync.Map
+}
+
+// New returns a Builder with the default limits.
+func New(r runner.Runner, tools *toolchains.Set) *Builder {
+	return &Builder{TimeLimit: DefaultTimeLimit, MemoryMB: DefaultMemoryMB, runner: r, tools: tools}
+}
+
+// build is one request on its way to a release.
+type build struct {
+	*Builder
+	Request
+	source     fs.FS
+	plan       *buildplan.Plan
+	toolchains map[buildplan.Language]toolchains.Toolchain
+	// nodeIsTooOld is set when a dependency asks for a later Node, and none can be had.
+	nodeIsTooOld bool
+	// endTurn is set while this build has its app's turn.
+	endTurn func()
+}
+
+// Build plans, installs and builds. A failure that its builder can be told of is a *store.Failure.
+//
+// When the dependencies are known and there is nothing to compile, it starts no process and reads only the files that
+// planning names. The caller syncs the release's layers.
+func (builder *Builder) Build(ctx context.Context, request Request) (runner.Release, error) {
+	if request.Log == nil {
+		request.Log = io.Discard
+	}
+	source, err := builder.runner.OpenLayers(ctx, request.App, request.Source...)
+	if err != nil {
+		return runner.Release{}, fmt.Errorf("open source: %w", err)
+	}
+	defer source.Close()
+	b := &build{Builder: builder, Request: request, source: source}
+	defer b.yieldTurn()
+
+	b.plan, err = buildplan.Detect(source, request.Config)
+	if refused, ok := errors.AsType[*buildplan.Error](err); ok {
+		return runner.Release{}, &store.Failure{Stage: store.StagePlan, Cause: refused.Problem, Next: refused.Fix, File: refused.File, Line: refused.Line}
+	}
+	if err != nil {
+		return runner.Release{}, fmt.Errorf("plan build: %w", err)
+	}
+	b.say("Detected: %s.", b.plan.Kind)
+	for _, reason := range b.plan.Reasons {
+		b.say("  %s", reason)
+	}
+
+	if err := b.findToolchains(); err != nil {
+		return runner.Release{}, err
+	}
+	layers, err := b.dependencies(ctx)
+	if err != nil {
+		return runner.Release{}, err
+	}
+	// The source goes over the dependencies, so the app sees its own package.json and not the one that was installed from.
+	if layers, err = b.compile(ctx, slices.Concat(layers, request.Source)); err != nil {
+		return runner.Release{}, err
+	}
+	return b.release(ctx, layers)
+}
+
+// compile runs the build commands over the whole code folder, and adds what they wrote to its layers.
+func (b *build) compile(ctx context.Context, layers []string) ([]string, error) {
+	if len(b.plan.Build) == 0 {
+		return layers, nil
+	}
+	if b.Fresh {
+		if err := b.clearFrameworkCaches(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, command := range b.plan.Build {
+		b.say(logs.StepMark+"Building: %s", command)
+	}
+	built := "build-" + b.ID
+	err := b.run(ctx, step{
+		stage:       store.StageBuild,
+		command:     buildplan.Sequence(b.plan.Build),
+		env:         slices.Concat(b.plan.Env, b.plan.BuildEnv, b.ownEnv(), b.Env),
+		ownRegistry: b.plan.OwnRegistry,
+		code:        layers,
+		capture:     built,
+	})
+	return append(layers, built), err
+}
+
+func (b *build) release(ctx context.Context, layers []string) (runner.Release, error) {
+	release := runner.Release{Kind: b.plan.Kind, Layers: layers, Migrate: b.plan.Migrate}
+	if b.plan.Start != "" || b.plan.Migrate != "" {
+		release.Start, release.Env, release.Tools, release.Scratch = b.plan.Start, b.plan.Env, b.path(), b.plan.Scratch
+	}
+	if b.plan.Start != "" {
+		return release, nil
+	}
+	var err error
+	release.Static, err = b.findSite(ctx, layers)
+	release.SinglePage = b.plan.SinglePage
+	return release, err
+}
+
+func (b *build) say(format string, args ...any) {
+	fmt.Fprintf(b.Log, format+"\n", args...)
+}

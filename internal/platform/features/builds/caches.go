@@ -1,0 +1,52 @@
+package builds
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// CachePrefix starts the name of every volume that builds use. Removing one loses nothing but time.
+const CachePrefix = "cache-"
+
+func (b *build) caches(stage store.Stage) []runner.Volume {
+	var volumes []runner.Volume
+	for _, cache := range b.plan.Caches {
+		// A framework's cache may be inside node_modules, which the install must be free to replace.
+		if cache.At == "" || stage == store.StageBuild {
+			volumes = append(volumes, runner.Volume{Name: CachePrefix + cache.Name, At: cache.At, Env: locate(cache)})
+		}
+	}
+	return volumes
+}
+
+func locate(cache buildplan.Cache) func(string) []string {
+	return func(folder string) []string {
+		variables := map[string]string{}
+		for name, below := range cache.Variables {
+			variables[name] = filepath.Join(folder, below)
+		}
+		return runner.Variables(variables)
+	}
+}
+
+// clearFrameworkCaches removes the caches that can go stale. A package manager's and Go's are checked by content, but a
+// framework's may hold data that it fetched, or what it compiled of a package that has been patched since.
+func (b *build) clearFrameworkCaches(ctx context.Context) error {
+	if err := b.takeTurn(ctx); err != nil {
+		return err
+	}
+	for _, cache := range b.plan.Caches {
+		if cache.At == "" {
+			continue
+		}
+		if err := b.runner.RemoveVolume(ctx, b.App, CachePrefix+cache.Name); err != nil {
+			return fmt.Errorf("clear cache: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package builds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+)
+
+// step is one command of a build, whose changes become a layer.
+type step struct {
+	stage   store.Stage
+	command string
+	env     []string
+	// ownRegistry withholds the server's npm registry, since a variable would override the app's own file.
+	ownRegistry bool
+	code        []string
+	capture     string
+}
+
+func (b *build) run(ctx context.Context, s step) error {
+	if err := b.takeTurn(ctx); err != nil {
+		return err
+	}
+	memoryMB := max(b.MemoryMB, b.Config.MemoryMB)
+	process, err := b.runner.Start(ctx, runner.Spec{
+		Owner:   b.App,
+		Command: s.command,
+		Env:     b.environment(s),
+		Tools:   b.path(),
+		Code:    s.code,
+		Capture: s.capture,
+		Volumes: b.caches(s.stage),
+		Limits:  runner.Limits{MemoryMB: memoryMB, Background: true},
+		Stdout:  b.Log,
+		Stderr:  b.Log,
+	})
+	if err != nil {
+		return fmt.Errorf("start %s: %w", s.stage, err)
+	}
+	limited, cancel := context.WithTimeout(ctx, b.TimeLimit)
+	defer cancel()
+	select {
+	case <-process.Done():
+	case <-limited.Done():
+		process.Stop(0)
+	}
+
+	exit := process.Exit()
+	failure := &store.Failure{Stage: s.stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: process.Refused()}
+	switch {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case exit.OK():
+		return nil
+	case errors.Is(limited.Err(), context.DeadlineExceeded):
+		failure.Reason = store.ReasonTimedOut
+		failure.Cause = fmt.Sprintf("The %s was stopped after %v without finishing.", s.stage, b.TimeLimit)
+		failure.Next = "Check that its command ends by itself: it must not start a server, watch for changes or wait for an answer."
+	case exit.Fault != nil:
+		return fmt.Errorf("run %s: %w", s.stage, exit.Fault)
+	case exit.OutOfMemory:
+		failure.Cause = fmt.Sprintf("The %s ran out of memory, at %d MB.", s.stage, memoryMB)
+		failure.Next = fmt.Sprintf(`Make it need less, or set "memoryMB" in app.config.json above %d.`, memoryMB)
+	case s.stage == store.StageInstall:
+		failure.Cause = fmt.Sprintf("Installing the app's dependencies failed, with exit status %d.", exit.Code)
+		failure.Next = "The end of the log says which one. Correct its name or version, and deploy again."
+	default:
+		failure.Cause = fmt.Sprintf("The build failed, with exit status %d.", exit.Code)
+		failure.Next = "The end of the log says why. Correct that, and deploy again."
+	}
+	return failure
+}
+
+// takeTurn waits for the app's other builds, such as a preview's, since they share its caches and its dependency layers.
+func (b *build) takeTurn(ctx context.Context) error {
+	if b.endTurn != nil {
+		return nil
+	}
+	stored, _ := b.turns.LoadOrStore(b.App, make(chan struct{}, 1))
+	turn := stored.(chan struct{})
+	select {
+	case turn <- struct{}{}:
+		b.endTurn = func() { <-turn }
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (b *build) yieldTurn() {
+	if b.endTurn != nil {
+		b.endTurn()
+	}
+}
+
+// environment lists a step's variables. The server's come first, so that the app's own outrank them.
+func (b *build) environment(s step) []string {
+	env := append(toolchains.ProxyEnv(), "NO_COLOR=1", "DO_NOT_TRACK=1")
+	for _, need := range b.plan.Toolchains {
+		env = append(env, b.toolchains[need.Language].Env...)
+	}
+	if s.ownRegistry {
+		env = slices.DeleteFunc(env, toolchains.SetsNPMRegistry)
+	}
+	return append(env, s.env...)
+}
+
+// ownEnv lists the variables that the app's builder has set.
+func (b *build) ownEnv() []string { return slices.Concat(runner.Variables(b.Config.Env), b.Secrets) }
+
+// path lists the app's own programs and then the toolchains. One in /usr/bin goes last, or it would hide the others.
+func (b *build) path() []runner.Tool {
+	var tools, system []runner.Tool
+	for _, bin := range b.plan.Bin {
+		tools = append(tools, runner.Tool{Bin: bin})
+	}
+	for _, need := range b.plan.Toolchains {
+		if tool := b.toolchains[need.Language].Tool; tool.Root == "/usr" {
+			system = append(system, tool)
+		} else {
+			tools = append(tools, tool)
+		}
+	}
+	return append(tools, system...)
+}

@@ -1,0 +1,112 @@
+package builds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+)
+
+// findToolchains finds Go and Python. Node waits for the dependencies, which have a say in its version.
+func (b *build) findToolchains() error {
+	b.toolchains = map[buildplan.Language]toolchains.Toolchain{}
+	for _, need := range b.plan.Toolchains {
+		var found toolchains.Toolchain
+		var err error
+		switch need.Language {
+		case buildplan.Go:
+			found, err = b.tools.Go()
+		case buildplan.Python:
+			found, err = b.tools.Python(need.Version, need.Preferred)
+		default:
+			continue
+		}
+		if err != nil {
+			return toolchainFailure(need, err)
+		}
+		if need.Preferred != "" && !strings.HasPrefix(found.Version+".", need.Preferred+".") {
+			b.say("The app prefers %s %s, which the server does not have.", need.Language, need.Preferred)
+		}
+		b.use(need.Language, found)
+	}
+	return nil
+}
+
+func (b *build) use(language buildplan.Language, toolchain toolchains.Toolchain) {
+	b.toolchains[language] = toolchain
+	b.say("Using %s %s.", language, toolchain.Version)
+}
+
+func toolchainFailure(need buildplan.Toolchain, err error) error {
+	unavailable, ok := errors.AsType[*toolchains.Unavailable](err)
+	if !ok {
+		return fmt.Errorf("find %s: %w", need.Language, err)
+	}
+	if unavailable.ServersFault {
+		return &store.Failure{Stage: store.StagePlatform, Cause: unavailable.Problem + " The app's code is not the cause.", Next: unavailable.Fix}
+	}
+	failure := &store.Failure{Stage: store.StageToolchain, Cause: unavailable.Problem, Next: unavailable.Fix, File: need.From}
+	if need.From != "" {
+		failure.Cause += " The version is set in " + need.From + "."
+	}
+	return failure
+}
+
+// findNode picks the Node to start from: the one that the app's range gets, unless only another has the dependencies
+// installed, because upgradeNode moved an earlier build to it. Either way it takes the latest patches of that line.
+func (b *build) findNode(ctx context.Context, installs []install) error {
+	need, usesNode := b.plan.Needs(buildplan.Node)
+	if !usesNode {
+		return nil
+	}
+	usual, err := b.tools.Node(ctx, b.Log, need.Version)
+	if err != nil {
+		return toolchainFailure(need, err)
+	}
+	for _, node := range append([]toolchains.Toolchain{usual}, b.tools.Nodes(need.Version)...) {
+		b.toolchains[buildplan.Node] = node
+		if _, found := b.reuse(ctx, nil, installs...); found {
+			b.use(buildplan.Node, b.tools.Patched(node, need.Version))
+			return nil
+		}
+	}
+	b.use(buildplan.Node, usual)
+	// A lockfile tells in advance what would otherwise take a second install to learn.
+	b.upgradeNode(ctx, b.plan.LockedNodeRequirements(b.source))
+	return nil
+}
+
+// upgradeNode moves to a later Node if a dependency needs one and the app allows it, and reports whether it did.
+// Few apps name a version, while their frameworks drop old ones every year and may crash on them without a word.
+func (b *build) upgradeNode(ctx context.Context, requirements []buildplan.NodeRequirement) bool {
+	if b.nodeIsTooOld {
+		return false
+	}
+	current := b.toolchains[buildplan.Node].Version
+	var ranges []string
+	for _, requirement := range requirements {
+		if toolchains.NodeTooOld(current, requirement.Range) {
+			b.say("%s needs Node %s.", requirement.Package, requirement.Range)
+			ranges = append(ranges, requirement.Range)
+		}
+	}
+	if len(ranges) == 0 {
+		return false
+	}
+	if need, _ := b.plan.Needs(buildplan.Node); need.Version != "" {
+		ranges = append(ranges, need.Version)
+	}
+	node, err := b.tools.Node(ctx, b.Log, append(ranges, ">"+current)...)
+	if err != nil {
+		// A package's "engines" is advice, and many work below it. One that does not will fail the deploy by itself.
+		b.say("Staying on Node %s: %v", current, err)
+		b.nodeIsTooOld = true
+		return false
+	}
+	b.use(buildplan.Node, node)
+	return true
+}

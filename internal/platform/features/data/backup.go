@@ -1,0 +1,93 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/features/data/task"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Databases lists every database that a backup must Dump: of live apps, previews and builders.
+func Databases(ctx context.Context, q *store.Queries) ([]store.Dataset, error) {
+	datasets, err := q.Datasets(ctx, "")
+	return slices.DeleteFunc(datasets, func(d store.Dataset) bool { return d.Kind == store.KindFiles || d.State != store.DatasetCurrent }), err
+}
+
+// HoldsDatabase reports a volume that a backup must not copy: its files are not consistent while in use, and Load makes it again.
+func HoldsDatabase(owner, volume string) bool {
+	return owner == postgres.Owner || strings.HasPrefix(volume, string(store.KindSQLite)+"-")
+}
+
+// IsManaged reports a volume of databases or snapshots, as opposed to one whose files an app or agent chooses.
+func IsManaged(owner, volume string) bool {
+	return volume == snapshotVolume || HoldsDatabase(owner, volume)
+}
+
+// IsScratch reports a file in a volume that is of no use once the task that made it has ended.
+func IsScratch(volume, name string) bool {
+	return volume == snapshotVolume && strings.HasPrefix(name, "dump-")
+}
+
+// Dump passes a consistent copy of a database to use, while its app goes on writing.
+func (s *Service) Dump(ctx context.Context, database store.Dataset, use func(dump io.Reader, size int64) error) error {
+	return s.withDump(ctx, database, func(file string) error { return s.readDump(ctx, database.AppID, file, use) })
+}
+
+// DumpFile is Dump for an SQLite database that an app or agent has made among its own files.
+func (s *Service) DumpFile(ctx context.Context, owner, volume, name string, use func(dump io.Reader, size int64) error) error {
+	source := runner.Volume{Name: volume, SQLite: true, Env: func(path string) []string {
+		return migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, name)}.Env()
+	}}
+	spec := runner.Spec{Owner: owner, Task: []string{task.Command}, Volumes: []runner.Volume{source, dumpFolder()}}
+	file := store.NewID("dump")
+	defer s.removeDump(context.WithoutCancel(ctx), owner, file)
+	if _, err := s.runTask(ctx, spec, dumpTime, task.Request{Action: task.Dump, File: file}); err != nil {
+		return err
+	}
+	return s.readDump(ctx, owner, file, use)
+}
+
+func (s *Service) readDump(ctx context.Context, owner, name string, use func(dump io.Reader, size int64) error) error {
+	file, size, err := s.openFile(ctx, owner, snapshotVolume, name)
+	if err != nil {
+		return fmt.Errorf("open dump: %w", err)
+	}
+	defer file.Close()
+	return use(file, size)
+}
+
+// Load makes a database again from its dump, replacing whatever is there. It needs the secrets key that the row was
+// stored with, and no app may be running. It does not use Options.DB, Sites or Secrets, and neither does Dump.
+func (s *Service) Load(ctx context.Context, database store.Dataset, dump io.Reader) error {
+	file := store.NewID("dump")
+	defer s.removeDump(context.WithoutCancel(ctx), database.AppID, file)
+	if err := s.writeDump(ctx, database.AppID, runner.Entry{Path: file, Mode: 0o644, Content: dump}); err != nil {
+		return err
+	}
+	if err := s.destroy(ctx, database); err != nil {
+		return err
+	}
+	return s.create(ctx, database, func(store.Dataset) error { return s.load(ctx, database, file) })
+}
+
+// ExistsOutside reports whether a database is in the operator's cluster, where it may have outlived the server.
+func (s *Service) ExistsOutside(ctx context.Context, database store.Dataset) (bool, error) {
+	if database.Kind != store.KindPostgres {
+		return false, nil
+	}
+	return s.Cluster.OperatorHas(ctx, postgres.Account{Name: accountName(database)})
+}
+
+// Unload removes what Load made.
+func (s *Service) Unload(ctx context.Context, database store.Dataset) error {
+	return s.destroy(ctx, database)
+}

@@ -1,0 +1,134 @@
+// Package data keeps what apps store: their databases and files, for the live app, each preview and each builder.
+//
+// Each is a dataset with a row in the store. One is never emptied or overwritten: another is filled beside it, the rows
+// are swapped in one transaction, and the old one is cleared away afterwards. So a crash at any point loses nothing.
+// The server never opens an app's database itself: a task does, in the app's sandbox.
+package data
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/features/secrets"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/turns"
+	"github.com/ghosty/ghosty/internal/platform/infra/vault"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+// maxReaders bounds the sandboxes that queries start at once.
+const maxReaders = 8
+
+// Options are what data needs.
+type Options struct {
+	Turns   turns.Folder
+	DB      *store.Store
+	Vault   *vault.Vault
+	Runner  runner.Runner
+	Cluster *postgres.Cluster
+	Sites   *serving.Sites
+	Secrets *secrets.Keeper
+	// Disk keeps migrations, snapshots and other copies from taking the room that live data needs.
+	Disk diskspace.Guard
+}
+
+// Service implements the operations on apps' data.
+type Service struct {
+	Options
+	// locks holds a chan struct{} for each store.DataPlace.
+	locks   sync.Map
+	readers chan struct{}
+}
+
+// New returns the service.
+func New(options Options) *Service {
+	return &Service{Options: options, readers: make(chan struct{}, maxReaders)}
+}
+
+// Bind gives the operations their handlers.
+func (s *Service) Bind(r *ops.Registry) {
+	ops.Bind(r, api.QueryData, s.query)
+	ops.Bind(r, api.ListTables, s.listTables)
+	ops.Bind(r, api.ListSnapshots, s.listSnapshots)
+	ops.Bind(r, api.TakeSnapshot, s.takeSnapshot)
+	ops.Bind(r, api.RestoreSnapshot, s.restore)
+	ops.Bind(r, api.DownloadSnapshot, s.downloadSnapshot)
+	ops.Bind(r, api.ListStoredFiles, s.listFiles)
+	ops.Bind(r, api.DownloadStoredFile, s.downloadFile)
+	ops.Bind(r, api.OpenDevDatabase, s.openDevDatabase)
+	ops.Bind(r, api.GetDevDatabase, s.getDevDatabase)
+}
+
+// lock is held by whatever makes, migrates, replaces or removes a place's datasets.
+func (s *Service) lock(ctx context.Context, place store.DataPlace) (unlock func(), err error) {
+	stored, _ := s.locks.LoadOrStore(place, make(chan struct{}, 1))
+	doneHere, err := takeTurn(ctx, stored.(chan struct{}))
+	if err != nil {
+		return nil, err
+	}
+	doneAmongServers, err := s.Turns.Take(ctx, fmt.Sprint("data ", place))
+	if err != nil {
+		doneHere()
+		return nil, err
+	}
+	return func() {
+		doneAmongServers()
+		doneHere()
+	}, nil
+}
+
+func takeTurn(ctx context.Context, turns chan struct{}) (done func(), err error) {
+	select {
+	case turns <- struct{}{}:
+		return func() { <-turns }, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
+
+func placeOf(appID, preview string) store.DataPlace {
+	return store.DataPlace{EnvironmentKey: store.EnvironmentKey{AppID: appID, Preview: preview}}
+}
+
+// database returns the database that an environment uses, or last used if its code now asks for none.
+func (s *Service) database(ctx context.Context, app store.App, preview string) (store.Dataset, error) {
+	place := placeOf(app.ID, preview)
+	environment, err := s.DB.Environment(ctx, place.EnvironmentKey)
+	if errors.Is(err, store.ErrNotFound) {
+		return store.Dataset{}, noPreview(app)
+	} else if err != nil {
+		return store.Dataset{}, fmt.Errorf("find environment: %w", err)
+	}
+	config := app.Config.V
+	if deploy, err := s.DB.Deploy(ctx, app.ID, environment.DeployID); err == nil {
+		config = deploy.Build.V.Config
+	} else if !errors.Is(err, store.ErrNotFound) {
+		return store.Dataset{}, fmt.Errorf("find deploy: %w", err)
+	}
+	for _, kind := range []store.DatasetKind{store.DatasetKind(config.Database), store.KindSQLite, store.KindPostgres} {
+		if dataset, err := s.DB.CurrentDataset(ctx, place, kind); !errors.Is(err, store.ErrNotFound) {
+			return dataset, err
+		}
+	}
+	return store.Dataset{}, api.Errorf(api.CodeNoDatabase, "%s has no database.", describePlace(app, preview)).
+		Then(`To give it one, set "database" to "sqlite" or "postgres" in app.config.json, and deploy.`)
+}
+
+// describePlace starts a sentence about the live app or one of its previews.
+func describePlace(app store.App, preview string) string {
+	if preview == "" {
+		return "The app " + app.Name
+	}
+	return fmt.Sprintf("The preview %s of %s", preview, app.Name)
+}
+
+func noPreview(app store.App) error {
+	return api.Errorf(api.CodeNotFound, "The app %s has no preview of that name.", app.Name).Then("`ghosty preview list` lists them.")
+}

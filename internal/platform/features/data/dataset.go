@@ -1,0 +1,111 @@
+package data
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/features/data/task"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// kindsOf lists the datasets that a config asks for.
+func kindsOf(config appconfig.Config) (kinds []store.DatasetKind) {
+	if config.Database != "" {
+		kinds = append(kinds, store.DatasetKind(config.Database))
+	}
+	if config.FileStorage {
+		kinds = append(kinds, store.KindFiles)
+	}
+	return kinds
+}
+
+// ensure returns a place's dataset of a kind, which it makes, empty, if there is none. The caller holds the place's lock.
+func (s *Service) ensure(ctx context.Context, place store.DataPlace, kind store.DatasetKind) (store.Dataset, error) {
+	dataset, err := s.DB.CurrentDataset(ctx, place, kind)
+	if !errors.Is(err, store.ErrNotFound) {
+		return dataset, err
+	}
+	return s.replace(ctx, place, kind, nil)
+}
+
+// replace gives a place a new dataset: an empty one, or a copy that fill makes. The one before it is left for clearUnused.
+// An app that runs there is stopped for the moment of the swap, while its requests wait. The caller holds the place's lock.
+func (s *Service) replace(ctx context.Context, place store.DataPlace, kind store.DatasetKind, fill func(store.Dataset) error) (store.Dataset, error) {
+	dataset := store.Dataset{
+		ID: store.NewID(string(kind)), DataPlace: place, Kind: kind, State: store.DatasetLoading, Copied: fill != nil, ChangedAt: store.Now(),
+	}
+	if kind == store.KindPostgres {
+		if err := s.Cluster.Ready(); err != nil {
+			return dataset, err
+		}
+		dataset.Password = s.Vault.Seal([]byte(rand.Text()), passwordBinding(dataset))
+	}
+	if err := s.DB.AddDataset(ctx, dataset); err != nil {
+		return dataset, fmt.Errorf("add dataset: %w", err)
+	}
+	if err := s.create(ctx, dataset, fill); err != nil {
+		return dataset, errors.Join(err, s.remove(context.WithoutCancel(ctx), dataset))
+	}
+
+	// A swap that is cut short could have been stored or not, so it is seen through.
+	uncut := context.WithoutCancel(ctx)
+	swap := func(q *store.Queries) error { return q.MakeDatasetCurrent(uncut, dataset) }
+	dataset.State = store.DatasetCurrent
+	if site := s.Sites.Find(place.AppID, place.Preview); site != nil && fill != nil {
+		return dataset, site.Pause(ctx, swap)
+	}
+	return dataset, s.DB.Tx(uncut, swap)
+}
+
+// create makes what a dataset's row stands for.
+func (s *Service) create(ctx context.Context, dataset store.Dataset, fill func(store.Dataset) error) error {
+	if dataset.Kind == store.KindPostgres {
+		account, err := s.account(dataset)
+		if err != nil {
+			return err
+		}
+		if err := s.Cluster.Create(ctx, account); err != nil {
+			return err
+		}
+	}
+	if fill != nil {
+		return fill(dataset)
+	}
+	if dataset.Kind != store.KindSQLite {
+		return nil
+	}
+	// Applying nothing makes the file.
+	_, err := s.run(ctx, dataset, task.Request{Action: task.Apply})
+	return err
+}
+
+// destroy is the reverse of create, and safe to repeat.
+func (s *Service) destroy(ctx context.Context, dataset store.Dataset) error {
+	if dataset.Kind == store.KindPostgres {
+		return s.Cluster.Drop(ctx, postgres.Account{Name: accountName(dataset)})
+	}
+	return s.Runner.RemoveVolume(ctx, dataset.AppID, dataset.ID)
+}
+
+func (s *Service) remove(ctx context.Context, dataset store.Dataset) error {
+	if err := s.destroy(ctx, dataset); err != nil {
+		return fmt.Errorf("remove dataset %s: %w", dataset.ID, err)
+	}
+	return s.DB.DeleteDataset(ctx, dataset.ID)
+}
+
+func (s *Service) account(dataset store.Dataset) (postgres.Account, error) {
+	password, err := s.Vault.Open(dataset.Password, passwordBinding(dataset))
+	return postgres.Account{Name: accountName(dataset), Password: string(password)}, err
+}
+
+func accountName(dataset store.Dataset) string {
+	return "ghosty_" + strings.TrimPrefix(dataset.ID, string(dataset.Kind)+"-")
+}
+
+func passwordBinding(dataset store.Dataset) string { return "dataset/" + dataset.ID }

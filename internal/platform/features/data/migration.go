@@ -1,0 +1,178 @@
+package data
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/features/data/task"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// commandMemoryMB is the least that an app's migrate command gets: such tools often need more than the app.
+const commandMemoryMB = 1024
+
+// applyFiles applies the migrations that the database has not had, and a preview's seed.
+// When it is known to have had them all, no sandbox starts.
+func (p *preparation) applyFiles(ctx context.Context) error {
+	plan, err := p.readPlan(ctx)
+	if err != nil {
+		return err
+	}
+	files := plan.Migrations
+	if plan.Seed != nil {
+		files = append(slices.Clip(files), *plan.Seed)
+	}
+	if digest := migrate.Digest(files); digest != p.database.Migrated {
+		if err := p.apply(ctx, plan); err != nil {
+			return err
+		}
+		if err := p.DB.SetDatasetMigrated(ctx, p.database.ID, digest); err != nil {
+			return err
+		}
+	}
+	if p.lasting != "" || p.version.Deploy.Attempt == 1 {
+		return nil
+	}
+	// The attempt that a restart cut short may be the one that migrated.
+	snapshot, err := p.earlierSnapshot(ctx)
+	if snapshot.ID != "" {
+		p.migrated(snapshot)
+	}
+	return err
+}
+
+func (p *preparation) readPlan(ctx context.Context) (plan migrate.Plan, err error) {
+	var layers []string
+	for _, layer := range p.version.Deploy.Build.V.Source {
+		layers = append(layers, layer.Name)
+	}
+	source, err := p.Runner.OpenLayers(ctx, p.place.AppID, layers...)
+	if err != nil {
+		return plan, fmt.Errorf("open source: %w", err)
+	}
+	defer source.Close()
+
+	// A preview is there to try a migration out.
+	plan.AllowDataLoss = p.version.Deploy.ConfirmDataLoss || !p.place.Live()
+	if p.version.Release().Migrate == "" {
+		if plan.Migrations, err = migrate.Read(source); err != nil {
+			return plan, err
+		}
+	}
+	if !p.place.Live() && !p.database.Copied {
+		plan.Seed, err = migrate.ReadSeed(source)
+	}
+	return plan, err
+}
+
+func (p *preparation) apply(ctx context.Context, plan migrate.Plan) error {
+	if len(plan.Migrations) == 0 && plan.Seed == nil {
+		return nil
+	}
+	pending, err := p.run(ctx, p.database, task.Request{Action: task.Pending, Plan: plan})
+	if err != nil || len(pending.Outcome.Files) == 0 {
+		return err
+	}
+	snapshot, err := p.snapshotFirst(ctx)
+	if err != nil {
+		return err
+	}
+
+	p.say("Applying %s.", strings.Join(pending.Outcome.Files, ", "))
+	applied, err := p.run(ctx, p.database, task.Request{Action: task.Apply, Plan: plan})
+	if _, undone := errors.AsType[*migrate.Error](err); undone && snapshot.ID != "" {
+		// Nothing changed, and a run of failed attempts must not push out the snapshots that matter.
+		return errors.Join(err, p.removeSnapshot(ctx, snapshot))
+	} else if err != nil {
+		return err
+	}
+	p.migrated(snapshot)
+	if dropped := strings.Join(applied.Outcome.Dropped, ", "); dropped != "" && p.place.Live() {
+		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s. The snapshot %s was taken just before.", dropped, snapshot.ID))
+	} else if dropped != "" {
+		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s in this preview. If the live app has data there, deploying it will need confirming.", dropped))
+	}
+	return nil
+}
+
+// runCommand runs the app's own migration tool, with the app's rights. Only that tool knows if there is anything to do.
+func (p *preparation) runCommand(ctx context.Context) error {
+	snapshot, err := p.snapshotFirst(ctx)
+	if err != nil {
+		return err
+	}
+	spec, err := p.Sites.Spec(ctx, p.version)
+	if err != nil {
+		return err
+	}
+	redactor, err := p.Secrets.RedactorWith(ctx, p.place.AppID, p.version.Secrets)
+	if err != nil {
+		return err
+	}
+	log := redactor.Writer(p.log)
+	defer log.Close()
+	spec.Command, spec.Stdout, spec.Stderr = p.version.Release().Migrate, log, log
+	spec.Limits.MemoryMB = max(spec.Limits.MemoryMB, commandMemoryMB)
+
+	p.say("Migrating: %s", spec.Command)
+	ctx, cancel := context.WithTimeoutCause(ctx, migrationTime, errTimeUp)
+	defer cancel()
+	exit, err := runner.Run(ctx, p.Runner, spec)
+	p.lasting = "Whatever the migration command changed stays applied." + undoHint(snapshot)
+	failure := &store.Failure{
+		Stage: store.StageMigrate, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory,
+		Cause: fmt.Sprintf("The migration command failed, with exit status %d.", exit.Code),
+		Next:  "The end of the log says why. Correct that, and deploy again.",
+	}
+	switch {
+	case errors.Is(err, errTimeUp):
+		failure.Reason = store.ReasonTimedOut
+		failure.Cause = fmt.Sprintf("The migration command was stopped after %v without finishing.", migrationTime)
+		failure.Next = "Check that it ends by itself, and waits for no answer."
+	case err != nil:
+		return fmt.Errorf("run migration command: %w", err)
+	case exit.OK():
+		return nil
+	}
+	return failure
+}
+
+// snapshotFirst takes a snapshot if there is a live database, and otherwise returns one with no id.
+func (p *preparation) snapshotFirst(ctx context.Context) (store.Snapshot, error) {
+	if !p.place.Live() || p.database.ID == "" {
+		return store.Snapshot{}, nil
+	}
+	snapshot, err := p.snapshot(ctx, p.database, api.SnapshotBeforeMigration, p.version.Deploy.ID)
+	if err == nil {
+		p.say("Took the snapshot %s.", snapshot.ID)
+	}
+	return snapshot, err
+}
+
+// earlierSnapshot returns the latest that this deploy has taken, or one with no id.
+func (p *preparation) earlierSnapshot(ctx context.Context) (store.Snapshot, error) {
+	snapshots, err := p.DB.Snapshots(ctx, p.place.AppID)
+	for _, snapshot := range snapshots {
+		if snapshot.DeployID == p.version.Deploy.ID {
+			return snapshot, nil
+		}
+	}
+	return store.Snapshot{}, err
+}
+
+func (p *preparation) migrated(before store.Snapshot) {
+	p.lasting = "The migration stays applied, so any version that was serving now runs on the changed database." + undoHint(before)
+}
+
+func undoHint(before store.Snapshot) string {
+	if before.ID == "" {
+		return ""
+	}
+	return fmt.Sprintf(" The snapshot %s was taken before it, and has not been restored.", before.ID)
+}

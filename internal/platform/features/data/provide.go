@@ -1,0 +1,84 @@
+package data
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"path/filepath"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Where an app finds its data. The paths never change, so a path that an app has stored still holds in a copy.
+const (
+	databaseFolder = "/data/database"
+	databaseFile   = "app.db"
+	filesFolder    = "/data/files"
+	filesVariable  = "GHOSTY_FILES_DIR"
+)
+
+// placeholderPassword is never asked for, and is there for the tools that insist on one.
+const placeholderPassword = "unused"
+
+// Provide is the serving.Provider of the database and files that a version's config asks for.
+func (s *Service) Provide(ctx context.Context, version serving.Version, spec *runner.Spec) error {
+	for _, kind := range kindsOf(version.Config()) {
+		dataset, err := s.DB.CurrentDataset(ctx, store.DataPlace{EnvironmentKey: version.Key()}, kind)
+		if err != nil {
+			return fmt.Errorf("find %s dataset: %w", kind, err)
+		}
+		if err := s.attach(dataset, spec); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// attach gives a process a dataset, and the variables that say where it is.
+func (s *Service) attach(dataset store.Dataset, spec *runner.Spec) error {
+	switch dataset.Kind {
+	case store.KindFiles:
+		spec.Volumes = append(spec.Volumes, runner.Volume{Name: dataset.ID, Path: filesFolder, Env: func(path string) []string {
+			return []string{filesVariable + "=" + path}
+		}})
+	case store.KindSQLite:
+		spec.Volumes = append(spec.Volumes, runner.Volume{Name: dataset.ID, Path: databaseFolder, SQLite: true, Env: func(path string) []string {
+			// A large sort would not fit in the temporary folder, which is memory.
+			return append(migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, databaseFile)}.Env(), "SQLITE_TMPDIR="+path)
+		}})
+	case store.KindPostgres:
+		account, err := s.account(dataset)
+		if err != nil {
+			return err
+		}
+		s.attachAccount(account, spec)
+	}
+	return nil
+}
+
+func (s *Service) attachAccount(account postgres.Account, spec *runner.Spec) {
+	spec.Services = append(spec.Services, runner.Service{
+		Env:   func(address string) []string { return migrate.PostgresAt(address, placeholderPassword).Env() },
+		Serve: func(listener net.Listener) { s.Cluster.Accept(listener, account) },
+		Data:  s.Cluster.OnDisk(account),
+	})
+}
+
+// BuildEnv gives a build the app's variables with nothing behind them, since frameworks load an app's code to build it.
+func (s *Service) BuildEnv(config appconfig.Config) (env []string) {
+	switch config.Database {
+	case appconfig.SQLite:
+		env = migrate.Database{Engine: appconfig.SQLite, Source: ":memory:"}.Env()
+	case appconfig.Postgres:
+		env = migrate.PostgresAt("127.0.0.1:1", placeholderPassword).Env()
+	}
+	if config.FileStorage {
+		env = append(env, filesVariable+"=/tmp")
+	}
+	return env
+}

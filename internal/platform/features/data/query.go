@@ -1,0 +1,54 @@
+package data
+
+import (
+	"context"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/features/data/task"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) (api.Rows, error) {
+	database, err := s.database(ctx, call.App, in.Preview)
+	if err != nil {
+		return api.Rows{}, err
+	}
+	// An app may have stored one of its secrets, and no operation returns one.
+	redactor, err := s.Secrets.Redactor(ctx, call.App.ID)
+	if err != nil {
+		return api.Rows{}, err
+	}
+	reply, err := s.read(ctx, database, task.Request{Action: task.Query, SQL: in.SQL, Limit: in.Limit})
+	if fault := reply.Failure; fault != nil {
+		fault.Problem = redactor.String(fault.Problem)
+	}
+	for _, row := range reply.Rows.Rows {
+		for i, value := range row {
+			if text, ok := value.(string); ok {
+				row[i] = redactor.String(text)
+			}
+		}
+	}
+	return reply.Rows, migrate.Explain(api.CodeQueryFailed, err)
+}
+
+func (s *Service) listTables(ctx context.Context, call *ops.Call, in api.DataRef) (api.TableList, error) {
+	database, err := s.database(ctx, call.App, in.Preview)
+	if err != nil {
+		return api.TableList{}, err
+	}
+	reply, err := s.read(ctx, database, task.Request{Action: task.Tables, CountRows: true})
+	return reply.Tables, migrate.Explain(api.CodeQueryFailed, err)
+}
+
+// read is run for a task that any collaborator may ask for at any time.
+func (s *Service) read(ctx context.Context, database store.Dataset, request task.Request) (task.Reply, error) {
+	done, err := takeTurn(ctx, s.readers)
+	if err != nil {
+		return task.Reply{}, err
+	}
+	defer done()
+	return s.run(ctx, database, request)
+}

@@ -1,0 +1,116 @@
+package data
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/features/data/task"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+const (
+	migrationTime = 30 * time.Minute
+	dumpTime      = 2 * time.Hour
+	// readTime ends a reader that did not notice its own time limit.
+	readTime     = migrate.QueryTime + 20*time.Second
+	readMemoryMB = 512
+)
+
+var errTimeUp = errors.New("time is up")
+
+// run does a task on a database. A fault of the app is a *migrate.Error.
+func (s *Service) run(ctx context.Context, dataset store.Dataset, request task.Request) (reply task.Reply, err error) {
+	spec, limit, err := s.taskSpec(ctx, dataset, request.Action)
+	if err != nil {
+		return reply, err
+	}
+	return s.runTask(ctx, spec, limit, request)
+}
+
+func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Duration, request task.Request) (reply task.Reply, err error) {
+	input, err := json.Marshal(request)
+	if err != nil {
+		return reply, err
+	}
+	var output, complaints bytes.Buffer
+	spec.Stdin, spec.Stdout, spec.Stderr = bytes.NewReader(input), &output, &complaints
+
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeUp)
+	defer cancel()
+	ctx, unlimit := s.Disk.Limit(ctx)
+	defer unlimit()
+	exit, err := runner.Run(ctx, s.Runner, spec)
+	refusal, refused := errors.AsType[*runner.Refusal](err)
+	switch {
+	case refused:
+		return reply, api.Errorf(api.CodeNoDatabase, "%s", refusal.Problem).Then("%s", refusal.Fix)
+	case errors.Is(err, errTimeUp):
+		return reply, &migrate.Error{Problem: fmt.Sprintf("The work on the database was stopped after %v.", limit), Fix: "Do less at once."}
+	case err != nil:
+		return reply, fmt.Errorf("run %s task: %w", request.Action, err)
+	case exit.OutOfMemory:
+		return reply, &migrate.Error{Problem: "The work on the database ran out of memory.", Fix: "Do less at once."}
+	case !exit.OK():
+		return reply, fmt.Errorf("run %s task: status %d: %.2000s%.2000s", request.Action, exit.Code, &output, &complaints)
+	}
+	if err := json.Unmarshal(output.Bytes(), &reply); err != nil {
+		return reply, fmt.Errorf("read %s task: %w", request.Action, err)
+	}
+	if reply.Failure != nil {
+		return reply, reply.Failure
+	}
+	return reply, nil
+}
+
+// taskSpec describes the sandbox of a task, and its time limit. One that runs the app's SQL never sees the snapshots.
+func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action task.Action) (spec runner.Spec, limit time.Duration, err error) {
+	spec = runner.Spec{Owner: dataset.AppID, Task: []string{task.Command}}
+	switch action {
+	case task.Apply:
+		limit = migrationTime
+	case task.Dump, task.Load:
+		limit = dumpTime
+		spec.Volumes = []runner.Volume{dumpFolder()}
+	case task.Pending:
+		limit = readTime
+	default:
+		limit, spec.Limits.MemoryMB = readTime, readMemoryMB
+	}
+	if dataset.Kind == store.KindPostgres {
+		if err := s.Cluster.Ready(); err != nil {
+			return spec, 0, err
+		}
+		programs, _ := s.Cluster.DumpTool()
+		spec.Tools = []runner.Tool{programs}
+	}
+	if dataset.Kind == store.KindPostgres && action == task.Dump {
+		err = s.attachForCopying(ctx, dataset, &spec)
+	} else {
+		err = s.attach(dataset, &spec)
+	}
+	return spec, limit, err
+}
+
+// dumpFolder is the volume in which a task writes or finds a dump.
+func dumpFolder() runner.Volume {
+	return runner.Volume{Name: snapshotVolume, Env: func(path string) []string { return []string{task.FolderVariable + "=" + path} }}
+}
+
+func (s *Service) attachForCopying(ctx context.Context, database store.Dataset, spec *runner.Spec) error {
+	account, err := s.account(database)
+	if err != nil {
+		return err
+	}
+	if account, err = s.Cluster.ForCopying(ctx, account); err != nil {
+		return migrate.Describe("The database could not be copied", err)
+	}
+	s.attachAccount(account, spec)
+	return nil
+}

@@ -1,0 +1,241 @@
+package deploys
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/infra/repos"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+// maxMessage bounds the line that stands for a deploy in lists, in characters. Its commit keeps the whole message.
+const maxMessage = 200
+
+func (s *Service) ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error) {
+	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
+	deploy.Preview, deploy.CopyLiveData = in.Preview, in.CopyLiveData
+	var err error
+	if deploy.ConfirmDataLoss, err = confirmsDataLoss(call.App, in.ConfirmDataLoss); err != nil {
+		return api.Shipped{}, err
+	}
+	if err := cmp.Or(s.checkPreview(ctx, call.App, in), s.Disk.Check()); err != nil {
+		return api.Shipped{}, err
+	}
+	if err := s.Repos.Create(ctx, call.App.ID); err != nil {
+		return api.Shipped{}, fmt.Errorf("create repository: %w", err)
+	}
+
+	// same is an earlier deploy of this very code that makes a new one needless.
+	var same *store.Deploy
+	reuse := !in.CopyLiveData && !deploy.ConfirmDataLoss
+	change := repos.Change{
+		Source: in.Source, Pack: in.Content, Preview: in.Preview, Message: cmp.Or(strings.TrimSpace(in.Message), "Deploy"),
+		AuthorName: cmp.Or(call.Person.Name, call.Person.Email), AuthorEmail: call.Person.Email, FromCI: call.Via == ops.ViaAppToken,
+		Check: func(code fs.FS) error { return s.Check(ctx, call.App, code) },
+		Accept: func(commit repos.Commit) (err error) {
+			deploy.Commit = commit.ID
+			if commit.Unchanged && reuse {
+				if same, err = s.sameCode(ctx, deploy); same != nil || err != nil {
+					return err
+				}
+			}
+			deploy, err = s.enqueueCode(ctx, deploy)
+			return err
+		},
+	}
+	commit, err := s.Repos.Save(ctx, call.App.ID, change)
+	if err == nil && same != nil && same.Status == api.Live && !s.healthy(ctx, keyOf(deploy)) {
+		// The check may have to wake the app, so it ran outside the repository's lock. Queue under it again.
+		same, reuse, change.Pack = nil, false, nil
+		commit, err = s.Repos.Save(ctx, call.App.ID, change)
+	}
+	if err != nil {
+		return api.Shipped{}, err
+	}
+
+	shipped := api.Shipped{Deploy: s.describe(call, *cmp.Or(same, &deploy)), CommitObject: commit.Object}
+	if shipped.Deploy.Status == api.Live {
+		shipped.Deploy.Skipped = true
+		shipped.Deploy.Notes = []string{"Nothing changed: this same code is already live and healthy, so the deploy was skipped."}
+		err = s.DB.OpenEnvironment(ctx, keyOf(deploy), expiry(deploy.Preview))
+	}
+	return shipped, err
+}
+
+// sameCode returns the environment's latest deploy if it has this deploy's commit and is live or on its way.
+func (s *Service) sameCode(ctx context.Context, deploy store.Deploy) (*store.Deploy, error) {
+	latest, err := s.DB.LatestDeploy(ctx, deploy.AppID, deploy.Preview)
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("find latest deploy: %w", err)
+	}
+	if latest.Commit == deploy.Commit && (latest.Status == api.Live || latest.EndedAt == 0 && makesRelease(latest)) {
+		return &latest, nil
+	}
+	return nil, nil
+}
+
+func (s *Service) healthy(ctx context.Context, key store.EnvironmentKey) bool {
+	site := s.Sites.Find(key.AppID, key.Preview)
+	return site != nil && site.Healthy(ctx)
+}
+
+// Check refuses code before it is recorded, if its config is wrong or there is no room to build it.
+func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
+	if err := s.Disk.Check(); err != nil {
+		return err
+	}
+	workspace, err := s.DB.Workspace(ctx, app.WorkspaceID)
+	if err != nil {
+		return fmt.Errorf("find workspace: %w", err)
+	}
+	_, err = apps.ReadConfig(code, app, workspace.Name)
+	if fault, refused := errors.AsType[*appconfig.Error](err); refused || err == nil {
+		if err := s.Diagnoser.ConfigChecked(ctx, app.ID, fault); err != nil {
+			return fmt.Errorf("record config check: %w", err)
+		}
+	}
+	return appconfig.Explain(api.CodeConfigInvalid, err)
+}
+
+// Pushed deploys a commit that became the head of main, and returns a message for whoever pushed it.
+func (s *Service) Pushed(ctx context.Context, caller ops.Caller, appID, commit string) (string, error) {
+	deploy, err := s.enqueueCommit(ctx, caller, appID, commit)
+	return fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(commit), deploy.ID), err
+}
+
+// DeployCommit deploys a commit that the server itself has just made the head of main.
+func (s *Service) DeployCommit(ctx context.Context, call *ops.Call, commit string) (api.Deploy, error) {
+	deploy, err := s.enqueueCommit(ctx, call.Caller, call.App.ID, commit)
+	return s.describe(call, deploy), err
+}
+
+func (s *Service) enqueueCommit(ctx context.Context, caller ops.Caller, appID, commit string) (store.Deploy, error) {
+	deploy := newDeploy(caller, appID, api.KindCode)
+	deploy.Commit = commit
+	return s.enqueueCode(ctx, deploy)
+}
+
+func (s *Service) redeploy(ctx context.Context, call *ops.Call, in api.RedeployInput) (api.Deploy, error) {
+	deploy := newDeploy(call.Caller, call.App.ID, api.KindRedeploy)
+	var err error
+	if deploy.ConfirmDataLoss, err = confirmsDataLoss(call.App, in.ConfirmDataLoss); err != nil {
+		return api.Deploy{}, err
+	}
+	if deploy.Commit, err = s.Repos.Head(ctx, call.App.ID); err != nil {
+		return api.Deploy{}, fmt.Errorf("find latest code: %w", err)
+	}
+	if deploy.Commit == "" {
+		return api.Deploy{}, notDeployed(call.App)
+	}
+	deploy, err = s.enqueueCode(ctx, deploy)
+	return s.describe(call, deploy), err
+}
+
+// Restart gives an environment its current secrets, by starting its release again beside the running one.
+// It returns the deploy's id, or "" if nothing is live or on its way there.
+func (s *Service) Restart(ctx context.Context, caller ops.Caller, key store.EnvironmentKey, reason string) (string, error) {
+	pending, err := s.DB.PendingDeploys(ctx, key.AppID, key.Preview)
+	if err != nil {
+		return "", fmt.Errorf("list pending deploys: %w", err)
+	}
+	current, err := s.serving(ctx, key)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return "", fmt.Errorf("find live deploy: %w", err)
+	}
+	if len(pending) == 0 && current.Build.V.Release.Start == "" {
+		return "", nil
+	}
+	deploy := newDeploy(caller, key.AppID, api.KindRestart)
+	deploy.Preview, deploy.Commit, deploy.Message = key.Preview, current.Commit, reason
+	deploy, err = s.enqueue(ctx, deploy)
+	return deploy.ID, err
+}
+
+func newDeploy(caller ops.Caller, appID string, kind api.DeployKind) store.Deploy {
+	return store.Deploy{
+		ID: store.NewID("dep"), AppID: appID, Kind: kind, Status: api.Queued,
+		Email: caller.Person.Email, Assistant: caller.Assistant, CreatedAt: store.Now(),
+	}
+}
+
+func confirmsDataLoss(app store.App, typed string) (bool, error) {
+	if typed != "" && typed != app.Name {
+		return false, api.Errorf(api.CodeConfirmationMismatch, "The confirmation of data loss is not the app's name, so nothing was deployed.").
+			Then("If the person really wants the data dropped, give the app's exact name.")
+	}
+	return typed != "", nil
+}
+
+func (s *Service) enqueueCode(ctx context.Context, deploy store.Deploy) (store.Deploy, error) {
+	message, err := s.Repos.Message(deploy.AppID, deploy.Commit)
+	if err != nil {
+		return deploy, fmt.Errorf("read commit: %w", err)
+	}
+	characters := []rune(strings.ReplaceAll(message, "\x00", ""))
+	deploy.Message = string(characters[:min(len(characters), maxMessage)])
+	return s.enqueue(ctx, deploy)
+}
+
+// enqueue stores a deploy, ends the pending ones that it supersedes, and has its queue worked on.
+func (s *Service) enqueue(ctx context.Context, deploy store.Deploy) (store.Deploy, error) {
+	// By now a commit may be on main, so a caller who leaves must not stop the row from following it.
+	ctx = context.WithoutCancel(ctx)
+	err := s.DB.Tx(ctx, func(q *store.Queries) error {
+		if app, err := q.App(ctx, deploy.AppID); err != nil {
+			return err
+		} else if app.DeletedAt != 0 {
+			return api.Errorf(api.CodeAppNotFound, "The app %s was deleted.", app.Name).Then("Run `ghosty provision` to make a new one.")
+		}
+		pending, err := q.PendingDeploys(ctx, deploy.AppID, deploy.Preview)
+		if err != nil {
+			return err
+		}
+		for _, earlier := range pending {
+			if !supersedes(deploy, earlier) {
+				continue
+			}
+			if err := q.SupersedeDeploy(ctx, earlier.ID); err != nil {
+				return err
+			}
+		}
+		if deploy.Preview != "" && deploy.Kind == api.KindCode {
+			if err := q.OpenEnvironment(ctx, keyOf(deploy), expiry(deploy.Preview)); err != nil {
+				return err
+			}
+		}
+		deploy, err = q.AddDeploy(ctx, deploy)
+		return err
+	})
+	if err != nil {
+		return deploy, fmt.Errorf("queue deploy: %w", err)
+	}
+	if deploy.Preview != "" {
+		s.DB.Notify(store.TopicApp, deploy.AppID)
+	}
+	s.DB.Notify(store.TopicDeploy, deploy.AppID)
+	s.kick(keyOf(deploy))
+	return deploy, nil
+}
+
+// supersedes reports whether a new deploy makes an earlier, pending one pointless. New code leaves alone a deploy
+// that is already starting, which may be changing the database. A rollback is urgent, and waits for nothing.
+func supersedes(next, earlier store.Deploy) bool {
+	switch next.Kind {
+	case api.KindCode:
+		return makesRelease(earlier) && earlier.Status != api.Starting
+	case api.KindRollback:
+		return earlier.Kind != api.KindRestart
+	default:
+		return false
+	}
+}

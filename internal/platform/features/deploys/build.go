@@ -1,0 +1,73 @@
+package deploys
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/features/builds"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// build turns the deploy's commit into a release.
+func (j *job) build(ctx context.Context) (err error) {
+	if j.deploy.Kind == api.KindRedeploy {
+		if j.deploy.Commit, err = j.Repos.Head(ctx, j.app.ID); err != nil {
+			return fmt.Errorf("find latest code: %w", err)
+		}
+	}
+	j.say("Building %s.", short(j.deploy.Commit))
+	if err := j.Disk.Check(); err != nil {
+		return err
+	}
+
+	build := &j.deploy.Build.V
+	if build.Config, err = j.readConfig(); err != nil {
+		return err
+	}
+	// Failing for a missing secret should not take a whole build.
+	if _, err := j.runSecrets(ctx); err != nil {
+		return err
+	}
+	if kept, err := j.keepRelease(ctx); kept || err != nil {
+		return err
+	}
+	if build.Source, err = j.layOutSource(ctx); err != nil {
+		return fmt.Errorf("lay out source: %w", err)
+	}
+	j.deploy.BuiltBy = j.deploy.Number
+
+	secrets, err := j.Secrets.Current(ctx, j.app.ID, api.TargetBuild)
+	if err != nil {
+		return err
+	}
+	redactor, err := j.Secrets.RedactorWith(ctx, j.app.ID, secrets)
+	if err != nil {
+		return err
+	}
+	log := redactor.Writer(j.log)
+	defer log.Close()
+	build.Release, err = j.Builder.Build(ctx, builds.Request{
+		App: j.app.ID, ID: j.deploy.ID + "-" + strconv.Itoa(j.deploy.Attempt),
+		Source: layerNames(build.Source), Config: build.Config, Secrets: secrets.Env(), Env: slices.Concat(j.route.Env(), j.Data.BuildEnv(build.Config)),
+		Fresh: j.deploy.Kind == api.KindRedeploy, Log: log,
+	})
+	return err
+}
+
+func (j *job) readConfig() (appconfig.Config, error) {
+	code, err := j.Repos.FS(j.app.ID, j.deploy.Commit)
+	if err != nil {
+		return appconfig.Config{}, fmt.Errorf("open commit: %w", err)
+	}
+	config, err := apps.ReadConfig(code, j.app, j.route.Workspace)
+	if fault, ok := errors.AsType[*appconfig.Error](err); ok {
+		return config, &store.Failure{Stage: store.StageConfig, Cause: fault.Problem, Next: fault.Fix, File: appconfig.FileName, Line: fault.Line}
+	}
+	return config, err
+}

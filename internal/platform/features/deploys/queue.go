@@ -1,0 +1,137 @@
+package deploys
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// queue is the worker of one environment, which runs its pending deploys in order. It exists while there are any.
+type queue struct {
+	// again says that a deploy was added since the worker last looked.
+	again bool
+}
+
+// appWork is what this server's work on one app shares.
+type appWork struct {
+	// layers is read-locked by each running deploy, whose new layers no row names yet, and locked to collect.
+	layers sync.RWMutex
+
+	// These are guarded by the service's lock. changed is closed when a deploy of the app changes status.
+	changed    chan struct{}
+	collecting bool
+}
+
+func (s *Service) work(appID string) *appWork {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.apps[appID] == nil {
+		s.apps[appID] = &appWork{changed: make(chan struct{})}
+	}
+	return s.apps[appID]
+}
+
+// changed returns a channel that is closed at the next change to one of the app's deploys. Take it before reading.
+func (s *Service) changed(appID string) <-chan struct{} {
+	work := s.work(appID)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return work.changed
+}
+
+func (s *Service) deploysChanged(appID string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for id, work := range s.apps {
+		if appID == "" || id == appID {
+			close(work.changed)
+			work.changed = make(chan struct{})
+		}
+	}
+}
+
+// Resume works on every queue that has a deploy waiting, as after a restart or the death of another server.
+func (s *Service) Resume(ctx context.Context) error {
+	busy, err := s.DB.BusyEnvironments(ctx)
+	if err != nil {
+		return fmt.Errorf("list pending deploys: %w", err)
+	}
+	for _, key := range busy {
+		s.kick(key)
+	}
+	return nil
+}
+
+// kick makes sure that a worker looks at an environment's queue.
+func (s *Service) kick(key store.EnvironmentKey) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if q := s.queues[key]; q != nil {
+		q.again = true
+		return
+	}
+	if s.ctx.Err() != nil {
+		return
+	}
+	s.queues[key] = &queue{}
+	s.workers.Go(func() {
+		for s.runNext(key) || s.lookAgain(key) {
+		}
+		s.collectSoon(key.AppID)
+	})
+}
+
+// lookAgain ends the queue's worker, unless a deploy was added meanwhile.
+func (s *Service) lookAgain(key store.EnvironmentKey) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	q := s.queues[key]
+	if !q.again {
+		delete(s.queues, key)
+		return false
+	}
+	q.again = false
+	return true
+}
+
+// runNext runs the oldest pending deploy, and reports whether to look for another.
+// One that it cannot claim or finish stays pending, for Resume.
+func (s *Service) runNext(key store.EnvironmentKey) bool {
+	pending, err := s.DB.PendingDeploys(s.ctx, key.AppID, key.Preview)
+	if err == nil && len(pending) == 0 {
+		return false
+	}
+	if err == nil {
+		err = s.claimAndRun(pending[0])
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) && s.ctx.Err() == nil {
+		slog.Error("run deploy", "app", key.AppID, "error", err)
+	}
+	return err == nil
+}
+
+func (s *Service) claimAndRun(deploy store.Deploy) error {
+	layers := &s.work(deploy.AppID).layers
+	layers.RLock()
+	defer layers.RUnlock()
+
+	status := api.Starting
+	if makesRelease(deploy) {
+		status = api.Building
+	}
+	deploy, err := s.DB.ClaimDeploy(s.ctx, deploy.ID, s.Server, status, store.Now().Add(leaseTime))
+	if err != nil {
+		return err
+	}
+	s.DB.Notify(store.TopicDeploy, deploy.AppID)
+
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	go s.holdLease(ctx, deploy, cancel)
+	return s.run(ctx, deploy)
+}

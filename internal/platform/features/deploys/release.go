@@ -1,0 +1,105 @@
+package deploys
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/features/secrets"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// release starts the deploy's release beside the current one, and moves traffic to it once it is healthy.
+func (j *job) release(ctx context.Context) error {
+	// The layers reach the disk while the app starts.
+	layers := j.deploy.Build.V.Release.Layers
+	synced := make(chan error, 1)
+	go func() { synced <- j.Layers.SyncLayers(ctx, j.app.ID, layers...) }()
+
+	if j.deploy.Status != api.Starting {
+		j.deploy.Status = api.Starting
+		if err := j.save(ctx, &j.DB.Queries, j.deploy); err != nil {
+			return err
+		}
+		j.DB.Notify(store.TopicDeploy, j.app.ID)
+	}
+	secrets, err := j.runSecrets(ctx)
+	if err != nil {
+		return err
+	}
+	instance, err := j.migrateAndStart(ctx, serving.Version{Deploy: j.deploy, Secrets: secrets})
+	if err != nil {
+		return err
+	}
+	if err = <-synced; err == nil {
+		j.say("Healthy. Moving traffic to it.")
+		// Once the switch is being stored it must be seen through, or the store could name a version that was stopped.
+		ctx := context.WithoutCancel(ctx)
+		err = j.Sites.Switch(ctx, instance, func(q *store.Queries) error { return j.recordLive(ctx, q) })
+	}
+	if err != nil {
+		instance.Stop()
+	}
+	return err
+}
+
+// runSecrets returns the secrets that the app runs with, or fails if its config requires one that is not among them.
+func (j *job) runSecrets(ctx context.Context) (secrets.Set, error) {
+	target := j.route.Target()
+	set, err := j.Secrets.Current(ctx, j.app.ID, target)
+	if err != nil {
+		return nil, err
+	}
+	missing := set.Missing(j.deploy.Build.V.Config.Secrets)
+	if len(missing) == 0 {
+		return set, nil
+	}
+	failure := &store.Failure{
+		Stage: store.StageSecrets, Missing: missing,
+		Cause: fmt.Sprintf("app.config.json requires secrets that are not set for %s: %s.", target, strings.Join(missing, ", ")),
+		Next:  fmt.Sprintf("Set each, as in `ghosty secrets set %s` or with the set_secret tool, then deploy again.", missing[0]),
+	}
+	if j.deploy.Preview != "" {
+		failure.Next = fmt.Sprintf("A preview gets only the secrets marked for previews. Set each, as in `ghosty secrets set %s --target live,preview`, then make the preview again.", missing[0])
+	}
+	return nil, failure
+}
+
+// recordLive stores that the deploy serves, and the one before no longer does.
+func (j *job) recordLive(ctx context.Context, q *store.Queries) error {
+	live := j.deploy
+	live.Status, live.WentLive, live.EndedAt = api.Live, true, store.Now()
+	if makesRelease(live) && live.Preview == "" {
+		held, err := j.adoptConfig(ctx, q)
+		if err != nil {
+			return fmt.Errorf("store config: %w", err)
+		}
+		if held != "" {
+			live.Notes.V = append(live.Notes.V, held)
+		}
+	}
+	if err := j.save(ctx, q, live); err != nil {
+		return err
+	}
+	before, err := q.Environment(ctx, keyOf(live))
+	if err != nil {
+		return fmt.Errorf("find environment: %w", err)
+	}
+	return q.SupersedeDeploy(ctx, before.DeployID)
+}
+
+// adoptConfig makes the deploy's config the app's, and tells if the workspace holds back what it opens to the public.
+func (j *job) adoptConfig(ctx context.Context, q *store.Queries) (held string, err error) {
+	if err := q.SetAppConfig(ctx, j.app.ID, j.deploy.Build.V.Config); err != nil {
+		return "", err
+	}
+	app, err := q.App(ctx, j.app.ID)
+	if err != nil {
+		return "", err
+	}
+	workspace, err := q.Workspace(ctx, app.WorkspaceID)
+	return apps.ExposureOf(app, workspace.PublicPolicy).Held, err
+}

@@ -1,0 +1,77 @@
+package deploys
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+func (s *Service) rollback(ctx context.Context, call *ops.Call, in api.RollbackInput) (api.Deploy, error) {
+	target, err := s.rollbackTarget(ctx, call.App, in.DeployID)
+	if err != nil {
+		return api.Deploy{}, err
+	}
+	const instead = "Pick a later one from `ghosty deploys`, or check out the commit %s in a clone and deploy its files."
+	if whole, err := s.hasLayers(ctx, call.App.ID, target.Build.V.Release.Layers); err != nil {
+		return api.Deploy{}, err
+	} else if !whole {
+		return api.Deploy{}, api.Errorf(api.CodeNotFound, "That version is no longer kept: only the last %d are.", keptReleases).Then(instead, short(target.Commit))
+	}
+	if slices.ContainsFunc(target.Build.V.Release.Tools, isGone) {
+		return api.Deploy{}, api.Errorf(api.CodeNotFound, "The server no longer has the Node, Go or Python that this version was built with.").Then(instead, short(target.Commit))
+	}
+
+	deploy := newDeploy(call.Caller, call.App.ID, api.KindRollback)
+	deploy.Commit, deploy.Build, deploy.BuiltBy = target.Commit, target.Build, target.BuiltBy
+	deploy.Message = "Back to " + short(target.Commit)
+	deploy.Notes.V = []string{"Only the code went back. Stored data was not undone, and secrets and who may open the app stay as they are now."}
+	deploy, err = s.enqueue(ctx, deploy)
+	return s.describe(call, deploy), err
+}
+
+// rollbackTarget defaults to whatever served just before the current release first did.
+// So one rollback after another goes further back, and never returns to the version that was fled.
+func (s *Service) rollbackTarget(ctx context.Context, app store.App, id string) (store.Deploy, error) {
+	if id != "" {
+		target, err := s.find(ctx, app, id)
+		if err == nil && (!target.WentLive || target.Preview != "") {
+			err = api.Errorf(api.CodeInvalidInput, "That deploy never served the live app, so there is nothing of it to go back to.").
+				Then("Pick one that went live from `ghosty deploys`, or name none to get the previous version.")
+		}
+		return target, err
+	}
+
+	current, err := s.serving(ctx, store.EnvironmentKey{AppID: app.ID})
+	if errors.Is(err, store.ErrNotFound) {
+		return current, notDeployed(app)
+	} else if err != nil {
+		return current, fmt.Errorf("find live deploy: %w", err)
+	}
+	target, err := s.DB.LiveBefore(ctx, app.ID, current.BuiltBy)
+	if errors.Is(err, store.ErrNotFound) {
+		return target, api.Errorf(api.CodeNotFound, "The app %s has no earlier version to go back to.", app.Name).Then("Fix the code and deploy again.")
+	}
+	return target, err
+}
+
+// isGone reports a toolchain that was removed as unused, or that another machine had.
+func isGone(tool runner.Tool) bool {
+	_, err := os.Stat(tool.Root)
+	return tool.Root != "" && errors.Is(err, os.ErrNotExist)
+}
+
+func (s *Service) hasLayers(ctx context.Context, appID string, layers []string) (bool, error) {
+	for _, layer := range layers {
+		if has, err := s.Layers.HasLayer(ctx, appID, layer); err != nil || !has {
+			return false, err
+		}
+	}
+	return true, nil
+}

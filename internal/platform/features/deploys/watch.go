@@ -1,0 +1,146 @@
+package deploys
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+const (
+	usualListed, maxListed = 20, 200
+	maxWaitSeconds         = 30
+	// tailBytes is how much of a failed deploy's log comes with its failure.
+	tailBytes = 1200
+)
+
+func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysInput) (api.DeployList, error) {
+	below := store.NoBound
+	if in.Cursor != "" {
+		var err error
+		if below, err = strconv.ParseInt(in.Cursor, 10, 64); err != nil {
+			return api.DeployList{}, api.Errorf(api.CodeInvalidInput, "That is not a cursor of this list.").Then("Pass the next_cursor of the page before, or none.")
+		}
+	}
+	limit := ops.Amount(in.Limit, usualListed, maxListed)
+	deploys, err := s.DB.Deploys(ctx, call.App.ID, in.Preview, below, limit+1)
+	if err != nil {
+		return api.DeployList{}, fmt.Errorf("list deploys: %w", err)
+	}
+	list := api.DeployList{Deploys: []api.Deploy{}}
+	if len(deploys) > limit {
+		deploys = deploys[:limit]
+		list.NextCursor = strconv.FormatInt(deploys[limit-1].Number, 10)
+	}
+	for _, deploy := range deploys {
+		list.Deploys = append(list.Deploys, s.describe(call, deploy))
+	}
+	return list, nil
+}
+
+func (s *Service) readLog(ctx context.Context, call *ops.Call, in api.DeployLogInput) (api.LogPage, error) {
+	deploy, err := s.find(ctx, call.App, in.DeployID)
+	if err != nil {
+		return api.LogPage{}, err
+	}
+	if deploy.LogRemoved {
+		return api.LogPage{}, api.Errorf(api.CodeNotFound, "That deploy's log is no longer kept: only the last %d are.", keptLogs).Then("Read a later deploy's log.")
+	}
+	return s.Logs.Read(ctx, logs.Deploy(call.App.ID, deploy.ID), logs.Query{Paging: in.Paging})
+}
+
+func (s *Service) watch(ctx context.Context, call *ops.Call, in api.WatchDeployInput) (api.DeployProgress, error) {
+	timeout := time.After(time.Duration(ops.Amount(in.WaitSeconds, 0, maxWaitSeconds)) * time.Second)
+	// The id names a folder of logs, so it must be one of the app's before it is used.
+	deploy, err := s.find(ctx, call.App, in.DeployID)
+	if err != nil {
+		return api.DeployProgress{}, err
+	}
+	for {
+		statusChanged, logChanged := s.changed(call.App.ID), s.Logs.Changed(logs.Deploy(call.App.ID, deploy.ID))
+		progress, err := s.progress(ctx, call, in)
+		if err != nil || progress.Done || len(progress.Lines) > 0 || progress.Deploy.Status != in.Status {
+			return progress, err
+		}
+		select {
+		case <-statusChanged:
+		case <-logChanged:
+		case <-timeout:
+			return progress, nil
+		case <-call.Stopping:
+			return progress, nil
+		case <-ctx.Done():
+			return progress, ctx.Err()
+		}
+	}
+}
+
+// progress reads the status before the log. A deploy's last line is written before its end is, so none is missed.
+func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDeployInput) (api.DeployProgress, error) {
+	deploy, err := s.find(ctx, call.App, in.DeployID)
+	if err != nil {
+		return api.DeployProgress{}, err
+	}
+	page, err := s.Logs.Read(ctx, logs.Deploy(call.App.ID, deploy.ID), logs.Query{Paging: api.Paging{Cursor: cmp.Or(in.Cursor, logs.Start)}})
+	if err != nil {
+		return api.DeployProgress{}, err
+	}
+	progress := api.DeployProgress{
+		Deploy: s.describe(call, deploy), Lines: page.Lines, NextCursor: page.NextCursor,
+		Done: deploy.Status.Ended() && !page.More,
+	}
+	if in.Cursor == "" {
+		before, err := s.DB.LiveBefore(ctx, call.App.ID, deploy.Number)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return progress, fmt.Errorf("find earlier deploy: %w", err)
+		}
+		progress.LiveBefore = before.Commit
+	}
+	if progress.Done && !deploy.WentLive {
+		progress.Failure, err = s.explain(ctx, deploy)
+	}
+	return progress, err
+}
+
+// explain says why a deploy never went live.
+func (s *Service) explain(ctx context.Context, deploy store.Deploy) (*api.Error, error) {
+	failure := deploy.Failure.V
+	if failure == nil {
+		return &api.Error{
+			Code: api.CodeDeploySuperseded, DeployID: deploy.ID,
+			Message: "This deploy did not go live, because a later change to the app replaced it first.",
+			Next:    "See what is live with `ghosty deploys`.",
+		}, nil
+	}
+	tail, err := s.Logs.Read(ctx, logs.Deploy(deploy.AppID, deploy.ID), logs.Query{Paging: api.Paging{MaxBytes: tailBytes}})
+	if err != nil {
+		return nil, err
+	}
+	message := append([]string{failure.Cause}, deploy.Notes.V...)
+	if s.Sites.Status(deploy.AppID, deploy.Preview) != api.AppNotDeployed {
+		message = append(message, "The previous version is still serving.")
+	}
+	explained := &api.Error{
+		Code: api.CodeDeployFailed, DeployID: deploy.ID, Message: strings.Join(message, " "), Next: failure.Next, LogTail: tail.Lines,
+	}
+	diagnosis, err := s.Diagnoser.Failed(ctx, deploy)
+	if err != nil {
+		// Whatever failed the deploy may fail its diagnosis too, and the outcome must still be told.
+		slog.Error("diagnose deploy", "deploy", deploy.ID, "error", err)
+		diagnosis = api.Diagnosis{Verdict: api.VerdictUnknown, Explanation: failure.Cause, Steps: []string{failure.Next}, Evidence: []api.Evidence{}}
+	}
+	explained.Diagnosis = &diagnosis
+	if !strings.Contains(diagnosis.Steps[0], failure.Next) {
+		explained.Next = "Follow the steps of the diagnosis. The first: " + diagnosis.Steps[0]
+	}
+	return explained, nil
+}

@@ -1,0 +1,49 @@
+package diagnosis
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Connections tells what a call to another app's capability would be refused with now, or nil if it would pass.
+type Connections interface {
+	Refusal(ctx context.Context, caller store.EnvironmentKey, target, capability string) (*api.Error, error)
+}
+
+// noteLag is how long before a failure the refusal that caused it may have been noted: repeats are not.
+const noteLag = 15 * time.Second
+
+// gatherCalls adds the calls to other apps that the app's log says were refused between two times.
+// The app can print such a line too, so only the names are taken from it.
+func (s *Service) gatherCalls(ctx context.Context, facts *rules.Facts, since, until time.Time) error {
+	const mostCalls = 3
+	lines, err := s.readOutput(ctx, facts, logs.Query{Since: since, Until: until, Grep: string(api.CodeConnectionNotApproved)})
+	if err != nil {
+		return err
+	}
+	caller := store.EnvironmentKey{AppID: facts.Deploy.AppID, Preview: facts.Preview}
+	for _, line := range slices.Backward(lines) {
+		target, capability, found := logs.ParseRefusedCall(line)
+		if !found || appconfig.CheckName(target) != nil || appconfig.CheckIdentifier(capability) != nil {
+			continue
+		}
+		known := slices.ContainsFunc(facts.Calls, func(call rules.Call) bool { return call.Target == target && call.Capability == capability })
+		if known || len(facts.Calls) == mostCalls {
+			continue
+		}
+		refusal, err := s.Connections.Refusal(ctx, caller, target, capability)
+		if err != nil {
+			return fmt.Errorf("check connection: %w", err)
+		}
+		facts.Calls = append(facts.Calls, rules.Call{Target: target, Capability: capability, Refusal: refusal})
+	}
+	return nil
+}

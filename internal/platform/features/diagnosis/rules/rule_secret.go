@@ -1,0 +1,136 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+var (
+	_ = register(certain, requiredSecret)
+	_ = register(specific, namedVariable)
+	_ = register(specific, checkedVariables)
+	_ = register(likely, unnamedVariable)
+)
+
+// requiredSecret is a secret that the config requires, and that is not set.
+func requiredSecret(f *Facts) *finding {
+	if !f.failedAt(store.StageSecrets) {
+		return nil
+	}
+	d := missingVariables(f, f.Failure.Missing)
+	for _, name := range f.Failure.Missing {
+		d.cite(f.Code.find(appconfig.FileName, `"`+name+`"`))
+	}
+	return d
+}
+
+const (
+	absence      pattern = `(?i)missing|not set|unset|required|requires|undefined|not defined|not configured|not provided|not found|must |empty|please (set|provide|define|add|configure)|\bset (the|a)\b|by setting|KeyError|\bno \S+ (set|found|provided|given)|needs?\b|invalid environment`
+	variableName pattern = `\b([A-Z][A-Z0-9]{1,30}(?:_[A-Z0-9]{1,30}){0,6})\b`
+	credential   pattern = `(?i)api.?key|secret|token|password|credential|\bkey\b|_key\b|\bdsn\b`
+)
+
+// namedVariable is an error that says a variable is absent, when it really is.
+func namedVariable(f *Facts) *finding {
+	var names []string
+	var quotes []api.Evidence
+	reads := f.variablesRead()
+	// A list of names follows its heading, indented.
+	heading := ""
+	for i, line := range f.report {
+		if !pattern(`^(\s|- |$)`).matches(line) {
+			heading = line
+		}
+		if !absence.matches(heading+" "+line) || f.report.isSource(i) || pattern(`ReferenceError|NameError|error TS|undefined: |^\s+code: `).matches(line) {
+			continue
+		}
+		for _, match := range variableName.captureAll(line) {
+			name := match[0]
+			_, stored := f.secret(name)
+			sounds := strings.Contains(name, "_") && (credential.matches(name) || pattern(`(?i)\benv(ironment)?\b`).matches(heading+" "+line))
+			if (reads[name].File != "" || stored || f.Code.looksUp(name) || sounds && !strings.HasPrefix(name, "ERR_")) && f.lacks(name) && !slices.Contains(names, name) {
+				names, quotes = append(names, name), append(quotes, f.quote(line), reads[name])
+			}
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return missingVariables(f, names).cite(quotes...)
+}
+
+func (f *Facts) variablesRead() map[string]api.Evidence {
+	reads := map[string]api.Evidence{}
+	if len(f.report) > 0 {
+		for _, read := range f.Code.variables() {
+			reads[read.Text] = read
+		}
+	}
+	return reads
+}
+
+// unnamedVariable is an error about a value that is absent, in a statement that takes one from a variable that is.
+func unnamedVariable(f *Facts) *finding {
+	const noValue pattern = `(?i)undefined|\bnull\b|NoneType|\bNone\b|missing|required|provide|must |empty|Invalid URL|Failed to parse URL`
+	evidence := f.error()
+	if !noValue.matches(evidence.Text) || pattern(`ReferenceError|NameError|SyntaxError|error TS|Type error|\.go:\d+:\d+`).matches(evidence.Text) {
+		return nil
+	}
+	statement := f.Code.statement(evidence.File, evidence.Line)
+	property := pattern(`\(reading '(\w+)'\)|has no attribute '(\w+)'`).capture(evidence.Text)
+	var used, keys []api.Evidence
+	for _, read := range f.Code.variables() {
+		if !f.lacks(read.Text) {
+			continue
+		}
+		use := `\b(` + strings.Join(append(f.Code.aliases(read), read.Text), "|") + `)\b`
+		if property != nil {
+			use += `["')\]]*\.` + property[0] + `\b`
+		}
+		if mentions(statement, use) {
+			used = append(used, read)
+		}
+		if credential.matches(read.Text) {
+			keys = append(keys, read)
+		}
+	}
+	// An SDK that asks for its key from deep inside points at no line, but the app may lack only one key.
+	if used == nil && len(keys) == 1 && property == nil && credential.matches(evidence.Text) {
+		used = keys
+	}
+	if used == nil {
+		return nil
+	}
+	var names []string
+	for _, read := range used {
+		names = append(names, read.Text)
+	}
+	return missingVariables(f, names).cite(evidence).cite(used...)
+}
+
+// checkedVariables is a schema of settings, as zod and pydantic have, whose fields are variables that are absent.
+func checkedVariables(f *Facts) *finding {
+	const (
+		zodField      pattern = `"path": \[\s*"([A-Z][A-Z0-9_]{2,63})"\s*\],\s*"message": "(?:Required|[^"]*received undefined)`
+		pydanticField pattern = `(?m)^(\w{2,63})\n  Field required`
+	)
+	text := strings.Join(f.report, "\n")
+	fields := zodField.captureAll(text)
+	if pattern(`validation errors? for \w*(Settings|Config)\b`).matches(text) {
+		fields = pydanticField.captureAll(text)
+	}
+	var names []string
+	for _, field := range fields {
+		if name := strings.ToUpper(field[0]); f.lacks(name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return missingVariables(f, names).cite(f.error())
+}

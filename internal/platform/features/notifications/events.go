@@ -1,0 +1,145 @@
+package notifications
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Event is news of the server itself.
+type Event struct {
+	Kind        api.NotificationKind
+	Title, Text string
+}
+
+// Administrators tells the server's administrators, at most once a day for each title. The news is stored when it returns.
+func (s *Service) Administrators(ctx context.Context, event Event) {
+	people, err := s.DB.ServerAdmins(ctx)
+	if err == nil {
+		err = s.tell(ctx, store.Notification{Kind: event.Kind, Subject: event.Title, Title: event.Title, Detail: event.Text, Path: "/notifications"}, people)
+	}
+	if err != nil {
+		slog.Error("notify administrators", "title", event.Title, "error", err)
+	}
+}
+
+// ConnectionRequested tells the workspace's admins of a request that waits for them.
+func (s *Service) ConnectionRequested(request store.Connection) {
+	s.about(request.CallerID, func(ctx context.Context, _ store.App, workspace store.Workspace) error {
+		return s.askAdmins(ctx, workspace, store.Notification{
+			Kind: api.NotifyConnectionRequest, App: request.Caller, Subject: fmt.Sprint(request.ID, " ", request.RequestedAt),
+			Title:  fmt.Sprintf("%s asks to call %s", request.Caller, request.Target),
+			Detail: fmt.Sprintf("%s asked for the capability %s. It waits for an admin's approval.", request.RequestedBy, request.Capability),
+		})
+	})
+}
+
+// appChanged tells the admins if the app now waits for approval to go public.
+func (s *Service) appChanged(appID string) {
+	if appID == "" {
+		return
+	}
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		exposure := apps.ExposureOf(app, workspace.PublicPolicy)
+		if !exposure.Waiting {
+			return nil
+		}
+		what := "the whole app"
+		if !exposure.Withheld.WholeApp {
+			what = strings.Join(exposure.Withheld.Paths, ", ")
+		}
+		return s.askAdmins(ctx, workspace, store.Notification{
+			Kind: api.NotifyPublicRequest, App: app.Name, Subject: fmt.Sprintf("%s %.500s", app.ID, what),
+			Title:  app.Name + " asks to go public",
+			Detail: fmt.Sprintf("Anyone could open %.500s without signing in. It stays private until an admin approves.", what),
+		})
+	})
+}
+
+// CrashLoop tells an app's builders that its live version keeps stopping.
+func (s *Service) CrashLoop(appID, deployID, cause string) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyCrashLoop, Subject: deployID, Title: app.Name + " keeps crashing", Detail: cause,
+		})
+	})
+}
+
+// RoutineFailed tells an app's builders of a run that failed.
+func (s *Service) RoutineFailed(run store.RoutineRun) {
+	s.about(run.AppID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyRoutineFailed, Subject: app.ID + " " + run.Routine, Path: "/routines",
+			Title: fmt.Sprintf("The routine %s of %s failed", run.Routine, app.Name), Detail: run.Detail,
+		})
+	})
+}
+
+// ProofMissing tells the admins, who add domains, that one is about to stop or has stopped.
+func (s *Service) ProofMissing(appID string, domain api.Domain) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		news := store.Notification{
+			Kind: api.NotifyDomainProof, App: app.Name, Path: appPath(workspace, app) + "/domains",
+			Title: fmt.Sprintf("%s will stop serving %s", domain.Domain, app.Name), Detail: domain.Next,
+		}
+		if !domain.Verified {
+			news.Title = fmt.Sprintf("%s has stopped serving %s", domain.Domain, app.Name)
+			news.Detail = "Its TXT record has been missing from DNS for days. Put it back, or remove the domain."
+		}
+		news.Subject = app.ID + " " + news.Title
+		return s.tellAdmins(ctx, workspace, news)
+	})
+}
+
+func appPath(workspace store.Workspace, app store.App) string {
+	return "/w/" + workspace.Name + "/apps/" + app.Name
+}
+
+// about runs tell in the background, unless the app has been deleted.
+func (s *Service) about(appID string, tell func(context.Context, store.App, store.Workspace) error) {
+	s.later("notify", func(ctx context.Context) error {
+		app, err := s.DB.App(ctx, appID)
+		if err != nil || app.DeletedAt != 0 {
+			return err
+		}
+		workspace, err := s.DB.Workspace(ctx, app.WorkspaceID)
+		if err != nil {
+			return err
+		}
+		return tell(ctx, app, workspace)
+	})
+}
+
+// askAdmins leads them to the page of approvals.
+func (s *Service) askAdmins(ctx context.Context, workspace store.Workspace, request store.Notification) error {
+	request.Path = "/w/" + workspace.Name + "/approvals"
+	return s.tellAdmins(ctx, workspace, request)
+}
+
+func (s *Service) tellAdmins(ctx context.Context, workspace store.Workspace, news store.Notification) error {
+	admins, err := s.DB.WorkspaceAdmins(ctx, workspace.ID)
+	if err != nil {
+		return fmt.Errorf("list admins: %w", err)
+	}
+	news.WorkspaceID, news.Workspace = workspace.ID, workspace.Name
+	return s.tell(ctx, news, admins)
+}
+
+// tellBuilders takes a path below the app's page. If nobody is left to look after the app, it tells the admins.
+func (s *Service) tellBuilders(ctx context.Context, app store.App, workspace store.Workspace, news store.Notification) error {
+	people, err := s.DB.Builders(ctx, app)
+	if err == nil && len(people) == 0 {
+		people, err = s.DB.WorkspaceAdmins(ctx, workspace.ID)
+	}
+	if err != nil {
+		return fmt.Errorf("list builders: %w", err)
+	}
+	news.WorkspaceID, news.Workspace, news.App = workspace.ID, workspace.Name, app.Name
+	news.Path = appPath(workspace, app) + news.Path
+	return s.tell(ctx, news, people)
+}

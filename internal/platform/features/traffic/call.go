@@ -1,0 +1,38 @@
+package traffic
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+)
+
+// Call sends a request that starts inside the platform to a site, with a header that says who makes it, and records it.
+// It returns an error only if nothing was written.
+func (s *Service) Call(w http.ResponseWriter, r *http.Request, site *serving.Site, header, caller string) error {
+	forward.Prepare(r, s.Names.Scheme, "127.0.0.1")
+	r.Header.Set(header, caller)
+	record := Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path}
+	answer := &statusWriter{ResponseWriter: w, status: http.StatusSwitchingProtocols}
+	err := site.Serve(answer, r)
+	if record.Status = answer.status; err != nil {
+		record.Status, record.ByEdge = StatusOf(err), true
+	}
+	s.Record(site, record)
+	return err
+}
+
+// statusWriter notes the status of an answer. Only an upgrade is answered without one.
+type statusWriter struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *statusWriter) WriteHeader(status int) {
+	w.status = status
+	w.ResponseWriter.WriteHeader(status)
+}
+
+// Unwrap is for http.ResponseController.
+func (w *statusWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

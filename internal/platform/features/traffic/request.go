@@ -1,0 +1,107 @@
+package traffic
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+const (
+	// answerWait is under the minute that most assistants allow a tool.
+	answerWait    = 50 * time.Second
+	defaultAnswer = 64 << 10
+	maxAnswer     = 1 << 20
+)
+
+func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.RequestAppInput) (api.AppAnswer, error) {
+	site, err := s.findSite(call, in.Preview)
+	if err != nil {
+		return api.AppAnswer{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, answerWait)
+	defer cancel()
+	r, err := s.newRequest(ctx, call, site.Route(), in)
+	if err != nil {
+		return api.AppAnswer{}, err
+	}
+	redactor, err := s.Secrets.Redactor(ctx, call.App.ID)
+	if err != nil {
+		return api.AppAnswer{}, fmt.Errorf("load secrets to redact: %w", err)
+	}
+
+	record := Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path}
+	w := newCapture(redactor, ops.Amount(in.MaxBytes, defaultAnswer, maxAnswer), cancel)
+	err = site.Serve(w, r)
+	answer := w.answer()
+	if err != nil {
+		answer = api.AppAnswer{Status: StatusOf(err), Body: explain(err)}
+	}
+	record.Status, record.ByEdge = answer.Status, err != nil
+	s.Record(site, record)
+	if errors.Is(err, serving.ErrNotDeployed) {
+		return api.AppAnswer{}, notDeployed(call.App.Name)
+	}
+	return answer, nil
+}
+
+// newRequest returns what the app would get if the caller made the request from their browser.
+func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *serving.Route, in api.RequestAppInput) (*http.Request, error) {
+	target := strings.TrimPrefix(strings.TrimSpace(in.Path), route.URL)
+	method := strings.ToUpper(cmp.Or(in.Method, http.MethodGet))
+	r, err := http.NewRequestWithContext(ctx, method, route.URL+"/"+strings.TrimPrefix(target, "/"), strings.NewReader(in.Body))
+	if err != nil || method == http.MethodConnect || strings.HasPrefix(target, "http://") || strings.HasPrefix(target, "https://") {
+		return nil, api.Errorf(api.CodeInvalidInput, "That is not a request this app can be sent.").
+			Then("Give a path on the app such as /api/items?page=2, and a method such as GET or POST.")
+	}
+	r.Header = http.Header{"Accept": {"*/*"}, "Accept-Encoding": {"identity"}, "User-Agent": {"ghosty/" + api.Version}}
+	if method != http.MethodGet && method != http.MethodHead {
+		r.Header.Set("Origin", route.URL) // Frameworks refuse a form without it.
+	}
+	if in.Body != "" {
+		r.Header.Set("Content-Type", contentType(in.Body))
+	}
+	forward.Prepare(r, s.Names.Scheme, cmp.Or(call.Address, "127.0.0.1"))
+
+	if !pathprefix.MatchAny(route.PublicPaths, r.URL) {
+		role, _, err := apps.Visitor(ctx, s.DB, call.App.ID, call.Person.ID)
+		if err != nil {
+			return nil, err
+		}
+		forward.IdentityOf(call.Person, role).Add(r.Header)
+	}
+	return r, nil
+}
+
+func contentType(body string) string {
+	switch {
+	case json.Valid([]byte(body)):
+		return "application/json"
+	case strings.Contains(body, "=") && !strings.ContainsAny(body, " \n"):
+		return "application/x-www-form-urlencoded"
+	default:
+		return "text/plain; charset=utf-8"
+	}
+}
+
+func explain(err error) string {
+	switch {
+	case errors.Is(err, serving.ErrBusy):
+		return "Ghosty answered, because the server has no room to wake the app. Try again in a moment."
+	case errors.Is(err, context.DeadlineExceeded):
+		return fmt.Sprintf("Ghosty answered, because the app had not after %s. `ghosty logs` may say why.", answerWait)
+	default:
+		return "Ghosty answered, because the app has crashed or hung up. `ghosty diagnose` says why."
+	}
+}

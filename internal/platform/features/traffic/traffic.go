@@ -1,0 +1,98 @@
+// Package traffic shows what a running app does: what it prints, the requests that reach its address, and its
+// answer to a request made on someone's behalf.
+//
+// A request is only counted in memory. That goes to the store in the background, where all servers' counts add up.
+package traffic
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/redact"
+)
+
+// Secrets knows what must not be shown of an app.
+type Secrets interface {
+	Redactor(ctx context.Context, appID string) (*redact.Redactor, error)
+}
+
+// Options are what the service needs.
+type Options struct {
+	DB      *store.Store
+	Names   hosts.Names
+	Sites   *serving.Sites
+	Logs    *logs.Store
+	Secrets Secrets
+}
+
+// Service records requests and answers questions about them.
+type Service struct {
+	Options
+	// writer names this process on the minutes that it stores.
+	writer string
+	// histories holds a *history for each *serving.Site.
+	histories sync.Map
+	observe   func(status int, took time.Duration)
+}
+
+// Observe has every request counted elsewhere too. Call it before the first.
+func (s *Service) Observe(observe func(status int, took time.Duration)) { s.observe = observe }
+
+// New returns the service. Nothing that it records is stored until Start.
+func New(options Options) *Service {
+	return &Service{Options: options, writer: store.NewID("run")}
+}
+
+// Bind gives its operations their handlers.
+func (s *Service) Bind(r *ops.Registry) {
+	ops.Bind(r, api.GetAppLogs, s.getAppLogs)
+	ops.Bind(r, api.ListRequests, s.listRequests)
+	ops.Bind(r, api.GetTraffic, s.getTraffic)
+	ops.Bind(r, api.RequestApp, s.requestApp)
+}
+
+func (s *Service) findSite(call *ops.Call, preview string) (*serving.Site, error) {
+	site := s.Sites.Find(call.App.ID, preview)
+	switch {
+	case site != nil:
+		return site, nil
+	case preview == "":
+		return nil, notDeployed(call.App.Name)
+	default:
+		return nil, api.Errorf(api.CodeNotFound, "The app %s has no preview named %.80q.", call.App.Name, preview).
+			Then("Check the name, or make one with `ghosty preview`. Previews expire.")
+	}
+}
+
+func notDeployed(app string) error {
+	return api.Errorf(api.CodeNotDeployed, "No version of %s is running there yet.", app).
+		Then("Deploy one with `ghosty deploy`. If a deploy failed, `ghosty diagnose` says why.")
+}
+
+// statusAbandoned is the customary status of a request that its sender gave up on. It is not the app's error.
+const statusAbandoned = 499
+
+// StatusOf returns the status for a request that a site failed to serve.
+func StatusOf(err error) int {
+	switch {
+	case errors.Is(err, context.Canceled):
+		return statusAbandoned
+	case errors.Is(err, serving.ErrNotDeployed):
+		return http.StatusNotFound
+	case errors.Is(err, serving.ErrFailing), errors.Is(err, serving.ErrBusy):
+		return http.StatusServiceUnavailable
+	case errors.Is(err, context.DeadlineExceeded):
+		return http.StatusGatewayTimeout
+	default:
+		return http.StatusBadGateway
+	}
+}

@@ -1,0 +1,105 @@
+// Package forward prepares a request's headers for an app: it removes those that an app must be able to trust or
+// must never see, and adds the platform's own.
+package forward
+
+import (
+	"encoding/base64"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Prepare makes a request from outside fit for an app. The scheme is the one that people reach the server by.
+func Prepare(r *http.Request, scheme, visitorAddress string) {
+	if cookies := r.Header["Cookie"]; cookies != nil {
+		r.Header["Cookie"] = appCookies(cookies)
+	}
+	for name, values := range r.Header {
+		if len(values) == 0 || isReserved(name) || slices.ContainsFunc(values, holdsToken) {
+			delete(r.Header, name)
+		}
+	}
+	values := []string{visitorAddress, r.Host, scheme}
+	r.Header["X-Forwarded-For"], r.Header["X-Forwarded-Host"], r.Header["X-Forwarded-Proto"] = values[0:1:1], values[1:2:2], values[2:3:3]
+}
+
+func appCookies(lines []string) []string {
+	var kept []string
+	for _, line := range lines {
+		for pair := range strings.SplitSeq(line, ";") {
+			if pair = strings.TrimSpace(pair); pair != "" && !hosts.IsPlatformCookie(pair) && !holdsToken(pair) {
+				kept = append(kept, pair)
+			}
+		}
+	}
+	if kept == nil {
+		return nil
+	}
+	return []string{strings.Join(kept, "; ")}
+}
+
+// isReserved goes by a name's letters alone, since some servers read X_Ghosty_Role or X.Ghosty.Role as X-Ghosty-Role.
+// Besides our own it covers what frameworks believe of a proxy: who is calling, and which path they really asked for.
+func isReserved(name string) bool {
+	letters := make([]byte, 0, 16)
+	for i := 0; i < len(name) && len(letters) < cap(letters); i++ {
+		if lower := name[i] | 0x20; 'a' <= lower && lower <= 'z' {
+			letters = append(letters, lower)
+		}
+	}
+	switch text := string(letters); text {
+	case "forwarded", "xrealip", "xoriginalurl", "xrewriteurl", "proxy":
+		return true
+	default:
+		return strings.HasPrefix(text, "xghosty") || strings.HasPrefix(text, "xforwarded")
+	}
+}
+
+const (
+	tokenPrefix = "ghosty_"
+	// tokenLength is the least that follows the prefix in one of the platform's tokens.
+	tokenLength = 52
+)
+
+func holdsToken(value string) bool {
+	const basic = "basic "
+	if len(value) > len(basic) && strings.EqualFold(value[:len(basic)], basic) {
+		decoded, _ := base64.StdEncoding.DecodeString(strings.TrimSpace(value[len(basic):]))
+		value += " " + string(decoded)
+	}
+	for {
+		_, rest, found := strings.Cut(value, tokenPrefix)
+		if !found || len(rest) < tokenLength {
+			return false
+		}
+		if strings.Trim(rest[:tokenLength], "abcdefghijklmnopqrstuvwxyz234567") == "" {
+			return true
+		}
+		value = rest
+	}
+}
+
+// Identity is who an app is told is signed in.
+type Identity struct {
+	ID    string `json:"id"`
+	Email string `json:"email"`
+	Name  string `json:"name"`
+	Role  string `json:"role"`
+}
+
+// IdentityOf describes a person in the role that they have for one app.
+func IdentityOf(person store.Person, role string) Identity {
+	return Identity{person.ID, person.Email, strings.Join(strings.FieldsFunc(person.Name, unicode.IsControl), " "), role}
+}
+
+// Add sets the identity headers, in UTF-8.
+func (i Identity) Add(header http.Header) {
+	values := []string{i.ID, i.Email, i.Name, i.Role}
+	for n, name := range []string{"X-Ghosty-User-Id", "X-Ghosty-User-Email", "X-Ghosty-User-Name", "X-Ghosty-User-Role"} {
+		header[name] = values[n : n+1 : n+1]
+	}
+}

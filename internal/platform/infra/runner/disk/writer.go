@@ -1,0 +1,173 @@
+package disk
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+)
+
+const maxLinkTarget = 4096
+
+var errNotFolder = errors.New("is not a folder")
+
+// eachEntry calls do with each entry, having checked that its path stays inside a folder.
+func eachEntry(ctx context.Context, entries iter.Seq2[runner.Entry, error], do func(runner.Entry) error) error {
+	if entries == nil {
+		return nil
+	}
+	for entry, err := range entries {
+		if err != nil {
+			return err
+		}
+		if err := context.Cause(ctx); err != nil {
+			return err
+		}
+		if entry.Path != path.Clean(entry.Path) || entry.Path == "." || !filepath.IsLocal(entry.Path) {
+			return fmt.Errorf("%q is not a path inside the folder", entry.Path)
+		}
+		if err := do(entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// WriteTree writes entries into a folder that belongs to the server's own user. Nothing is synced.
+func WriteTree(ctx context.Context, dir string, entries iter.Seq2[runner.Entry, error]) error {
+	tree, err := openTreeWriter(dir, SameUser)
+	if err != nil {
+		return err
+	}
+	defer tree.root.Close()
+	return eachEntry(ctx, entries, tree.write)
+}
+
+// MakeFolder makes a folder that belongs to a user that Store.User returned.
+func MakeFolder(dir string, user int) error {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	return Give(dir, user)
+}
+
+// treeWriter writes entries into a folder, never through a symbolic link.
+type treeWriter struct {
+	root *os.Root
+	user int
+	// durable syncs each file as it is written.
+	durable bool
+	// folders holds those that were made, or found to be real folders.
+	folders map[string]bool
+}
+
+func openTreeWriter(dir string, user int) (*treeWriter, error) {
+	root, err := os.OpenRoot(dir)
+	return &treeWriter{root: root, user: user, folders: map[string]bool{".": true}}, err
+}
+
+func (w *treeWriter) write(entry runner.Entry) error {
+	if entry.Mode.IsDir() {
+		return w.makeFolder(entry.Path)
+	}
+	if err := w.makeFolder(path.Dir(entry.Path)); err != nil {
+		return err
+	}
+	err := w.create(entry.Path, entry)
+	if errors.Is(err, fs.ErrExist) && w.root.Remove(entry.Path) == nil {
+		delete(w.folders, entry.Path)
+		return w.create(entry.Path, entry)
+	}
+	return err
+}
+
+func (w *treeWriter) makeFolder(name string) error {
+	if w.folders[name] {
+		return nil
+	}
+	if err := w.makeFolder(path.Dir(name)); err != nil {
+		return err
+	}
+	err := w.root.Mkdir(name, 0o755)
+	if errors.Is(err, fs.ErrExist) {
+		if info, err := w.root.Lstat(name); err != nil || !info.IsDir() {
+			return fmt.Errorf("%s %w", name, errNotFolder)
+		}
+	} else if err != nil {
+		return err
+	}
+	w.folders[name] = true
+	return w.give(name)
+}
+
+func (w *treeWriter) create(name string, entry runner.Entry) error {
+	content := entry.Content
+	if content == nil {
+		content = io.MultiReader()
+	}
+	var err error
+	if entry.Mode&fs.ModeSymlink != 0 {
+		err = w.createLink(name, content)
+	} else {
+		err = w.createFile(name, entry, content)
+	}
+	if err != nil {
+		return err
+	}
+	return w.give(name)
+}
+
+func (w *treeWriter) createLink(name string, content io.Reader) error {
+	if _, err := w.root.Lstat(name); err == nil {
+		return fmt.Errorf("%s: %w", name, fs.ErrExist)
+	}
+	target, err := io.ReadAll(io.LimitReader(content, maxLinkTarget))
+	if err != nil {
+		return err
+	}
+	return w.root.Symlink(string(target), name)
+}
+
+func (w *treeWriter) createFile(name string, entry runner.Entry, content io.Reader) error {
+	mode := entryMode(entry.Mode)
+	if entry.Private {
+		mode &= 0o700
+	}
+	file, err := w.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err == nil && !entry.Modified.IsZero() {
+		err = w.root.Chtimes(name, entry.Modified, entry.Modified)
+	}
+	if err == nil && w.durable {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (w *treeWriter) give(name string) error {
+	if w.user == SameUser {
+		return nil
+	}
+	return w.root.Lchown(name, w.user, w.user)
+}
+
+// entryMode reduces a regular file's mode to one that an entry may have.
+func entryMode(mode fs.FileMode) fs.FileMode {
+	if mode&0o100 != 0 {
+		return 0o755
+	}
+	return 0o644
+}
+
+func temporaryName() string { return ".ghosty-" + rand.Text() }

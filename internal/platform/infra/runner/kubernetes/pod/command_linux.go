@@ -1,0 +1,175 @@
+package pod
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/netip"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/image"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox/pid1"
+	"github.com/ghosty/ghosty/internal/proctree"
+)
+
+var background = context.Background()
+
+// gate holds a command back until descriptor 3 closes, so that its limits apply from its first instruction.
+const gate = `read _ <&3; exec "$@" 3<&-`
+
+// command is a Command that has started.
+type command struct {
+	*Command
+	*runner.Listeners
+	input *io.PipeWriter
+	// before describes the code folder as the command found it, if it is to be captured.
+	before   disk.Listing
+	stopping atomic.Bool
+	ended    chan struct{}
+}
+
+func (a *agent) start(wanted *Command) (_ *command, err error) {
+	c := &command{Command: wanted, ended: make(chan struct{})}
+	c.Listeners = &runner.Listeners{Env: wanted.Env, List: c.listening, Connect: connect}
+	if err := c.prepareFolders(); err != nil {
+		return nil, fmt.Errorf("prepare code folder: %w", err)
+	}
+	for service := range c.Services {
+		listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(FirstServicePort+service))
+		if err != nil {
+			return nil, err
+		}
+		go accept(listener, func(conn net.Conn) { a.callService(service, conn) })
+	}
+
+	var stdin io.Reader
+	if stdin, c.input = io.Pipe(); !c.Input {
+		c.input.Close()
+	}
+	pipes, err := proctree.NewPipes(stdin, output{a, false}, output{a, !c.OneOutput})
+	if err != nil {
+		return nil, err
+	}
+	killsBefore := memoryKills()
+	pid, err := c.launch(pipes)
+	if err != nil {
+		return nil, err
+	}
+	pipes.Start()
+	go c.reportMemory(a)
+	go func() {
+		exit := Exit{Code: pid1.Reap(pid, &c.stopping)}
+		exit.OutOfMemory = exit.Code != 0 && memoryKills() > killsBefore
+		unix.Kill(-1, unix.SIGKILL)
+		close(c.ended)
+		pipes.Wait()
+		a.finish(exit)
+	}()
+	return c, nil
+}
+
+func (c *command) prepareFolders() (err error) {
+	for _, folder := range c.Scratch {
+		scratch := path.Join(runner.CodeFolder, folder)
+		// A container that was restarted finds what its last run wrote. The mount point itself cannot go.
+		disk.RemoveTree(scratch)
+		if err := os.CopyFS(scratch, os.DirFS(path.Join(SeedFolder, folder))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	if c.Capture {
+		c.before, err = disk.List(os.DirFS(runner.CodeFolder), c.Mounts)
+	}
+	return err
+}
+
+func (c *command) launch(pipes *proctree.Pipes) (pid int, err error) {
+	waiting, release, err := os.Pipe()
+	if err != nil {
+		return 0, err
+	}
+	defer waiting.Close()
+	defer release.Close()
+	cmd := exec.Command("/bin/sh", append([]string{"-c", gate, "sh"}, c.Args...)...)
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = runner.CodeFolder, c.Command.Env, []*os.File{waiting}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = pipes.Stdin, pipes.Stdout, pipes.Stderr
+	cmd.SysProcAttr = &unix.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return 0, err
+	}
+	pid = cmd.Process.Pid
+	if c.Background {
+		err = unix.Setpriority(unix.PRIO_PROCESS, pid, 10)
+	}
+	if most := uint64(c.Processes); most > 0 {
+		err = errors.Join(err, unix.Prlimit(pid, unix.RLIMIT_NPROC, &unix.Rlimit{Cur: most, Max: most}, nil))
+	}
+	return pid, err
+}
+
+func (c *command) stop(grace time.Duration) {
+	if grace > 0 && !c.stopping.Swap(true) {
+		pid1.TerminateAll()
+	}
+	select {
+	case <-c.ended:
+	case <-time.After(grace):
+		unix.Kill(-1, unix.SIGKILL)
+	}
+}
+
+func (c *command) reportMemory(a *agent) {
+	var reported int64
+	for {
+		select {
+		case <-c.ended:
+			return
+		case <-time.After(2 * time.Second):
+		}
+		if used := memoryInUse(); used>>20 != reported>>20 {
+			reported = used
+			a.tellAll(Event{Memory: used})
+		}
+	}
+}
+
+func (c *command) listening(context.Context) ([]netip.AddrPort, error) {
+	diag, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
+	if err != nil {
+		return nil, err
+	}
+	defer unix.Close(diag)
+	listeners, err := sandbox.Listeners(diag)
+	return slices.DeleteFunc(listeners, func(listener netip.AddrPort) bool {
+		return listener.Port() >= ControlPort && int(listener.Port()) < FirstServicePort+c.Services
+	}), err
+}
+
+func connect(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	var dialer net.Dialer
+	return dialer.DialContext(ctx, "tcp", address.String())
+}
+
+func (c *command) writeChanges(archive *image.Archive) error {
+	code := os.DirFS(runner.CodeFolder)
+	changes, err := disk.List(code, c.Mounts)
+	if err != nil {
+		return err
+	}
+	changes.DropUnchanged(c.before)
+	return archive.Tree("", code, changes)
+}

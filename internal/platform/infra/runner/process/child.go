@@ -1,0 +1,63 @@
+package process
+
+import (
+	"context"
+	"net"
+	"net/netip"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
+	"github.com/ghosty/ghosty/internal/proctree"
+)
+
+// child implements runner.Process.
+type child struct {
+	*runner.Listeners
+	// dir holds its code, home and temporary folders.
+	dir      string
+	services []net.Listener
+	tree     *proctree.Tree
+
+	done chan struct{}
+	exit runner.Exit
+}
+
+func (c *child) supervise(code *codeFolder) {
+	defer close(c.done)
+	defer c.release()
+	c.exit.Code = c.tree.Wait()
+	if c.exit.OK() && code.spec.Capture != "" {
+		c.exit.Fault = code.capture()
+	}
+}
+
+func (c *child) release() {
+	for _, listener := range c.services {
+		listener.Close()
+	}
+	if c.dir != "" {
+		disk.RemoveTree(c.dir)
+	}
+}
+
+func connect(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	var dialer net.Dialer
+	return dialer.DialContext(ctx, "tcp", address.String())
+}
+
+func (c *child) Memory() int64 { return c.tree.Memory() }
+
+func (c *child) Stop(grace time.Duration) {
+	c.tree.Stop(grace)
+	<-c.done
+}
+
+func (c *child) Done() <-chan struct{} { return c.done }
+
+func (c *child) Exit() runner.Exit {
+	<-c.done
+	return c.exit
+}
+
+func (c *child) Refused() []string { return nil }

@@ -1,0 +1,191 @@
+package store
+
+import (
+	"context"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+)
+
+// Deploy is one entry in the queue of an app's environment. It is pending until EndedAt is set.
+type Deploy struct {
+	ID    string `db:"id"`
+	AppID string `db:"app_id"`
+	// Number counts the app's deploys, previews included, from 1.
+	Number    int64            `db:"number"`
+	Preview   string           `db:"preview"`
+	Kind      api.DeployKind   `db:"kind"`
+	Status    api.DeployStatus `db:"status"`
+	Commit    string           `db:"commit_id"`
+	Message   string           `db:"message"`
+	Email     string           `db:"email"`
+	Assistant string           `db:"assistant"`
+
+	ConfirmDataLoss bool `db:"confirm_data_loss"`
+	CopyLiveData    bool `db:"copy_live_data"`
+
+	// BuiltBy is the number of the deploy that made Build: this one, unless it is a rollback or a restart.
+	BuiltBy int64          `db:"built_by"`
+	Build   JSON[Build]    `db:"build"`
+	Failure JSON[*Failure] `db:"failure"`
+	Notes   JSON[[]string] `db:"notes"`
+
+	WentLive   bool `db:"went_live"`
+	LogRemoved bool `db:"log_removed"`
+	CreatedAt  Time `db:"created_at"`
+	EndedAt    Time `db:"ended_at"`
+
+	// Holder is the server that works on it until LeaseUntil. Attempt counts the claims, and fences off earlier holders.
+	Holder     string `db:"holder"`
+	Attempt    int    `db:"attempt"`
+	LeaseUntil Time   `db:"lease_until"`
+}
+
+// Build is what a deploy made of its commit. It is filled in as far as the deploy got.
+type Build struct {
+	Config  appconfig.Config `json:"config,omitzero"`
+	Source  []SourceLayer    `json:"source,omitempty"`
+	Release runner.Release   `json:"release,omitzero"`
+}
+
+// SourceLayer holds the changes that bring the layers below it to a commit.
+type SourceLayer struct {
+	Name   string `json:"name"`
+	Commit string `json:"commit"`
+}
+
+// Stage is where a deploy or a running app failed.
+type Stage string
+
+const (
+	StageConfig    Stage = "config"
+	StagePlan      Stage = "plan"
+	StageToolchain Stage = "toolchain"
+	StageInstall   Stage = "install"
+	StageBuild     Stage = "build"
+	StageSecrets   Stage = "secrets"
+	StageMigrate   Stage = "migrate"
+	// StageStart is an app that exited before it was healthy, and StageRun one that exited after.
+	StageStart  Stage = "start"
+	StageListen Stage = "listen"
+	StageHealth Stage = "health"
+	StageRun    Stage = "run"
+	// StageDisk is an app that was stopped because its data was filling the disk.
+	StageDisk Stage = "disk"
+	// StagePlatform is a fault of ours, not of the app.
+	StagePlatform Stage = "platform"
+)
+
+// Reason tells apart the failures of one stage, where diagnosis must. Most have none.
+type Reason string
+
+const (
+	// ReasonTimedOut is a command that was stopped at its time limit.
+	ReasonTimedOut Reason = "timed_out"
+	// ReasonNoFrontPage is a static site with no index.html.
+	ReasonNoFrontPage Reason = "no_front_page"
+	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.
+	ReasonStatementRefused Reason = "statement_refused"
+)
+
+// Failure is the platform's own evidence of why something failed. It holds no secret.
+type Failure struct {
+	Stage  Stage  `json:"stage"`
+	Reason Reason `json:"reason,omitempty"`
+	// Cause says what happened, in plain words, and Next what to do about it. No code depends on their wording.
+	Cause string `json:"cause"`
+	Next  string `json:"next"`
+
+	// File and Line point into the app's folder, where the platform knows the place.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+
+	ExitCode    int  `json:"exit_code,omitempty"`
+	OutOfMemory bool `json:"out_of_memory,omitempty"`
+	// HealthStatus is the last answer to the health check.
+	HealthStatus int `json:"health_status,omitempty"`
+	// Refused lists outbound connections that the policy blocked.
+	Refused []string `json:"refused,omitempty"`
+	// DataUnchanged is set for a migration that was undone whole.
+	DataUnchanged bool `json:"data_unchanged,omitempty"`
+	// Missing lists required secrets that are not set.
+	Missing []string `json:"missing,omitempty"`
+}
+
+func (f *Failure) Error() string { return f.Cause }
+
+// AddDeploy stores a deploy under the app's next number, and returns it. Call it in a transaction.
+func (q *Queries) AddDeploy(ctx context.Context, deploy Deploy) (Deploy, error) {
+	// Touching the app's row makes PostgreSQL run two such transactions one after the other.
+	if err := q.execOne(ctx, `UPDATE apps SET deleted_at = deleted_at WHERE id = $1`, deploy.AppID); err != nil {
+		return deploy, err
+	}
+	last, err := one[int64](ctx, q.read, `SELECT COALESCE(MAX(number), 0) FROM deploys WHERE app_id = $1`, deploy.AppID)
+	if err != nil {
+		return deploy, err
+	}
+	deploy.Number = last + 1
+	return deploy, q.execRow(ctx, `
+		INSERT INTO deploys (
+			id, app_id, number, preview, kind, status, commit_id, message, email, assistant, confirm_data_loss, copy_live_data,
+			built_by, build, failure, notes, went_live, created_at, ended_at, holder, attempt, lease_until
+		) VALUES (
+			:id, :app_id, :number, :preview, :kind, :status, :commit_id, :message, :email, :assistant, :confirm_data_loss, :copy_live_data,
+			:built_by, :build, :failure, :notes, :went_live, :created_at, :ended_at, :holder, :attempt, :lease_until
+		)`, deploy)
+}
+
+// Deploy finds one of an app's deploys.
+func (q *Queries) Deploy(ctx context.Context, appID, id string) (Deploy, error) {
+	return one[Deploy](ctx, q.read, `SELECT * FROM deploys WHERE id = $1 AND app_id = $2`, id, appID)
+}
+
+// NoBound stands for the newest end of a list of deploys.
+const NoBound = int64(1) << 62
+
+// Deploys lists an environment's deploys with numbers below a bound, newest first.
+func (q *Queries) Deploys(ctx context.Context, appID, preview string, below int64, limit int) ([]Deploy, error) {
+	return all[Deploy](ctx, q.read, `
+		SELECT * FROM deploys WHERE app_id = $1 AND preview = $2 AND number < $3 ORDER BY number DESC LIMIT $4`,
+		appID, preview, below, limit)
+}
+
+// LatestDeploy is an environment's newest deploy, whatever became of it.
+func (q *Queries) LatestDeploy(ctx context.Context, appID, preview string) (Deploy, error) {
+	return one[Deploy](ctx, q.read, `SELECT * FROM deploys WHERE app_id = $1 AND preview = $2 ORDER BY number DESC LIMIT 1`, appID, preview)
+}
+
+// LiveBefore is the last deploy to serve the live app before the one with this number.
+func (q *Queries) LiveBefore(ctx context.Context, appID string, number int64) (Deploy, error) {
+	return one[Deploy](ctx, q.read, `
+		SELECT * FROM deploys WHERE app_id = $1 AND preview = '' AND number < $2 AND went_live ORDER BY number DESC LIMIT 1`, appID, number)
+}
+
+// RecentBuilds lists the app's latest deploys, in any environment, that got as far as laying out their source.
+func (q *Queries) RecentBuilds(ctx context.Context, appID string, limit int) ([]Deploy, error) {
+	return all[Deploy](ctx, q.read, `
+		SELECT * FROM deploys WHERE app_id = $1 AND built_by = number ORDER BY number DESC LIMIT $2`, appID, limit)
+}
+
+// ReleasesToKeep lists the deploys that are serving or pending, and those of the releases that served the live app last.
+func (q *Queries) ReleasesToKeep(ctx context.Context, appID string, releases int) ([]Deploy, error) {
+	return all[Deploy](ctx, q.read, `
+		SELECT * FROM deploys WHERE app_id = $1 AND number IN (
+			SELECT number FROM deploys WHERE app_id = $1 AND ended_at = 0
+			UNION SELECT d.number FROM environments e JOIN deploys d ON d.id = e.deploy_id WHERE e.app_id = $1
+			UNION SELECT number FROM (
+				SELECT MAX(number) AS number FROM deploys WHERE app_id = $1 AND preview = '' AND went_live
+				GROUP BY built_by ORDER BY 1 DESC LIMIT $2
+			) AS recent
+		)`, appID, releases)
+}
+
+// ExpireDeployLogs marks the logs of all but an app's latest deploys as removed, and returns the ids of those it marked.
+func (q *Queries) ExpireDeployLogs(ctx context.Context, appID string, keep int) ([]string, error) {
+	return all[string](ctx, q.write, `
+		UPDATE deploys SET log_removed = TRUE
+		WHERE app_id = $1 AND NOT log_removed AND status <> 'live'
+			AND number <= (SELECT MAX(number) FROM deploys WHERE app_id = $1) - $2
+		RETURNING id`, appID, keep)
+}

@@ -1,0 +1,154 @@
+package edge
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/features/traffic"
+	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
+	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
+)
+
+func (e *Edge) serveApp(w http.ResponseWriter, r *http.Request, host string) {
+	switch r.URL.Path {
+	case enterPath:
+		e.enter(w, r, host)
+		return
+	case signInPath:
+		e.sendToConsole(w, r, host, r.URL.Query().Get("to"))
+		return
+	}
+	changes := e.visits.changes.Load()
+	site := e.Sites.ByHost(host)
+	if site == nil {
+		e.turnAway(w, r, host)
+		return
+	}
+
+	f := &flight{
+		ResponseWriter: w, traffic: e.Traffic, site: site, host: host, address: r.URL, changes: changes,
+		record: traffic.Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path, ByEdge: true},
+	}
+	if !e.admit(f, r) {
+		return
+	}
+	if r.URL.Path == mePath {
+		showIdentity(w, f.visit)
+		return
+	}
+	e.pass(f, r)
+}
+
+// mePath tells a page who is signed in, since a static site has no process to read the headers.
+const mePath = "/.ghosty/me"
+
+func showIdentity(w http.ResponseWriter, visit *visit) {
+	var identity forward.Identity
+	if visit != nil {
+		identity = visit.identity
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Cache-Control", "no-store")
+	json.NewEncoder(w).Encode(identity)
+}
+
+// admit decides whether a request reaches the app, and as whom. If not, it has been answered.
+func (e *Edge) admit(f *flight, r *http.Request) bool {
+	route := f.site.Route()
+	if pathprefix.MatchAny(route.PublicPaths, r.URL) {
+		return true
+	}
+	visit, err := e.visitOf(r, f.host, route.AppID)
+	switch {
+	case visit != nil && !isForged(r, e.Names.Scheme):
+		f.visit = visit
+		return true
+	case route.Access == appconfig.AccessPublic:
+		return true
+	case err != nil:
+		fail(f, r, err)
+	case visit != nil:
+		forgedPage.show(f, r)
+	default:
+		e.turnAway(f, r, f.host)
+	}
+	return false
+}
+
+// isForged reports whether another origin is using the visitor's sign-in to write, to open a WebSocket, or to read
+// from a script. Following a link from it is fine.
+func isForged(r *http.Request, scheme string) bool {
+	origin := r.Header["Origin"]
+	if origin == nil && (r.Method == http.MethodGet || r.Method == http.MethodHead) && r.Header["Upgrade"] == nil {
+		return false
+	}
+	if from := r.Header["Sec-Fetch-Site"]; from != nil {
+		return from[0] != "same-origin" && from[0] != "none"
+	}
+	return origin != nil && !strings.EqualFold(origin[0], scheme+"://"+r.Host)
+}
+
+// isNavigation reports whether a browser is opening a page, and so can go through a sign-in and come back.
+func isNavigation(r *http.Request) bool {
+	return r.Method == http.MethodGet && wantsPage(r)
+}
+
+func wantsPage(r *http.Request) bool {
+	return r.Header.Get("Sec-Fetch-Mode") == "navigate" || strings.Contains(r.Header.Get("Accept"), "text/html")
+}
+
+// turnAway answers someone who is not signed in to a private app, or has come to an address that has no app.
+func (e *Edge) turnAway(w http.ResponseWriter, r *http.Request, host string) {
+	if isNavigation(r) {
+		e.sendToConsole(w, r, host, r.URL.RequestURI())
+		return
+	}
+	// A scheme that browsers do not know, so that they ask for no password.
+	w.Header().Set("WWW-Authenticate", "Ghosty")
+	signInPage.show(w, r)
+}
+
+// pass hands an admitted request to its app, for as long as it stays admitted.
+func (e *Edge) pass(f *flight, r *http.Request) {
+	address, _, _ := net.SplitHostPort(r.RemoteAddr)
+	forward.Prepare(r, e.Names.Scheme, address)
+	if f.visit != nil {
+		f.visit.identity.Add(r.Header)
+	}
+	r = r.WithContext(e.track(r.Context(), f))
+	defer e.untrack(f)
+
+	err := wakeForBrowser(f.site, r)
+	if err == nil {
+		f.record.ByEdge = false
+		err = f.site.Serve(f, r)
+	}
+	if err != nil {
+		f.record.ByEdge = true
+		pageFor(err).show(f, r)
+	}
+}
+
+const wakeWait = 10 * time.Second
+
+// wakeForBrowser gives up after a while, so that a person sees a page that says to wait rather than a blank tab.
+// The app goes on waking. Any other request waits for it in Serve.
+func wakeForBrowser(site *serving.Site, r *http.Request) error {
+	if site.Awake() || !isNavigation(r) {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(r.Context(), wakeWait, serving.ErrBusy)
+	defer cancel()
+	err := site.Wake(ctx)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}

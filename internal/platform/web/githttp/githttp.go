@@ -1,0 +1,185 @@
+// Package githttp serves apps' repositories to git, over its smart HTTP protocol.
+//
+// Git's own upload-pack answers a fetch. A push does not reach git's receive-pack: it is read here and goes through
+// an operation, so that it meets the same lock, limits and audit as a deploy.
+package githttp
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/repos"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+// Options is what the handler needs.
+type Options struct {
+	// Registry has api.GetRepository bound before the first request. New binds api.PushCode.
+	Registry *ops.Registry
+	Tokens   ops.Authenticator
+	Repos    *repos.Store
+	// Check may refuse the files that a push would put on main. It may be nil.
+	Check func(ctx context.Context, app store.App, files fs.FS) error
+	// Pushed starts the deploy of a commit that became main's latest, and returns a message for the pusher.
+	// It runs under the repository's lock, so it must not wait for the deploy.
+	Pushed func(ctx context.Context, caller ops.Caller, appID, commit string) (message string, err error)
+}
+
+// Handler serves the paths under /git/.
+type Handler struct {
+	options Options
+	mux     *http.ServeMux
+}
+
+const (
+	fetchService = "git-upload-pack"
+	pushService  = "git-receive-pack"
+	// maxNegotiation bounds what a fetching client may say about the commits it has and wants.
+	maxNegotiation = 16 << 20
+)
+
+// New returns the handler.
+func New(options Options) *Handler {
+	h := &Handler{options, http.NewServeMux()}
+	ops.Bind(options.Registry, api.PushCode, h.push)
+	h.mux.HandleFunc("GET /git/{repository}/info/refs", h.authorized(h.serveRefs))
+	h.mux.HandleFunc("POST /git/{repository}/"+fetchService, h.authorized(h.serveFetch))
+	h.mux.HandleFunc("POST /git/{repository}/"+pushService, h.authorized(h.servePush))
+	return h
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	h.mux.ServeHTTP(w, r)
+}
+
+// request is from someone who may read the repository. Its context ends if they lose that right.
+type request struct {
+	*http.Request
+	caller ops.Caller
+	appID  string
+}
+
+// authorized wraps a handler, which returns an error only if it has written nothing.
+func (h *Handler) authorized(serve func(http.ResponseWriter, request) error) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		failure := ops.Public(r.Context(), "git", h.authorize(w, r, serve))
+		if failure == nil {
+			return
+		}
+		if failure.Code == api.CodeNotSignedIn {
+			w.Header().Set("WWW-Authenticate", `Basic realm="Ghosty"`)
+		}
+		http.Error(w, failure.Message+"\n"+failure.Next, failure.Code.Status()) // Git shows a plain-text answer.
+	}
+}
+
+func (h *Handler) authorize(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter, request) error) error {
+	_, token, ok := r.BasicAuth()
+	if !ok {
+		return api.NotSignedIn()
+	}
+	caller, err := h.options.Tokens.Authenticate(r.Context(), token)
+	if err != nil {
+		return err
+	}
+	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+	appID := strings.TrimSuffix(r.PathValue("repository"), ".git")
+	mayRead := func(ctx context.Context) error {
+		if caller.Recheck != nil {
+			if err := caller.Recheck(ctx); err != nil {
+				return err
+			}
+		}
+		_, err := ops.Invoke(ctx, h.options.Registry, caller, api.GetRepository, api.AppRef{AppID: appID})
+		return err
+	}
+	ctx, stop := h.options.Registry.Watch(r.Context(), mayRead)
+	defer stop()
+	if err := mayRead(ctx); err != nil {
+		return err
+	}
+	// A browser sends a remembered password to any site's form, but cannot give it this type without asking first.
+	if r.Method == http.MethodPost && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-git-") {
+		return notGit()
+	}
+	if err := h.options.Repos.Create(ctx, appID); err != nil {
+		return err
+	}
+	return serve(w, request{r.WithContext(ctx), caller, appID})
+}
+
+func notGit() error {
+	return api.Errorf(api.CodeInvalidInput, "This address is for git, and the request is not one of git's.").Then("Use `ghosty clone APP`.")
+}
+
+func (r request) body() (io.Reader, error) {
+	if r.Header.Get("Content-Encoding") != "gzip" {
+		return r.Body, nil
+	}
+	body, err := gzip.NewReader(r.Body)
+	if err != nil {
+		return nil, notGit()
+	}
+	return body, nil
+}
+
+func (h *Handler) serveRefs(w http.ResponseWriter, r request) error {
+	service := r.URL.Query().Get("service")
+	var answer bytes.Buffer // Writes to it cannot fail.
+	lines := pktline.NewEncoder(&answer)
+	lines.Encodef("# service=%s\n", service)
+	lines.Flush()
+	err := notGit()
+	switch service {
+	case fetchService:
+		err = h.options.Repos.UploadPack(r.Context(), r.appID, r.Header.Get("Git-Protocol"), nil, &answer)
+	case pushService:
+		err = h.advertisePush(r, lines)
+	}
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", fmt.Sprintf("application/x-%s-advertisement", service))
+	answer.WriteTo(w)
+	return nil
+}
+
+func (h *Handler) serveFetch(w http.ResponseWriter, r request) error {
+	body, err := r.body()
+	if err != nil {
+		return err
+	}
+	// The request is read whole first: git starts to answer early, and HTTP/1 stops reading once an answer starts.
+	wanted, err := io.ReadAll(io.LimitReader(body, maxNegotiation))
+	if err != nil {
+		return notGit()
+	}
+	w.Header().Set("Content-Type", "application/x-"+fetchService+"-result")
+	err = h.options.Repos.UploadPack(r.Context(), r.appID, r.Header.Get("Git-Protocol"), bytes.NewReader(wanted), flushing{w})
+	if err != nil {
+		slog.Debug("serve git fetch", "app", r.appID, "error", err) // Git has told the client, or the client has gone.
+	}
+	return nil
+}
+
+// flushing passes on git's progress and keep-alive lines as they come.
+type flushing struct{ w http.ResponseWriter }
+
+func (f flushing) Write(p []byte) (int, error) {
+	defer http.NewResponseController(f.w).Flush()
+	return f.w.Write(p)
+}

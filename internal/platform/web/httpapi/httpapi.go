@@ -1,0 +1,133 @@
+// Package httpapi serves every bound operation as POST /api/v1/<name>, and describes them in OpenAPI.
+//
+// It takes only bearer tokens, never cookies, so no other site can make a browser call it as someone.
+package httpapi
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/ratelimit"
+	"github.com/ghosty/ghosty/internal/platform/ops"
+)
+
+const (
+	// A token, or a stranger's network, may make callsAllowed calls in each callWindow.
+	callsAllowed = 3000
+	callWindow   = 10 * time.Second
+	// inputTime is how long a caller has to send an operation's JSON.
+	inputTime = time.Minute
+)
+
+// Handler serves the paths under api.Prefix.
+type Handler struct {
+	registry *ops.Registry
+	tokens   ops.Authenticator
+	calls    *ratelimit.Limit
+	mux      *http.ServeMux
+}
+
+// New returns the API of a registry.
+func New(registry *ops.Registry, tokens ops.Authenticator) *Handler {
+	h := &Handler{registry: registry, tokens: tokens, calls: ratelimit.New(callsAllowed, callWindow), mux: http.NewServeMux()}
+	h.mux.HandleFunc("POST "+api.Prefix+"{operation}", h.serveOperation)
+	h.mux.HandleFunc("GET "+api.Prefix+"openapi.json", serveOpenAPI)
+	return h
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	h.mux.ServeHTTP(w, r)
+}
+
+// failureBody is how every failure is sent.
+type failureBody struct {
+	OK bool `json:"ok"`
+	*api.Error
+}
+
+func (h *Handler) serveOperation(w http.ResponseWriter, r *http.Request) {
+	out, failure := h.call(w, r)
+	if failure != nil {
+		writeJSON(w, failure.Code.Status(), failureBody{Error: failure})
+		return
+	}
+	download, ok := out.(api.Download)
+	if !ok {
+		writeJSON(w, http.StatusOK, out)
+		return
+	}
+	defer download.Body.Close()
+	w.Header().Set("Content-Type", download.ContentType)
+	w.Header().Set("Content-Disposition", "attachment")
+	if _, err := io.Copy(w, download.Body); err != nil {
+		panic(http.ErrAbortHandler) // Break the connection, or half a download would pass for a whole one.
+	}
+}
+
+func (h *Handler) call(w http.ResponseWriter, r *http.Request) (any, *api.Error) {
+	if protocol, err := strconv.Atoi(r.Header.Get(api.HeaderProtocol)); err == nil && protocol < api.OldestProtocol {
+		return nil, api.Errorf(api.CodeCLIOutdated, "This Ghosty CLI is too old for the server, which runs version %s.", api.Version).
+			Then("Install the CLI that matches the server, then try again.")
+	}
+	binding := h.registry.Lookup(r.PathValue("operation"))
+	if binding == nil {
+		return nil, api.Errorf(api.CodeServerOutdated, "Your workspace is on an older platform version (%s), which does not have this feature.", api.Version).
+			Then("Ask the server's administrator to upgrade Ghosty.")
+	}
+	// A wrong token counts against its address. A right one never does, so nobody can lock out those on their network.
+	caller, err := h.caller(r, binding.Spec)
+	if !h.calls.Take(cmp.Or(caller.CredentialID, ratelimit.Network(caller.Address))) {
+		w.Header().Set("Retry-After", strconv.Itoa(int(callWindow.Seconds())))
+		return nil, api.Errorf(api.CodeRateLimited, "That is more than %d calls in %v.", callsAllowed, callWindow).Then("Wait that long, then try again.")
+	}
+	if err != nil {
+		return nil, ops.Public(r.Context(), binding.Name, err)
+	}
+
+	connection := http.NewResponseController(w)
+	connection.SetReadDeadline(time.Now().Add(inputTime))
+	in, failure := decodeInput(r, binding.Spec)
+	if failure != nil {
+		return nil, failure
+	}
+	connection.SetReadDeadline(time.Time{})
+	return binding.Call(r.Context(), caller, in)
+}
+
+// caller refuses a stranger before their input is read. Even then, the caller has an address.
+func (h *Handler) caller(r *http.Request, spec *api.Spec) (caller ops.Caller, err error) {
+	if spec.Needs != api.Anyone {
+		if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+			caller, err = h.tokens.Authenticate(r.Context(), token)
+		} else {
+			err = api.NotSignedIn()
+		}
+	}
+	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+	if assistant, err := url.PathUnescape(r.Header.Get(api.HeaderAssistant)); err == nil && isLabel(assistant) {
+		caller.Assistant = assistant
+	}
+	return caller, err
+}
+
+func isLabel(text string) bool {
+	unprintable := func(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsPrint(r) }
+	return text != "" && len(text) <= 64 && !strings.ContainsFunc(text, unprintable)
+}
+
+func writeJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	json.NewEncoder(w).Encode(value)
+}

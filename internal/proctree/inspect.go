@@ -1,0 +1,61 @@
+package proctree
+
+import (
+	"context"
+	"net/netip"
+	"slices"
+
+	sockets "github.com/shirou/gopsutil/v4/net"
+	processes "github.com/shirou/gopsutil/v4/process"
+)
+
+// family returns the command's process and its descendants.
+func (t *Tree) family(ctx context.Context) []*processes.Process {
+	select {
+	case <-t.Done():
+		return nil
+	default:
+	}
+	family := []*processes.Process{{Pid: int32(t.Pid())}}
+	for i := 0; i < len(family); i++ {
+		children, _ := family[i].ChildrenWithContext(ctx)
+		for _, member := range children {
+			// Windows reuses the ids of ended parents, which can make a circle.
+			if !slices.ContainsFunc(family, func(known *processes.Process) bool { return known.Pid == member.Pid }) {
+				family = append(family, member)
+			}
+		}
+	}
+	return family
+}
+
+// Listening returns the addresses at which the tree accepts TCP connections.
+func (t *Tree) Listening(ctx context.Context) ([]netip.AddrPort, error) {
+	var listeners []netip.AddrPort
+	for _, member := range t.family(ctx) {
+		// This fails for a process that has just ended, which listens on nothing.
+		connections, _ := sockets.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", member.Pid)
+		for _, connection := range connections {
+			if connection.Status != "LISTEN" {
+				continue
+			}
+			address, err := netip.ParseAddr(connection.Laddr.IP)
+			if err != nil {
+				// macOS writes "every address" as an asterisk.
+				address = netip.IPv4Unspecified()
+			}
+			listeners = append(listeners, netip.AddrPortFrom(address, uint16(connection.Laddr.Port)))
+		}
+	}
+	return listeners, ctx.Err()
+}
+
+// Memory returns how many bytes the tree holds in memory.
+func (t *Tree) Memory() (total int64) {
+	for _, member := range t.family(context.Background()) {
+		if memory, err := member.MemoryInfo(); err == nil {
+			total += int64(memory.RSS)
+		}
+	}
+	return total
+}
