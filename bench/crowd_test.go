@@ -64,7 +64,7 @@ func fillStore(b *testing.B, db *store.Store) (ledgerID string) {
 	harness.Check(b, err)
 	workspace.PublicPolicy = store.PublicApproval
 	harness.Check(b, db.UpdateWorkspace(ctx, workspace))
-	harness.Check(b, db.SetPublicDecision(ctx, ledger.ID, store.PublicDecision{Approved: store.Opening{WholeApp: true}}))
+	harness.Check(b, db.SetPublicDecision(ctx, ledger.ID, store.PublicDecision{Approved: store.PublicScope{WholeApp: true}}))
 	var people []store.Person
 	for i := range crowdPeople {
 		people = append(people, storetest.Member(b, db, workspace, fmt.Sprintf("member-%d@example.com", i), store.RoleMember))

@@ -60,7 +60,7 @@ type parts struct {
 	data          *data.Service
 	notifications *notifications.Service
 
-	keeper   *secrets.Keeper
+	keeper   *secrets.Store
 	sites    *serving.Sites
 	deploys  *deploys.Service
 	apps     *apps.Service
@@ -144,7 +144,7 @@ func (s *Server) bindFeatures() {
 	s.notifications.Bind(s.Registry)
 	s.onStop(s.notifications.Close)
 
-	s.keeper = secrets.NewKeeper(s.db, s.vault)
+	s.keeper = secrets.NewStore(s.db, s.vault)
 	s.sites = serving.New(serving.Options{
 		DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper,
 		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout, CrashLoop: s.notifications.CrashLoop,

@@ -38,13 +38,13 @@ func (s *Service) approvePublic(ctx context.Context, call *ops.Call, in api.Publ
 		return api.None{}, api.Errorf(api.CodeFeatureOff, "This workspace does not allow public apps.").Then("Change its policy in the workspace's settings first.")
 	}
 	return s.decide(ctx, call, func(decision *store.PublicDecision) {
-		decision.Approved = decision.Approved.With(store.Opening{WholeApp: in.WholeApp, Paths: in.Paths})
+		decision.Approved = decision.Approved.With(store.PublicScope{WholeApp: in.WholeApp, Paths: in.Paths})
 	})
 }
 
 func (s *Service) denyPublic(ctx context.Context, call *ops.Call, in api.PublicDecisionInput) (api.None, error) {
 	return s.decide(ctx, call, func(decision *store.PublicDecision) {
-		decision.Denied = decision.Denied.With(store.Opening{WholeApp: in.WholeApp, Paths: in.Paths})
+		decision.Denied = decision.Denied.With(store.PublicScope{WholeApp: in.WholeApp, Paths: in.Paths})
 	})
 }
 

@@ -97,7 +97,7 @@ func (s *Service) get(ctx context.Context, call *ops.Call, _ api.AppRef) (api.Ap
 }
 
 func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
-	standing := store.Standing{
+	standing := store.AppAccess{
 		App: entry.App, PublicPolicy: call.Workspace.PublicPolicy,
 		Role: call.Role, Collaborates: entry.Collaborates, Invited: entry.Invited,
 	}

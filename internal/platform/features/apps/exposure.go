@@ -16,7 +16,7 @@ type Exposure struct {
 	Access      appconfig.Access
 	PublicPaths []string
 	// Withheld is what the config opens to the public and the policy does not, and Held says why.
-	Withheld store.Opening
+	Withheld store.PublicScope
 	Held     string
 	// Waiting is set while an admin has yet to decide on what is withheld.
 	Waiting bool
@@ -25,7 +25,7 @@ type Exposure struct {
 // ExposureOf applies a policy to an app.
 func ExposureOf(app store.App, policy store.PublicPolicy) Exposure {
 	config, decision := app.Config.V, app.PublicDecision.V
-	permitted := store.Opening{WholeApp: policy == store.PublicAllowed}
+	permitted := store.PublicScope{WholeApp: policy == store.PublicAllowed}
 	if policy == store.PublicApproval {
 		permitted = decision.Approved
 	}
@@ -75,7 +75,7 @@ func (e Exposure) String() string {
 // Visitor reports whether a person may open an app, and the role that the app is told they have:
 // their role in the workspace, or viewer for an invited outsider.
 func Visitor(ctx context.Context, db *store.Store, appID, personID string) (role string, allowed bool, err error) {
-	standing, err := db.Standing(ctx, appID, personID)
+	standing, err := db.AppAccess(ctx, appID, personID)
 	if errors.Is(err, store.ErrNotFound) {
 		return "", false, nil
 	} else if err != nil {
@@ -84,12 +84,12 @@ func Visitor(ctx context.Context, db *store.Store, appID, personID string) (role
 	return cmp.Or(string(standing.Role), "viewer"), canOpen(standing, personID), nil
 }
 
-func canWork(standing store.Standing, personID string) bool {
+func canWork(standing store.AppAccess, personID string) bool {
 	return standing.Role.IsAdmin() || standing.Role != "" && (standing.OwnerID == personID || standing.Collaborates)
 }
 
 // canOpen answers for the app's private side, which is what its previews and a public app's sign-in follow.
-func canOpen(standing store.Standing, personID string) bool {
+func canOpen(standing store.AppAccess, personID string) bool {
 	openToMembers := standing.PrivateAccess == appconfig.AccessWorkspace ||
 		ExposureOf(standing.App, standing.PublicPolicy).Access == appconfig.AccessPublic
 	return canWork(standing, personID) || standing.Invited || standing.Role != "" && openToMembers

@@ -114,7 +114,7 @@ func (t *taking) omit(owner, what string, cause error) {
 }
 
 func (t *taking) copyStore(ctx context.Context) error {
-	return t.DB.Frozen(ctx, func(q *store.Queries) error {
+	return t.DB.ReadSnapshot(ctx, func(q *store.Queries) error {
 		if err := t.survey(ctx, q); err != nil {
 			return fmt.Errorf("list what to copy: %w", err)
 		}

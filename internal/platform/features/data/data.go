@@ -34,7 +34,7 @@ type Options struct {
 	Runner  runner.Runner
 	Cluster *postgres.Cluster
 	Sites   *serving.Sites
-	Secrets *secrets.Keeper
+	Secrets *secrets.Store
 	// Disk keeps migrations, snapshots and other copies from taking the room that live data needs.
 	Disk diskspace.Guard
 }

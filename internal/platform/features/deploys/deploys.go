@@ -32,7 +32,7 @@ type Options struct {
 	Layers  runner.Layers
 	Builder *builds.Builder
 	Sites   *serving.Sites
-	Secrets *secrets.Keeper
+	Secrets *secrets.Store
 	Logs    *logs.Store
 	Data    Data
 	Disk    diskspace.Guard

@@ -28,7 +28,7 @@ type Service struct {
 	DB          *store.Store
 	Repos       *repos.Store
 	Logs        *logs.Store
-	Secrets     *secrets.Keeper
+	Secrets     *secrets.Store
 	Sites       *serving.Sites
 	Traffic     Traffic
 	Connections Connections
@@ -84,7 +84,7 @@ func (s *Service) judge(ctx context.Context, appID string, facts *rules.Facts) (
 // spend counts a diagnosis, and returns how many are left for the day.
 func (s *Service) spend(ctx context.Context, call *ops.Call) (int, error) {
 	allowance := call.Workspace.DiagnosisAllowance
-	used, err := s.DB.SpendDiagnosis(ctx, call.App.ID, store.Now(), allowance)
+	used, err := s.DB.CountDiagnosis(ctx, call.App.ID, store.Now(), allowance)
 	if errors.Is(err, store.ErrNotFound) {
 		return 0, api.Errorf(api.CodeAllowanceUsed, "The app %s has used its daily allowance of diagnoses, which is %d.", call.App.Name, allowance).
 			Then("It starts again at midnight UTC, and a workspace admin can raise it in the console. Until then `ghosty logs` works, and a failed deploy still comes with its diagnosis.")

@@ -84,7 +84,7 @@ func (s *Service) signInWithPassword(ctx context.Context, call *ops.Call, in api
 
 // checkPassword returns the hash that the password matched.
 func (s *Service) checkPassword(ctx context.Context, call *ops.Call, email, password string) (string, error) {
-	right, err := s.guess(ctx, passwordGuesses, email, call.Address)
+	right, err := s.countAttempt(ctx, passwordAttempts, email, call.Address)
 	if err != nil {
 		return "", err
 	}

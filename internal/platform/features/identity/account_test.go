@@ -199,10 +199,10 @@ func TestNamesBecomeOneShortPrintableLine(t *testing.T) {
 
 func TestOldGuessesDoNotCount(t *testing.T) {
 	eachWorld(t, func(w *world) {
-		old := store.Guess{Kind: passwordGuesses.kind, Account: digest(DemoOwner), Network: stranger.Address, MadeAt: store.Now().Add(-attemptWindow)}
-		for range passwordGuesses.most.Both {
+		old := store.AuthAttempt{Kind: passwordAttempts.kind, Account: digest(DemoOwner), Network: stranger.Address, MadeAt: store.Now().Add(-attemptWindow)}
+		for range passwordAttempts.most.Both {
 			old.ID = store.NewID("guess")
-			storetest.Check(w, w.db.AddGuess(w.Context(), old))
+			storetest.Check(w, w.db.AddAuthAttempt(w.Context(), old))
 		}
 		refused(w, api.CodeSignInInvalid, stranger, api.SignInWithPassword, api.PasswordInput{Email: DemoOwner, Password: "wrong"})
 	})

@@ -16,7 +16,7 @@ import (
 
 // typedRequest finds a pending request by its code as a person typed it. A code that never existed is a wrong guess.
 func (s *Service) typedRequest(ctx context.Context, call *ops.Call, typed string) (store.SignInRequest, error) {
-	right, err := s.guess(ctx, codeGuesses, call.Person.ID, call.Address)
+	right, err := s.countAttempt(ctx, codeAttempts, call.Person.ID, call.Address)
 	if err != nil {
 		return store.SignInRequest{}, err
 	}

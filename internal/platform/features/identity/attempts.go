@@ -13,43 +13,43 @@ import (
 
 const attemptWindow = 10 * time.Minute
 
-// guessLimit bounds the wrong guesses of one kind in attemptWindow. They are counted in the store, so that neither a
+// attemptLimit bounds the wrong guesses of one kind in attemptWindow. They are counted in the store, so that neither a
 // restart nor another server allows more.
-type guessLimit struct {
+type attemptLimit struct {
 	kind string
-	most store.GuessCounts
+	most store.AttemptCounts
 }
 
 var (
 	// One network may guess less than an account may take, so one stranger cannot lock a person out.
-	passwordGuesses = guessLimit{"password", store.GuessCounts{Both: 10, Account: 30, Network: 100}}
-	codeGuesses     = guessLimit{"code", store.GuessCounts{Both: 10, Account: 10, Network: 50}}
+	passwordAttempts = attemptLimit{"password", store.AttemptCounts{Both: 10, Account: 30, Network: 100}}
+	codeAttempts     = attemptLimit{"code", store.AttemptCounts{Both: 10, Account: 10, Network: 50}}
 )
 
-// guess counts a guess before it is judged, so that many at once gain nothing. Call right if it was not wrong.
+// countAttempt counts a guess before it is judged, so that many at once gain nothing. Call right if it was not wrong.
 // Neither may be called in a transaction.
-func (s *Service) guess(ctx context.Context, limit guessLimit, account, address string) (right func(), err error) {
-	guess := store.Guess{
+func (s *Service) countAttempt(ctx context.Context, limit attemptLimit, account, address string) (right func(), err error) {
+	attempt := store.AuthAttempt{
 		ID: store.NewID("guess"), Kind: limit.kind, Network: ratelimit.Network(address), MadeAt: store.Now(),
 		Account: digest(account), // People do type their password into the wrong field.
 	}
-	since := guess.MadeAt.Add(-attemptWindow)
+	since := attempt.MadeAt.Add(-attemptWindow)
 	err = s.db.Tx(ctx, func(q *store.Queries) error {
-		made, err := q.CountGuesses(ctx, guess, since)
+		made, err := q.CountAuthAttempts(ctx, attempt, since)
 		if err != nil {
-			return fmt.Errorf("count guesses: %w", err)
+			return fmt.Errorf("count attempts: %w", err)
 		}
 		if made.Both >= limit.most.Both || made.Account >= limit.most.Account || made.Network >= limit.most.Network {
 			return tooManyAttempts()
 		}
-		if err := q.ForgetGuesses(ctx, since); err != nil {
-			return fmt.Errorf("forget old guesses: %w", err)
+		if err := q.PruneAuthAttempts(ctx, since); err != nil {
+			return fmt.Errorf("prune attempts: %w", err)
 		}
-		return q.AddGuess(ctx, guess)
+		return q.AddAuthAttempt(ctx, attempt)
 	})
 	return func() {
-		if err := s.db.DeleteGuess(context.WithoutCancel(ctx), guess.ID); err != nil {
-			slog.Error("uncount a right guess", "error", err)
+		if err := s.db.DeleteAuthAttempt(context.WithoutCancel(ctx), attempt.ID); err != nil {
+			slog.Error("delete a successful attempt", "error", err)
 		}
 	}, err
 }

@@ -41,7 +41,7 @@ func issue(ctx context.Context, q *store.Queries, credential store.Credential, l
 	now := store.Now()
 	credential.ID, credential.TokenHash = store.NewID("cred"), digest(token)
 	credential.CreatedAt, credential.ExpiresAt = now, now.Add(life)
-	if err := q.ForgetCredentials(ctx, credential.PersonID, now.Add(-endedKept)); err != nil {
+	if err := q.PruneCredentials(ctx, credential.PersonID, now.Add(-endedKept)); err != nil {
 		return "", time.Time{}, fmt.Errorf("forget old credentials: %w", err)
 	}
 	return token, credential.ExpiresAt.Time(), q.CreateCredential(ctx, credential)

@@ -28,7 +28,7 @@ func linkBy(call *ops.Call, kind store.LinkKind, email string) store.Link {
 func (s *Service) saveLink(ctx context.Context, q *store.Queries, link store.Link, life time.Duration) (api.OneTimeLink, error) {
 	token := newSecret()
 	link.TokenHash, link.ExpiresAt = digest(token), store.Now().Add(life)
-	if err := q.ForgetExpiredLinks(ctx); err != nil {
+	if err := q.PruneLinks(ctx); err != nil {
 		return api.OneTimeLink{}, fmt.Errorf("forget expired links: %w", err)
 	}
 	if err := q.CreateLink(ctx, link); err != nil {

@@ -64,7 +64,7 @@ func (s *Service) saveRequest(ctx context.Context, request store.SignInRequest, 
 		request.Code = newCode()
 		err := s.db.Tx(ctx, func(q *store.Queries) error {
 			// For a day, an old link still says that it expired.
-			if err := q.ForgetSignInRequests(ctx, store.Now().Add(-day)); err != nil {
+			if err := q.PruneSignInRequests(ctx, store.Now().Add(-day)); err != nil {
 				return err
 			}
 			return q.CreateSignInRequest(ctx, request)

@@ -109,12 +109,12 @@ func TestGuessesAtCodesAreLimited(t *testing.T) {
 
 func TestGuessesMadeAtOnceAreAllCounted(t *testing.T) {
 	eachWorld(t, func(w *world) {
-		limit := guessLimit{"test", store.GuessCounts{Both: 10, Account: 10, Network: 10}}
+		limit := attemptLimit{"test", store.AttemptCounts{Both: 10, Account: 10, Network: 10}}
 		var allowed atomic.Int32
 		var guesses sync.WaitGroup
 		for i := range 40 {
 			guesses.Go(func() {
-				if _, err := w.service.guess(w.Context(), limit, fmt.Sprint(i), fmt.Sprintf("2001:db8::%x", i)); err == nil {
+				if _, err := w.service.countAttempt(w.Context(), limit, fmt.Sprint(i), fmt.Sprintf("2001:db8::%x", i)); err == nil {
 					allowed.Add(1)
 				}
 			})

@@ -118,7 +118,7 @@ func (s *Service) tell(ctx context.Context, news store.Notification, people []st
 
 // Expire forgets old news.
 func (s *Service) Expire(ctx context.Context) error {
-	return s.DB.ForgetNotifications(ctx, store.Now().Add(-keptFor))
+	return s.DB.PruneNotifications(ctx, store.Now().Add(-keptFor))
 }
 
 func (s *Service) read(ctx context.Context, call *ops.Call, _ api.None) (api.NotificationList, error) {

@@ -105,7 +105,7 @@ func TestNewsReachesThoseItConcernsOnce(t *testing.T) {
 			o.Administrators(t.Context(), Event{Kind: api.NotifyCertificate, Title: title})
 			o.hears(o.admin, title)
 		}
-		storetest.Check(t, db.ForgetNotifications(t.Context(), store.Now()+1))
+		storetest.Check(t, db.PruneNotifications(t.Context(), store.Now()+1))
 	})
 }
 

@@ -25,14 +25,14 @@ type Restarter interface {
 
 // Service implements the operations on secrets. None of them returns a value, or quotes its input in an error.
 type Service struct {
-	*Keeper
+	*Store
 	names     hosts.Names
 	restarter Restarter
 }
 
 // NewService returns the service.
-func NewService(keeper *Keeper, names hosts.Names, restarter Restarter) *Service {
-	return &Service{Keeper: keeper, names: names, restarter: restarter}
+func NewService(secrets *Store, names hosts.Names, restarter Restarter) *Service {
+	return &Service{Store: secrets, names: names, restarter: restarter}
 }
 
 // Bind gives the operations their handlers.

@@ -52,7 +52,7 @@ func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 	storetest.Check(t, err)
 	sites := New(Options{
 		DB: db, Names: hosts.Names{Scheme: "http", Domain: "localhost"}, Runner: processes, Logs: output,
-		Secrets: secrets.NewKeeper(db, vault.New([vault.KeySize]byte{})), SleepAfter: time.Hour, StartTimeout: time.Minute,
+		Secrets: secrets.NewStore(db, vault.New([vault.KeySize]byte{})), SleepAfter: time.Hour, StartTimeout: time.Minute,
 		MemoryBudget: 1 << 40, StartsAtOnce: 4,
 	})
 	sites.Provide(func(_ context.Context, _ Version, spec *runner.Spec) error {

@@ -25,7 +25,7 @@ type Options struct {
 	Names   hosts.Names
 	Runner  runner.Runner
 	Logs    *logs.Store
-	Secrets *secrets.Keeper
+	Secrets *secrets.Store
 
 	// SleepAfter is how long an app runs without a request.
 	SleepAfter time.Duration

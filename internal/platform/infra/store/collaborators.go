@@ -22,8 +22,8 @@ func (q *Queries) RemoveCollaborator(ctx context.Context, appID, email string) e
 		DELETE FROM collaborators WHERE app_id = $1 AND person_id IN (SELECT id FROM people WHERE email = $2)`, appID, email)
 }
 
-// Standing is everything that decides whether one person may open one app.
-type Standing struct {
+// AppAccess is everything that decides whether one person may open one app.
+type AppAccess struct {
 	App
 	PublicPolicy PublicPolicy `db:"public_policy"`
 	// Role is empty for someone outside the workspace.
@@ -32,9 +32,9 @@ type Standing struct {
 	Invited      bool `db:"invited"`
 }
 
-// Standing returns ErrNotFound if the app is deleted or the person deactivated.
-func (q *Queries) Standing(ctx context.Context, appID, personID string) (Standing, error) {
-	return one[Standing](ctx, q.read, `
+// AppAccess returns ErrNotFound if the app is deleted or the person deactivated.
+func (q *Queries) AppAccess(ctx context.Context, appID, personID string) (AppAccess, error) {
+	return one[AppAccess](ctx, q.read, `
 		SELECT a.*, w.public_policy,
 			COALESCE((SELECT role FROM members WHERE workspace_id = w.id AND person_id = p.id), '') AS role,
 			EXISTS (SELECT 1 FROM collaborators WHERE app_id = a.id AND person_id = p.id) AS collaborates,

@@ -101,8 +101,8 @@ func (q *Queries) RevokeCredentials(ctx context.Context, personID string, kind C
 		WHERE person_id = $1 AND $2 IN ('', kind) AND id <> $3 AND revoked_at = 0 AND expires_at > $4`, personID, kind, keep, Now())
 }
 
-// ForgetCredentials deletes a person's credentials that ended before a time.
-func (q *Queries) ForgetCredentials(ctx context.Context, personID string, endedBefore Time) error {
+// PruneCredentials deletes a person's credentials that ended before a time.
+func (q *Queries) PruneCredentials(ctx context.Context, personID string, endedBefore Time) error {
 	return q.exec(ctx, `
 		DELETE FROM credentials WHERE person_id = $1 AND (expires_at < $2 OR revoked_at > 0 AND revoked_at < $2)`, personID, endedBefore)
 }

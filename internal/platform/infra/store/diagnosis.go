@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// SpendDiagnosis counts one diagnosis toward an app's day, in UTC, and returns how many that makes.
+// CountDiagnosis counts one diagnosis toward an app's day, in UTC, and returns how many that makes.
 // It returns ErrNotFound, and counts nothing, if the app has had its allowance, which must be above zero.
-func (q *Queries) SpendDiagnosis(ctx context.Context, appID string, now Time, allowance int) (used int, err error) {
+func (q *Queries) CountDiagnosis(ctx context.Context, appID string, now Time, allowance int) (used int, err error) {
 	return one[int](ctx, q.write, `
 		INSERT INTO diagnosis_counts (app_id, day, used) VALUES ($1, $2, 1)
 		ON CONFLICT (app_id) DO UPDATE

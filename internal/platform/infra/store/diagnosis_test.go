@@ -25,7 +25,7 @@ func TestAnAllowanceOfDiagnosesIsExactAndStartsAgainEachDay(t *testing.T) {
 		var askers sync.WaitGroup
 		for range 3 * allowance {
 			askers.Go(func() {
-				if _, err := db.SpendDiagnosis(t.Context(), app.ID, late, allowance); err == nil {
+				if _, err := db.CountDiagnosis(t.Context(), app.ID, late, allowance); err == nil {
 					granted.Add(1)
 				} else if !errors.Is(err, store.ErrNotFound) {
 					t.Error(err)
@@ -36,7 +36,7 @@ func TestAnAllowanceOfDiagnosesIsExactAndStartsAgainEachDay(t *testing.T) {
 		if granted.Load() != allowance {
 			t.Errorf("%d were granted", granted.Load())
 		}
-		if used, err := db.SpendDiagnosis(t.Context(), app.ID, late.Add(time.Minute), allowance); used != 1 || err != nil {
+		if used, err := db.CountDiagnosis(t.Context(), app.ID, late.Add(time.Minute), allowance); used != 1 || err != nil {
 			t.Errorf("the next day: %d used, %v", used, err)
 		}
 	})

@@ -25,8 +25,8 @@ type dumpTable struct {
 	Columns []string `json:"columns"`
 }
 
-// Frozen lets read see the store as it is at one moment, while others go on writing.
-func (s *Store) Frozen(ctx context.Context, read func(q *Queries) error) error {
+// ReadSnapshot lets read see the store as it is at one moment, while others go on writing.
+func (s *Store) ReadSnapshot(ctx context.Context, read func(q *Queries) error) error {
 	tx, err := s.readers.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
 	if err != nil {
 		return fmt.Errorf("begin transaction: %w", err)
@@ -42,10 +42,10 @@ func (l Location) Dump(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	defer s.Close()
-	return s.Frozen(ctx, func(q *Queries) error { return q.Dump(ctx, w) })
+	return s.ReadSnapshot(ctx, func(q *Queries) error { return q.Dump(ctx, w) })
 }
 
-// Dump writes every table. Call it inside Frozen.
+// Dump writes every table. Call it inside ReadSnapshot.
 func (q *Queries) Dump(ctx context.Context, w io.Writer) error {
 	format, err := q.format(ctx)
 	if err != nil {

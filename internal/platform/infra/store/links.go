@@ -71,6 +71,6 @@ func (q *Queries) DeleteLinksMadeBy(ctx context.Context, personID, workspaceID s
 	return q.exec(ctx, `DELETE FROM links WHERE made_by = $1 AND $2 IN ('', workspace_id)`, personID, workspaceID)
 }
 
-func (q *Queries) ForgetExpiredLinks(ctx context.Context) error {
+func (q *Queries) PruneLinks(ctx context.Context) error {
 	return q.exec(ctx, `DELETE FROM links WHERE expires_at < $1`, Now())
 }

@@ -79,6 +79,6 @@ func (q *Queries) MarkSeen(ctx context.Context, personID string, until Time) err
 		WHERE person_id = $1 AND NOT seen AND (SELECT created_at FROM notifications WHERE id = notification_id) <= $2`, personID, until)
 }
 
-func (q *Queries) ForgetNotifications(ctx context.Context, before Time) error {
+func (q *Queries) PruneNotifications(ctx context.Context, before Time) error {
 	return q.exec(ctx, `DELETE FROM notifications WHERE created_at < $1`, before)
 }

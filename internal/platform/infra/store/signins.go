@@ -68,6 +68,6 @@ func (q *Queries) DenyUncollected(ctx context.Context, personID string) error {
 		WHERE status = $2 AND session_id IN (SELECT id FROM credentials WHERE person_id = $3)`, SignInDenied, SignInApproved, personID)
 }
 
-func (q *Queries) ForgetSignInRequests(ctx context.Context, expiredBefore Time) error {
+func (q *Queries) PruneSignInRequests(ctx context.Context, expiredBefore Time) error {
 	return q.exec(ctx, `DELETE FROM sign_in_requests WHERE expires_at < $1`, expiredBefore)
 }

@@ -78,7 +78,7 @@ func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
 
 	code := newToken()
 	err = e.DB.Tx(r.Context(), func(q *store.Queries) error {
-		return q.CreateVisit(r.Context(), store.Visit{
+		return q.CreateAppSession(r.Context(), store.AppSession{
 			TokenHash: digest(code), SessionID: caller.CredentialID, AppID: route.AppID, Host: host,
 			BrowserHash: query.Get("mark"), ExpiresAt: store.Now().Add(codeLife),
 		})
@@ -95,7 +95,7 @@ func (e *Edge) enter(w http.ResponseWriter, r *http.Request, host string) {
 	to, token := hosts.LocalPath(query.Get("to")), newToken()
 	err := store.ErrNotFound
 	if slices.ContainsFunc(e.marks(r), func(mark string) bool { return digest(mark) == query.Get("mark") }) {
-		err = e.DB.RedeemVisit(r.Context(), digest(query.Get("code")), host, query.Get("mark"), digest(token))
+		err = e.DB.RedeemAppSession(r.Context(), digest(query.Get("code")), host, query.Get("mark"), digest(token))
 	}
 	switch {
 	case err == nil:

@@ -26,7 +26,7 @@ const (
 
 // visit is a sign-in to an app that holds now. It is never changed.
 type visit struct {
-	store.Visit
+	store.AppSession
 	token    string
 	identity forward.Identity
 }
@@ -88,7 +88,7 @@ func (v *visits) find(ctx context.Context, token string) (*visit, error) {
 }
 
 func (v *visits) load(ctx context.Context, token string) (*visit, error) {
-	row, err := v.db.Visit(ctx, digest(token))
+	row, err := v.db.AppSession(ctx, digest(token))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func (v *visits) load(ctx context.Context, token string) (*visit, error) {
 	} else if !allowed {
 		return nil, store.ErrNotFound
 	}
-	return &visit{Visit: row, token: strings.Clone(token), identity: forward.IdentityOf(session.Person, role)}, nil
+	return &visit{AppSession: row, token: strings.Clone(token), identity: forward.IdentityOf(session.Person, role)}, nil
 }
 
 // forget drops an app's visits from memory, or all of them.

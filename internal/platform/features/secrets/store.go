@@ -15,14 +15,14 @@ import (
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
-// Keeper opens secrets for the parts of the platform that start processes or redact their output.
-type Keeper struct {
+// Store opens secrets for the parts of the platform that start processes or redact their output.
+type Store struct {
 	db    *store.Store
 	vault *vault.Vault
 }
 
-// NewKeeper returns the keeper of a store's secrets.
-func NewKeeper(db *store.Store, vault *vault.Vault) *Keeper { return &Keeper{db: db, vault: vault} }
+// NewStore returns the secrets in a database.
+func NewStore(db *store.Store, vault *vault.Vault) *Store { return &Store{db: db, vault: vault} }
 
 // Set maps variables to their secret values.
 type Set map[string]string
@@ -36,8 +36,8 @@ func (s Set) Missing(required []string) []string {
 }
 
 // Current returns the secrets that are marked for one target.
-func (k *Keeper) Current(ctx context.Context, appID, target string) (Set, error) {
-	rows, err := k.db.Secrets(ctx, appID)
+func (s *Store) Current(ctx context.Context, appID, target string) (Set, error) {
+	rows, err := s.db.Secrets(ctx, appID)
 	if err != nil {
 		return nil, fmt.Errorf("list secrets: %w", err)
 	}
@@ -46,7 +46,7 @@ func (k *Keeper) Current(ctx context.Context, appID, target string) (Set, error)
 		if !hasTarget(row, target) {
 			continue
 		}
-		if set[row.EnvVar], err = k.open(row); err != nil {
+		if set[row.EnvVar], err = s.open(row); err != nil {
 			return nil, err
 		}
 	}
@@ -54,17 +54,17 @@ func (k *Keeper) Current(ctx context.Context, appID, target string) (Set, error)
 }
 
 // Pin seals the set that an environment's deploy went live with.
-func (k *Keeper) Pin(key store.EnvironmentKey, set Set) []byte {
+func (s *Store) Pin(key store.EnvironmentKey, set Set) []byte {
 	text, _ := json.Marshal(set) // A map of strings always encodes.
-	return k.vault.Seal(text, pinBinding(key))
+	return s.vault.Seal(text, pinBinding(key))
 }
 
 // Pinned opens what Pin sealed.
-func (k *Keeper) Pinned(environment store.Environment) (set Set, err error) {
+func (s *Store) Pinned(environment store.Environment) (set Set, err error) {
 	if environment.Secrets == nil {
 		return nil, nil
 	}
-	text, err := k.vault.Open(environment.Secrets, pinBinding(environment.EnvironmentKey))
+	text, err := s.vault.Open(environment.Secrets, pinBinding(environment.EnvironmentKey))
 	if err != nil {
 		return nil, err
 	}
@@ -73,30 +73,30 @@ func (k *Keeper) Pinned(environment store.Environment) (set Set, err error) {
 }
 
 // Redactor hides every value that the app has now or is running with.
-func (k *Keeper) Redactor(ctx context.Context, appID string) (*redact.Redactor, error) {
-	return k.RedactorWith(ctx, appID, nil)
+func (s *Store) Redactor(ctx context.Context, appID string) (*redact.Redactor, error) {
+	return s.RedactorWith(ctx, appID, nil)
 }
 
 // RedactorWith also hides a set that a process is about to be given.
-func (k *Keeper) RedactorWith(ctx context.Context, appID string, given Set) (*redact.Redactor, error) {
-	rows, err := k.db.Secrets(ctx, appID)
+func (s *Store) RedactorWith(ctx context.Context, appID string, given Set) (*redact.Redactor, error) {
+	rows, err := s.db.Secrets(ctx, appID)
 	if err != nil {
 		return nil, fmt.Errorf("list secrets: %w", err)
 	}
-	environments, err := k.db.Environments(ctx, appID)
+	environments, err := s.db.Environments(ctx, appID)
 	if err != nil {
 		return nil, fmt.Errorf("list environments: %w", err)
 	}
 	values := slices.Collect(maps.Values(given))
 	for _, row := range rows {
-		value, err := k.open(row)
+		value, err := s.open(row)
 		if err != nil {
 			return nil, err
 		}
 		values = append(values, value)
 	}
 	for _, environment := range environments {
-		pinned, err := k.Pinned(environment)
+		pinned, err := s.Pinned(environment)
 		if err != nil {
 			return nil, err
 		}
@@ -106,8 +106,8 @@ func (k *Keeper) RedactorWith(ctx context.Context, appID string, given Set) (*re
 	return redact.New(slices.Compact(values)), nil
 }
 
-func (k *Keeper) open(row store.Secret) (string, error) {
-	value, err := k.vault.Open(row.Sealed, rowBinding(row))
+func (s *Store) open(row store.Secret) (string, error) {
+	value, err := s.vault.Open(row.Sealed, rowBinding(row))
 	return string(value), err
 }
 

@@ -2,8 +2,8 @@ package store
 
 import "context"
 
-// Visit is a browser's sign-in to one app's host.
-type Visit struct {
+// AppSession is a browser's sign-in to one app's host.
+type AppSession struct {
 	TokenHash string `db:"token_hash"`
 	SessionID string `db:"session_id"`
 	AppID     string `db:"app_id"`
@@ -13,26 +13,26 @@ type Visit struct {
 	ExpiresAt   Time   `db:"expires_at"`
 }
 
-// CreateVisit also forgets the visits that have expired.
-func (q *Queries) CreateVisit(ctx context.Context, visit Visit) error {
+// CreateAppSession also deletes those that have expired.
+func (q *Queries) CreateAppSession(ctx context.Context, session AppSession) error {
 	if err := q.exec(ctx, `DELETE FROM visits WHERE expires_at <= $1`, Now()); err != nil {
 		return err
 	}
 	return q.execRow(ctx, `
 		INSERT INTO visits (token_hash, session_id, app_id, host, browser_hash, expires_at)
-		VALUES (:token_hash, :session_id, :app_id, :host, :browser_hash, :expires_at)`, visit)
+		VALUES (:token_hash, :session_id, :app_id, :host, :browser_hash, :expires_at)`, session)
 }
 
-// RedeemVisit trades a code for a token that lasts as long as its session. It returns ErrNotFound unless the code
+// RedeemAppSession trades a code for a token that lasts as long as its console session. It returns ErrNotFound unless the code
 // is unused, unexpired, and was made for this host and browser.
-func (q *Queries) RedeemVisit(ctx context.Context, codeHash, host, browserHash, tokenHash string) error {
+func (q *Queries) RedeemAppSession(ctx context.Context, codeHash, host, browserHash, tokenHash string) error {
 	return q.execOne(ctx, `
 		UPDATE visits SET token_hash = $1, browser_hash = '', expires_at = (SELECT c.expires_at FROM credentials c WHERE c.id = visits.session_id)
 		WHERE token_hash = $2 AND host = $3 AND browser_hash = $4 AND browser_hash <> '' AND expires_at > $5`,
 		tokenHash, codeHash, host, browserHash, Now())
 }
 
-// Visit finds one that has been redeemed and has not expired. Its session may have ended.
-func (q *Queries) Visit(ctx context.Context, tokenHash string) (Visit, error) {
-	return one[Visit](ctx, q.read, `SELECT * FROM visits WHERE token_hash = $1 AND browser_hash = '' AND expires_at > $2`, tokenHash, Now())
+// AppSession finds one that has been redeemed and has not expired. Its console session may have ended.
+func (q *Queries) AppSession(ctx context.Context, tokenHash string) (AppSession, error) {
+	return one[AppSession](ctx, q.read, `SELECT * FROM visits WHERE token_hash = $1 AND browser_hash = '' AND expires_at > $2`, tokenHash, Now())
 }
