@@ -112,11 +112,8 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 	if s.vault, err = s.folder.openVault(ctx, s.db); err != nil {
 		return err
 	}
-	if s.logs, err = logs.Open(s.folder.path(logsDir)); err != nil {
+	if s.logs, err = logs.Open(s.folder.path(logsDir), s.config.onCluster()); err != nil {
 		return err
-	}
-	if s.config.onCluster() {
-		s.logs.Share()
 	}
 	if s.repos, err = repos.Open(s.folder.path(reposDir)); err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
@@ -34,7 +35,7 @@ type launch struct {
 	agent    store.Agent
 	secrets  map[string]string
 	redactor *redact.Redactor
-	stderr   *output
+	stderr   *logs.Capture
 
 	env      []string
 	tools    []runner.Tool
@@ -53,7 +54,7 @@ func (s *Service) newLaunch(ctx context.Context, agent store.Agent, secrets map[
 		return nil, err
 	}
 	l.redactor = redact.New(append(slices.Collect(maps.Values(l.secrets)), token))
-	l.stderr = s.newOutput(agent.ID, l.redactor)
+	l.stderr = s.Logs.Capture(logStream(agent.ID), l.redactor, nil)
 	if err := s.findTools(ctx, l); err != nil {
 		l.close()
 		return nil, err

@@ -3,13 +3,11 @@ package agents
 import (
 	"context"
 	"fmt"
-	"io"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/ops"
-	"github.com/ghosty/ghosty/internal/redact"
 )
 
 const logWait = 20 * time.Second
@@ -19,25 +17,7 @@ func logStream(agentID string) logs.Stream { return logs.Stream{App: agentID, Na
 
 // note adds a line of the platform's own to an agent's log.
 func (s *Service) note(agentID, format string, args ...any) {
-	log := s.Logs.Writer(logStream(agentID))
-	defer log.Close()
-	fmt.Fprintf(log, logs.NoteMark+format+"\n", args...)
-}
-
-// output is one stream of a process, on its way through the redactor to the log.
-type output struct {
-	io.WriteCloser
-	log io.Closer
-}
-
-func (s *Service) newOutput(agentID string, redactor *redact.Redactor) *output {
-	log := s.Logs.Writer(logStream(agentID))
-	return &output{redactor.Writer(log), log}
-}
-
-func (o *output) Close() error {
-	o.WriteCloser.Close()
-	return o.log.Close()
+	s.Logs.Note(logStream(agentID), fmt.Sprintf(format, args...))
 }
 
 func (s *Service) getLog(ctx context.Context, call *ops.Call, in api.AgentLogInput) (api.AgentLog, error) {

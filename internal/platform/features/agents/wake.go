@@ -13,6 +13,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/acp/serve"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -25,7 +26,7 @@ type session struct {
 	*io.PipeReader
 	input   *io.PipeWriter
 	process runner.Process
-	strays  *output
+	strays  *logs.Capture
 	// atClose holds what Close undoes, last first, once the process has ended.
 	atClose []func()
 }
@@ -83,7 +84,7 @@ func (s *Service) startSession(session *session, b *box, caller ops.Caller) erro
 	uncount := s.memory.add(process, spec.Limits)
 	s.note(b.agentID, "An editor connected.")
 	session.PipeReader, session.input, session.process = output, input, process
-	session.strays = s.newOutput(b.agentID, l.redactor)
+	session.strays = s.Logs.Capture(logStream(b.agentID), l.redactor, nil)
 
 	var beside sync.WaitGroup
 	beside.Go(func() { s.auditConnection(context.WithoutCancel(allowed), caller, l.agent) })

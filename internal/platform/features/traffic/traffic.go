@@ -60,6 +60,19 @@ func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.RequestApp, s.requestApp)
 }
 
+func (s *Service) getAppLogs(ctx context.Context, call *ops.Call, in api.AppLogsInput) (api.LogPage, error) {
+	if _, err := s.findSite(call, in.Preview); err != nil && in.Preview != "" {
+		return api.LogPage{}, err
+	}
+	since, err := logs.ParseSince(in.Since, time.Now())
+	if err != nil {
+		return api.LogPage{}, err
+	}
+	const maxWaitSeconds = 30
+	wait := time.Duration(ops.Amount(in.WaitSeconds, 0, maxWaitSeconds)) * time.Second
+	return s.Logs.Follow(ctx, logs.Output(call.App.ID, in.Preview), logs.Query{Paging: in.Paging, Since: since, Grep: in.Grep}, wait, call.Stopping)
+}
+
 func (s *Service) findSite(call *ops.Call, preview string) (*serving.Site, error) {
 	site := s.Sites.Find(call.App.ID, preview)
 	switch {

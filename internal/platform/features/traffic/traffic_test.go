@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/redact"
 )
@@ -44,22 +43,6 @@ func TestNoCutLeavesPartOfASecret(t *testing.T) {
 		answer := c.answer()
 		if strings.Contains(path+answer.Body, "s") || !answer.Truncated {
 			t.Errorf("kept %q and %+v", path, answer)
-		}
-	}
-}
-
-func TestSinceIsAnAgeOrATime(t *testing.T) {
-	for text, want := range map[string]time.Time{
-		"": {}, "10m": noon.Add(-10 * time.Minute), " 2H ": noon.Add(-2 * time.Hour), "3d": noon.AddDate(0, 0, -3),
-		"2026-01-31T13:00:00+01:00": noon, "2026-01-31T12:00:00.000Z": noon, "2026-01-31": noon.Add(-12 * time.Hour),
-	} {
-		if got, err := parseSince(text, noon); err != nil || !got.Equal(want) {
-			t.Errorf("%q gave %v, %v", text, got, err)
-		}
-	}
-	for _, text := range []string{"yesterday", "10", "d"} {
-		if _, err := parseSince(text, noon); api.CodeOf(err) != api.CodeInvalidInput {
-			t.Errorf("%q gave %v", text, err)
 		}
 	}
 }

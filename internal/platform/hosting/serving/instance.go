@@ -13,6 +13,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
 	"github.com/ghosty/ghosty/internal/platform/hosting/static"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -33,7 +34,7 @@ type Instance struct {
 	// generation is the environment's, from before the version was given its data.
 	generation int
 	startedAt  time.Time
-	output     *output
+	output     *logs.Capture
 
 	process runner.Process
 	port    int
@@ -114,9 +115,12 @@ func (i *Instance) launch(ctx context.Context, deployLog io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if i.output, err = i.sites.newOutput(ctx, i.version, deployLog); err != nil {
+	// The version's own secrets may have been changed in the store since it was given them.
+	redactor, err := i.sites.Secrets.RedactorWith(ctx, i.version.Deploy.AppID, i.version.Secrets)
+	if err != nil {
 		return err
 	}
+	i.output = i.sites.Logs.Capture(logs.Output(i.version.Deploy.AppID, i.version.Deploy.Preview), redactor, deployLog)
 	spec.Stdout, spec.Stderr = i.output, i.output
 	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.
 	spec.Name = fmt.Sprint(i.version.Deploy.ID, "-", i.version.Deploy.Attempt, "-", i.generation)
@@ -124,7 +128,7 @@ func (i *Instance) launch(ctx context.Context, deployLog io.Writer) error {
 		spec.Replicas = i.version.Config().Replicas
 	}
 	if i.process, err = i.sites.Runner.Start(ctx, spec); err != nil {
-		i.output.close()
+		i.output.Close()
 		return fmt.Errorf("start app: %w", err)
 	}
 	i.proxy = proxy.New(func(ctx context.Context) (net.Conn, error) { return i.process.Dial(ctx, i.port) })
@@ -175,7 +179,7 @@ func (i *Instance) Stop() {
 		} else {
 			i.proxy.Close()
 			i.process.Stop(stopGrace)
-			i.output.close()
+			i.output.Close()
 		}
 		i.sites.forget(i)
 	})

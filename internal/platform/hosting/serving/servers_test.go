@@ -48,7 +48,7 @@ func newPair(t *testing.T) *pair {
 func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 	processes, err := process.New(t.TempDir())
 	storetest.Check(t, err)
-	output, err := logs.Open(t.TempDir())
+	output, err := logs.Open(t.TempDir(), false)
 	storetest.Check(t, err)
 	sites := New(Options{
 		DB: db, Names: hosts.Names{Scheme: "http", Domain: "localhost"}, Runner: processes, Logs: output,

@@ -175,7 +175,7 @@ func (s *Sites) Switch(ctx context.Context, instance *Instance, record func(q *s
 	if err != nil {
 		return err
 	}
-	instance.output.promote()
+	instance.output.Promote()
 	if !s.apply(environment.AppID, rows, instance) {
 		go instance.Stop() // The data was replaced while it started. The version starts again on the new.
 	}
@@ -259,4 +259,9 @@ func (s *Sites) forget(instance *Instance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.instances, instance)
+}
+
+// Note adds a line of the platform's own to an app's log.
+func (s *Sites) Note(key store.EnvironmentKey, text string) {
+	s.Logs.Note(logs.Output(key.AppID, key.Preview), text)
 }

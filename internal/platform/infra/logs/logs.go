@@ -53,13 +53,14 @@ type limits struct {
 // maxAwaited bounds the streams that Changed remembers, since some are never written again.
 const maxAwaited = 4096
 
-// Open returns the store in a folder, making it if needed.
-func Open(dir string) (*Store, error) {
+// Open returns the store in a folder, making it if needed. If other servers read and write the folder too,
+// it is shared, and the store trusts nothing that it remembers of a stream's files.
+func Open(dir string, shared bool) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make log folder: %w", err)
 	}
 	return &Store{
-		dir: dir, limits: limits{segmentSize: 8 << 20, segments: 20},
+		dir: dir, shared: shared, limits: limits{segmentSize: 8 << 20, segments: 20},
 		open: map[Stream]*journal{}, changes: map[Stream]chan struct{}{},
 	}, nil
 }

@@ -18,7 +18,7 @@ import (
 var build, live = Deploy("app", "d1"), Output("app", "")
 
 func open(t testing.TB) *Store {
-	s, err := Open(t.TempDir())
+	s, err := Open(t.TempDir(), false)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -246,5 +246,22 @@ func BenchmarkMillionLines(b *testing.B) {
 				read(b, s, live, query)
 			}
 		})
+	}
+}
+
+func TestSinceIsAnAgeOrATime(t *testing.T) {
+	noon := time.Date(2026, 1, 31, 12, 0, 0, 0, time.UTC)
+	for text, want := range map[string]time.Time{
+		"": {}, "10m": noon.Add(-10 * time.Minute), " 2H ": noon.Add(-2 * time.Hour), "3d": noon.AddDate(0, 0, -3),
+		"2026-01-31T13:00:00+01:00": noon, "2026-01-31T12:00:00.000Z": noon, "2026-01-31": noon.Add(-12 * time.Hour),
+	} {
+		if got, err := ParseSince(text, noon); err != nil || !got.Equal(want) {
+			t.Errorf("%q gave %v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"yesterday", "10", "d"} {
+		if _, err := ParseSince(text, noon); api.CodeOf(err) != api.CodeInvalidInput {
+			t.Errorf("%q gave %v", text, err)
+		}
 	}
 }

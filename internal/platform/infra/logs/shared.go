@@ -11,10 +11,6 @@ import (
 // pollInterval is how late a waiting reader may learn of another server's write.
 const pollInterval = 250 * time.Millisecond
 
-// Share readies the store, before its first use, for a folder that other servers read and write too.
-// It then trusts nothing that it remembers of a stream's files.
-func (s *Store) Share() { s.shared = true }
-
 func (s *Store) wakeSoon(stream Stream) {
 	time.AfterFunc(pollInterval, func() {
 		s.mu.Lock()

@@ -14,10 +14,9 @@ func TestServersThatShareAFolderLoseNoLineAndSeeEachOthers(t *testing.T) {
 	var servers [2]*Store
 	for i := range servers {
 		var err error
-		if servers[i], err = Open(dir); err != nil {
+		if servers[i], err = Open(dir, true); err != nil {
 			t.Fatal(err)
 		}
-		servers[i].Share()
 		servers[i].limits.segmentSize = 2000
 	}
 	changed := servers[0].Changed(Deploy("app", "never-written-here"))

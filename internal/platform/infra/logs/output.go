@@ -1,0 +1,67 @@
+package logs
+
+import (
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/ghosty/ghosty/internal/redact"
+)
+
+// maxHeld bounds what is kept of a starting version's output for the app's log.
+const maxHeld = 256 << 10
+
+// Capture takes what a process prints, redacted. A new version prints to its deploy's log, and only if it goes live
+// to the app's as well, so that the app's log never shows the crash of a version that did not serve.
+type Capture struct {
+	io.WriteCloser
+
+	mu        sync.Mutex
+	appLog    io.WriteCloser
+	deployLog io.Writer
+	held      []byte
+}
+
+// Capture writes to deployLog until Promote, or to the stream from the start if that is nil.
+func (s *Store) Capture(stream Stream, redactor *redact.Redactor, deployLog io.Writer) *Capture {
+	c := &Capture{appLog: s.Writer(stream), deployLog: deployLog}
+	c.WriteCloser = redactor.Writer(redacted{c})
+	return c
+}
+
+// redacted is the capture's far side of the redactor.
+type redacted struct{ *Capture }
+
+func (c redacted) Write(p []byte) (int, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.deployLog == nil {
+		return c.appLog.Write(p)
+	}
+	c.held = append(c.held, p[:min(len(p), maxHeld-len(c.held))]...)
+	return c.deployLog.Write(p)
+}
+
+// Promote turns to the app's log. It does nothing on nil, which a static site has.
+func (c *Capture) Promote() {
+	if c == nil {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.appLog.Write(c.held)
+	c.deployLog, c.held = nil, nil
+}
+
+// Close stores what the redactor still holds.
+func (c *Capture) Close() error {
+	c.WriteCloser.Close()
+	return c.appLog.Close()
+}
+
+// Note adds a line of the platform's own to a stream.
+func (s *Store) Note(stream Stream, text string) {
+	log := s.Writer(stream)
+	defer log.Close()
+	fmt.Fprintln(log, NoteMark+text)
+}
