@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const (
@@ -55,8 +57,8 @@ func (p *parser) check(c *Config) {
 
 // report locates the result of one of the exported checks.
 func (p *parser) report(key string, err error) {
-	if mistake, ok := errors.AsType[*Error](err); ok {
-		p.fail(key, mistake.Problem, mistake.Fix)
+	if mistake, ok := errors.AsType[*problem.Problem](err); ok {
+		p.fail(key, mistake.Cause, mistake.Next)
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // SetString sets one top-level key of a config, and keeps its comments, line ends and layout.
-// A new key goes after "name", or else first. The result is UTF-8. Its errors are of type *Error.
+// A new key goes after "name", or else first. The result is UTF-8. Its errors are of type *problem.Problem.
 func SetString(data []byte, key, value string) ([]byte, error) {
 	doc, mistake := readDocument(data)
 	if mistake != nil {

@@ -8,31 +8,21 @@ import (
 	"github.com/agnivade/levenshtein"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
-// Error is a mistake in a config or in a name. It never quotes a variable's value or a command, which may hold a secret.
-type Error struct {
-	// Line counts from 1. It is 0 for a value that came from no file.
-	Line int
-	// Problem says what is wrong and Fix what to do about it, each in whole sentences.
-	Problem, Fix string
-}
-
-func (e *Error) Error() string { return e.locatedProblem() + " " + e.Fix }
-
-func (e *Error) locatedProblem() string {
-	if e.Line == 0 {
-		return e.Problem
-	}
-	return fmt.Sprintf("%s, line %d: %s", FileName, e.Line, e.Problem)
-}
-
-// Explain turns an *Error into a failure with the given code, and leaves any other error, or nil, as it is.
+// Explain turns a *problem.Problem into a failure with the given code, and leaves any other error, or nil, as it is.
+// A mistake in the config is given its line.
 func Explain(code api.Code, err error) error {
-	if mistake, ok := errors.AsType[*Error](err); ok {
-		return &api.Error{Code: code, Message: mistake.locatedProblem(), Next: mistake.Fix, Line: mistake.Line}
+	mistake, ok := errors.AsType[*problem.Problem](err)
+	if !ok {
+		return err
 	}
-	return err
+	failure := mistake.WithCode(code)
+	if mistake.File == FileName && mistake.Line > 0 {
+		failure.Message, failure.Line = fmt.Sprintf("%s, line %d: %s", FileName, mistake.Line, mistake.Cause), mistake.Line
+	}
+	return failure
 }
 
 // quote shows a person's text in a message: escaped, and cut short if it is long.

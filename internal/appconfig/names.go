@@ -4,21 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // MaxName is the length of a DNS label. A preview's name, "--" and its app's name must also fit in one.
 const MaxName = 63
 
 // CheckName accepts the name of an app, a workspace or a preview: a DNS label in lower case, without "--".
-// Its errors are of type *Error.
+// Its errors are of type *problem.Problem.
 func CheckName(name string) error {
 	proposal := ProposeName(name)
 	if name == proposal && name != "" {
 		return nil
 	}
-	return &Error{
-		Problem: fmt.Sprintf("%s cannot be a name: a name is part of a web address, so it has up to %d lower-case letters and digits, with single dashes between words.", quote(name), MaxName),
-		Fix:     fmt.Sprintf("Use %q, for example.", cmp.Or(proposal, "my-app")),
+	return &problem.Problem{
+		Cause: fmt.Sprintf("%s cannot be a name: a name is part of a web address, so it has up to %d lower-case letters and digits, with single dashes between words.", quote(name), MaxName),
+		Next:  fmt.Sprintf("Use %q, for example.", cmp.Or(proposal, "my-app")),
 	}
 }
 
@@ -29,7 +31,7 @@ func ProposeName(text string) string {
 	return strings.TrimSuffix(name[:min(len(name), MaxName)], "-")
 }
 
-// CheckVariable accepts the name of an environment variable that an app may set. Its errors are of type *Error.
+// CheckVariable accepts the name of an environment variable that an app may set. Its errors are of type *problem.Problem.
 func CheckVariable(name string) error {
 	const longest = 128
 	if !isWord(name, "_") || isDigit(rune(name[0])) || len(name) > longest {
@@ -37,18 +39,18 @@ func CheckVariable(name string) error {
 		if before, _, found := strings.Cut(name, "="); found {
 			name = before + "=…"
 		}
-		return &Error{
-			Problem: quote(name) + " cannot be a variable's name.",
-			Fix:     fmt.Sprintf("Use up to %d letters, digits and underscores, not starting with a digit, as in STRIPE_KEY.", longest),
+		return &problem.Problem{
+			Cause: quote(name) + " cannot be a variable's name.",
+			Next:  fmt.Sprintf("Use up to %d letters, digits and underscores, not starting with a digit, as in STRIPE_KEY.", longest),
 		}
 	}
 	switch upper := strings.ToUpper(name); {
 	case upper == "PORT":
-		return &Error{Problem: "Ghosty sets PORT itself.", Fix: "Leave it out: the app may listen on any port, and Ghosty finds it."}
+		return &problem.Problem{Cause: "Ghosty sets PORT itself.", Next: "Leave it out: the app may listen on any port, and Ghosty finds it."}
 	case upper == "PATH", upper == "HOME", upper == "TMPDIR":
-		return &Error{Problem: "Ghosty sets " + upper + " itself.", Fix: "Choose another name."}
+		return &problem.Problem{Cause: "Ghosty sets " + upper + " itself.", Next: "Choose another name."}
 	case strings.HasPrefix(upper, "GHOSTY_"):
-		return &Error{Problem: quote(name) + " starts with GHOSTY_, which is kept for the platform's own variables.", Fix: "Choose another name."}
+		return &problem.Problem{Cause: quote(name) + " starts with GHOSTY_, which is kept for the platform's own variables.", Next: "Choose another name."}
 	}
 	return nil
 }
@@ -58,9 +60,9 @@ func CheckIdentifier(name string) error {
 	if isWord(name, "-_") && len(name) <= MaxName {
 		return nil
 	}
-	return &Error{
-		Problem: quote(name) + " cannot be the name of a capability or a routine.",
-		Fix:     fmt.Sprintf(`Give it a name of up to %d letters, digits, dashes and underscores, such as "daily-report".`, MaxName),
+	return &problem.Problem{
+		Cause: quote(name) + " cannot be the name of a capability or a routine.",
+		Next:  fmt.Sprintf(`Give it a name of up to %d letters, digits, dashes and underscores, such as "daily-report".`, MaxName),
 	}
 }
 

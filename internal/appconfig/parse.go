@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // DefaultMemoryMB is an app's memory limit when its config sets none.
 const DefaultMemoryMB = 512
 
-// Parse reads a config, checks every value and fills in the defaults. Its errors are of type *Error.
+// Parse reads a config, checks every value and fills in the defaults. Its errors are of type *problem.Problem.
 //
 // The text is JSON with comments and trailing commas, in UTF-8 or, after a byte-order mark, UTF-16.
 func Parse(data []byte) (Config, error) {
@@ -39,11 +41,11 @@ type parser struct {
 	// offsets locates each value by its key, such as "routines[0].path".
 	offsets map[string]int
 	// mistake is the first one found.
-	mistake *Error
+	mistake *problem.Problem
 }
 
 // fail records a mistake in the value at key. A value that is missing is located by what should hold it.
-func (p *parser) fail(key, problem, fix string) {
+func (p *parser) fail(key, cause, next string) {
 	if p.mistake != nil {
 		return
 	}
@@ -52,7 +54,7 @@ func (p *parser) fail(key, problem, fix string) {
 		key = key[:max(0, strings.LastIndex(key, "."))]
 		offset, found = p.offsets[key]
 	}
-	p.mistake = &Error{Line: p.doc.line(offset), Problem: problem, Fix: fix}
+	p.mistake = &problem.Problem{File: FileName, Line: p.doc.line(offset), Cause: cause, Next: next}
 }
 
 func (p *parser) decode(key string, value hujson.Value, into reflect.Value) {
@@ -92,7 +94,7 @@ func (p *parser) decodeObject(parent string, object *hujson.Object, into reflect
 		name := memberName(member)
 		key := strings.TrimPrefix(parent+"."+name, ".")
 		if first, repeated := seen[name]; repeated {
-			p.mistake = &Error{p.doc.line(member.Name.StartOffset), fmt.Sprintf("%s is set twice, here and on line %d.", quote(key), p.doc.line(first)), "Keep only one of them."}
+			p.mistake = &problem.Problem{File: FileName, Line: p.doc.line(member.Name.StartOffset), Cause: fmt.Sprintf("%s is set twice, here and on line %d.", quote(key), p.doc.line(first)), Next: "Keep only one of them."}
 			return
 		}
 		seen[name] = member.Name.StartOffset
@@ -105,7 +107,7 @@ func (p *parser) decodeObject(parent string, object *hujson.Object, into reflect
 		if field := slices.Index(known, name); field >= 0 {
 			p.decode(key, member.Value, into.Field(field))
 		} else if key != "$schema" {
-			p.mistake = &Error{p.doc.line(member.Name.StartOffset), fmt.Sprintf("There is no setting called %s.", quote(key)), suggestKey(name, known)}
+			p.mistake = &problem.Problem{File: FileName, Line: p.doc.line(member.Name.StartOffset), Cause: fmt.Sprintf("There is no setting called %s.", quote(key)), Next: suggestKey(name, known)}
 		}
 	}
 }

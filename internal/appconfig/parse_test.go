@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const everyKey = `{
@@ -121,7 +122,7 @@ func TestAMistakeGetsItsLineAndAFix(t *testing.T) {
 		`"routines": [{"name": "a", "schedule": "@daily", "path": "/"},{"name":"a"}]`: `Two routines`,
 	} {
 		_, err := appconfig.Parse([]byte("{\r\n\"name\": \"x\",\r\n" + setting + "\r\n}"))
-		mistake, ok := errors.AsType[*appconfig.Error](err)
+		mistake, ok := errors.AsType[*problem.Problem](err)
 		if !ok || mistake.Line != 3 || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want line 3 and %s", setting, err, want)
 		}
@@ -201,7 +202,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		config, err := appconfig.Parse(data)
 		if err != nil {
-			if mistake, ok := errors.AsType[*appconfig.Error](err); !ok || mistake.Line < 1 || mistake.Fix == "" {
+			if mistake, ok := errors.AsType[*problem.Problem](err); !ok || mistake.Line < 1 || mistake.Next == "" {
 				t.Fatalf("unhelpful error %#v", err)
 			}
 			return

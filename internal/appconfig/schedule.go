@@ -6,6 +6,8 @@ import (
 	_ "time/tzdata" // Windows and small containers have no zone files.
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Cron returns the routine's schedule, in its time zone. It cannot fail for a routine that Parse returned.
@@ -14,9 +16,9 @@ func (r Routine) Cron() (cron.Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	invalid := &Error{
-		Problem: quote(r.Schedule) + " is not a schedule.",
-		Fix:     `Write five fields: minute, hour, day of the month, month and day of the week. "0 9 * * 1-5" is 9:00 on weekdays.`,
+	invalid := &problem.Problem{
+		Cause: quote(r.Schedule) + " is not a schedule.",
+		Next:  `Write five fields: minute, hour, day of the month, month and day of the week. "0 9 * * 1-5" is 9:00 on weekdays.`,
 	}
 	// The zone has its own key, and the library panics on a TZ= prefix with nothing after it.
 	if strings.Contains(r.Schedule, "=") {
@@ -33,7 +35,7 @@ func (r Routine) Cron() (cron.Schedule, error) {
 	}
 	schedule.Location = zone
 	if leapYear := time.Date(2024, time.January, 1, 0, 0, 0, 0, zone); schedule.Next(leapYear).IsZero() {
-		return nil, &Error{Problem: quote(r.Schedule) + " names a day that never comes.", Fix: "Check the day of the month and the month, which are the third and fourth fields."}
+		return nil, &problem.Problem{Cause: quote(r.Schedule) + " names a day that never comes.", Next: "Check the day of the month and the month, which are the third and fourth fields."}
 	}
 	return schedule, nil
 }
@@ -55,7 +57,7 @@ func loadZone(name string) (*time.Location, error) {
 	zone, err := time.LoadLocation(name)
 	// "Local" would mean one zone on a builder's computer and another on the server.
 	if err != nil || name == "Local" {
-		return nil, &Error{Problem: quote(name) + " is not a time zone.", Fix: `Use a name such as "Europe/Madrid", "America/New_York" or "UTC".`}
+		return nil, &problem.Problem{Cause: quote(name) + " is not a time zone.", Next: `Use a name such as "Europe/Madrid", "America/New_York" or "UTC".`}
 	}
 	return zone, nil
 }

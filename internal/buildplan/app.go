@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const (
@@ -75,7 +76,7 @@ func readText(files *budgeted, name string) (string, error) {
 		return "", fmt.Errorf("read %s: %w", name, err)
 	}
 	if len(data) > maxText {
-		return "", &Error{Problem: fmt.Sprintf("%s is larger than %d MiB.", name, maxText>>20), Fix: "Move the data in it to a file of its own.", File: name}
+		return "", &problem.Problem{Cause: fmt.Sprintf("%s is larger than %d MiB.", name, maxText>>20), Next: "Move the data in it to a file of its own.", File: name}
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return string(data), err

@@ -1,6 +1,10 @@
 package buildplan
 
-import "io/fs"
+import (
+	"io/fs"
+
+	"github.com/ghosty/ghosty/internal/problem"
+)
 
 // What planning may cost, in bytes read. Looking up a name and listing one are priced as if they were reads.
 const (
@@ -16,9 +20,9 @@ type budgeted struct {
 	spent int64
 }
 
-var errOverBudget = &Error{
-	Problem: "Working out how to build this app takes too many files.",
-	Fix:     "Narrow its workspace patterns and local dependencies, and remove any link that leads back to its own folder.",
+var errOverBudget = &problem.Problem{
+	Cause: "Working out how to build this app takes too many files.",
+	Next:  "Narrow its workspace patterns and local dependencies, and remove any link that leads back to its own folder.",
 }
 
 func (b *budgeted) spend(cost int64) error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // readDeclaredCommands finds the commands that outrank detection: the config's, and then a Procfile's.
@@ -52,10 +53,10 @@ func (p *Plan) useStart(start declared) {
 	p.because("The start command comes from %s.", start.from)
 }
 
-func devServerError(start declared) *Error {
-	return &Error{
-		Problem: "The start command in " + start.from + " runs a development server, which is slow and unsafe for a live app.",
-		Fix:     `In app.config.json, set "start" to the command that runs the built app, or "static" to the folder that the build writes.`,
+func devServerError(start declared) *problem.Problem {
+	return &problem.Problem{
+		Cause: "The start command in " + start.from + " runs a development server, which is slow and unsafe for a live app.",
+		Next:  `In app.config.json, set "start" to the command that runs the built app, or "static" to the folder that the build writes.`,
 	}
 }
 
@@ -104,9 +105,9 @@ func (p *Plan) check() error {
 	const longest = 100 << 10 // Linux takes 128 KiB in one argument.
 	for _, text := range slices.Concat([]string{Sequence(p.Build), p.Start, p.Migrate}, p.Env) {
 		if len(text) > longest || strings.ContainsRune(text, 0) {
-			return &Error{
-				Problem: fmt.Sprintf("One of the app's commands is longer than %d KiB, or has a NUL character.", longest>>10),
-				Fix:     "Put it in a script file of its own, and run that.",
+			return &problem.Problem{
+				Cause: fmt.Sprintf("One of the app's commands is longer than %d KiB, or has a NUL character.", longest>>10),
+				Next:  "Put it in a script file of its own, and run that.",
 			}
 		}
 	}

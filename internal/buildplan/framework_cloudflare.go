@@ -1,5 +1,7 @@
 package buildplan
 
+import "github.com/ghosty/ghosty/internal/problem"
+
 var _ = nodeFramework{rank: adapter, packages: []string{"wrangler"}, describe: cloudflareWorker, devServers: []string{"wrangler dev"}}.register()
 
 func cloudflareWorker(p *nodePackage) framework {
@@ -8,8 +10,8 @@ func cloudflareWorker(p *nodePackage) framework {
 	if !containsAny("\n"+config, `"main"`, "\nmain") {
 		return framework{}
 	}
-	return framework{name: "Cloudflare Workers", server: true, problem: &Error{
-		Problem: "This app is written for Cloudflare Workers, and Ghosty runs Node servers.",
-		Fix:     `Serve it with Node (Hono has @hono/node-server for that), and add a "start" script to package.json that runs it.`,
+	return framework{name: "Cloudflare Workers", server: true, problem: &problem.Problem{
+		Cause: "This app is written for Cloudflare Workers, and Ghosty runs Node servers.",
+		Next:  `Serve it with Node (Hono has @hono/node-server for that), and add a "start" script to package.json that runs it.`,
 	}}
 }

@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const goBin = workFolder + "/bin"
@@ -105,13 +107,13 @@ func (a *app) goMain(marker string, plan *Plan) (string, error) {
 		}
 	}
 	if len(folders) == 0 {
-		return "", &Error{Problem: "This Go module has no main package at its top or under cmd/.", Fix: `Add one, or set "start" in app.config.json to "go run ./path/to/it".`}
+		return "", &problem.Problem{Cause: "This Go module has no main package at its top or under cmd/.", Next: `Add one, or set "start" in app.config.json to "go run ./path/to/it".`}
 	}
 	folder := pick(folders, a.config.Name, "server", "web", "api", "app")
 	if folder == "" {
-		return "", &Error{
-			Problem: "This Go module has several programs: " + strings.Join(folders, ", ") + ".",
-			Fix:     `Say which one is the app in app.config.json, as in "start": "go run ./` + folders[0] + `".`,
+		return "", &problem.Problem{
+			Cause: "This Go module has several programs: " + strings.Join(folders, ", ") + ".",
+			Next:  `Say which one is the app in app.config.json, as in "start": "go run ./` + folders[0] + `".`,
 		}
 	}
 	if folder == "." {

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // nodePlanner works out the plan of a Node project.
@@ -128,9 +130,9 @@ func (n *nodePlanner) serve(start declared) error {
 		if isDev {
 			return devServerError(start)
 		}
-		return &Error{
-			Problem: "Ghosty cannot tell how to start this app: package.json has no \"start\" script, and no file such as server.js or index.js starts a server.",
-			Fix:     `Add one to package.json, as in "scripts": {"start": "node server.js"}.`,
+		return &problem.Problem{
+			Cause: "Ghosty cannot tell how to start this app: package.json has no \"start\" script, and no file such as server.js or index.js starts a server.",
+			Next:  `Add one to package.json, as in "scripts": {"start": "node server.js"}.`,
 		}
 	}
 	return n.serveFiles("", false)
@@ -214,7 +216,7 @@ func (n *nodePlanner) serveFiles(named string, singlePage bool) error {
 		}
 	}
 	if len(n.plan.Static) == 0 {
-		return &Error{Problem: "The site is built into a folder outside the app.", Fix: `Build it into a folder inside, and name that as "static" in app.config.json.`}
+		return &problem.Problem{Cause: "The site is built into a folder outside the app.", Next: `Build it into a folder inside, and name that as "static" in app.config.json.`}
 	}
 	server := p.backEnd()
 	if slices.Contains(n.plan.Static, ".") {

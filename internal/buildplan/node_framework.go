@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // nodeFramework says how to recognise a framework. Each has a file of its own, framework_NAME.go, which registers it.
@@ -47,7 +49,7 @@ type framework struct {
 	// server is true if the app must never be shipped as static files.
 	server bool
 	// problem is why the framework cannot run here as it is set up. A start command of the app's own outranks it.
-	problem *Error
+	problem *problem.Problem
 
 	env, buildEnv []string
 	// cache lasts from one build to the next, and scratch is writable at run time.
@@ -102,9 +104,9 @@ func runsFrameworksAppServer(command string) bool {
 	return slices.ContainsFunc(nodeFrameworks, func(f nodeFramework) bool { return runs(command, f.appServers...) })
 }
 
-func wrongAdapter(adapter, wanted, file string) *Error {
-	return &Error{
-		Problem: fmt.Sprintf("The app is built with %s, whose output runs only on that company's hosting.", adapter),
-		Fix:     fmt.Sprintf("Install %s, and use it in its place in %s.", wanted, file),
+func wrongAdapter(adapter, wanted, file string) *problem.Problem {
+	return &problem.Problem{
+		Cause: fmt.Sprintf("The app is built with %s, whose output runs only on that company's hosting.", adapter),
+		Next:  fmt.Sprintf("Install %s, and use it in its place in %s.", wanted, file),
 	}
 }

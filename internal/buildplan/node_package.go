@@ -8,6 +8,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // nodePackage is a folder with a package.json, or the app's own folder without one.
@@ -47,18 +49,18 @@ func (a *app) readPackage(dir string) (*nodePackage, error) {
 	lineAt := func(offset int64) int { return 1 + strings.Count(text[:max(0, offset-1)], "\n") }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := lineAt(syntax.Offset)
-		return nil, &Error{
-			Problem: fmt.Sprintf("%s is not valid JSON, at line %d: %v.", file, line, err),
-			Fix:     "Correct it. This file allows no comments, and no comma before a closing bracket.",
-			File:    file, Line: line,
+		return nil, &problem.Problem{
+			Cause: fmt.Sprintf("%s is not valid JSON, at line %d: %v.", file, line, err),
+			Next:  "Correct it. This file allows no comments, and no comma before a closing bracket.",
+			File:  file, Line: line,
 		}
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		line := lineAt(wrong.Offset)
-		return nil, &Error{
-			Problem: fmt.Sprintf("%s has a value of the wrong kind (%s) at line %d.", file, wrong.Value, line),
-			Fix:     "Write versions and commands as text in double quotes, and scripts and dependencies inside { and }.",
-			File:    file, Line: line,
+		return nil, &problem.Problem{
+			Cause: fmt.Sprintf("%s has a value of the wrong kind (%s) at line %d.", file, wrong.Value, line),
+			Next:  "Write versions and commands as text in double quotes, and scripts and dependencies inside { and }.",
+			File:  file, Line: line,
 		}
 	}
 	return p, err

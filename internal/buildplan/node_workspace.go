@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const maxWorkspaces = 500
@@ -49,7 +51,7 @@ func (root *nodePackage) workspaceFolders() ([]string, error) {
 		json.Unmarshal(root.fields["workspaces"], &listed)
 	}
 	if err := yaml.Unmarshal([]byte(root.text("pnpm-workspace.yaml")), &listed); err != nil {
-		return nil, &Error{Problem: fmt.Sprintf("pnpm-workspace.yaml cannot be read: %v.", err), Fix: "Correct that line.", File: "pnpm-workspace.yaml"}
+		return nil, &problem.Problem{Cause: fmt.Sprintf("pnpm-workspace.yaml cannot be read: %v.", err), Next: "Correct that line.", File: "pnpm-workspace.yaml"}
 	}
 
 	found := map[string]bool{}
@@ -66,7 +68,7 @@ func (root *nodePackage) workspaceFolders() ([]string, error) {
 	}
 	maps.DeleteFunc(found, func(folder string, included bool) bool { return !included || folder == "." })
 	if len(found) > maxWorkspaces {
-		return nil, &Error{Problem: fmt.Sprintf("The app has more than %d workspaces.", maxWorkspaces), Fix: "List only those that the app needs.", File: "package.json"}
+		return nil, &problem.Problem{Cause: fmt.Sprintf("The app has more than %d workspaces.", maxWorkspaces), Next: "List only those that the app needs.", File: "package.json"}
 	}
 	return slices.Sorted(maps.Keys(found)), nil
 }
@@ -126,9 +128,9 @@ func (project *nodeProject) chooseServed(start declared) (declared, error) {
 	}
 	folder := pick(apps, root.config.Name, "server", "web", "app")
 	if folder == "" {
-		return start, &Error{
-			Problem: "This workspace holds several apps: " + strings.Join(apps, ", ") + ".",
-			Fix:     `Say which one to run in app.config.json, as in "start": "cd ` + apps[0] + ` && npm start".`,
+		return start, &problem.Problem{
+			Cause: "This workspace holds several apps: " + strings.Join(apps, ", ") + ".",
+			Next:  `Say which one to run in app.config.json, as in "start": "cd ` + apps[0] + ` && npm start".`,
 		}
 	}
 	project.served = project.members[slices.IndexFunc(project.members, func(member *nodePackage) bool { return member.dir == folder })]

@@ -114,20 +114,10 @@ type Dev struct {
 	Reloads bool `json:"reloads"`
 }
 
-// Error says why a folder cannot be built.
-type Error struct {
-	Problem, Fix string
-	// File and Line locate a mistake in one of the app's files. They are empty when the folder as a whole is the problem.
-	File string
-	Line int
-}
-
-func (e *Error) Error() string { return e.Problem + " " + e.Fix }
-
 // A provider returns the plan for one kind of app, or nil if the folder is not of its kind.
 type provider func(*app) (*Plan, error)
 
-// Detect plans the app in source. A folder that cannot be built gets an *Error.
+// Detect plans the app in source. A folder that cannot be built gets a *problem.Problem.
 func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
 	a := &app{files: &budgeted{files: source}, config: config}
 	plan, err := a.detect()

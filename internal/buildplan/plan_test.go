@@ -15,6 +15,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // files is an app's folder. Its app.config.json is optional.
@@ -144,7 +145,7 @@ func TestAFolderThatCannotBeBuiltIsToldWhy(t *testing.T) {
 		"Correct line 2":                  {"pyproject.toml": "[project]\nname = \n"},
 	} {
 		_, err := folder.detect(t)
-		if refusal, ok := errors.AsType[*buildplan.Error](err); !ok || refusal.Fix == "" || !strings.Contains(err.Error(), want) {
+		if refusal, ok := errors.AsType[*problem.Problem](err); !ok || refusal.Next == "" || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -239,7 +240,7 @@ func FuzzDetect(f *testing.F) {
 			return
 		}
 		plan, err := buildplan.Detect(files{name: content, otherName: otherContent}.fs(), appconfig.Config{Name: "shop"})
-		if _, refused := errors.AsType[*buildplan.Error](err); refused {
+		if _, refused := errors.AsType[*problem.Problem](err); refused {
 			return
 		}
 		if err != nil || (plan.Start == "") == (len(plan.Static) == 0) {

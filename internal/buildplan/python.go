@@ -3,6 +3,8 @@ package buildplan
 import (
 	"slices"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // pythonApp is a Python project being planned.
@@ -111,9 +113,9 @@ func (py *pythonApp) serve() (bool, error) {
 			return false, nil
 		}
 		if file == "" {
-			return false, &Error{
-				Problem: "Ghosty cannot tell how to start this Python app: it found no main.py or app.py, and no app of a framework that it knows (" + strings.Join(pythonFrameworkPackages(), ", ") + ").",
-				Fix:     `Set "start" in app.config.json to the command that runs it. If the folder is only web pages, set "static": "." instead.`,
+			return false, &problem.Problem{
+				Cause: "Ghosty cannot tell how to start this Python app: it found no main.py or app.py, and no app of a framework that it knows (" + strings.Join(pythonFrameworkPackages(), ", ") + ").",
+				Next:  `Set "start" in app.config.json to the command that runs it. If the folder is only web pages, set "static": "." instead.`,
 			}
 		}
 		plan.Start = "python " + shellWord(file)

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // requirements is what a Python app needs, in terms that pip understands, whichever tool the app was written with.
@@ -72,10 +74,10 @@ func (a *app) readTOML(file string, into any) error {
 	if err == nil {
 		return nil
 	}
-	mistake := &Error{Problem: fmt.Sprintf("%s cannot be read: %v.", file, err), Fix: "Correct it.", File: file}
+	mistake := &problem.Problem{Cause: fmt.Sprintf("%s cannot be read: %v.", file, err), Next: "Correct it.", File: file}
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		mistake.Line, _ = located.Position()
-		mistake.Fix = fmt.Sprintf("Correct line %d.", mistake.Line)
+		mistake.Next = fmt.Sprintf("Correct line %d.", mistake.Line)
 	}
 	return mistake
 }

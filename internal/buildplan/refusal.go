@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const supported = `Ghosty builds Node (package.json or server.js), Go (go.mod), Python (requirements.txt or pyproject.toml) and plain HTML (index.html), and runs the "web" line of a Procfile or the "start" command in app.config.json.`
@@ -22,45 +24,45 @@ var unsupportedLanguages = []struct {
 }
 
 // refusal explains a folder that no provider took, by what it seems to be.
-func refusal(a *app) *Error {
+func refusal(a *app) *problem.Problem {
 	for _, language := range unsupportedLanguages {
 		if file := a.first(language.files...); file != "" {
-			return &Error{Problem: fmt.Sprintf("This looks like a %s app (it has %s), which Ghosty cannot build.", language.name, file), Fix: supported}
+			return &problem.Problem{Cause: fmt.Sprintf("This looks like a %s app (it has %s), which Ghosty cannot build.", language.name, file), Next: supported}
 		}
 	}
 	if file := a.serverCode(); file != "" && a.siteFolder() != "" {
 		return unstartedServer(file, a.siteFolder())
 	}
 	if nested := a.glob("*/package.json", "*/go.mod", "*/requirements.txt", "*/pyproject.toml"); len(nested) > 0 {
-		return &Error{
-			Problem: fmt.Sprintf("There is no app at the top of this folder, but %q seems to hold one.", path.Dir(nested[0])),
-			Fix:     `Move app.config.json into that folder and deploy from there, or set "install", "build" and "start" in it to commands that begin with "cd" into the right folder.`,
+		return &problem.Problem{
+			Cause: fmt.Sprintf("There is no app at the top of this folder, but %q seems to hold one.", path.Dir(nested[0])),
+			Next:  `Move app.config.json into that folder and deploy from there, or set "install", "build" and "start" in it to commands that begin with "cd" into the right folder.`,
 		}
 	}
 	if nested := a.glob("*/index.html"); len(nested) > 0 {
-		return &Error{
-			Problem: "There is no index.html at the top of this folder.",
-			Fix:     fmt.Sprintf(`If %s is the site's front page, set "static": %q in app.config.json.`, nested[0], path.Dir(nested[0])),
+		return &problem.Problem{
+			Cause: "There is no index.html at the top of this folder.",
+			Next:  fmt.Sprintf(`If %s is the site's front page, set "static": %q in app.config.json.`, nested[0], path.Dir(nested[0])),
 		}
 	}
 	if pages := a.glob("*.[hH][tT][mM]*"); len(pages) > 0 {
-		return &Error{
-			Problem: "This folder has web pages but no index.html, so the site would have no front page.",
-			Fix:     fmt.Sprintf("Rename the main page (%s, perhaps) to index.html, in lower case.", pages[0]),
+		return &problem.Problem{
+			Cause: "This folder has web pages but no index.html, so the site would have no front page.",
+			Next:  fmt.Sprintf("Rename the main page (%s, perhaps) to index.html, in lower case.", pages[0]),
 		}
 	}
 	if file := a.first("Dockerfile", "Containerfile", "docker-compose.yml", "compose.yaml"); file != "" {
-		return &Error{Problem: fmt.Sprintf("Ghosty does not use Docker, and %s is all that says how to run this app.", file), Fix: supported}
+		return &problem.Problem{Cause: fmt.Sprintf("Ghosty does not use Docker, and %s is all that says how to run this app.", file), Next: supported}
 	}
 	if a.has("Procfile") && !strings.Contains(a.text("Procfile"), "web:") {
-		return &Error{Problem: `The Procfile has no "web" line.`, Fix: "Add a line such as: web: ./server", File: "Procfile"}
+		return &problem.Problem{Cause: `The Procfile has no "web" line.`, Next: "Add a line such as: web: ./server", File: "Procfile"}
 	}
-	return &Error{Problem: "Ghosty found nothing in this folder that it can run.", Fix: supported}
+	return &problem.Problem{Cause: "Ghosty found nothing in this folder that it can run.", Next: supported}
 }
 
-func unstartedServer(file, pages string) *Error {
-	return &Error{
-		Problem: fmt.Sprintf("This folder has web pages, but also server code (%s) that Ghosty does not know how to start.", file),
-		Fix:     fmt.Sprintf(`In app.config.json, set "start" to the command that runs the server, and "install" if it needs one. If the pages need no server, set "static": %q.`, pages),
+func unstartedServer(file, pages string) *problem.Problem {
+	return &problem.Problem{
+		Cause: fmt.Sprintf("This folder has web pages, but also server code (%s) that Ghosty does not know how to start.", file),
+		Next:  fmt.Sprintf(`In app.config.json, set "start" to the command that runs the server, and "install" if it needs one. If the pages need no server, set "static": %q.`, pages),
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Plan is what a database should have had.
@@ -108,11 +109,11 @@ func (b *batch) run(ctx context.Context, after func(File, statement) error) erro
 			case s.startsWith("ROLLBACK", "ABORT") && !slices.Contains(s.opening, "TO"),
 				s.startsWith("PREPARE") && slices.Contains(s.opening, "TRANSACTION"),
 				s.startsWith("COPY"):
-				return &Error{
+				return &Error{Problem: problem.Problem{
 					File: file.Path, Line: s.line,
-					Problem: fmt.Sprintf("%s has a statement at line %d that a migration cannot run: %s", file.Path, s.line, s.excerpt()),
-					Fix:     "Remove it. All pending files run in one transaction, and add rows with INSERT.",
-				}
+					Cause: fmt.Sprintf("%s has a statement at line %d that a migration cannot run: %s", file.Path, s.line, s.excerpt()),
+					Next:  "Remove it. All pending files run in one transaction, and add rows with INSERT.",
+				}}
 			}
 			if err := exec(ctx, b, s.text); err != nil {
 				return blame(file, s, err)

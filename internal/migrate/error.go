@@ -10,6 +10,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Reason marks the failures that a caller explains in its own way.
@@ -26,20 +27,16 @@ const (
 
 // Error is a fault in an app's SQL or in its database. Nothing was changed.
 type Error struct {
-	// Problem says what happened, in plain words, and Fix what to do about it.
-	Problem string `json:"problem"`
-	Fix     string `json:"fix"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Reason  Reason `json:"reason,omitempty"`
+	problem.Problem
+	Reason Reason `json:"reason,omitempty"`
 }
 
-func (e *Error) Error() string { return e.Problem }
+func (e *Error) Error() string { return e.Cause }
 
 // Explain turns an *Error into a failure with the given code, and leaves any other error as it is.
 func Explain(code api.Code, err error) error {
 	if fault, ok := errors.AsType[*Error](err); ok {
-		return &api.Error{Code: code, Message: fault.Problem, Next: fault.Fix}
+		return fault.WithCode(code)
 	}
 	return err
 }
@@ -51,7 +48,7 @@ func blame(file File, s statement, err error) error {
 		return err
 	}
 	fault.File, fault.Line, fault.Reason = file.Path, s.line, StatementRefused
-	fault.Problem = fmt.Sprintf("%s failed at line %d: %s The statement is: %s", file.Path, s.line, fault.Problem, s.excerpt())
+	fault.Cause = fmt.Sprintf("%s failed at line %d: %s The statement is: %s", file.Path, s.line, fault.Cause, s.excerpt())
 	return fault
 }
 
@@ -64,30 +61,30 @@ func refusal(err error) (*Error, bool) {
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch failure.Code() & 0xff {
 		case sqlite3.SQLITE_AUTH:
-			return &Error{Problem: "it reaches outside the app's own database or its transaction.", Fix: "Remove that statement."}, true
+			return &Error{Problem: problem.Problem{Cause: "it reaches outside the app's own database or its transaction.", Next: "Remove that statement."}}, true
 		case sqlite3.SQLITE_BUSY:
-			return &Error{Problem: "the database is locked.", Fix: busy}, true
+			return &Error{Problem: problem.Problem{Cause: "the database is locked.", Next: busy}}, true
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-			return &Error{Problem: "the database file is damaged.", Fix: "Restore a snapshot: `ghosty snapshots list` shows them. For dev data, run `ghosty migrate reset`."}, true
+			return &Error{Problem: problem.Problem{Cause: "the database file is damaged.", Next: "Restore a snapshot: `ghosty snapshots list` shows them. For dev data, run `ghosty migrate reset`."}}, true
 		case sqlite3.SQLITE_FULL:
-			return &Error{Problem: "the disk is full.", Fix: "Have some space freed, then try again."}, true
+			return &Error{Problem: problem.Problem{Cause: "the disk is full.", Next: "Have some space freed, then try again."}}, true
 		}
 		message := strings.TrimSuffix(strings.TrimPrefix(failure.Error(), "SQL logic error: "), fmt.Sprintf(" (%d)", failure.Code()))
-		return &Error{Problem: message + ".", Fix: correct}, true
+		return &Error{Problem: problem.Problem{Cause: message + ".", Next: correct}}, true
 	}
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok || failure.SeverityUnlocalized != "ERROR" {
 		return nil, false
 	}
 	// Detail is left out: it quotes stored rows, and a deploy's log is read more widely than the database.
-	fault := &Error{Problem: failure.Message + ".", Fix: strings.TrimSpace(correct + " " + failure.Hint)}
+	fault := &Error{Problem: problem.Problem{Cause: failure.Message + ".", Next: strings.TrimSpace(correct + " " + failure.Hint)}}
 	switch failure.Code {
 	case "55P03", "40P01":
-		fault.Fix = busy
+		fault.Next = busy
 	case "25001":
-		fault.Fix = "Migrations run in one transaction. Write it in a form that can, such as CREATE INDEX without CONCURRENTLY."
+		fault.Next = "Migrations run in one transaction. Write it in a form that can, such as CREATE INDEX without CONCURRENTLY."
 	case "55P04":
-		fault.Fix = "Deploy the migration that adds the value first, and the one that uses it afterwards."
+		fault.Next = "Deploy the migration that adds the value first, and the one that uses it afterwards."
 	}
 	return fault, true
 }
@@ -98,6 +95,6 @@ func Describe(what string, err error) error {
 	if !ok {
 		return err
 	}
-	fault.Problem = what + ": " + fault.Problem
+	fault.Cause = what + ": " + fault.Cause
 	return fault
 }

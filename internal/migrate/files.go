@@ -17,6 +17,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const (
@@ -38,7 +40,7 @@ type File struct {
 func NewFile(path, saved string) (File, error) {
 	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), saved)
 	if err != nil || !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
-		return File{}, &Error{File: path, Problem: path + " is not UTF-8 text.", Fix: "Save it as UTF-8."}
+		return File{}, &Error{Problem: problem.Problem{File: path, Cause: path + " is not UTF-8 text.", Next: "Save it as UTF-8."}}
 	}
 	lineEnd := "\r\n"
 	if !strings.Contains(text, "\n") {
@@ -119,14 +121,14 @@ func readFile(app fs.FS, name string, room int) (File, error) {
 
 // TooLarge is the refusal of SQL that is past MaxSize.
 func TooLarge(name string) *Error {
-	return &Error{
-		File: name, Problem: fmt.Sprintf("%s takes the app's SQL past its limit of %d MB.", name, MaxSize>>20),
-		Fix: "Have the app itself import large amounts of data.",
-	}
+	return &Error{Problem: problem.Problem{
+		File: name, Cause: fmt.Sprintf("%s takes the app's SQL past its limit of %d MB.", name, MaxSize>>20),
+		Next: "Have the app itself import large amounts of data.",
+	}}
 }
 
 func unreadable(name string, err error) *Error {
-	return &Error{File: name, Problem: fmt.Sprintf("%s cannot be read: %v.", name, cmp.Or(errors.Unwrap(err), err)), Fix: "Put an ordinary file there."}
+	return &Error{Problem: problem.Problem{File: name, Cause: fmt.Sprintf("%s cannot be read: %v.", name, cmp.Or(errors.Unwrap(err), err)), Next: "Put an ordinary file there."}}
 }
 
 // compare orders paths by name, except that 2_b.sql comes before 10_a.sql.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // history maps the path of each file that a database has had to its checksum.
@@ -65,8 +67,8 @@ func (h history) pending(plan Plan) ([]File, error) {
 	var pending []File
 	for _, file := range plan.Migrations {
 		checksum := file.checksum()
-		differs := func(problem, fix string) error {
-			return &Error{File: file.Path, Reason: HistoryDiffers, Problem: file.Path + " " + problem, Fix: fix}
+		differs := func(cause, fix string) error {
+			return &Error{Reason: HistoryDiffers, Problem: problem.Problem{File: file.Path, Cause: file.Path + " " + cause, Next: fix}}
 		}
 		switch applied, known := h[file.Path]; {
 		case known && applied != checksum:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Data loss is judged by what happens to the database, not by what the SQL looks like. A column is dropped when it
@@ -180,10 +181,10 @@ func refuseLoss(losses []drop) *Error {
 		described = append(described[:mostNamed], fmt.Sprintf("%d more", more))
 	}
 	first := losses[0]
-	return &Error{
-		File: first.file.Path, Line: first.by.line, Reason: LosesData,
-		Problem: fmt.Sprintf("%s would drop stored data: %s. The statement, at line %d, is: %s",
+	return &Error{Reason: LosesData, Problem: problem.Problem{
+		File: first.file.Path, Line: first.by.line,
+		Cause: fmt.Sprintf("%s would drop stored data: %s. The statement, at line %d, is: %s",
 			first.file.Path, strings.Join(described, ", "), first.by.line, first.by.excerpt()),
-		Fix: "Confirm the loss, or change the migration so that it keeps the data.",
-	}
+		Next: "Confirm the loss, or change the migration so that it keeps the data.",
+	}}
 }

@@ -83,7 +83,7 @@ func (a *app) expect(query, want string) {
 func TestAFailureUndoesEveryPendingFileAndNamesTheStatement(t *testing.T) {
 	onEach(t, func(t *testing.T, a *app) {
 		fault := a.try("BEGIN; DELETE FROM notes; COMMIT;", "-- a note\nCREATE TABLE more (id INTEGER);\n\nINSERT INTO nowhere\n  VALUES (1);")
-		if fault == nil || fault.File != "migrations/0003_step.sql" || fault.Line != 4 || !strings.Contains(fault.Problem, "INSERT INTO nowhere VALUES (1)") {
+		if fault == nil || fault.File != "migrations/0003_step.sql" || fault.Line != 4 || !strings.Contains(fault.Cause, "INSERT INTO nowhere VALUES (1)") {
 			t.Fatalf("%+v", fault)
 		}
 		if a.try("DELETE FROM notes; ROLLBACK; DELETE FROM notes") == nil {
@@ -123,7 +123,7 @@ func TestOnlyLosingStoredValuesNeedsConfirming(t *testing.T) {
 			"DROP TABLE notes; CREATE TABLE notes (id INTEGER, body TEXT)":           "values of notes.id",
 			rebuilt + " WHERE id = 1" + swap:                                         "values of notes.id",
 		} {
-			if fault := a.try(sql); fault == nil || fault.Reason != migrate.LosesData || !strings.Contains(fault.Problem, want) {
+			if fault := a.try(sql); fault == nil || fault.Reason != migrate.LosesData || !strings.Contains(fault.Cause, want) {
 				t.Fatalf("%s: %+v", sql, fault)
 			}
 		}
@@ -152,7 +152,7 @@ func TestRebuildingASQLiteTableKeepsItsChildrenAndOrphansAreRefused(t *testing.T
 	a.must(`PRAGMA foreign_keys=OFF; BEGIN; CREATE TABLE fresh (id INTEGER PRIMARY KEY, body TEXT NOT NULL);
 		INSERT INTO fresh SELECT id, body FROM notes; DROP TABLE notes; ALTER TABLE fresh RENAME TO notes; COMMIT; PRAGMA foreign_keys=ON`)
 	a.expect("SELECT * FROM tags", "[[1]]")
-	if fault := a.try("DELETE FROM notes"); fault == nil || !strings.Contains(fault.Problem, "rows of tags") {
+	if fault := a.try("DELETE FROM notes"); fault == nil || !strings.Contains(fault.Cause, "rows of tags") {
 		t.Errorf("%+v", fault)
 	}
 }
@@ -188,7 +188,7 @@ func TestHistoryIsKept(t *testing.T) {
 			{migrate.Plan{Migrations: []migrate.File{first, second, renamed}, Personal: true}, ""},
 		} {
 			fault := a.apply(step.plan)
-			if (fault == nil) != (step.refusal == "") || fault != nil && !strings.Contains(fault.Problem, step.refusal) {
+			if (fault == nil) != (step.refusal == "") || fault != nil && !strings.Contains(fault.Cause, step.refusal) {
 				t.Errorf("want %q, got %+v", step.refusal, fault)
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"math/big"
 	"strings"
 	"unicode"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const maxTitle = 60
@@ -15,7 +17,7 @@ func NextPath(files []File, title string) (string, error) {
 	words := strings.FieldsFunc(title, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	slug := strings.Join(words, "_")
 	if slug == "" || len(slug) > maxTitle {
-		return "", &Error{Problem: fmt.Sprintf("A migration's name needs 1 to %d letters or digits.", maxTitle), Fix: "Give it one such as add_notes."}
+		return "", &Error{Problem: problem.Problem{Cause: fmt.Sprintf("A migration's name needs 1 to %d letters or digits.", maxTitle), Next: "Give it one such as add_notes."}}
 	}
 	last := ""
 	if len(files) > 0 {
@@ -23,10 +25,10 @@ func NextPath(files []File, title string) (string, error) {
 	}
 	next := fmt.Sprintf("%s/%s_%s.sql", Folder, numberAfter(last), slug)
 	if compare(next, last) <= 0 {
-		return "", &Error{
-			File: last, Problem: fmt.Sprintf("The name of %s does not start with a number, so no numbered file can follow it.", last),
-			Fix: "If it has not been deployed, put a number in front of its name. Otherwise write the new file yourself, with a name that comes after it.",
-		}
+		return "", &Error{Problem: problem.Problem{
+			File: last, Cause: fmt.Sprintf("The name of %s does not start with a number, so no numbered file can follow it.", last),
+			Next: "If it has not been deployed, put a number in front of its name. Otherwise write the new file yourself, with a name that comes after it.",
+		}}
 	}
 	return next, nil
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"modernc.org/sqlite"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 type sqliteSession struct {
@@ -177,10 +179,10 @@ func (s *sqliteSession) commit(ctx context.Context) error {
 	}
 	for tables, count := range orphans {
 		if s.orphans != nil && count > s.orphans[tables] {
-			return &Error{
-				Problem: fmt.Sprintf("The SQL would leave rows of %s that refer to rows of %s which do not exist.", tables[0], tables[1]),
-				Fix:     "Add the missing rows, or delete those that refer to them. ON DELETE CASCADE does not act during a migration.",
-			}
+			return &Error{Problem: problem.Problem{
+				Cause: fmt.Sprintf("The SQL would leave rows of %s that refer to rows of %s which do not exist.", tables[0], tables[1]),
+				Next:  "Add the missing rows, or delete those that refer to them. ON DELETE CASCADE does not act during a migration.",
+			}}
 		}
 	}
 	s.committing = true

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Codes of failures that arise on this computer.
@@ -27,7 +28,7 @@ func Usagef(format string, args ...any) *api.Error {
 // Explain gives any error a code and a next step.
 func Explain(err error) *api.Error {
 	code := api.CodeInvalidInput
-	if mistake, ok := errors.AsType[*appconfig.Error](err); ok && mistake.Line > 0 {
+	if mistake, ok := errors.AsType[*problem.Problem](err); ok && mistake.File == appconfig.FileName && mistake.Line > 0 {
 		code = api.CodeConfigInvalid
 	}
 	if failure, ok := errors.AsType[*api.Error](appconfig.Explain(code, err)); ok {

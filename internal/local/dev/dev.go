@@ -16,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/local/folder"
+	"github.com/ghosty/ghosty/internal/problem"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -166,8 +167,8 @@ func (s *session) inspect() (App, error) {
 		return App{}, err
 	}
 	plan, err := buildplan.Detect(os.DirFS(s.Folder.Dir), config)
-	if refusal, ok := errors.AsType[*buildplan.Error](err); ok {
-		err = &api.Error{Code: CodeDevFailed, Message: refusal.Problem, Next: refusal.Fix}
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		err = refusal.WithCode(CodeDevFailed)
 	}
 	return App{Folder: s.Folder, Config: config, Plan: plan}, err
 }

@@ -90,7 +90,7 @@ func (d Data) Create(ctx context.Context, title, sql string) (path string, outco
 	plan.Migrations = append(plan.Migrations, file)
 	if outcome, err = d.Apply(ctx, plan); err != nil {
 		if fault, ok := errors.AsType[*migrate.Error](err); ok {
-			fault.Fix = "No file was written, and your dev data is as it was. " + fault.Fix
+			fault.Next = "No file was written, and your dev data is as it was. " + fault.Next
 		}
 		return "", outcome, explain(err)
 	}
@@ -122,7 +122,7 @@ func (d Data) plan() (plan migrate.Plan, err error) {
 
 func explain(err error) error {
 	if fault, ok := errors.AsType[*migrate.Error](err); ok && fault.Reason == migrate.HistoryDiffers {
-		fault.Fix += " Or, if it has never been deployed, start your dev data afresh with `ghosty migrate reset`."
+		fault.Next += " Or, if it has never been deployed, start your dev data afresh with `ghosty migrate reset`."
 	}
 	return migrate.Explain(api.CodeMigrationFailed, err)
 }

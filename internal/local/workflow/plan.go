@@ -7,6 +7,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/local/codesync"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // CodeCannotBuild is a folder that holds no app that Ghosty can build.
@@ -31,8 +32,8 @@ func (e Env) Plan(ctx context.Context) (*buildplan.Plan, error) {
 		return nil, err
 	}
 	plan, err := buildplan.Detect(files, here.config)
-	if refusal, ok := errors.AsType[*buildplan.Error](err); ok {
-		return nil, &api.Error{Code: CodeCannotBuild, Message: refusal.Problem, Next: refusal.Fix}
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		return nil, refusal.WithCode(CodeCannotBuild)
 	}
 	return plan, err
 }

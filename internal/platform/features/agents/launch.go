@@ -79,7 +79,7 @@ func (s *Service) findTools(ctx context.Context, l *launch) error {
 	if wanted := l.agent.Recipe.V.Node; wanted != "" {
 		node, err := s.Toolchains.Node(ctx, l.stderr, wanted)
 		if unavailable, ok := errors.AsType[*toolchains.Unavailable](err); ok {
-			return api.Errorf(api.CodeAgentFailed, "The Node that the recipe asks for is not available. %s", unavailable.Problem).Then("%s", unavailable.Fix)
+			return api.Errorf(api.CodeAgentFailed, "The Node that the recipe asks for is not available. %s", unavailable.Cause).Then("%s", unavailable.Next)
 		} else if err != nil {
 			return fmt.Errorf("find Node: %w", err)
 		}

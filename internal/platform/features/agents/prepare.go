@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // stepLimit bounds the checkout, and the install step.
@@ -151,8 +152,8 @@ func describeExit(exit runner.Exit, limits runner.Limits) string {
 
 // explainRunner passes on the reason of a runner that would not start or keep a process. Its advice is for an app.
 func explainRunner(err error) error {
-	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
-		return api.Errorf(api.CodeAgentFailed, "The server could not run the agent. %s", refusal.Problem).
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		return api.Errorf(api.CodeAgentFailed, "The server could not run the agent. %s", refusal.Cause).
 			Then("Try again. If it happens again, show this to the server's administrator.")
 	}
 	return err

@@ -16,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // stopWait is how long an agent has to save its work: once after its input closes, and once more after it is asked to end.
@@ -133,7 +134,7 @@ func explainExit(l *launch, exit runner.Exit, limits runner.Limits) error {
 	if exit.OK() {
 		return nil
 	}
-	if _, refused := errors.AsType[*runner.Refusal](exit.Fault); refused {
+	if _, refused := errors.AsType[*problem.Problem](exit.Fault); refused {
 		return forEditor(context.Background(), exit.Fault)
 	}
 	return fmt.Errorf("the agent %s; `ghosty agent logs %s` has what it printed", describeExit(exit, limits), l.agent.Name)

@@ -9,15 +9,16 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
-// ReadConfig reads the config at the top of an app's code. A fault in it is an *appconfig.Error.
+// ReadConfig reads the config at the top of an app's code. A fault in it is a *problem.Problem.
 func ReadConfig(code fs.FS, app store.App, workspace string) (appconfig.Config, error) {
 	file, err := code.Open(appconfig.FileName)
 	if errors.Is(err, fs.ErrNotExist) {
-		return appconfig.Config{}, &appconfig.Error{
-			Problem: appconfig.FileName + " is not among the shipped files.",
-			Fix:     fmt.Sprintf(`Put it at the top of the app's folder, holding at least {"name": %q}, and check that .gitignore does not list it.`, app.Name),
+		return appconfig.Config{}, &problem.Problem{
+			Cause: appconfig.FileName + " is not among the shipped files.",
+			Next:  fmt.Sprintf(`Put it at the top of the app's folder, holding at least {"name": %q}, and check that .gitignore does not list it.`, app.Name),
 		}
 	} else if err != nil {
 		return appconfig.Config{}, fmt.Errorf("open config: %w", err)
@@ -25,7 +26,7 @@ func ReadConfig(code fs.FS, app store.App, workspace string) (appconfig.Config, 
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, appconfig.MaxSize+1))
 	if err != nil {
-		return appconfig.Config{}, &appconfig.Error{Problem: appconfig.FileName + " is not an ordinary file.", Fix: "Make it one."}
+		return appconfig.Config{}, &problem.Problem{Cause: appconfig.FileName + " is not an ordinary file.", Next: "Make it one."}
 	}
 	return parseConfig(text, app, workspace)
 }
@@ -37,9 +38,9 @@ func parseConfig(text []byte, app store.App, workspace string) (appconfig.Config
 	case err != nil:
 		return config, err
 	case config.Name != app.Name:
-		return config, &appconfig.Error{
-			Problem: fmt.Sprintf("%s names the app %q, but this code is going to the app %q.", appconfig.FileName, config.Name, app.Name),
-			Fix:     fmt.Sprintf("Set the name back to %q. To make a separate app from this code, delete the .ghosty folder and deploy again.", app.Name),
+		return config, &problem.Problem{
+			Cause: fmt.Sprintf("%s names the app %q, but this code is going to the app %q.", appconfig.FileName, config.Name, app.Name),
+			Next:  fmt.Sprintf("Set the name back to %q. To make a separate app from this code, delete the .ghosty folder and deploy again.", app.Name),
 		}
 	case config.Workspace != "" && config.Workspace != workspace:
 		return config, api.Errorf(api.CodeWrongWorkspace, "This code belongs to the workspace %s, not to %s.", config.Workspace, workspace).

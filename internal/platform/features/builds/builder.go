@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const (
@@ -70,8 +71,8 @@ func (builder *Builder) Build(ctx context.Context, request Request) (runner.Rele
 	defer b.yieldTurn()
 
 	b.plan, err = buildplan.Detect(source, request.Config)
-	if refused, ok := errors.AsType[*buildplan.Error](err); ok {
-		return runner.Release{}, &store.Failure{Stage: store.StagePlan, Cause: refused.Problem, Next: refused.Fix, File: refused.File, Line: refused.Line}
+	if refused, ok := errors.AsType[*problem.Problem](err); ok {
+		return runner.Release{}, &store.Failure{Stage: store.StagePlan, Problem: *refused}
 	}
 	if err != nil {
 		return runner.Release{}, fmt.Errorf("plan build: %w", err)

@@ -7,6 +7,7 @@ import (
 	"path"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // findSite returns the folder to serve. A site without a front page would go live as nothing but 404s, so it fails.
@@ -26,11 +27,10 @@ func (b *build) findSite(ctx context.Context, layers []string) (string, error) {
 		}
 	}
 
-	failure := &store.Failure{
-		Stage: store.StageBuild, Reason: store.ReasonNoFrontPage,
+	failure := &store.Failure{Stage: store.StageBuild, Reason: store.ReasonNoFrontPage, Problem: problem.Problem{
 		Cause: fmt.Sprintf("There is no %s, so the site would have no front page.", path.Join(b.plan.Static[0], "index.html")),
 		Next:  `Set "static" in app.config.json to the folder that holds the site's index.html, or "start" if the app is a server.`,
-	}
+	}}
 	for _, pattern := range []string{b.plan.Static[0] + "/*/index.html", "*/index.html"} {
 		if found, _ := fs.Glob(files, path.Clean(pattern)); len(found) > 0 {
 			failure.Next = fmt.Sprintf(`If %s is the front page, set "static": %q in app.config.json.`, found[0], path.Dir(found[0]))

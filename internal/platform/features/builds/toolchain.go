@@ -9,6 +9,7 @@ import (
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // findToolchains finds Go and Python. Node waits for the dependencies, which have a say in its version.
@@ -47,9 +48,9 @@ func toolchainFailure(need buildplan.Toolchain, err error) error {
 		return fmt.Errorf("find %s: %w", need.Language, err)
 	}
 	if unavailable.ServersFault {
-		return &store.Failure{Stage: store.StagePlatform, Cause: unavailable.Problem + " The app's code is not the cause.", Next: unavailable.Fix}
+		return &store.Failure{Stage: store.StagePlatform, Problem: problem.Problem{Cause: unavailable.Cause + " The app's code is not the cause.", Next: unavailable.Next}}
 	}
-	failure := &store.Failure{Stage: store.StageToolchain, Cause: unavailable.Problem, Next: unavailable.Fix, File: need.From}
+	failure := &store.Failure{Stage: store.StageToolchain, Problem: problem.Problem{Cause: unavailable.Cause, Next: unavailable.Next, File: need.From}}
 	if need.From != "" {
 		failure.Cause += " The version is set in " + need.From + "."
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // commandMemoryMB is the least that an app's migrate command gets: such tools often need more than the app.
@@ -125,11 +126,10 @@ func (p *preparation) runCommand(ctx context.Context) error {
 	defer cancel()
 	exit, err := runner.Run(ctx, p.Runner, spec)
 	p.lasting = "Whatever the migration command changed stays applied." + undoHint(snapshot)
-	failure := &store.Failure{
-		Stage: store.StageMigrate, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory,
+	failure := &store.Failure{Stage: store.StageMigrate, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Problem: problem.Problem{
 		Cause: fmt.Sprintf("The migration command failed, with exit status %d.", exit.Code),
 		Next:  "The end of the log says why. Correct that, and deploy again.",
-	}
+	}}
 	switch {
 	case errors.Is(err, errTimeUp):
 		failure.Reason = store.ReasonTimedOut

@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // preparation is one attempt to ready an environment's data for a deploy.
@@ -97,13 +98,13 @@ func (p *preparation) noteOtherEngine(ctx context.Context) error {
 // explain turns a fault in the app's SQL, or something the server lacks, into the deploy's failure.
 func (p *preparation) explain(err error) error {
 	if lack, ok := errors.AsType[*api.Error](err); ok {
-		return &store.Failure{Stage: store.StagePlatform, Cause: lack.Message, Next: lack.Next}
+		return &store.Failure{Stage: store.StagePlatform, Problem: problem.Problem{Cause: lack.Message, Next: lack.Next}}
 	}
 	fault, ok := errors.AsType[*migrate.Error](err)
 	if !ok {
 		return err
 	}
-	failure := &store.Failure{Stage: store.StageMigrate, Cause: fault.Problem, Next: fault.Fix, File: fault.File, Line: fault.Line}
+	failure := &store.Failure{Stage: store.StageMigrate, Problem: fault.Problem}
 	if p.lasting == "" && !p.version.Deploy.CopyLiveData {
 		failure.Cause = strings.TrimSuffix(failure.Cause, ".") + ". The data is as it was."
 		failure.DataUnchanged = true

@@ -22,7 +22,7 @@ func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) 
 	}
 	reply, err := s.read(ctx, database, task.Request{Action: task.Query, SQL: in.SQL, Limit: in.Limit})
 	if fault := reply.Failure; fault != nil {
-		fault.Problem = redactor.String(fault.Problem)
+		fault.Cause = redactor.String(fault.Cause)
 	}
 	for _, row := range reply.Rows.Rows {
 		for i, value := range row {

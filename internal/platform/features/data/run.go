@@ -13,6 +13,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const (
@@ -47,16 +48,16 @@ func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Dura
 	ctx, unlimit := s.Disk.Limit(ctx)
 	defer unlimit()
 	exit, err := runner.Run(ctx, s.Runner, spec)
-	refusal, refused := errors.AsType[*runner.Refusal](err)
+	refusal, refused := errors.AsType[*problem.Problem](err)
 	switch {
 	case refused:
-		return reply, api.Errorf(api.CodeNoDatabase, "%s", refusal.Problem).Then("%s", refusal.Fix)
+		return reply, refusal.WithCode(api.CodeNoDatabase)
 	case errors.Is(err, errTimeUp):
-		return reply, &migrate.Error{Problem: fmt.Sprintf("The work on the database was stopped after %v.", limit), Fix: "Do less at once."}
+		return reply, &migrate.Error{Problem: problem.Problem{Cause: fmt.Sprintf("The work on the database was stopped after %v.", limit), Next: "Do less at once."}}
 	case err != nil:
 		return reply, fmt.Errorf("run %s task: %w", request.Action, err)
 	case exit.OutOfMemory:
-		return reply, &migrate.Error{Problem: "The work on the database ran out of memory.", Fix: "Do less at once."}
+		return reply, &migrate.Error{Problem: problem.Problem{Cause: "The work on the database ran out of memory.", Next: "Do less at once."}}
 	case !exit.OK():
 		return reply, fmt.Errorf("run %s task: status %d: %.2000s%.2000s", request.Action, exit.Code, &output, &complaints)
 	}

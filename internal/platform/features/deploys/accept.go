@@ -14,6 +14,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // maxMessage bounds the line that stands for a deploy in lists, in characters. Its commit keeps the whole message.
@@ -99,7 +100,7 @@ func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
 		return fmt.Errorf("find workspace: %w", err)
 	}
 	_, err = apps.ReadConfig(code, app, workspace.Name)
-	if fault, refused := errors.AsType[*appconfig.Error](err); refused || err == nil {
+	if fault, refused := errors.AsType[*problem.Problem](err); refused || err == nil {
 		if err := s.Diagnoser.ConfigChecked(ctx, app.ID, fault); err != nil {
 			return fmt.Errorf("record config check: %w", err)
 		}

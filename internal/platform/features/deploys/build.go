@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // build turns the deploy's commit into a release.
@@ -66,8 +67,8 @@ func (j *job) readConfig() (appconfig.Config, error) {
 		return appconfig.Config{}, fmt.Errorf("open commit: %w", err)
 	}
 	config, err := apps.ReadConfig(code, j.app, j.route.Workspace)
-	if fault, ok := errors.AsType[*appconfig.Error](err); ok {
-		return config, &store.Failure{Stage: store.StageConfig, Cause: fault.Problem, Next: fault.Fix, File: appconfig.FileName, Line: fault.Line}
+	if fault, ok := errors.AsType[*problem.Problem](err); ok {
+		return config, &store.Failure{Stage: store.StageConfig, Problem: problem.Problem{Cause: fault.Cause, Next: fault.Next, File: appconfig.FileName, Line: fault.Line}}
 	}
 	return config, err
 }

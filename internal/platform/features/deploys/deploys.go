@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
@@ -22,6 +21,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Options are what deploys need.
@@ -47,7 +47,7 @@ type Diagnoser interface {
 	// Failed diagnoses a failed deploy. The diagnosis has at least one step.
 	Failed(ctx context.Context, deploy store.Deploy) (api.Diagnosis, error)
 	// ConfigChecked is told of each check of a config, with the fault that refused the code or nil.
-	ConfigChecked(ctx context.Context, appID string, fault *appconfig.Error) error
+	ConfigChecked(ctx context.Context, appID string, fault *problem.Problem) error
 }
 
 // Service runs deploys and implements the operations on them.

@@ -10,6 +10,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // release starts the deploy's release beside the current one, and moves traffic to it once it is healthy.
@@ -57,11 +58,10 @@ func (j *job) runSecrets(ctx context.Context) (secrets.Set, error) {
 	if len(missing) == 0 {
 		return set, nil
 	}
-	failure := &store.Failure{
-		Stage: store.StageSecrets, Missing: missing,
+	failure := &store.Failure{Stage: store.StageSecrets, Missing: missing, Problem: problem.Problem{
 		Cause: fmt.Sprintf("app.config.json requires secrets that are not set for %s: %s.", target, strings.Join(missing, ", ")),
 		Next:  fmt.Sprintf("Set each, as in `ghosty secrets set %s` or with the set_secret tool, then deploy again.", missing[0]),
-	}
+	}}
 	if j.deploy.Preview != "" {
 		failure.Next = fmt.Sprintf("A preview gets only the secrets marked for previews. Set each, as in `ghosty secrets set %s --target live,preview`, then make the preview again.", missing[0])
 	}

@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
@@ -16,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Traffic lists the latest requests to an app or its preview, newest first.
@@ -95,7 +95,7 @@ func (s *Service) spend(ctx context.Context, call *ops.Call) (int, error) {
 }
 
 // ConfigChecked remembers why code was refused, or forgets that once code is accepted, when fault is nil.
-func (s *Service) ConfigChecked(ctx context.Context, appID string, fault *appconfig.Error) error {
+func (s *Service) ConfigChecked(ctx context.Context, appID string, fault *problem.Problem) error {
 	if fault == nil {
 		// Reading first spares nearly every deploy a write.
 		if _, err := s.DB.RefusedConfig(ctx, appID); errors.Is(err, store.ErrNotFound) {
@@ -107,7 +107,7 @@ func (s *Service) ConfigChecked(ctx context.Context, appID string, fault *appcon
 	if err != nil {
 		return fmt.Errorf("load secrets to redact: %w", err)
 	}
-	return s.DB.PutRefusedConfig(ctx, store.RefusedConfig{
-		AppID: appID, Problem: redactor.String(fault.Problem), Fix: redactor.String(fault.Fix), Line: fault.Line, RefusedAt: store.Now(),
-	})
+	return s.DB.PutRefusedConfig(ctx, store.RefusedConfig{AppID: appID, RefusedAt: store.Now(), Problem: problem.Problem{
+		Cause: redactor.String(fault.Cause), Next: redactor.String(fault.Next), Line: fault.Line,
+	}})
 }

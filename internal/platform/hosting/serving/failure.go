@@ -6,8 +6,8 @@ import (
 	"log/slog"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // FailureOf returns the app's own failure in an error, or else logs the error and returns a fault of the platform.
@@ -16,20 +16,18 @@ func FailureOf(err error) *store.Failure {
 		return failure
 	}
 	if errors.Is(err, diskspace.ErrOutgrown) {
-		return &store.Failure{
-			Stage: store.StageDisk,
+		return &store.Failure{Stage: store.StageDisk, Problem: problem.Problem{
 			Cause: "The app was stopped because its data kept growing while the server's disk is nearly full. Nothing was deleted.",
 			Next:  "Deploy a version that stores less, or that deletes what it no longer needs. This one starts again by itself once the server's administrator has made room.",
-		}
+		}}
 	}
-	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
-		return &store.Failure{Stage: store.StagePlatform, Cause: refusal.Problem, Next: refusal.Fix}
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		return &store.Failure{Stage: store.StagePlatform, Problem: problem.Problem{Cause: refusal.Cause, Next: refusal.Next}}
 	}
-	fault := &store.Failure{
-		Stage: store.StagePlatform,
+	fault := &store.Failure{Stage: store.StagePlatform, Problem: problem.Problem{
 		Cause: "The platform failed. The app's code is not the cause.",
 		Next:  "Run `ghosty redeploy`. If it happens again, ask the server's administrator to look at the server's log.",
-	}
+	}}
 	switch {
 	case errors.Is(err, ErrBusy):
 		fault.Cause = "The server has no memory left to start the app. The app's code is not the cause."

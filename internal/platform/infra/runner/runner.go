@@ -19,7 +19,7 @@ type Runner interface {
 	Layers
 	Volumes
 
-	// Start returns once the command is running. The context covers only the start.
+	// Start returns once the command is running. The context covers only the start. A refusal that the builder may be told of is a *problem.Problem.
 	Start(ctx context.Context, spec Spec) (Process, error)
 	// RemoveOwner deletes all of an owner's layers and volumes. Its processes must have ended.
 	RemoveOwner(ctx context.Context, owner string) error
@@ -143,11 +143,6 @@ type Exit struct {
 
 // OK reports whether the command succeeded.
 func (e Exit) OK() bool { return e.Code == 0 && e.Fault == nil }
-
-// Refusal is a start that the runner turned down or gave up on, for a reason that the app's builder may be told.
-type Refusal struct{ Problem, Fix string }
-
-func (r *Refusal) Error() string { return r.Problem + " " + r.Fix }
 
 // Run starts a process and waits for its end, killing it if the context ends first.
 func Run(ctx context.Context, r Runner, spec Spec) (Exit, error) {

@@ -6,6 +6,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Deploy is one entry in the queue of an app's environment. It is pending until EndedAt is set.
@@ -93,13 +94,7 @@ const (
 type Failure struct {
 	Stage  Stage  `json:"stage"`
 	Reason Reason `json:"reason,omitempty"`
-	// Cause says what happened, in plain words, and Next what to do about it. No code depends on their wording.
-	Cause string `json:"cause"`
-	Next  string `json:"next"`
-
-	// File and Line point into the app's folder, where the platform knows the place.
-	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	problem.Problem
 
 	ExitCode    int  `json:"exit_code,omitempty"`
 	OutOfMemory bool `json:"out_of_memory,omitempty"`

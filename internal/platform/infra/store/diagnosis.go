@@ -3,6 +3,8 @@ package store
 import (
 	"context"
 	"time"
+
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // CountDiagnosis counts one diagnosis toward an app's day, in UTC, and returns how many that makes.
@@ -18,22 +20,20 @@ func (q *Queries) CountDiagnosis(ctx context.Context, appID string, now Time, al
 
 // RefusedConfig is why the latest code that was sent for an app did not become a deploy.
 type RefusedConfig struct {
-	AppID     string `db:"app_id"`
-	Problem   string `db:"problem"`
-	Fix       string `db:"fix"`
-	Line      int    `db:"line"`
-	RefusedAt Time   `db:"refused_at"`
+	AppID string `db:"app_id"`
+	problem.Problem
+	RefusedAt Time `db:"refused_at"`
 }
 
 func (q *Queries) PutRefusedConfig(ctx context.Context, refused RefusedConfig) error {
 	return q.execRow(ctx, `
-		INSERT INTO refused_configs (app_id, problem, fix, line, refused_at) VALUES (:app_id, :problem, :fix, :line, :refused_at)
+		INSERT INTO refused_configs (app_id, problem, fix, line, refused_at) VALUES (:app_id, :cause, :next, :line, :refused_at)
 		ON CONFLICT (app_id) DO UPDATE
 		SET problem = excluded.problem, fix = excluded.fix, line = excluded.line, refused_at = excluded.refused_at`, refused)
 }
 
 func (q *Queries) RefusedConfig(ctx context.Context, appID string) (RefusedConfig, error) {
-	return one[RefusedConfig](ctx, q.read, `SELECT * FROM refused_configs WHERE app_id = $1`, appID)
+	return one[RefusedConfig](ctx, q.read, `SELECT app_id, problem AS cause, fix AS next, line, refused_at FROM refused_configs WHERE app_id = $1`, appID)
 }
 
 func (q *Queries) DeleteRefusedConfig(ctx context.Context, appID string) error {

@@ -10,6 +10,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 func appToDiagnose(t *testing.T, db *store.Store) store.App {
@@ -45,8 +46,8 @@ func TestAnAllowanceOfDiagnosesIsExactAndStartsAgainEachDay(t *testing.T) {
 func TestOnlyTheLatestRefusedConfigIsKept(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		app := appToDiagnose(t, db)
-		latest := store.RefusedConfig{AppID: app.ID, Problem: "second", Fix: "mend", Line: 2, RefusedAt: store.Now()}
-		storetest.Check(t, db.PutRefusedConfig(t.Context(), store.RefusedConfig{AppID: app.ID, Problem: "first"}))
+		latest := store.RefusedConfig{AppID: app.ID, RefusedAt: store.Now(), Problem: problem.Problem{Cause: "second", Next: "mend", Line: 2}}
+		storetest.Check(t, db.PutRefusedConfig(t.Context(), store.RefusedConfig{AppID: app.ID, Problem: problem.Problem{Cause: "first"}}))
 		storetest.Check(t, db.PutRefusedConfig(t.Context(), latest))
 		if got, err := db.RefusedConfig(t.Context(), app.ID); got != latest || err != nil {
 			t.Errorf("got %+v, %v", got, err)

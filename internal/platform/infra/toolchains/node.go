@@ -16,6 +16,7 @@ import (
 	"deps.dev/util/semver"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Nodes lists the versions of Node at hand that are in all the ranges: the downloaded ones, newest first, and then the
@@ -36,7 +37,7 @@ func (s *Set) Nodes(ranges ...string) []Toolchain {
 func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolchain, error) {
 	for _, wanted := range ranges {
 		if _, err := semver.NPM.ParseConstraint(wanted); err != nil {
-			return Toolchain{}, &Unavailable{Problem: fmt.Sprintf("%q is not a version of Node.", wanted), Fix: `Write it as in "22" or ">=20".`}
+			return Toolchain{}, &Unavailable{Problem: problem.Problem{Cause: fmt.Sprintf("%q is not a version of Node.", wanted), Next: `Write it as in "22" or ">=20".`}}
 		}
 	}
 	host, hostErr := s.onHost("node", askNode)
@@ -56,21 +57,20 @@ func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolch
 
 	switch wanted := describeRanges(ranges); {
 	case errors.Is(err, errDamaged):
-		return node, &Unavailable{
-			Problem:      fmt.Sprintf("The server could not download Node (%v).", err),
-			Fix:          "Deploy again. If it happens again, ask the server's administrator to check its Node mirror.",
-			ServersFault: true,
-		}
+		return node, &Unavailable{ServersFault: true, Problem: problem.Problem{
+			Cause: fmt.Sprintf("The server could not download Node (%v).", err),
+			Next:  "Deploy again. If it happens again, ask the server's administrator to check its Node mirror.",
+		}}
 	case errors.Is(err, errNoRelease) && wanted != "":
-		return node, &Unavailable{Problem: fmt.Sprintf("No release of Node matches %s.", wanted), Fix: `Ask for a version that exists, such as "22".`}
+		return node, &Unavailable{Problem: problem.Problem{Cause: fmt.Sprintf("No release of Node matches %s.", wanted), Next: `Ask for a version that exists, such as "22".`}}
 	case hostErr == nil:
-		return node, &Unavailable{
-			Problem: fmt.Sprintf("The app needs Node %s, the server has %s, and another could not be downloaded (%v).", wanted, host.Version, err),
-			Fix:     fmt.Sprintf("Allow Node %s if the app can run on it, or ask the server's administrator to check its Node mirror.", host.Version),
-		}
+		return node, &Unavailable{Problem: problem.Problem{
+			Cause: fmt.Sprintf("The app needs Node %s, the server has %s, and another could not be downloaded (%v).", wanted, host.Version, err),
+			Next:  fmt.Sprintf("Allow Node %s if the app can run on it, or ask the server's administrator to check its Node mirror.", host.Version),
+		}}
 	default:
 		unavailable := lacking("Node with npm", hostErr, "Node and npm")
-		unavailable.Problem += fmt.Sprintf(" It could not be downloaded either (%v).", err)
+		unavailable.Cause += fmt.Sprintf(" It could not be downloaded either (%v).", err)
 		return node, unavailable
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"deps.dev/util/semver"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Python returns one of the server's Pythons that is in the required range, the preferred minor version if it has that.
@@ -17,7 +18,7 @@ import (
 func (s *Set) Python(required, preferred string) (Toolchain, error) {
 	wanted, err := semver.PyPI.ParseConstraint(cmp.Or(required, ">=3"))
 	if err != nil {
-		return Toolchain{}, &Unavailable{Problem: fmt.Sprintf("%q is not a range of Python versions.", required), Fix: `Write requires-python as in ">=3.11".`}
+		return Toolchain{}, &Unavailable{Problem: problem.Problem{Cause: fmt.Sprintf("%q is not a range of Python versions.", required), Next: `Write requires-python as in ">=3.11".`}}
 	}
 	programs := []string{"python3", "python"}
 	for minor := 20; minor >= 8; minor-- {
@@ -42,10 +43,10 @@ func (s *Set) Python(required, preferred string) (Toolchain, error) {
 		_, err := s.onHost("python3", askPython)
 		return Toolchain{}, lacking("Python", err, "Python 3 with its venv module (python3-venv on Debian and Ubuntu)")
 	}
-	return Toolchain{}, &Unavailable{
-		Problem: fmt.Sprintf("The app asks for Python %s, and the server has %s.", required, strings.Join(have, " and ")),
-		Fix:     "Widen requires-python in pyproject.toml to include it, or ask the server's administrator to install the version you need.",
-	}
+	return Toolchain{}, &Unavailable{Problem: problem.Problem{
+		Cause: fmt.Sprintf("The app asks for Python %s, and the server has %s.", required, strings.Join(have, " and ")),
+		Next:  "Widen requires-python in pyproject.toml to include it, or ask the server's administrator to install the version you need.",
+	}}
 }
 
 // describePython fails where Debian's Python lacks the part that gives a virtual environment its pip.

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // Options configure a Set.
@@ -47,21 +48,19 @@ type Toolchain struct {
 
 // Unavailable is a toolchain that an app asks for and cannot have.
 type Unavailable struct {
-	Problem, Fix string
+	problem.Problem
 	// ServersFault is set if no change to the app would help.
 	ServersFault bool
 }
 
-func (e *Unavailable) Error() string { return e.Problem + " " + e.Fix }
-
 // lacking describes a language that the server does not have in any version.
 func lacking(language string, why error, install string) *Unavailable {
-	problem := fmt.Sprintf("The app needs %s, and the server's does not work (%v).", language, why)
+	cause := fmt.Sprintf("The app needs %s, and the server's does not work (%v).", language, why)
 	if errors.Is(why, exec.ErrNotFound) {
-		problem = fmt.Sprintf("The app needs %s, which is not installed on the server.", language)
+		cause = fmt.Sprintf("The app needs %s, which is not installed on the server.", language)
 	}
 	fix := fmt.Sprintf("Ask the server's administrator to install %s. Once it is on the server's PATH, deploy again.", install)
-	return &Unavailable{Problem: problem, Fix: fix, ServersFault: true}
+	return &Unavailable{ServersFault: true, Problem: problem.Problem{Cause: cause, Next: fix}}
 }
 
 // New returns a Set. It looks for nothing until asked.

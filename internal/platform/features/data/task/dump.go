@@ -14,6 +14,7 @@ import (
 	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/infra/durable"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const (
@@ -72,8 +73,8 @@ func runTool(ctx context.Context, failed, program string, args ...string) error 
 	}
 	const longest = 500
 	said := strings.Join(strings.Fields(string(output)), " ")
-	return &migrate.Error{
-		Problem: failed + ": " + clip.Marked(said, longest),
-		Fix:     "Try again. If it happens again, show this message to the server's administrator.",
-	}
+	return &migrate.Error{Problem: problem.Problem{
+		Cause: failed + ": " + clip.Marked(said, longest),
+		Next:  "Try again. If it happens again, show this message to the server's administrator.",
+	}}
 }

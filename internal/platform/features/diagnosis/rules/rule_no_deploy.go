@@ -11,8 +11,8 @@ var _ = register(certain, noDeploy)
 func noDeploy(f *Facts) *finding {
 	switch refused := f.RefusedConfig; {
 	case refused != nil:
-		problem := "The latest code was refused, so nothing was deployed. " + refused.Problem
-		return &finding{Diagnosis: api.RefusedConfig(problem, refused.Fix, appconfig.FileName, refused.Line)}
+		problem := "The latest code was refused, so nothing was deployed. " + refused.Cause
+		return &finding{Diagnosis: api.RefusedConfig(problem, refused.Next, appconfig.FileName, refused.Line)}
 	case f.Deploy.ID == "":
 		return &finding{Diagnosis: api.NotDeployed()}
 	case !f.Deploy.Status.Ended():

@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // These are the cases that the corpus of real apps cannot bring about: other runners, other servers, a registry that is
@@ -46,19 +47,19 @@ var cases = []struct {
 		verdict: api.VerdictInstallFailed, at: "package.json:1", says: "@acme/ui",
 	},
 	{
-		name: "the server lacks a language", failure: store.Failure{Stage: store.StagePlatform, Cause: "No Go.", Next: "Install it."},
+		name: "the server lacks a language", failure: store.Failure{Stage: store.StagePlatform, Problem: problem.Problem{Cause: "No Go.", Next: "Install it."}},
 		verdict: api.VerdictPlatformFault, says: "Install it.",
 	},
 	{
-		name: "a version is the app's to change, in whatever words", failure: store.Failure{Stage: store.StageToolchain, Cause: "Alas, the server has no Python 9."},
+		name: "a version is the app's to change, in whatever words", failure: store.Failure{Stage: store.StageToolchain, Problem: problem.Problem{Cause: "Alas, the server has no Python 9."}},
 		verdict: api.VerdictRuntimeVersion,
 	},
 	{
-		name: "a refused statement stays out of the explanation", failure: store.Failure{Stage: store.StageMigrate, Reason: store.ReasonStatementRefused, DataUnchanged: true, Cause: "DROP x"},
+		name: "a refused statement stays out of the explanation", failure: store.Failure{Stage: store.StageMigrate, Reason: store.ReasonStatementRefused, DataUnchanged: true, Problem: problem.Problem{Cause: "DROP x"}},
 		verdict: api.VerdictMigrationFailed, says: "The database refused a statement in a migration. The data is as it was.",
 	},
 	{
-		name: "an install never ends", failure: store.Failure{Stage: store.StageInstall, Reason: store.ReasonTimedOut, ExitCode: 137, Next: "Make it end."},
+		name: "an install never ends", failure: store.Failure{Stage: store.StageInstall, Reason: store.ReasonTimedOut, ExitCode: 137, Problem: problem.Problem{Next: "Make it end."}},
 		output: "Continue? [y/N]", verdict: api.VerdictInstallFailed, says: "Make it end.",
 	},
 	{

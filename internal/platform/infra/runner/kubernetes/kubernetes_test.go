@@ -22,6 +22,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 func kubectl(t *testing.T, args ...string) string {
@@ -203,7 +204,7 @@ func TestAPodHasNoTokenForTheCluster(t *testing.T) {
 func TestAnEvictedJobIsNotBlamedOnItsCommand(t *testing.T) {
 	job := start(t, open(t, options(runnertest.Dir(t))), runner.Spec{Owner: "evicted", Command: "sleep 600"})
 	kubectl(t, "delete", "pods", "--selector=ghosty/owner=evicted", "--wait=false")
-	if refusal, ok := errors.AsType[*runner.Refusal](job.Exit().Fault); !ok || !strings.Contains(refusal.Problem, "ended the app's pod") {
+	if refusal, ok := errors.AsType[*problem.Problem](job.Exit().Fault); !ok || !strings.Contains(refusal.Cause, "ended the app's pod") {
 		t.Errorf("got %+v", job.Exit())
 	}
 }
@@ -212,7 +213,7 @@ func TestAPodThatFitsNowhereIsExplainedAndRemoved(t *testing.T) {
 	impatient := options(runnertest.Dir(t))
 	impatient.Patience = 20 * time.Second
 	_, err := open(t, impatient).Start(t.Context(), runner.Spec{Owner: "huge-app", Name: "one", Command: "true", Limits: runner.Limits{MemoryMB: 1 << 30}})
-	if refusal, ok := errors.AsType[*runner.Refusal](err); !ok || !strings.Contains(refusal.Problem, "Insufficient memory") {
+	if refusal, ok := errors.AsType[*problem.Problem](err); !ok || !strings.Contains(refusal.Cause, "Insufficient memory") {
 		t.Errorf("got %v", err)
 	}
 	if left := kubectl(t, "get", "deployments", "--selector=ghosty/owner=huge-app", "-o", "name"); left != "" {
@@ -225,7 +226,7 @@ func TestAnImageThatCannotBePulledIsExplained(t *testing.T) {
 	elsewhere := options(runnertest.Dir(t))
 	elsewhere.Repository = "registry.localhost:5000/apps"
 	_, err := open(t, elsewhere).Start(t.Context(), runner.Spec{Owner: "app", Command: "true"})
-	if refusal, ok := errors.AsType[*runner.Refusal](err); !ok || !strings.Contains(refusal.Problem, "cannot pull") {
+	if refusal, ok := errors.AsType[*problem.Problem](err); !ok || !strings.Contains(refusal.Cause, "cannot pull") {
 		t.Errorf("got %v", err)
 	}
 }

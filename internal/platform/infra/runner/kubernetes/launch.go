@@ -103,7 +103,7 @@ func (w *workload) await(ctx context.Context, wanted int, deadline time.Time) er
 		switch {
 		case up >= wanted, up > 0 && time.Since(firstUp) > stragglerWait:
 			if up < wanted {
-				w.note("Only %d of %d replicas have started. %s", up, wanted, obstacle.Problem)
+				w.note("Only %d of %d replicas have started. %s", up, wanted, obstacle.Cause)
 			}
 			return nil
 		case up > 0:

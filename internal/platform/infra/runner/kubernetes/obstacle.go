@@ -3,20 +3,20 @@ package kubernetes
 import (
 	"fmt"
 
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/kubeapi"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // clusterFault describes a failure that only the cluster's administrator can mend.
-func clusterFault(format string, args ...any) *runner.Refusal {
-	return &runner.Refusal{
-		Problem: fmt.Sprintf(format, args...) + ". The app's code is not the cause.",
-		Fix:     "Show this to the server's administrator, then run `ghosty redeploy`.",
+func clusterFault(format string, args ...any) *problem.Problem {
+	return &problem.Problem{
+		Cause: fmt.Sprintf(format, args...) + ". The app's code is not the cause.",
+		Next:  "Show this to the server's administrator, then run `ghosty redeploy`.",
 	}
 }
 
 // obstacle says why the command does not run, and whether waiting is of no use. A cluster may yet grow to make room.
-func (w *workload) obstacle() (obstacle *runner.Refusal, lasting bool) {
+func (w *workload) obstacle() (obstacle *problem.Problem, lasting bool) {
 	if waited := w.exposedFor(); waited > 0 {
 		return ErrOpenNetwork, waited > policyWait
 	}
@@ -40,7 +40,7 @@ func (w *workload) obstacle() (obstacle *runner.Refusal, lasting bool) {
 	return clusterFault("The pod %s did not start, or the server cannot reach it", pods[0].Metadata.Name), false
 }
 
-func (w *workload) containerFault(container kubeapi.Container) *runner.Refusal {
+func (w *workload) containerFault(container kubeapi.Container) *problem.Problem {
 	if end := container.State.Terminated; end != nil && end.Reason == "StartError" {
 		return clusterFault("The cluster cannot start the app's container: %s", end.Message)
 	}
@@ -56,15 +56,15 @@ func (w *workload) containerFault(container kubeapi.Container) *runner.Refusal {
 	return nil
 }
 
-func (w *workload) placementFault(why string) *runner.Refusal {
+func (w *workload) placementFault(why string) *problem.Problem {
 	if earlier, lingers := w.lingeringPod(); lingers {
 		w.blocked = true
 		return clusterFault("The app's data may still be open in the pod %s, which does not end. If its node %s is gone for good, delete the node",
 			earlier.Metadata.Name, earlier.Spec.NodeName)
 	}
-	return &runner.Refusal{
-		Problem: "No machine in the cluster can take the app: " + why,
-		Fix:     "Lower memoryMB or replicas in app.config.json, or ask the server's administrator for more room. Then deploy again.",
+	return &problem.Problem{
+		Cause: "No machine in the cluster can take the app: " + why,
+		Next:  "Lower memoryMB or replicas in app.config.json, or ask the server's administrator for more room. Then deploy again.",
 	}
 }
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/pod"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 const policyName = "ghosty-apps"
@@ -54,9 +54,9 @@ func block(network string, except []string) object {
 }
 
 // ErrOpenNetwork is the failure to start a pod that the cluster leaves open, in spite of the policy.
-var ErrOpenNetwork = &runner.Refusal{
-	Problem: "The cluster does not enforce Ghosty's network policy, so any pod could open an app without signing in.",
-	Fix:     "Ask the server's administrator to check the cluster's network plugin, then run `ghosty redeploy`.",
+var ErrOpenNetwork = &problem.Problem{
+	Cause: "The cluster does not enforce Ghosty's network policy, so any pod could open an app without signing in.",
+	Next:  "Ask the server's administrator to check the cluster's network plugin, then run `ghosty redeploy`.",
 }
 
 // policyWait is how long the cluster has to apply the policy to a pod that runs.

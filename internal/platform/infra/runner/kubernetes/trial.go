@@ -15,15 +15,16 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/infra/durable"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // separateMountsFile is there if Try found that the cluster mounts the shared volume anew for each pod, as Amazon's EFS
 // driver does. Two pods on one node then have two caches of a file, and SQLite's write-ahead log needs one.
 const separateMountsFile = "separate-mounts"
 
-var errSeparateMounts = &runner.Refusal{
-	Problem: "This cluster's shared volume cannot keep an SQLite database safely, because its pods do not share their view of a file.",
-	Fix:     `Set "database" to "postgres" in app.config.json, or ask the server's administrator for another kind of volume.`,
+var errSeparateMounts = &problem.Problem{
+	Cause: "This cluster's shared volume cannot keep an SQLite database safely, because its pods do not share their view of a file.",
+	Next:  `Set "database" to "postgres" in app.config.json, or ask the server's administrator for another kind of volume.`,
 }
 
 func (r *Runner) mountsAreSeparate() bool {

@@ -16,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/kubeapi"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/pod"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // exitKilled is the status of a command whose pod went without a word.
@@ -145,11 +146,11 @@ func (w *workload) ended(exit runner.Exit) {
 }
 
 // evicted is the fault of a command that Kubernetes ended, with any reason that it gave.
-func evicted(reason string) *runner.Refusal {
+func evicted(reason string) *problem.Problem {
 	reason = cmp.Or(reason, "That happens when a machine is serviced, lost or short of room.")
-	return &runner.Refusal{
-		Problem: "The cluster ended the app's pod. " + strings.TrimSpace(reason),
-		Fix:     "A running app starts again by itself. If this stopped a deploy, run `ghosty redeploy`.",
+	return &problem.Problem{
+		Cause: "The cluster ended the app's pod. " + strings.TrimSpace(reason),
+		Next:  "A running app starts again by itself. If this stopped a deploy, run `ghosty redeploy`.",
 	}
 }
 
