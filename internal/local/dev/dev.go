@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/local/folder"
 	"github.com/ghosty/ghosty/internal/problem"
 	"github.com/ghosty/ghosty/internal/terminal"
@@ -29,7 +30,7 @@ type Options struct {
 	// Port is the front's. By default it is DefaultPort, or any if that is taken.
 	Port int
 	// Visitor is who the app is told is signed in.
-	Visitor Visitor
+	Visitor forward.Identity
 	// Services are the platform's features that the app gets here.
 	Services []Service
 	// Print receives each line that the app and its tools print.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/local/dev"
 	"github.com/ghosty/ghosty/internal/local/folder"
 )
@@ -61,7 +62,7 @@ func begin(t *testing.T, files map[string]string, services ...dev.Service) *sess
 		defer close(s.ended)
 		s.ended <- dev.Run(ctx, dev.Options{
 			Folder: folder.Folder{Dir: s.dir}, Services: services, Print: s.print,
-			Visitor: dev.Visitor{ID: "dev-1", Email: "member@example.com", Name: "member", Role: "member"},
+			Visitor: forward.Identity{ID: "dev-1", Email: "member@example.com", Name: "member", Role: "member"},
 			Report:  func(event dev.Event) { s.events <- event },
 		})
 	}()
@@ -222,7 +223,7 @@ func TestDependenciesAreInstalledFirst(t *testing.T) {
 }
 
 func TestAStaticSiteShowsEditsAndHidesItsEnvFile(t *testing.T) {
-	s := begin(t, map[string]string{"app.config.json": `{"name": "site"}`, "index.html": "one", "about.html": "about", ".env": "KEY=value"}).await("ready")
+	s := begin(t, map[string]string{"app.config.json": `{"name": "site"}`, "index.html": "one", "about.html": "about", "404.html": "404", ".env": "KEY=value"}).await("ready")
 	s.write("index.html", "two")
 	for path, want := range map[string]string{"/": "two", "/about": "about", "/.env": "404", "/.ghosty/me": "member@example.com"} {
 		if _, body := s.get(path); !strings.Contains(body, want) {
@@ -248,5 +249,28 @@ func TestLastWordsWithoutALineEndAreShown(t *testing.T) {
 	s := begin(t, map[string]string{"app.config.json": `{"name": "notes", "start": "printf 'no key'; exit 3"}`})
 	if err := <-s.ended; api.CodeOf(err) != dev.CodeDevFailed || s.last.Load() != "no key" {
 		t.Errorf("ended with %v, after printing %q", err, s.last.Load())
+	}
+}
+
+func TestAStaticSiteIsServedAsThePlatformServesIt(t *testing.T) {
+	s := begin(t, map[string]string{
+		"app.config.json": `{"name": "site"}`, "AGENTS.md": "notes", "index.html": "home", "404.html": "lost", "docs/index.html": "docs",
+	}).await("ready")
+	for path, want := range map[string]string{"/missing": "404 lost", "/app.config.json": "404 lost", "/AGENTS.md": "404 lost", "/docs": "200 docs"} {
+		if status, body := s.get(path); fmt.Sprint(status, " ", body) != want {
+			t.Errorf("%s is %d %q, want %s", path, status, body, want)
+		}
+	}
+}
+
+func TestTheAppsPortIsTheOneThatServesAPage(t *testing.T) {
+	files := nodeApp("0")
+	files["server.js"] = `
+const http = require("http"), servers = [0, 1].map(() => http.createServer((request, response) => {
+  const isPage = request.socket.localPort === Math.max(...servers.map(server => server.address().port));
+  response.writeHead(isPage ? 200 : 404).end(isPage ? request.headers.cookie : "metrics");
+}).listen(0, "127.0.0.1"));`
+	if _, body := begin(t, files).await("ready").get("/", "Cookie", "ghosty_session=console; own=1"); body != "own=1" {
+		t.Errorf("the app answered %q", body)
 	}
 }

@@ -13,20 +13,13 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
-// Visitor is who an app is told is signed in.
-type Visitor struct {
-	ID    string `json:"id"`
-	Email string `json:"email"`
-	Name  string `json:"name"`
-	Role  string `json:"role"`
-}
-
 // front stands in for the platform's edge. Its address stays the same while the app restarts, and requests wait meanwhile.
 type front struct {
-	visitor Visitor
+	visitor forward.Identity
 
 	mu sync.Mutex
 	// app is nil while requests must wait, which they do for changed to close.
@@ -34,7 +27,9 @@ type front struct {
 	changed chan struct{}
 }
 
-func newFront(visitor Visitor) *front { return &front{visitor: visitor, changed: make(chan struct{})} }
+func newFront(visitor forward.Identity) *front {
+	return &front{visitor: visitor, changed: make(chan struct{})}
+}
 
 func (f *front) serve(app http.Handler) {
 	f.mu.Lock()
@@ -65,15 +60,8 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuseConnection(w)
 		return
 	}
-	for name := range r.Header {
-		if strings.HasPrefix(strings.ReplaceAll(strings.ToLower(name), "_", "-"), "x-ghosty") {
-			delete(r.Header, name)
-		}
-	}
-	r.Header.Set("X-Ghosty-User-Id", f.visitor.ID)
-	r.Header.Set("X-Ghosty-User-Email", f.visitor.Email)
-	r.Header.Set("X-Ghosty-User-Name", f.visitor.Name)
-	r.Header.Set("X-Ghosty-User-Role", f.visitor.Role)
+	forward.Prepare(r, "http", "127.0.0.1")
+	f.visitor.Add(r.Header)
 
 	for {
 		f.mu.Lock()

@@ -2,6 +2,7 @@ package dev
 
 import (
 	"context"
+	"maps"
 	"net"
 	"net/http"
 	"net/netip"
@@ -9,14 +10,11 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/appport"
 	"github.com/ghosty/ghosty/internal/proctree"
 )
 
-const (
-	stopGrace = 2 * time.Second
-	// settleTime is how long an app that listens elsewhere has to listen on PORT too.
-	settleTime = 500 * time.Millisecond
-)
+const stopGrace = 2 * time.Second
 
 // instance is the app between one start and the next.
 type instance struct {
@@ -87,23 +85,24 @@ func (s *session) start(ctx context.Context, app App, files *watcher) (*instance
 	return &instance{answering: answering, ended: running.Done(), command: running}, nil
 }
 
-// findAddress waits until the app listens: on PORT, or else on the lowest of the ports it chose itself.
+// findAddress waits until the app listens: on PORT, or else on a port that it chose itself.
 func findAddress(ctx context.Context, tree *proctree.Tree, port int) (string, error) {
 	given := "localhost:" + strconv.Itoa(port)
-	var chosen string
-	// Listing a process's ports is slow, so it is done seldom.
-	for nextListing := time.Now().Add(settleTime); ; {
+	var search appport.Search
+	for try := 1; ; try++ {
 		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", given); err == nil {
 			return given, conn.Close()
 		}
-		if time.Now().After(nextListing) {
-			if chosen != "" {
-				return chosen, nil
+		if try%10 == 0 { // Listing a process's ports is slow.
+			listeners, _ := tree.Listening(ctx)
+			addresses := map[int]string{}
+			for _, listener := range listeners {
+				addresses[int(listener.Port())] = dialable(listener)
 			}
-			if listeners, _ := tree.Listening(ctx); len(listeners) > 0 {
-				chosen = dialable(slices.MinFunc(listeners, func(a, b netip.AddrPort) int { return int(a.Port()) - int(b.Port()) }))
+			ports, _ := search.Candidates(slices.Sorted(maps.Keys(addresses)))
+			if best := appport.Best(ports, func(port int) appport.Answer { return probe(port, addresses[port]) }); best.Status != 0 {
+				return addresses[best.Port], nil
 			}
-			nextListing = time.Now().Add(settleTime)
 		}
 		select {
 		case <-ctx.Done():
@@ -113,6 +112,19 @@ func findAddress(ctx context.Context, tree *proctree.Tree, port int) (string, er
 		case <-time.After(25 * time.Millisecond):
 		}
 	}
+}
+
+func probe(port int, address string) appport.Answer {
+	client := http.Client{
+		Timeout: reloadTime, Transport: &http.Transport{DisableKeepAlives: true},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+	response, err := client.Get("http://" + address)
+	if err != nil {
+		return appport.Answer{Port: port}
+	}
+	response.Body.Close()
+	return appport.Answer{Port: port, Status: response.StatusCode, Healthy: response.StatusCode < http.StatusInternalServerError}
 }
 
 func dialable(listener netip.AddrPort) string {

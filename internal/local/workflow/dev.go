@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/local/dev"
 	"github.com/ghosty/ghosty/internal/local/devdata"
 	"github.com/ghosty/ghosty/internal/local/folder"
@@ -35,7 +36,7 @@ func (e Env) Dev(ctx context.Context, options dev.Options) error {
 	email = cmp.Or(email, "you@example.com")
 	name, _, _ := strings.Cut(email, "@")
 
-	options.Visitor = dev.Visitor{ID: "dev-" + name, Email: email, Name: name, Role: options.Visitor.Role}
+	options.Visitor = forward.NewIdentity("dev-"+name, email, name, options.Visitor.Role)
 	options.Folder, options.Services = app, []dev.Service{e.devDatabase, devFiles}
 	return dev.Run(ctx, options)
 }

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
 )
 

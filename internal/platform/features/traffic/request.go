@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/features/apps"
-	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -79,7 +79,7 @@ func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *serving
 		if err != nil {
 			return nil, err
 		}
-		forward.IdentityOf(call.Person, role).Add(r.Header)
+		forward.NewIdentity(call.Person.ID, call.Person.Email, call.Person.Name, role).Add(r.Header)
 	}
 	return r, nil
 }

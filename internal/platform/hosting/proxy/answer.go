@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/forward"
 )
 
 const maxAnswerHead = 1 << 20
@@ -73,7 +73,7 @@ func copyHeader(to, from http.Header) {
 		case "Connection", "Keep-Alive", "Proxy-Connection", "Proxy-Authenticate", "Trailer", "Upgrade":
 			continue
 		case "Set-Cookie":
-			values = slices.DeleteFunc(values, hosts.IsPlatformCookie)
+			values = slices.DeleteFunc(values, forward.IsPlatformCookie)
 			for i, cookie := range values {
 				values[i] = withoutDomain(cookie)
 			}

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
-	"github.com/ghosty/ghosty/internal/platform/hosting/static"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/static"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 )

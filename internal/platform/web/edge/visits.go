@@ -13,8 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/features/apps"
-	"github.com/ghosty/ghosty/internal/platform/hosting/forward"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -102,7 +102,7 @@ func (v *visits) load(ctx context.Context, token string) (*visit, error) {
 	} else if !allowed {
 		return nil, store.ErrNotFound
 	}
-	return &visit{AppSession: row, token: strings.Clone(token), identity: forward.IdentityOf(session.Person, role)}, nil
+	return &visit{AppSession: row, token: strings.Clone(token), identity: forward.NewIdentity(session.Person.ID, session.Person.Email, session.Person.Name, role)}, nil
 }
 
 // forget drops an app's visits from memory, or all of them.

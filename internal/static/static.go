@@ -21,11 +21,18 @@ type site struct {
 	id         string
 	files      fs.FS
 	singlePage bool
+	// find returns a file by its name, or nil.
+	find func(s *site, name string) (*file, error)
 }
 
 // New serves a tree that never changes. With singlePage, a page that is not in it gets index.html.
 func New(files fs.FS, singlePage bool) http.Handler {
-	return &site{id: rand.Text(), files: files, singlePage: singlePage}
+	return &site{id: rand.Text(), files: files, singlePage: singlePage, find: cache().get}
+}
+
+// Uncached serves a tree that is being edited in the same way, reading it at each request.
+func Uncached(files fs.FS, singlePage bool) http.Handler {
+	return &site{id: rand.Text(), files: files, singlePage: singlePage, find: (*site).load}
 }
 
 func (s *site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -48,7 +55,7 @@ type choice struct {
 
 func (s *site) serve(w http.ResponseWriter, r *http.Request) error {
 	for _, choice := range s.choices(make([]choice, 0, 5), r) {
-		found, err := cache().get(s, choice.name)
+		found, err := s.find(s, choice.name)
 		switch {
 		case err != nil:
 			return err

@@ -7,8 +7,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 func TestAnAppGetsOnlyHeadersItCanTrust(t *testing.T) {
@@ -25,7 +23,7 @@ func TestAnAppGetsOnlyHeadersItCanTrust(t *testing.T) {
 		r.Header[name] = []string{"claimed"}
 	}
 	Prepare(r, "https", "192.0.2.1")
-	IdentityOf(store.Person{ID: "p1", Email: "member@example.com", Name: "Équipe\r\nX: y"}, "member").Add(r.Header)
+	NewIdentity("p1", "member@example.com", "Équipe\r\nX: y", "member").Add(r.Header)
 
 	want := http.Header{
 		"Cookie": {"a=1; b=2"}, "X-Kept": {"ghosty_is_a_word"},

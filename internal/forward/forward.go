@@ -8,9 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-
-	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
-	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // Prepare makes a request from outside fit for an app. The scheme is the one that people reach the server by.
@@ -27,11 +24,25 @@ func Prepare(r *http.Request, scheme, visitorAddress string) {
 	r.Header["X-Forwarded-For"], r.Header["X-Forwarded-Host"], r.Header["X-Forwarded-Proto"] = values[0:1:1], values[1:2:2], values[2:3:3]
 }
 
+const (
+	// CookiePrefix starts the name of each of the platform's cookies.
+	CookiePrefix = "ghosty_"
+	// HostOnly, before that, makes a browser refuse the cookie from any other host, such as an app below the console's domain.
+	HostOnly = "__Host-"
+)
+
+// IsPlatformCookie reports whether a name=value pair is one of the platform's, which no app may see or set.
+func IsPlatformCookie(pair string) bool {
+	// A browser sends a cookie set as "=name=value" back as "name=value".
+	pair = strings.TrimLeft(pair, " \t=")
+	return strings.HasPrefix(strings.TrimPrefix(pair, HostOnly), CookiePrefix)
+}
+
 func appCookies(lines []string) []string {
 	var kept []string
 	for _, line := range lines {
 		for pair := range strings.SplitSeq(line, ";") {
-			if pair = strings.TrimSpace(pair); pair != "" && !hosts.IsPlatformCookie(pair) && !holdsToken(pair) {
+			if pair = strings.TrimSpace(pair); pair != "" && !IsPlatformCookie(pair) && !holdsToken(pair) {
 				kept = append(kept, pair)
 			}
 		}
@@ -91,9 +102,9 @@ type Identity struct {
 	Role  string `json:"role"`
 }
 
-// IdentityOf describes a person in the role that they have for one app.
-func IdentityOf(person store.Person, role string) Identity {
-	return Identity{person.ID, person.Email, strings.Join(strings.FieldsFunc(person.Name, unicode.IsControl), " "), role}
+// NewIdentity describes a person in the role that they have for one app.
+func NewIdentity(id, email, name, role string) Identity {
+	return Identity{id, email, strings.Join(strings.FieldsFunc(name, unicode.IsControl), " "), role}
 }
 
 // Add sets the identity headers, in UTF-8.

@@ -48,7 +48,7 @@ func (s *site) load(name string) (*file, error) {
 	found := &file{name: target}
 	kind := mime.TypeByExtension(path.Ext(name))
 	if info.Size() > largestKeptText || info.Size() > largestKeptOther && !compresses(kind) {
-		found.plain.header = describe(cmp.Or(kind, "application/octet-stream"), s.id, info.Size())
+		found.plain.header = describe(cmp.Or(kind, "application/octet-stream"), s.id+strconv.FormatInt(info.ModTime().UnixNano(), 36), info.Size())
 		return found, nil
 	}
 
