@@ -36,3 +36,8 @@ func Travels(path string) bool {
 	parts := strings.FieldsFunc(path, func(r rune) bool { return r == '/' || r == '\\' })
 	return fs.ValidPath(path) && path != "." && !slices.ContainsFunc(parts, Private) && !slices.Contains(parts, "..")
 }
+
+// TrustAnyOwner is the environment that lets git work on a network file system which gives every file one owner.
+func TrustAnyOwner() []string {
+	return []string{"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*"}
+}

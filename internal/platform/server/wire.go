@@ -184,10 +184,10 @@ func (s *Server) bindFeatures() {
 		Server: s.holder(), LocksDir: s.folder.path(locksDir), MemoryBudget: s.config.agentMemoryBudget(),
 	})
 	s.onStop(s.agents.Close)
-	boxes := apps.Part{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
+	boxes := ops.AppHooks{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
 
-	storage := apps.Part{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
-	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Part(), s.data.Part(), appSecrets.Part(), boxes, storage)
+	storage := ops.AppHooks{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
+	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Hooks(), s.data.Hooks(), appSecrets.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, s.apps, s.deploys)
 }
@@ -203,7 +203,7 @@ func (s *Server) waysIn() (http.Handler, *http.ServeMux) {
 	own.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
 	own.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
 	own.Handle("/git/", githttp.New(githttp.Options{
-		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos, Check: s.deploys.Check, Pushed: s.deploys.Pushed,
+		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos,
 	}))
 	return edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(own)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,

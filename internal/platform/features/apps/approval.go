@@ -6,6 +6,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -20,7 +21,7 @@ func (s *Service) listPublicRequests(ctx context.Context, call *ops.Call, _ api.
 		request := func(wholeApp bool, paths []string) api.PublicRequest {
 			return api.PublicRequest{App: entry.Name, AppID: entry.ID, Owner: entry.Owner, WholeApp: wholeApp, Paths: paths}
 		}
-		exposure := ExposureOf(entry.App, store.PublicApproval)
+		exposure := access.ExposureOf(entry.App, store.PublicApproval)
 		if withheld := request(exposure.Withheld.WholeApp, exposure.Withheld.Paths); exposure.Waiting {
 			list.Requests = append(list.Requests, withheld)
 		} else if exposure.Held != "" {

@@ -10,20 +10,11 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
-
-// Part is one feature's share in an app's life. Any of its functions may be nil, and all must be safe to repeat.
-type Part struct {
-	// Provision makes what the config asks for and the app lacks. It removes nothing.
-	Provision func(ctx context.Context, app store.App, config appconfig.Config) error
-	// Pieces reports on what the config asks for.
-	Pieces func(ctx context.Context, app store.App, config appconfig.Config) ([]api.Piece, error)
-	// Delete runs when the app has just been deleted, and Purge once its data need be kept no longer.
-	Delete, Purge func(ctx context.Context, app store.App) error
-}
 
 // Statuses tells what an app's live version is doing.
 type Statuses interface {
@@ -35,12 +26,12 @@ type Service struct {
 	db       *store.Store
 	names    hosts.Names
 	statuses Statuses
-	parts    []Part
+	hooks    []ops.AppHooks
 }
 
-// New returns the service. Parts take their turns in the order given.
-func New(db *store.Store, names hosts.Names, statuses Statuses, parts ...Part) *Service {
-	return &Service{db: db, names: names, statuses: statuses, parts: parts}
+// New returns the service. Hooks run in the order given.
+func New(db *store.Store, names hosts.Names, statuses Statuses, hooks ...ops.AppHooks) *Service {
+	return &Service{db: db, names: names, statuses: statuses, hooks: hooks}
 }
 
 // Bind gives the operations their handlers.
@@ -90,14 +81,14 @@ func (s *Service) get(ctx context.Context, call *ops.Call, _ api.AppRef) (api.Ap
 		App: s.describe(call, entry), PublicPaths: []string{}, CanManage: call.Role.IsAdmin() || entry.OwnerID == call.Person.ID,
 	}
 	if details.CanWork {
-		details.PublicPaths = append(details.PublicPaths, ExposureOf(entry.App, call.Workspace.PublicPolicy).PublicPaths...)
+		details.PublicPaths = append(details.PublicPaths, access.ExposureOf(entry.App, call.Workspace.PublicPolicy).PublicPaths...)
 		details.Database, details.FileStorage = string(entry.Config.V.Database), entry.Config.V.FileStorage
 	}
 	return details, nil
 }
 
 func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
-	standing := store.AppAccess{
+	relation := store.AppAccess{
 		App: entry.App, PublicPolicy: call.Workspace.PublicPolicy,
 		Role: call.Role, Collaborates: entry.Collaborates, Invited: entry.Invited,
 	}
@@ -105,9 +96,9 @@ func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
 		ID: entry.ID, Name: entry.Name, Description: entry.Config.V.Description, Owner: entry.Owner,
 		URL:          s.names.App(call.Workspace.Name, entry.Name, ""),
 		Status:       s.statuses.Status(entry.ID, ""),
-		Access:       string(ExposureOf(entry.App, call.Workspace.PublicPolicy).Access),
-		CanWork:      canWork(standing, call.Person.ID),
-		CanOpen:      canOpen(standing, call.Person.ID),
+		Access:       string(access.ExposureOf(entry.App, call.Workspace.PublicPolicy).Access),
+		CanWork:      access.CanWork(relation, call.Person.ID),
+		CanOpen:      access.CanOpen(relation, call.Person.ID),
 		DeployedAt:   entry.DeployedAt.Time(),
 		Capabilities: capabilities(entry.Config.V),
 	}
@@ -137,5 +128,5 @@ func (s *Service) Create(ctx context.Context, call *ops.Call, in api.CreateAppIn
 	}
 	s.db.Notify(store.TopicApp, app.ID)
 	call.App = app
-	return s.provisionParts(ctx, call, app.Config.V)
+	return s.runProvisionHooks(ctx, call, app.Config.V)
 }

@@ -5,15 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
-
-// KeepDeleted is how long a deleted app's data stays on the server, out of every app's reach.
-const KeepDeleted = 7 * 24 * time.Hour
 
 func (s *Service) delete(ctx context.Context, call *ops.Call, _ api.DeleteAppInput) (api.DeletedApp, error) {
 	app := call.App
@@ -26,12 +22,12 @@ func (s *Service) delete(ctx context.Context, call *ops.Call, _ api.DeleteAppInp
 	}
 	s.db.Notify(store.TopicAccess, "")
 
-	// The app is gone whatever happens from here. What a part leaves behind goes with the purge.
-	for _, part := range s.parts {
-		if part.Delete == nil {
+	// The app is gone whatever happens from here. What a hook leaves behind goes with the purge.
+	for _, hooks := range s.hooks {
+		if hooks.Delete == nil {
 			continue
 		}
-		if err := part.Delete(context.WithoutCancel(ctx), app); err != nil {
+		if err := hooks.Delete(context.WithoutCancel(ctx), app); err != nil {
 			slog.Error("clear up after a deleted app", "app", app.ID, "error", err)
 		}
 	}
@@ -44,7 +40,7 @@ func (s *Service) delete(ctx context.Context, call *ops.Call, _ api.DeleteAppInp
 
 // Purge removes all but the repository of each app that was deleted long enough ago.
 func (s *Service) Purge(ctx context.Context) error {
-	due, err := s.db.AppsToPurge(ctx, store.Now().Add(-KeepDeleted))
+	due, err := s.db.AppsToPurge(ctx, store.Now().Add(-store.KeepDeleted))
 	for _, app := range due {
 		err = errors.Join(err, s.purge(ctx, app))
 	}
@@ -52,11 +48,11 @@ func (s *Service) Purge(ctx context.Context) error {
 }
 
 func (s *Service) purge(ctx context.Context, app store.App) error {
-	for _, part := range s.parts {
-		if part.Purge == nil {
+	for _, hooks := range s.hooks {
+		if hooks.Purge == nil {
 			continue
 		}
-		if err := part.Purge(ctx, app); err != nil {
+		if err := hooks.Purge(ctx, app); err != nil {
 			return fmt.Errorf("purge %s: %w", app.ID, err)
 		}
 	}

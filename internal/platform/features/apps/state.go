@@ -6,12 +6,13 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
 func (s *Service) provision(ctx context.Context, call *ops.Call, in api.ProvisionInput) (api.AppState, error) {
-	config, err := parseConfig([]byte(in.Config), call.App, call.Workspace.Name)
+	config, err := appconfig.ParseFor([]byte(in.Config), call.App.Name, call.Workspace.Name)
 	if err != nil {
 		return api.AppState{}, appconfig.Explain(api.CodeConfigInvalid, err)
 	}
@@ -33,15 +34,15 @@ func (s *Service) Provision(ctx context.Context, call *ops.Call, config appconfi
 		return api.AppState{}, fmt.Errorf("store config: %w", err)
 	}
 	s.db.Notify(store.TopicApp, call.App.ID)
-	return s.provisionParts(ctx, call, config)
+	return s.runProvisionHooks(ctx, call, config)
 }
 
-func (s *Service) provisionParts(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error) {
-	for _, part := range s.parts {
-		if part.Provision == nil {
+func (s *Service) runProvisionHooks(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error) {
+	for _, hooks := range s.hooks {
+		if hooks.Provision == nil {
 			continue
 		}
-		if err := part.Provision(ctx, call.App, config); err != nil {
+		if err := hooks.Provision(ctx, call.App, config); err != nil {
 			return api.AppState{}, err
 		}
 	}
@@ -57,18 +58,18 @@ func (s *Service) state(ctx context.Context, call *ops.Call, config appconfig.Co
 		App: call.App.Name, AppID: call.App.ID, Workspace: call.Workspace.Name, WorkspaceID: call.Workspace.ID,
 		URL: s.names.App(call.Workspace.Name, call.App.Name, ""),
 	}
-	for _, part := range s.parts {
-		if part.Pieces == nil {
+	for _, hooks := range s.hooks {
+		if hooks.Pieces == nil {
 			continue
 		}
-		pieces, err := part.Pieces(ctx, call.App, config)
+		pieces, err := hooks.Pieces(ctx, call.App, config)
 		if err != nil {
 			return api.AppState{}, err
 		}
 		state.Pieces = append(state.Pieces, pieces...)
 	}
 
-	exposure := ExposureOf(call.App, call.Workspace.PublicPolicy)
+	exposure := access.ExposureOf(call.App, call.Workspace.PublicPolicy)
 	status := s.statuses.Status(call.App.ID, "")
 	state.Pieces = append(state.Pieces,
 		api.Piece{Name: "access", Ready: exposure.Held == "", Detail: exposure.String()},

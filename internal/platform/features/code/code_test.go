@@ -34,8 +34,13 @@ func TestACollaboratorReadsAnAppsCodeAndNoOtherAppsCommit(t *testing.T) {
 	var head string
 	for _, text := range []string{"old\n", "new\n"} {
 		files := fstest.MapFS{"bin/run": {Data: []byte(text), Mode: 0o755}, "link": {Data: []byte("bin/run"), Mode: fs.ModeSymlink}}
-		commit, err := repositories.SaveFiles(t.Context(), app.AppID, files, repos.Change{Source: api.Source{Base: head}, AuthorEmail: owner.Email})
+		tree, pack, err := repos.Pack(files)
 		storetest.Check(t, err)
+		incoming, err := repositories.Receive(t.Context(), app.AppID, repos.Change{Source: api.Source{Tree: tree, Base: head}, Pack: pack, AuthorEmail: owner.Email})
+		storetest.Check(t, err)
+		commit, err := incoming.Commit(t.Context())
+		storetest.Check(t, err)
+		incoming.Close()
 		head = commit.ID
 	}
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -68,7 +67,7 @@ func (s *Service) retire(ctx context.Context, dataset store.Dataset) (last store
 	if dataset.Live() && dataset.Kind != store.KindFiles && dataset.State != store.DatasetLoading {
 		reason, expired := api.SnapshotBeforeDelete, false
 		if dataset.State == store.DatasetReplaced {
-			reason, expired = api.SnapshotBeforeRestore, time.Since(dataset.ChangedAt.Time()) > apps.KeepDeleted
+			reason, expired = api.SnapshotBeforeRestore, time.Since(dataset.ChangedAt.Time()) > store.KeepDeleted
 		}
 		if last, err = s.snapshot(ctx, dataset, reason, ""); err != nil && !expired {
 			return last, fmt.Errorf("snapshot %s: %w", dataset.ID, err)

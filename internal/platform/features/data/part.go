@@ -8,15 +8,14 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/migrate"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
-// Part gives an app its database and files. It must come after the part that stops a deleted app.
-func (s *Service) Part() apps.Part {
-	return apps.Part{
+// Hooks give an app its database and files. They must run after those that stop a deleted app.
+func (s *Service) Hooks() ops.AppHooks {
+	return ops.AppHooks{
 		Provision: s.provision,
 		Pieces:    s.pieces,
 		Delete:    func(ctx context.Context, app store.App) error { return s.clearUnused(ctx, app.ID) },

@@ -10,7 +10,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -20,7 +19,8 @@ import (
 // maxMessage bounds the line that stands for a deploy in lists, in characters. Its commit keeps the whole message.
 const maxMessage = 200
 
-func (s *Service) ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error) {
+// Ship records an upload as a commit, and queues its deploy.
+func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error) {
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
 	deploy.Preview, deploy.CopyLiveData = in.Preview, in.CopyLiveData
 	var err error
@@ -30,45 +30,49 @@ func (s *Service) ship(ctx context.Context, call *ops.Call, in api.DeployInput) 
 	if err := cmp.Or(s.checkPreview(ctx, call.App, in), s.Disk.Check()); err != nil {
 		return api.Shipped{}, err
 	}
-	if err := s.Repos.Create(ctx, call.App.ID); err != nil {
-		return api.Shipped{}, fmt.Errorf("create repository: %w", err)
-	}
-
-	// same is an earlier deploy of this very code that makes a new one needless.
-	var same *store.Deploy
-	reuse := !in.CopyLiveData && !deploy.ConfirmDataLoss
 	change := repos.Change{
-		Source: in.Source, Pack: in.Content, Preview: in.Preview, Message: cmp.Or(strings.TrimSpace(in.Message), "Deploy"),
-		AuthorName: cmp.Or(call.Person.Name, call.Person.Email), AuthorEmail: call.Person.Email, FromCI: call.Via == ops.ViaAppToken,
-		Check: func(code fs.FS) error { return s.Check(ctx, call.App, code) },
-		Accept: func(commit repos.Commit) (err error) {
-			deploy.Commit = commit.ID
-			if commit.Unchanged && reuse {
-				if same, err = s.sameCode(ctx, deploy); same != nil || err != nil {
-					return err
-				}
-			}
-			deploy, err = s.enqueueCode(ctx, deploy)
-			return err
-		},
+		Source: in.Source, Pack: in.Content, Preview: in.Preview, Message: in.Message,
+		AuthorName: call.Person.Name, AuthorEmail: call.Person.Email, FromCI: call.Via == ops.ViaAppToken,
 	}
-	commit, err := s.Repos.Save(ctx, call.App.ID, change)
-	if err == nil && same != nil && same.Status == api.Live && !s.healthy(ctx, keyOf(deploy)) {
+	shipped, err := s.commitAndQueue(ctx, call, change, deploy, !in.CopyLiveData && !deploy.ConfirmDataLoss)
+	if err == nil && shipped.Deploy.Status == api.Live && !s.healthy(ctx, keyOf(deploy)) {
 		// The check may have to wake the app, so it ran outside the repository's lock. Queue under it again.
-		same, reuse, change.Pack = nil, false, nil
-		commit, err = s.Repos.Save(ctx, call.App.ID, change)
+		change.Pack = nil
+		shipped, err = s.commitAndQueue(ctx, call, change, deploy, false)
 	}
-	if err != nil {
-		return api.Shipped{}, err
-	}
-
-	shipped := api.Shipped{Deploy: s.describe(call, *cmp.Or(same, &deploy)), CommitObject: commit.Object}
-	if shipped.Deploy.Status == api.Live {
+	if err == nil && shipped.Deploy.Status == api.Live {
 		shipped.Deploy.Skipped = true
 		shipped.Deploy.Notes = []string{"Nothing changed: this same code is already live and healthy, so the deploy was skipped."}
 		err = s.DB.OpenEnvironment(ctx, keyOf(deploy), expiry(deploy.Preview))
 	}
 	return shipped, err
+}
+
+// commitAndQueue queues under the repository's lock, so that deploys are in the order of their commits.
+// With reuse, an earlier deploy of this very code stands in for the new one.
+func (s *Service) commitAndQueue(ctx context.Context, call *ops.Call, change repos.Change, deploy store.Deploy, reuse bool) (api.Shipped, error) {
+	incoming, err := s.Repos.Receive(ctx, call.App.ID, change)
+	if err != nil {
+		return api.Shipped{}, err
+	}
+	defer incoming.Close()
+	if err := s.check(ctx, call, incoming.Files); err != nil {
+		return api.Shipped{}, err
+	}
+	commit, err := incoming.Commit(ctx)
+	if err != nil {
+		return api.Shipped{}, err
+	}
+	deploy.Commit = commit.ID
+	if commit.Unchanged && reuse {
+		if same, err := s.sameCode(ctx, deploy); err != nil {
+			return api.Shipped{}, err
+		} else if same != nil {
+			return api.Shipped{Deploy: s.describe(call, *same), CommitObject: commit.Object}, nil
+		}
+	}
+	deploy, err = s.enqueueCode(ctx, deploy)
+	return api.Shipped{Deploy: s.describe(call, deploy), CommitObject: commit.Object}, err
 }
 
 // sameCode returns the environment's latest deploy if it has this deploy's commit and is live or on its way.
@@ -90,40 +94,38 @@ func (s *Service) healthy(ctx context.Context, key store.EnvironmentKey) bool {
 	return site != nil && site.Healthy(ctx)
 }
 
-// Check refuses code before it is recorded, if its config is wrong or there is no room to build it.
-func (s *Service) Check(ctx context.Context, app store.App, code fs.FS) error {
-	if err := s.Disk.Check(); err != nil {
-		return err
-	}
-	workspace, err := s.DB.Workspace(ctx, app.WorkspaceID)
-	if err != nil {
-		return fmt.Errorf("find workspace: %w", err)
-	}
-	_, err = apps.ReadConfig(code, app, workspace.Name)
+// check refuses code before it is recorded, if its config is wrong.
+func (s *Service) check(ctx context.Context, call *ops.Call, code fs.FS) error {
+	_, err := appconfig.ReadFor(code, call.App.Name, call.Workspace.Name)
 	if fault, refused := errors.AsType[*problem.Problem](err); refused || err == nil {
-		if err := s.Diagnoser.ConfigChecked(ctx, app.ID, fault); err != nil {
+		if err := s.Diagnoser.ConfigChecked(ctx, call.App.ID, fault); err != nil {
 			return fmt.Errorf("record config check: %w", err)
 		}
 	}
 	return appconfig.Explain(api.CodeConfigInvalid, err)
 }
 
-// Pushed deploys a commit that became the head of main, and returns a message for whoever pushed it.
-func (s *Service) Pushed(ctx context.Context, caller ops.Caller, appID, commit string) (string, error) {
-	deploy, err := s.enqueueCommit(ctx, caller, appID, commit)
-	return fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(commit), deploy.ID), err
-}
-
-// DeployCommit deploys a commit that the server itself has just made the head of main.
-func (s *Service) DeployCommit(ctx context.Context, call *ops.Call, commit string) (api.Deploy, error) {
-	deploy, err := s.enqueueCommit(ctx, call.Caller, call.App.ID, commit)
-	return s.describe(call, deploy), err
-}
-
-func (s *Service) enqueueCommit(ctx context.Context, caller ops.Caller, appID, commit string) (store.Deploy, error) {
-	deploy := newDeploy(caller, appID, api.KindCode)
-	deploy.Commit = commit
-	return s.enqueueCode(ctx, deploy)
+// push records a git push, and deploys main if it has moved.
+func (s *Service) push(ctx context.Context, call *ops.Call, in api.PushInput) (api.Pushed, error) {
+	push, err := s.Repos.ReceivePush(ctx, call.App.ID, in.Updates, in.Content)
+	if err != nil {
+		return api.Pushed{}, err
+	}
+	defer push.Close()
+	if push.Files != nil {
+		if err := cmp.Or(s.Disk.Check(), s.check(ctx, call, push.Files)); err != nil {
+			return api.Pushed{}, err
+		}
+	}
+	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
+	if deploy.Commit, err = push.Commit(ctx); err != nil || deploy.Commit == "" {
+		return api.Pushed{}, err
+	}
+	if deploy, err = s.enqueueCode(ctx, deploy); err != nil {
+		failure := ops.Public(ctx, api.PushCode.Name, err)
+		return api.Pushed{Message: "The code was saved, but its deploy did not start. " + failure.Message + "\n" + failure.Next}, nil
+	}
+	return api.Pushed{Message: fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(deploy.Commit), deploy.ID)}, nil
 }
 
 func (s *Service) redeploy(ctx context.Context, call *ops.Call, in api.RedeployInput) (api.Deploy, error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
@@ -66,7 +65,7 @@ func (j *job) readConfig() (appconfig.Config, error) {
 	if err != nil {
 		return appconfig.Config{}, fmt.Errorf("open commit: %w", err)
 	}
-	config, err := apps.ReadConfig(code, j.app, j.route.Workspace)
+	config, err := appconfig.ReadFor(code, j.app.Name, j.route.Workspace)
 	if fault, ok := errors.AsType[*problem.Problem](err); ok {
 		return config, &store.Failure{Stage: store.StageConfig, Problem: problem.Problem{Cause: fault.Cause, Next: fault.Next, File: appconfig.FileName, Line: fault.Line}}
 	}

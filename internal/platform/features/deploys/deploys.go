@@ -74,7 +74,8 @@ func New(options Options) *Service {
 
 // Bind gives the operations their handlers.
 func (s *Service) Bind(r *ops.Registry) {
-	ops.Bind(r, api.DeployApp, s.ship)
+	ops.Bind(r, api.DeployApp, s.Ship)
+	ops.Bind(r, api.PushCode, s.push)
 	ops.Bind(r, api.RedeployApp, s.redeploy)
 	ops.Bind(r, api.RollbackApp, s.rollback)
 	ops.Bind(r, api.ListDeploys, s.list)

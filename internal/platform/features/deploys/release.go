@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
 )
@@ -101,5 +101,5 @@ func (j *job) adoptConfig(ctx context.Context, q *store.Queries) (held string, e
 		return "", err
 	}
 	workspace, err := q.Workspace(ctx, app.WorkspaceID)
-	return apps.ExposureOf(app, workspace.PublicPolicy).Held, err
+	return access.ExposureOf(app, workspace.PublicPolicy).Held, err
 }

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -47,7 +47,7 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 	if horizon := time.Now().Add(-lately); horizon.After(since) {
 		since = horizon
 	}
-	facts.Held = apps.ExposureOf(call.App, call.Workspace.PublicPolicy).Held
+	facts.Held = access.ExposureOf(call.App, call.Workspace.PublicPolicy).Held
 
 	examinedAt := time.Now()
 	if site := s.Sites.Find(appID, facts.Preview); site != nil && site.State().Status != api.AppFailing {

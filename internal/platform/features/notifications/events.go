@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -45,7 +45,7 @@ func (s *Service) appChanged(appID string) {
 		return
 	}
 	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
-		exposure := apps.ExposureOf(app, workspace.PublicPolicy)
+		exposure := access.ExposureOf(app, workspace.PublicPolicy)
 		if !exposure.Waiting {
 			return nil
 		}

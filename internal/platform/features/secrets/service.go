@@ -11,7 +11,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -156,9 +155,9 @@ func describe(row store.Secret) api.Secret {
 	return api.Secret{Name: row.Name, EnvVar: row.EnvVar, Target: row.Target, UpdatedAt: row.UpdatedAt.Time()}
 }
 
-// Part reports whether the secrets that an app requires are set.
-func (s *Service) Part() apps.Part {
-	return apps.Part{Pieces: func(ctx context.Context, app store.App, config appconfig.Config) ([]api.Piece, error) {
+// Hooks report whether the secrets that an app requires are set.
+func (s *Service) Hooks() ops.AppHooks {
+	return ops.AppHooks{Pieces: func(ctx context.Context, app store.App, config appconfig.Config) ([]api.Piece, error) {
 		if len(config.Secrets) == 0 {
 			return nil, nil
 		}

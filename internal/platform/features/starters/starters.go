@@ -7,20 +7,30 @@ import (
 	"fmt"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
-	"github.com/ghosty/ghosty/internal/platform/features/deploys"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/templates"
 )
 
+// Apps makes apps.
+type Apps interface {
+	Create(ctx context.Context, call *ops.Call, in api.CreateAppInput) (api.AppState, error)
+	Provision(ctx context.Context, call *ops.Call, config appconfig.Config) (api.AppState, error)
+}
+
+// Deploys ships code.
+type Deploys interface {
+	Ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error)
+}
+
 type service struct {
-	apps    *apps.Service
-	deploys *deploys.Service
+	apps    Apps
+	deploys Deploys
 }
 
 // Bind gives the operation its handler.
-func Bind(r *ops.Registry, apps *apps.Service, deploys *deploys.Service) {
+func Bind(r *ops.Registry, apps Apps, deploys Deploys) {
 	ops.Bind(r, api.StartApp, service{apps, deploys}.start)
 }
 
@@ -34,20 +44,17 @@ func (s service) start(ctx context.Context, call *ops.Call, in api.StartAppInput
 	if _, err := s.apps.Create(ctx, call, in.CreateAppInput); err != nil {
 		return deploy, err
 	}
-	config, err := apps.ReadConfig(files, call.App, call.Workspace.Name)
+	config, err := appconfig.ReadFor(files, call.App.Name, call.Workspace.Name)
 	if err != nil {
 		return deploy, fmt.Errorf("read template's config: %w", err)
 	}
 	if _, err := s.apps.Provision(ctx, call, config); err != nil {
 		return deploy, err
 	}
-	_, err = s.deploys.Repos.SaveFiles(ctx, call.App.ID, files, repos.Change{
-		AuthorName: call.Person.Name, AuthorEmail: call.Person.Email,
-		Message: fmt.Sprintf("Start from the %s template", cmp.Or(in.Template, templates.Default)),
-		Accept: func(commit repos.Commit) (err error) {
-			deploy, err = s.deploys.DeployCommit(ctx, call, commit.ID)
-			return err
-		},
-	})
-	return deploy, err
+	code := api.DeployInput{Message: fmt.Sprintf("Start from the %s template", cmp.Or(in.Template, templates.Default))}
+	if code.Tree, code.Content, err = repos.Pack(files); err != nil {
+		return deploy, err
+	}
+	shipped, err := s.deploys.Ship(ctx, call, code)
+	return shipped.Deploy, err
 }

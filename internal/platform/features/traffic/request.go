@@ -12,8 +12,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/forward"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -75,7 +75,7 @@ func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *serving
 	forward.Prepare(r, s.Names.Scheme, cmp.Or(call.Address, "127.0.0.1"))
 
 	if !pathprefix.MatchAny(route.PublicPaths, r.URL) {
-		role, _, err := apps.Visitor(ctx, s.DB, call.App.ID, call.Person.ID)
+		role, _, err := access.Visitor(ctx, s.DB, call.App.ID, call.Person.ID)
 		if err != nil {
 			return nil, err
 		}

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -141,7 +141,7 @@ func (s *Sites) route(row store.Site) *Route {
 		Preview: row.Preview, URL: s.Names.App(row.Workspace, row.Name, row.Preview), Access: row.PrivateAccess,
 	}
 	if row.Preview == "" && row.DeployID != "" {
-		exposure := apps.ExposureOf(row.App, row.PublicPolicy)
+		exposure := access.ExposureOf(row.App, row.PublicPolicy)
 		route.Access, route.PublicPaths = exposure.Access, exposure.PublicPaths
 	}
 	return route

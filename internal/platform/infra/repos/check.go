@@ -2,7 +2,6 @@ package repos
 
 import (
 	"context"
-	"io/fs"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -29,8 +28,8 @@ func tooLarge(format string, args ...any) error {
 		Then("List large or generated files in .gitignore. An app keeps its data in its database or file storage, not in its code.")
 }
 
-// checkTree holds a version of the code to the limits, and then to the caller's own check, if there is one.
-func (u *upload) checkTree(ctx context.Context, id gitobj.ID, check func(fs.FS) error) error {
+// checkTree holds a version of the code to the limits, and makes it the upload's Files.
+func (u *upload) checkTree(ctx context.Context, id gitobj.ID) error {
 	// A remembered tree may be another app's, so this one is looked up whatever measure knows.
 	if _, err := u.objects.tree(id); isMissing(err) {
 		return objectsMissing()
@@ -41,10 +40,8 @@ func (u *upload) checkTree(ctx context.Context, id gitobj.ID, check func(fs.FS) 
 	if err == nil && sum.pointer != "" {
 		err = pointerInPlaceOf(sum.pointer)
 	}
-	if err != nil || check == nil {
-		return err
-	}
-	return check(treeFS{u.objects, id})
+	u.Files = treeFS{u.objects, id}
+	return err
 }
 
 // checkHistory checks the commits that to has and from lacks, and reports whether to descends from from.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"log/slog"
 	"os"
 	"os/exec"
@@ -16,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/gitobj"
 )
 
 // oldestGit is the minor version of git 2 that brought geometric repacking.
@@ -47,12 +47,10 @@ func (r repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, r.git, args...)
 	cmd.Dir = r.path
 	cmd.WaitDelay = time.Second
-	cmd.Env = []string{
+	cmd.Env = append([]string{
 		"GIT_DIR=.", "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C",
 		"HOME=" + r.path, "PATH=" + os.Getenv("PATH"),
-		// Some network file systems give every file one owner, which is not the server's user.
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
-	}
+	}, gitobj.TrustAnyOwner()...)
 	return cmd
 }
 
@@ -86,19 +84,6 @@ func output(cmd *exec.Cmd) (string, error) {
 	return stdout.String(), err
 }
 
-// UploadPack answers one request of a git fetch over HTTP, or the first contact if request is nil.
-// Protocol is the client's Git-Protocol header.
-func (s *Store) UploadPack(ctx context.Context, appID, protocol string, request io.Reader, answer io.Writer) error {
-	args := []string{"-c", "transfer.hideRefs=" + previewRefs, "upload-pack", "--stateless-rpc"}
-	if request == nil {
-		args = append(args, "--advertise-refs")
-	}
-	cmd := s.repo(appID).command(ctx, append(args, ".")...)
-	cmd.Env = append(cmd.Env, "GIT_PROTOCOL="+protocol)
-	cmd.Stdin, cmd.Stdout = request, answer
-	return run(cmd)
-}
-
 const (
 	// maxPacks is small because every upload adds a pack, and a reader opens the index of each.
 	maxPacks = 24
@@ -106,8 +91,8 @@ const (
 	repackLock = "repack.lock"
 )
 
-// repackSoon merges the small packs in the background once there are many. The work is in proportion to what is new.
-func (r repo) repackSoon() {
+// scheduleRepack merges the small packs in the background once there are many. The work is in proportion to what is new.
+func (r repo) scheduleRepack() {
 	packs := filepath.Join(r.path, "objects", "pack")
 	if entries, _ := os.ReadDir(packs); len(entries) < 2*maxPacks {
 		return

@@ -78,8 +78,8 @@ type bufferedFile struct {
 
 func (f bufferedFile) Read(p []byte) (int, error) { return f.buffer.Read(p) }
 
-// repackPatience is how long a reader tries again while a repack deletes the packs it is opening.
-const repackPatience = 5 * time.Second
+// repackWait is how long a reader tries again while a repack deletes the packs it is opening.
+const repackWait = 5 * time.Second
 
 // search tries each store. A repack may move an object at any moment, so even "not found" must repeat to be believed.
 func (o *objects) search(try func(*filesystem.ObjectStorage) error) (err error) {
@@ -97,7 +97,7 @@ func (o *objects) search(try func(*filesystem.ObjectStorage) error) (err error) 
 		switch {
 		case isMissing(err) && misses < 2:
 			misses++
-		case isMissing(err), time.Since(start) > repackPatience:
+		case isMissing(err), time.Since(start) > repackWait:
 			return err
 		default:
 			time.Sleep(2 * time.Millisecond)

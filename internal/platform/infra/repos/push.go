@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -13,74 +12,70 @@ import (
 	"github.com/ghosty/ghosty/internal/gitobj"
 )
 
-// Push is what a git push asks for.
+// Push is a git push that is within the limits, and not yet recorded. It holds the repository's lock until Close.
 type Push struct {
-	Updates []api.RefUpdate
-	// Pack is not trusted, and may be nil.
-	Pack io.Reader
-	// Check may refuse the files that main would get. It may be nil.
-	Check func(fs.FS) error
-	// Accept runs under the app's lock if main moved, once that is durable.
-	Accept func(commit string) error
+	*upload
+	head, newHead gitobj.ID
+	// others is the input of update-ref for every ref but main.
+	others strings.Builder
 }
 
 // maxUpdates bounds the refs of one push.
 const maxUpdates = 1000
 
-// Push updates branches and tags, with the limits of Save. If it refuses one update it makes none.
-func (s *Store) Push(ctx context.Context, appID string, push Push) error {
-	if len(push.Updates) > maxUpdates {
-		return api.Errorf(api.CodeTooLarge, "The push has more than %d branches and tags.", maxUpdates).Then("Push fewer at a time.")
+// ReceivePush takes in updates of branches and tags, and an untrusted pack that may be nil. If it refuses one it refuses all.
+func (s *Store) ReceivePush(ctx context.Context, appID string, updates []api.RefUpdate, pack io.Reader) (*Push, error) {
+	if len(updates) > maxUpdates {
+		return nil, api.Errorf(api.CodeTooLarge, "The push has more than %d branches and tags.", maxUpdates).Then("Push fewer at a time.")
 	}
-	u, err := s.repo(appID).receive(ctx, push.Pack)
+	u, err := s.repo(appID).receive(ctx, pack)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer u.discard()
-	unlock, err := u.lock(ctx)
-	if err != nil {
-		return err
+	p := &Push{upload: u}
+	if err := p.check(ctx, updates); err != nil {
+		u.Close()
+		return nil, err
 	}
-	defer unlock()
-	head, err := u.readRef(MainRef)
-	if err != nil {
-		return err
-	}
+	return p, nil
+}
 
-	newHead := head
-	var others strings.Builder
-	for _, update := range push.Updates {
+func (p *Push) check(ctx context.Context, updates []api.RefUpdate) (err error) {
+	if p.unlock, err = p.lock(ctx); err != nil {
+		return err
+	}
+	p.head, err = p.readRef(MainRef)
+	p.newHead = p.head
+	for _, update := range updates {
 		old, oldOK := gitobj.ParseID(update.Old)
 		new, newOK := gitobj.ParseID(update.New)
 		switch {
+		case err != nil:
+			return err
 		case !oldOK || !newOK:
 			err = api.Errorf(api.CodeInvalidInput, "The push names something that is not a git id.").Then("Give all 40 characters of each.")
 		case update.Ref == MainRef:
-			newHead, err = new, u.checkMain(ctx, head, old, new, push.Check)
+			p.newHead, err = new, p.checkMain(ctx, p.head, old, new)
 		default:
-			err = u.checkOther(ctx, update.Ref, head, new)
-			fmt.Fprintf(&others, "update %s %s %s\n", update.Ref, new, old)
-		}
-		if err != nil {
-			return err
+			err = p.checkOther(ctx, update.Ref, p.head, new)
+			fmt.Fprintf(&p.others, "update %s %s %s\n", update.Ref, new, old)
 		}
 	}
-
-	if others.Len() > 0 {
-		if err := u.updateOthers(ctx, others.String()); err != nil {
-			return err
-		}
-	}
-	if newHead == head {
-		return nil
-	}
-	if err := u.admit(MainRef, newHead); err != nil {
-		return fmt.Errorf("save push: %w", err)
-	}
-	return push.Accept(newHead.String())
+	return err
 }
 
-func (u *upload) checkMain(ctx context.Context, head, old, new gitobj.ID, check func(fs.FS) error) error {
+// Commit records the push durably, and returns main's new commit, or "" if main has not moved.
+func (p *Push) Commit(ctx context.Context) (string, error) {
+	if err := p.updateOthers(ctx, p.others.String()); err != nil || p.newHead == p.head {
+		return "", err
+	}
+	if err := p.admit(MainRef, p.newHead); err != nil {
+		return "", fmt.Errorf("save push: %w", err)
+	}
+	return p.newHead.String(), nil
+}
+
+func (u *upload) checkMain(ctx context.Context, head, old, new gitobj.ID) error {
 	if new.IsZero() {
 		return api.Errorf(api.CodeNoAccess, "The branch main cannot be deleted.").Then("To take the app down, use `ghosty delete`.")
 	}
@@ -96,7 +91,7 @@ func (u *upload) checkMain(ctx context.Context, head, old, new gitobj.ID, check 
 	if err != nil {
 		return err
 	}
-	return u.checkTree(ctx, commit.Tree, check)
+	return u.checkTree(ctx, commit.Tree)
 }
 
 func (u *upload) checkOther(ctx context.Context, ref string, head, new gitobj.ID) error {
@@ -119,6 +114,9 @@ func (u *upload) checkOther(ctx context.Context, ref string, head, new gitobj.ID
 
 // updateOthers leaves every ref but main to git, which knows how their names may clash and changes all or none.
 func (u *upload) updateOthers(ctx context.Context, script string) error {
+	if script == "" {
+		return nil
+	}
 	if err := u.admit("", gitobj.ID{}); err != nil {
 		return fmt.Errorf("save push: %w", err)
 	}

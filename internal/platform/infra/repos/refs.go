@@ -49,20 +49,6 @@ func (r repo) readRef(name string) (gitobj.ID, error) {
 	return packed.Hash(), nil
 }
 
-// Ref is a branch or a tag.
-type Ref struct{ Name, ID string }
-
-// Refs lists an app's branches and tags.
-func (s *Store) Refs(ctx context.Context, appID string) ([]Ref, error) {
-	text, err := output(s.repo(appID).command(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/tags"))
-	var refs []Ref
-	for line := range strings.Lines(text) {
-		id, name, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
-		refs = append(refs, Ref{name, id})
-	}
-	return refs, err
-}
-
 // RemovePreview forgets a preview's ref. Its commits stay readable, for the deploys that name them.
 func (s *Store) RemovePreview(ctx context.Context, appID, name string) error {
 	r := s.repo(appID)

@@ -54,6 +54,23 @@ func on(base string) Change {
 	return Change{Source: api.Source{Base: base}, AuthorEmail: "owner@example.com"}
 }
 
+// Save receives and commits a change, as a deploy does.
+func (s *Store) Save(ctx context.Context, appID string, change Change) (Commit, error) {
+	incoming, err := s.Receive(ctx, appID, change)
+	if err != nil {
+		return Commit{}, err
+	}
+	defer incoming.Close()
+	return incoming.Commit(ctx)
+}
+
+func (s *Store) SaveFiles(ctx context.Context, appID string, files fs.FS, change Change) (_ Commit, err error) {
+	if change.Tree, change.Pack, err = Pack(files); err != nil {
+		return Commit{}, err
+	}
+	return s.Save(ctx, appID, change)
+}
+
 func save(t testing.TB, s *Store, change Change, files ...string) Commit {
 	t.Helper()
 	commit, err := s.SaveFiles(t.Context(), app, code(files...), change)
@@ -121,19 +138,18 @@ func TestOfSimultaneousDeploysFromOneBaseOneWins(t *testing.T) {
 	change := on(save(t, s, on(""), "a=0").ID)
 	var accepted []string
 	var mu sync.Mutex
-	change.Accept = func(commit Commit) error {
-		wantHead(t, s, commit.ID)
-		mu.Lock()
-		defer mu.Unlock()
-		accepted = append(accepted, commit.ID)
-		return nil
-	}
 	var group sync.WaitGroup
 	for i := range 8 {
 		group.Go(func() {
-			if _, err := s.SaveFiles(t.Context(), app, code(fmt.Sprint("a=", i+1)), change); err != nil {
+			commit, err := s.SaveFiles(t.Context(), app, code(fmt.Sprint("a=", i+1)), change)
+			if err != nil {
 				wantCode(t, err, api.CodeFolderBehind)
+				return
 			}
+			wantHead(t, s, commit.ID)
+			mu.Lock()
+			defer mu.Unlock()
+			accepted = append(accepted, commit.ID)
 		})
 	}
 	group.Wait()
@@ -166,17 +182,14 @@ func TestAPreviewLeavesMainAlone(t *testing.T) {
 
 func TestARefusedChangeLeavesNothing(t *testing.T) {
 	s := newStore(t)
-	refusal := errors.New("no")
-	change := on("")
-	change.Check = func(files fs.FS) error {
-		if data, err := fs.ReadFile(files, "dir/a"); string(data) != "1" {
-			t.Errorf("the check read %q, %v", data, err)
-		}
-		return refusal
+	tree, pack, err := Pack(code("dir/a=1"))
+	check(t, err)
+	incoming, err := s.Receive(t.Context(), app, Change{Source: api.Source{Tree: tree}, Pack: pack})
+	check(t, err)
+	if data, err := fs.ReadFile(incoming.Files, "dir/a"); string(data) != "1" {
+		t.Errorf("the check read %q, %v", data, err)
 	}
-	if _, err := s.SaveFiles(t.Context(), app, code("dir/a=1"), change); err != refusal {
-		t.Errorf("got %v", err)
-	}
+	incoming.Close()
 	wantHead(t, s, "")
 	for _, dir := range []string{incomingDir, app + ".git/objects/pack"} {
 		if left, _ := os.ReadDir(filepath.Join(s.dir, dir)); len(left) > 0 {

@@ -30,12 +30,6 @@ type Change struct {
 	Preview string
 	// FromCI lets a change with no Base follow its author's own commit: a CI job starts from a fresh folder each time.
 	FromCI bool
-
-	// Check may refuse the files before anything is recorded. It may be nil.
-	Check func(fs.FS) error
-	// Accept runs under the app's lock once the commit is durable, even an Unchanged one, so calls come in commit order.
-	// If it fails the commit stays. It may be nil.
-	Accept func(Commit) error
 }
 
 // Commit is the commit that holds a change's files.
@@ -71,40 +65,36 @@ func propose(change Change) (p proposal, err error) {
 	return p, err
 }
 
-// Save records a change as a commit, on main or on a preview's ref.
-// It fails with FOLDER_BEHIND if that would drop work on main that the sender has not seen.
-func (s *Store) Save(ctx context.Context, appID string, change Change) (Commit, error) {
+// Receive takes in a change for main or for a preview's ref.
+// It fails with FOLDER_BEHIND if the change would drop work on main that the sender has not seen.
+func (s *Store) Receive(ctx context.Context, appID string, change Change) (*Incoming, error) {
 	r := s.repo(appID)
 	p, err := propose(change)
 	if err != nil {
-		return Commit{}, err
+		return nil, err
 	}
 	// Being behind is the cause to report, so it is looked for before the pack or the files can fail.
 	if _, _, err := r.tipFor(p, readObjects(r.path)); err != nil {
 		if change.Pack != nil {
 			io.CopyN(io.Discard, change.Pack, s.limits.upload) // A sender that is still writing would miss the answer.
 		}
-		return Commit{}, err
+		return nil, err
 	}
-
 	u, err := r.receive(ctx, change.Pack)
 	if err != nil {
-		return Commit{}, err
+		return nil, err
 	}
-	defer u.discard()
-	if err := u.checkTree(ctx, p.tree, change.Check); err != nil {
-		return Commit{}, err
+	if err := u.checkTree(ctx, p.tree); err != nil {
+		u.Close()
+		return nil, err
 	}
-	unlock, err := r.lock(ctx)
-	if err != nil {
-		return Commit{}, err
-	}
-	defer unlock()
-	commit, err := u.commit(ctx, p)
-	if err == nil && change.Accept != nil {
-		err = change.Accept(commit)
-	}
-	return commit, err
+	return &Incoming{u, p}, nil
+}
+
+// Incoming is a change that is within the limits, and not yet recorded. The caller must close it.
+type Incoming struct {
+	*upload
+	proposal proposal
 }
 
 // tipFor returns the commit at the end of the proposal's ref, or FOLDER_BEHIND.
@@ -130,8 +120,12 @@ func behind(tip gitobj.Commit) error {
 		Then("Run `ghosty pull` (or call the pull_app tool) to merge them with your edits, then deploy again.")
 }
 
-// commit records the proposal. The caller holds the lock.
-func (u *upload) commit(ctx context.Context, p proposal) (Commit, error) {
+// Commit records the change durably. The repository stays locked until Close, so what callers do next is in commit order.
+func (in *Incoming) Commit(ctx context.Context) (_ Commit, err error) {
+	u, p := in.upload, in.proposal
+	if u.unlock, err = u.lock(ctx); err != nil {
+		return Commit{}, err
+	}
 	tipID, tip, err := u.tipFor(p, u.objects)
 	if err != nil {
 		return Commit{}, err
@@ -184,10 +178,10 @@ func (p proposal) commitAfter(parent gitobj.ID) gitobj.Commit {
 	return commit
 }
 
-// SaveFiles is Save for a small set of files that the server holds, such as a template. It fills in Tree and Pack.
-func (s *Store) SaveFiles(ctx context.Context, appID string, source fs.FS, change Change) (Commit, error) {
+// Pack makes the upload for a small set of files that the server holds, such as a template.
+func Pack(source fs.FS) (tree string, upload io.Reader, err error) {
 	files, contents := gitobj.Files{}, map[gitobj.ID]gitobj.Object{}
-	err := fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(source, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
@@ -201,18 +195,14 @@ func (s *Store) SaveFiles(ctx context.Context, appID string, source fs.FS, chang
 		return err
 	})
 	if err != nil {
-		return Commit{}, fmt.Errorf("read files to save: %w", err)
+		return "", nil, fmt.Errorf("read files to pack: %w", err)
 	}
 	root, trees := files.Trees()
 	for id, tree := range trees {
 		contents[id] = gitobj.Literal(plumbing.TreeObject, tree)
 	}
 	var pack bytes.Buffer
-	if err := gitobj.WritePack(&pack, slices.Collect(maps.Values(contents))); err != nil {
-		return Commit{}, fmt.Errorf("pack files to save: %w", err)
-	}
-	change.Tree, change.Pack = root.String(), &pack
-	return s.Save(ctx, appID, change)
+	return root.String(), &pack, gitobj.WritePack(&pack, slices.Collect(maps.Values(contents)))
 }
 
 // contentOf returns a file's bytes or a link's target.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -30,15 +31,19 @@ const (
 
 // upload is a change that waits outside its repository. Nothing of it is recorded until admit.
 type upload struct {
+	// Files is the code that main or a preview would get. It is nil for a push that leaves main out.
+	Files fs.FS
+
 	repo
 	// quarantine is laid out as a git folder.
 	quarantine string
 	// objects reads the upload and the repository as one.
 	objects *objects
 	moves   []move
+	unlock  func()
 }
 
-// receive takes an untrusted pack, which may be nil. The caller discards the upload when done with it.
+// receive takes an untrusted pack, which may be nil. The caller closes the upload.
 func (r repo) receive(ctx context.Context, pack io.Reader) (*upload, error) {
 	if err := r.create(); err != nil {
 		return nil, fmt.Errorf("create repository: %w", err)
@@ -53,13 +58,19 @@ func (r repo) receive(ctx context.Context, pack io.Reader) (*upload, error) {
 		err = u.index(ctx, pack)
 	}
 	if err != nil {
-		u.discard()
+		u.Close()
 		return nil, err
 	}
 	return u, nil
 }
 
-func (u *upload) discard() { os.RemoveAll(u.quarantine) }
+// Close unlocks the repository, and drops whatever was not recorded.
+func (u *upload) Close() {
+	if u.unlock != nil {
+		u.unlock()
+	}
+	os.RemoveAll(u.quarantine)
+}
 
 // command prepares git to see the upload's objects beside the repository's, and to write only among the former.
 func (u *upload) command(ctx context.Context, args ...string) *exec.Cmd {
@@ -168,7 +179,7 @@ func (u *upload) admit(ref string, id gitobj.ID) error {
 		return err
 	}
 	u.moves = nil
-	u.repackSoon()
+	u.scheduleRepack()
 	if ref == "" {
 		return nil
 	}

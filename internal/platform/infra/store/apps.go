@@ -2,9 +2,13 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 )
+
+// KeepDeleted is how long a deleted app's data stays on the server, out of every app's reach.
+const KeepDeleted = 7 * 24 * time.Hour
 
 // App is an app's row. It stays after the app is deleted, because the repository is kept.
 type App struct {

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -60,7 +60,7 @@ func (e *Edge) open(w http.ResponseWriter, r *http.Request) {
 	host, to := query.Get("host"), hosts.LocalPath(query.Get("to"))
 	site, allowed := e.Sites.ByHost(host), false
 	if site != nil {
-		_, allowed, err = apps.Visitor(r.Context(), e.DB, site.Route().AppID, caller.Person.ID)
+		_, allowed, err = access.Visitor(r.Context(), e.DB, site.Route().AppID, caller.Person.ID)
 	}
 	if err != nil {
 		fail(w, r, err)

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ghosty/ghosty/internal/forward"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -96,7 +96,7 @@ func (v *visits) load(ctx context.Context, token string) (*visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	role, allowed, err := apps.Visitor(ctx, v.db, row.AppID, session.Person.ID)
+	role, allowed, err := access.Visitor(ctx, v.db, row.AppID, session.Person.ID)
 	if err != nil {
 		return nil, err
 	} else if !allowed {

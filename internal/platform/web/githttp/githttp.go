@@ -1,7 +1,4 @@
-// Package githttp serves apps' repositories to git, over its smart HTTP protocol.
-//
-// Git's own upload-pack answers a fetch. A push does not reach git's receive-pack: it is read here and goes through
-// an operation, so that it meets the same lock, limits and audit as a deploy.
+// Package githttp serves apps' repositories to git over HTTP. It signs callers in, and leaves the protocol to repos.
 package githttp
 
 import (
@@ -10,31 +7,21 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
 	"strings"
 
-	"github.com/go-git/go-git/v5/plumbing/format/pktline"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
-	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
 // Options is what the handler needs.
 type Options struct {
-	// Registry has api.GetRepository bound before the first request. New binds api.PushCode.
 	Registry *ops.Registry
 	Tokens   ops.Authenticator
 	Repos    *repos.Store
-	// Check may refuse the files that a push would put on main. It may be nil.
-	Check func(ctx context.Context, app store.App, files fs.FS) error
-	// Pushed starts the deploy of a commit that became main's latest, and returns a message for the pusher.
-	// It runs under the repository's lock, so it must not wait for the deploy.
-	Pushed func(ctx context.Context, caller ops.Caller, appID, commit string) (message string, err error)
 }
 
 // Handler serves the paths under /git/.
@@ -43,20 +30,15 @@ type Handler struct {
 	mux     *http.ServeMux
 }
 
-const (
-	fetchService = "git-upload-pack"
-	pushService  = "git-receive-pack"
-	// maxNegotiation bounds what a fetching client may say about the commits it has and wants.
-	maxNegotiation = 16 << 20
-)
+// maxNegotiation bounds what a fetching client may say about the commits it has and wants.
+const maxNegotiation = 16 << 20
 
 // New returns the handler.
 func New(options Options) *Handler {
 	h := &Handler{options, http.NewServeMux()}
-	ops.Bind(options.Registry, api.PushCode, h.push)
 	h.mux.HandleFunc("GET /git/{repository}/info/refs", h.authorized(h.serveRefs))
-	h.mux.HandleFunc("POST /git/{repository}/"+fetchService, h.authorized(h.serveFetch))
-	h.mux.HandleFunc("POST /git/{repository}/"+pushService, h.authorized(h.servePush))
+	h.mux.HandleFunc("POST /git/{repository}/"+repos.FetchService, h.authorized(h.serveFetch))
+	h.mux.HandleFunc("POST /git/{repository}/"+repos.PushService, h.authorized(h.servePush))
 	return h
 }
 
@@ -114,16 +96,12 @@ func (h *Handler) authorize(w http.ResponseWriter, r *http.Request, serve func(h
 	}
 	// A browser sends a remembered password to any site's form, but cannot give it this type without asking first.
 	if r.Method == http.MethodPost && !strings.HasPrefix(r.Header.Get("Content-Type"), "application/x-git-") {
-		return notGit()
+		return repos.NotGit()
 	}
 	if err := h.options.Repos.Create(ctx, appID); err != nil {
 		return err
 	}
 	return serve(w, request{r.WithContext(ctx), caller, appID})
-}
-
-func notGit() error {
-	return api.Errorf(api.CodeInvalidInput, "This address is for git, and the request is not one of git's.").Then("Use `ghosty clone APP`.")
 }
 
 func (r request) body() (io.Reader, error) {
@@ -132,29 +110,19 @@ func (r request) body() (io.Reader, error) {
 	}
 	body, err := gzip.NewReader(r.Body)
 	if err != nil {
-		return nil, notGit()
+		return nil, repos.NotGit()
 	}
 	return body, nil
 }
 
 func (h *Handler) serveRefs(w http.ResponseWriter, r request) error {
 	service := r.URL.Query().Get("service")
-	var answer bytes.Buffer // Writes to it cannot fail.
-	lines := pktline.NewEncoder(&answer)
-	lines.Encodef("# service=%s\n", service)
-	lines.Flush()
-	err := notGit()
-	switch service {
-	case fetchService:
-		err = h.options.Repos.UploadPack(r.Context(), r.appID, r.Header.Get("Git-Protocol"), nil, &answer)
-	case pushService:
-		err = h.advertisePush(r, lines)
-	}
+	answer, err := h.options.Repos.Advertise(r.Context(), r.appID, service, r.Header.Get("Git-Protocol"))
 	if err != nil {
 		return err
 	}
 	w.Header().Set("Content-Type", fmt.Sprintf("application/x-%s-advertisement", service))
-	answer.WriteTo(w)
+	w.Write(answer)
 	return nil
 }
 
@@ -166,13 +134,34 @@ func (h *Handler) serveFetch(w http.ResponseWriter, r request) error {
 	// The request is read whole first: git starts to answer early, and HTTP/1 stops reading once an answer starts.
 	wanted, err := io.ReadAll(io.LimitReader(body, maxNegotiation))
 	if err != nil {
-		return notGit()
+		return repos.NotGit()
 	}
-	w.Header().Set("Content-Type", "application/x-"+fetchService+"-result")
+	w.Header().Set("Content-Type", "application/x-"+repos.FetchService+"-result")
 	err = h.options.Repos.UploadPack(r.Context(), r.appID, r.Header.Get("Git-Protocol"), bytes.NewReader(wanted), flushing{w})
 	if err != nil {
 		slog.Debug("serve git fetch", "app", r.appID, "error", err) // Git has told the client, or the client has gone.
 	}
+	return nil
+}
+
+// servePush goes through an operation, so that a push is authorised, checked and audited as a deploy is.
+func (h *Handler) servePush(w http.ResponseWriter, r request) error {
+	body, err := r.body()
+	if err != nil {
+		return err
+	}
+	push, err := repos.ReadPushRequest(body)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/x-"+repos.PushService+"-result")
+	if len(push.Updates) == 0 {
+		return nil // Git tries its password on an empty request before it sends a large one.
+	}
+	in := api.PushInput{AppRef: api.AppRef{AppID: r.appID}, Upload: api.Upload{Content: body}, Updates: push.Updates}
+	pushed, err := ops.Invoke(r.Context(), h.options.Registry, r.caller, api.PushCode, in)
+	io.CopyN(io.Discard, body, api.MaxUpload) // Git reads no answer until it has sent everything.
+	push.Report(w, pushed.Message, ops.Public(r.Context(), api.PushCode.Name, err))
 	return nil
 }
 

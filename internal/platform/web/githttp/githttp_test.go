@@ -59,19 +59,8 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(f.repos.Close)
 	registry := ops.NewRegistry(db)
 	code.Bind(registry, f.repos, hosts.Names{})
-	f.server = httptest.NewServer(githttp.New(githttp.Options{
-		Registry: registry, Tokens: callers, Repos: f.repos,
-		Check: func(_ context.Context, _ store.App, files fs.FS) error {
-			if _, err := fs.Stat(files, "config"); err != nil {
-				return api.Errorf(api.CodeConfigInvalid, "The config is missing.")
-			}
-			return nil
-		},
-		Pushed: func(_ context.Context, caller ops.Caller, _, commit string) (string, error) {
-			f.deployed <- commit
-			return "Deploying for " + caller.Person.Email, nil
-		},
-	}))
+	ops.Bind(registry, api.PushCode, f.push)
+	f.server = httptest.NewServer(githttp.New(githttp.Options{Registry: registry, Tokens: callers, Repos: f.repos}))
 	t.Cleanup(f.server.Close)
 
 	f.git("clone", f.url("owner"), ".")
@@ -80,6 +69,36 @@ func newFixture(t *testing.T) *fixture {
 	f.git("push", "-u", "origin", "main")
 	<-f.deployed
 	return f
+}
+
+// push stands in for the deploys feature.
+func (f *fixture) push(ctx context.Context, call *ops.Call, in api.PushInput) (out api.Pushed, err error) {
+	push, err := f.repos.ReceivePush(ctx, call.App.ID, in.Updates, in.Content)
+	if err != nil {
+		return out, err
+	}
+	defer push.Close()
+	if push.Files != nil {
+		if _, err := fs.Stat(push.Files, "config"); err != nil {
+			return out, api.Errorf(api.CodeConfigInvalid, "The config is missing.")
+		}
+	}
+	commit, err := push.Commit(ctx)
+	if commit != "" {
+		f.deployed <- commit
+		out.Message = "Deploying for " + call.Person.Email
+	}
+	return out, err
+}
+
+// save records a config as `ghosty deploy` would.
+func (f *fixture) save(change repos.Change, config string) (_ repos.Commit, err error) {
+	change.Tree, change.Pack, err = repos.Pack(fstest.MapFS{"config": {Data: []byte(config)}})
+	storetest.Check(f, err)
+	incoming, err := f.repos.Receive(f.Context(), f.appID, change)
+	storetest.Check(f, err)
+	defer incoming.Close()
+	return incoming.Commit(f.Context())
 }
 
 func (f *fixture) url(token string) string {
@@ -144,10 +163,10 @@ func TestAPushToMainDeploysAndSaysSo(t *testing.T) {
 func TestEveryProtocolClonesAndPullsButSeesNoPreview(t *testing.T) {
 	f := newFixture(t)
 	change := repos.Change{Source: api.Source{Base: f.git("rev-parse", "HEAD")}, AuthorEmail: "owner@example.com", Preview: "idea"}
-	_, err := f.repos.SaveFiles(t.Context(), f.appID, fstest.MapFS{"config": {Data: []byte("2")}}, change)
+	_, err := f.save(change, "2")
 	storetest.Check(t, err)
 	change.Preview = ""
-	saved, err := f.repos.SaveFiles(t.Context(), f.appID, fstest.MapFS{"config": {Data: []byte("3")}}, change)
+	saved, err := f.save(change, "3")
 	storetest.Check(t, err)
 	if f.git("pull", "--ff-only"); f.git("rev-parse", "HEAD") != saved.ID || strings.Contains(f.git("ls-remote"), "idea") {
 		t.Errorf("the server has %s", f.git("ls-remote"))

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ghosty/ghosty/internal/gitobj"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/image"
@@ -74,12 +75,10 @@ func (r *Runner) plan(spec runner.Spec) (p *plan, err error) {
 func commandOf(spec runner.Spec) pod.Command {
 	command := pod.Command{
 		Args: []string{"/bin/sh", "-c", spec.Command},
-		Env: append([]string{
+		Env: slices.Concat([]string{
 			"PATH=" + spec.SearchPath(runner.CodeFolder, path.Dir(image.ProgramPath), "/usr/local/bin", "/usr/bin", "/bin"),
 			"HOME=" + homeFolder, "TMPDIR=/tmp", "PORT=" + appPort, "LANG=C.UTF-8",
-			// Some network file systems give every file one owner, and git distrusts a folder that is not its user's.
-			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=safe.directory", "GIT_CONFIG_VALUE_0=*",
-		}, spec.Env...),
+		}, gitobj.TrustAnyOwner(), spec.Env),
 		Shared: spec.Name != "", Input: spec.Stdin != nil, OneOutput: proctree.SameWriter(spec.Stdout, spec.Stderr),
 		Capture: spec.Capture != "", Background: spec.Limits.Background,
 		Services: len(spec.Services), Processes: spec.Limits.Processes,

@@ -1,4 +1,4 @@
-package githttp
+package repos
 
 import (
 	"strings"
@@ -7,14 +7,14 @@ import (
 	"github.com/ghosty/ghosty/api"
 )
 
-func FuzzReadUpdates(f *testing.F) {
+func FuzzReadPushRequest(f *testing.F) {
 	f.Add("0019a b refs/heads/x\x00cap\n0000PACK")
 	f.Fuzz(func(t *testing.T, body string) {
-		updates, _, err := readUpdates(strings.NewReader(body))
+		request, err := ReadPushRequest(strings.NewReader(body))
 		if err != nil && api.CodeOf(err) == "" {
 			t.Errorf("%q: an error with no code: %v", body, err)
 		}
-		for _, update := range updates {
+		for _, update := range request.Updates {
 			if !strings.Contains(body, update.Old+" "+update.New+" "+update.Ref) {
 				t.Errorf("%q gave %+v", body, update)
 			}

@@ -7,13 +7,13 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
-// Part gives an app its repository and its service.
-func (s *Service) Part() apps.Part {
-	return apps.Part{
+// Hooks give an app its repository and its service.
+func (s *Service) Hooks() ops.AppHooks {
+	return ops.AppHooks{
 		Provision: func(ctx context.Context, app store.App, _ appconfig.Config) error { return s.Repos.Create(ctx, app.ID) },
 		Pieces:    s.pieces,
 		Delete:    s.clear,

@@ -1,4 +1,5 @@
-package apps
+// Package access decides who may open an app, from its config, the workspace's policy and the person's role.
+package access
 
 import (
 	"cmp"
@@ -75,22 +76,23 @@ func (e Exposure) String() string {
 // Visitor reports whether a person may open an app, and the role that the app is told they have:
 // their role in the workspace, or viewer for an invited outsider.
 func Visitor(ctx context.Context, db *store.Store, appID, personID string) (role string, allowed bool, err error) {
-	standing, err := db.AppAccess(ctx, appID, personID)
+	relation, err := db.AppAccess(ctx, appID, personID)
 	if errors.Is(err, store.ErrNotFound) {
 		return "", false, nil
 	} else if err != nil {
 		return "", false, fmt.Errorf("find visitor: %w", err)
 	}
-	return cmp.Or(string(standing.Role), "viewer"), canOpen(standing, personID), nil
+	return cmp.Or(string(relation.Role), "viewer"), CanOpen(relation, personID), nil
 }
 
-func canWork(standing store.AppAccess, personID string) bool {
-	return standing.Role.IsAdmin() || standing.Role != "" && (standing.OwnerID == personID || standing.Collaborates)
+// CanWork reports whether a person may change the app.
+func CanWork(relation store.AppAccess, personID string) bool {
+	return relation.Role.IsAdmin() || relation.Role != "" && (relation.OwnerID == personID || relation.Collaborates)
 }
 
-// canOpen answers for the app's private side, which is what its previews and a public app's sign-in follow.
-func canOpen(standing store.AppAccess, personID string) bool {
-	openToMembers := standing.PrivateAccess == appconfig.AccessWorkspace ||
-		ExposureOf(standing.App, standing.PublicPolicy).Access == appconfig.AccessPublic
-	return canWork(standing, personID) || standing.Invited || standing.Role != "" && openToMembers
+// CanOpen answers for the app's private side, which is what its previews and a public app's sign-in follow.
+func CanOpen(relation store.AppAccess, personID string) bool {
+	openToMembers := relation.PrivateAccess == appconfig.AccessWorkspace ||
+		ExposureOf(relation.App, relation.PublicPolicy).Access == appconfig.AccessPublic
+	return CanWork(relation, personID) || relation.Invited || relation.Role != "" && openToMembers
 }

@@ -1,0 +1,48 @@
+package appconfig
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/problem"
+)
+
+// ReadFor reads the config at the top of an app's code. A fault in it is a *problem.Problem.
+func ReadFor(code fs.FS, app, workspace string) (Config, error) {
+	file, err := code.Open(FileName)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Config{}, &problem.Problem{
+			Cause: FileName + " is not among the shipped files.",
+			Next:  fmt.Sprintf(`Put it at the top of the app's folder, holding at least {"name": %q}, and check that .gitignore does not list it.`, app),
+		}
+	} else if err != nil {
+		return Config{}, fmt.Errorf("open config: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if err != nil {
+		return Config{}, &problem.Problem{Cause: FileName + " is not an ordinary file.", Next: "Make it one."}
+	}
+	return ParseFor(text, app, workspace)
+}
+
+// ParseFor is Parse that also refuses a config that was written for some other app.
+func ParseFor(text []byte, app, workspace string) (Config, error) {
+	config, err := Parse(text)
+	switch {
+	case err != nil:
+		return config, err
+	case config.Name != app:
+		return config, &problem.Problem{
+			Cause: fmt.Sprintf("%s names the app %q, but this code is going to the app %q.", FileName, config.Name, app),
+			Next:  fmt.Sprintf("Set the name back to %q. To make a separate app from this code, delete the .ghosty folder and deploy again.", app),
+		}
+	case config.Workspace != "" && config.Workspace != workspace:
+		return config, api.Errorf(api.CodeWrongWorkspace, "This code belongs to the workspace %s, not to %s.", config.Workspace, workspace).
+			Then("Run `ghosty login --company %s`, then try again.", config.Workspace)
+	}
+	return config, nil
+}

@@ -1,0 +1,19 @@
+package ops
+
+import (
+	"context"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// AppHooks is what one feature does over an app's lifecycle. Any hook may be nil, and all must be safe to repeat.
+type AppHooks struct {
+	// Provision makes what the config asks for and the app lacks. It removes nothing.
+	Provision func(ctx context.Context, app store.App, config appconfig.Config) error
+	// Pieces reports on what the config asks for.
+	Pieces func(ctx context.Context, app store.App, config appconfig.Config) ([]api.Piece, error)
+	// Delete runs when the app has just been deleted, and Purge once its data need be kept no longer.
+	Delete, Purge func(ctx context.Context, app store.App) error
+}
