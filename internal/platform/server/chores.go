@@ -25,9 +25,6 @@ func (s *Server) startChores() {
 	s.every(24*time.Hour, "update and clear away downloaded Nodes", s.tendToolchains)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
 	s.chores.Go(func() { s.diskWatcher.Run(s.stopping) })
-	if s.config.onCluster() {
-		s.chores.Go(func() { s.sites.Share(s.stopping, s.holder()) })
-	}
 }
 
 func (s *Server) tendToolchains(ctx context.Context) error {

@@ -21,10 +21,9 @@ func (s *Server) openAppPostgres() (err error) {
 	return nil
 }
 
-func (s *Server) bindData() {
+func (s *Server) bindData(provider *data.Provider) {
 	s.data = data.New(data.Options{
-		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.keeper, Turns: s.member.turns, Disk: diskspace.Guard(s.folder),
+		Provider: provider, DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.keeper, Turns: s.member.turns, Disk: diskspace.Guard(s.folder),
 	})
 	s.data.Bind(s.Registry)
-	s.sites.Provide(s.data.Provide)
 }

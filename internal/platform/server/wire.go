@@ -25,7 +25,8 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/features/starters"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
@@ -61,7 +62,7 @@ type parts struct {
 	notifications *notifications.Service
 
 	keeper   *secrets.Store
-	sites    *serving.Sites
+	sites    *routing.Sites
 	deploys  *deploys.Service
 	apps     *apps.Service
 	domains  *domains.Service
@@ -142,21 +143,27 @@ func (s *Server) bindFeatures() {
 	s.onStop(s.notifications.Close)
 
 	s.keeper = secrets.NewStore(s.db, s.vault)
-	s.sites = serving.New(serving.Options{
-		DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper,
-		SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout, CrashLoop: s.notifications.CrashLoop,
-		MemoryBudget: s.config.memoryBudget(), StartsAtOnce: 2 * s.config.processors(),
+	table := routing.NewTable()
+	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.keeper})
+	s.traffic.Bind(s.Registry)
+	appConnections := connections.New(s.db, table, s.traffic, s.Registry, s.notifications.ConnectionRequested)
+	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
+	s.sites = routing.New(routing.Options{
+		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper, CrashLoop: s.notifications.CrashLoop,
+		Providers: []routing.Provider{appData.Provide, appConnections.Provide}, Server: s.holder(), Shared: s.config.onCluster(),
+		Limits: supervisor.Limits{
+			SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout,
+			MemoryBudget: s.config.memoryBudget(), StartsAtOnce: 2 * s.config.processors(),
+		},
 	})
 	s.onStop(s.sites.Close)
-	s.bindData()
-	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: s.sites, Logs: s.logs, Secrets: s.keeper})
-	s.traffic.Bind(s.Registry)
+	s.bindData(appData)
 	s.onStop(s.traffic.Start())
 
 	disk := diskspace.Guard(s.folder)
 	diagnoser := &diagnosis.Service{
 		DB: s.db, Repos: s.repos, Logs: s.logs, Secrets: s.keeper, Sites: s.sites, Traffic: s.traffic,
-		Connections: connections.New(s.db, s.sites, s.traffic, s.Registry, s.notifications.ConnectionRequested),
+		Connections: appConnections,
 	}
 	diagnoser.Bind(s.Registry)
 

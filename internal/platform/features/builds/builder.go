@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+	"github.com/ghosty/ghosty/internal/platform/release"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
@@ -58,13 +59,13 @@ type build struct {
 //
 // When the dependencies are known and there is nothing to compile, it starts no process and reads only the files that
 // planning names. The caller syncs the release's layers.
-func (builder *Builder) Build(ctx context.Context, request Request) (runner.Release, error) {
+func (builder *Builder) Build(ctx context.Context, request Request) (release.Release, error) {
 	if request.Log == nil {
 		request.Log = io.Discard
 	}
 	source, err := builder.runner.OpenLayers(ctx, request.App, request.Source...)
 	if err != nil {
-		return runner.Release{}, fmt.Errorf("open source: %w", err)
+		return release.Release{}, fmt.Errorf("open source: %w", err)
 	}
 	defer source.Close()
 	b := &build{Builder: builder, Request: request, source: source}
@@ -72,10 +73,10 @@ func (builder *Builder) Build(ctx context.Context, request Request) (runner.Rele
 
 	b.plan, err = buildplan.Detect(source, request.Config)
 	if refused, ok := errors.AsType[*problem.Problem](err); ok {
-		return runner.Release{}, &store.Failure{Stage: store.StagePlan, Problem: *refused}
+		return release.Release{}, &store.Failure{Stage: store.StagePlan, Problem: *refused}
 	}
 	if err != nil {
-		return runner.Release{}, fmt.Errorf("plan build: %w", err)
+		return release.Release{}, fmt.Errorf("plan build: %w", err)
 	}
 	b.say("Detected: %s.", b.plan.Kind)
 	for _, reason := range b.plan.Reasons {
@@ -83,15 +84,15 @@ func (builder *Builder) Build(ctx context.Context, request Request) (runner.Rele
 	}
 
 	if err := b.findToolchains(); err != nil {
-		return runner.Release{}, err
+		return release.Release{}, err
 	}
 	layers, err := b.dependencies(ctx)
 	if err != nil {
-		return runner.Release{}, err
+		return release.Release{}, err
 	}
 	// The source goes over the dependencies, so the app sees its own package.json and not the one that was installed from.
 	if layers, err = b.compile(ctx, slices.Concat(layers, request.Source)); err != nil {
-		return runner.Release{}, err
+		return release.Release{}, err
 	}
 	return b.release(ctx, layers)
 }
@@ -121,18 +122,18 @@ func (b *build) compile(ctx context.Context, layers []string) ([]string, error) 
 	return append(layers, built), err
 }
 
-func (b *build) release(ctx context.Context, layers []string) (runner.Release, error) {
-	release := runner.Release{Kind: b.plan.Kind, Layers: layers, Migrate: b.plan.Migrate}
-	if b.plan.Start != "" || b.plan.Migrate != "" {
-		release.Start, release.Env, release.Tools, release.Scratch = b.plan.Start, b.plan.Env, b.path(), b.plan.Scratch
+func (b *build) release(ctx context.Context, layers []string) (release.Release, error) {
+	built := release.Release{Kind: b.plan.Kind, Layers: layers, Processes: release.Processes{Web: b.plan.Start, Migrate: b.plan.Migrate}}
+	if built.Processes != (release.Processes{}) {
+		built.Base, built.Scratch = release.Base{Tools: b.path(), Env: b.plan.Env}, b.plan.Scratch
 	}
-	if b.plan.Start != "" {
-		return release, nil
+	if built.Web != "" {
+		return built, nil
 	}
 	var err error
-	release.Static, err = b.findSite(ctx, layers)
-	release.SinglePage = b.plan.SinglePage
-	return release, err
+	built.Static, err = b.findSite(ctx, layers)
+	built.SinglePage = b.plan.SinglePage
+	return built, err
 }
 
 func (b *build) say(format string, args ...any) {

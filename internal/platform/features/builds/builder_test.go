@@ -13,7 +13,7 @@ import (
 func TestAStaticSiteStartsNoProcess(t *testing.T) {
 	t.Parallel()
 	a := newApp(t, files{"public/index.html": "hello"})
-	if release := a.build(); release.Static != "public" || release.Start != "" || len(release.Layers) != 1 {
+	if release := a.build(); release.Static != "public" || release.Web != "" || len(release.Layers) != 1 {
 		t.Errorf("%+v", release)
 	}
 	a.wantStarts(0)

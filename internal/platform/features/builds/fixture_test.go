@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,6 +18,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains/nodemirror"
+	"github.com/ghosty/ghosty/internal/platform/release"
 )
 
 type files = map[string]string
@@ -64,7 +64,7 @@ func (a *app) edit(changes files) {
 	a.request.Source = append(a.request.Source, layer)
 }
 
-func (a *app) try() (runner.Release, error) {
+func (a *app) try() (release.Release, error) {
 	a.builds++
 	a.request.ID = fmt.Sprint("b", a.builds)
 	a.log.Reset()
@@ -72,7 +72,7 @@ func (a *app) try() (runner.Release, error) {
 	return a.builder.Build(a.t.Context(), a.request)
 }
 
-func (a *app) build() runner.Release {
+func (a *app) build() release.Release {
 	a.t.Helper()
 	release, err := a.try()
 	if err != nil {
@@ -100,20 +100,19 @@ func (a *app) wantStarts(want int32) {
 }
 
 // output runs a release whose app prints something and ends.
-func (a *app) output(release runner.Release) string {
+func (a *app) output(release release.Release) string {
 	a.t.Helper()
 	var output bytes.Buffer
-	exit, err := runner.Run(a.t.Context(), a.runner.Runner, runner.Spec{
-		Owner: owner, Command: release.Start, Env: slices.Clone(release.Env), Tools: release.Tools, Code: release.Layers, Scratch: release.Scratch,
-		Stdout: &output, Stderr: &output,
-	})
+	spec := release.Spec(owner, release.Web)
+	spec.Stdout, spec.Stderr = &output, &output
+	exit, err := runner.Run(a.t.Context(), a.runner.Runner, spec)
 	if err != nil || !exit.OK() {
-		a.t.Fatalf("%s: %+v, %v\n%s\nafter\n%s", release.Start, exit, err, &output, &a.log)
+		a.t.Fatalf("%s: %+v, %v\n%s\nafter\n%s", release.Web, exit, err, &output, &a.log)
 	}
 	return strings.TrimSpace(output.String())
 }
 
-func (a *app) wantOutput(release runner.Release, want string) {
+func (a *app) wantOutput(release release.Release, want string) {
 	a.t.Helper()
 	if got := a.output(release); got != want {
 		a.t.Errorf("the app printed %q, want %q\nafter\n%s", got, want, &a.log)

@@ -14,7 +14,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -22,17 +22,16 @@ import (
 // Service grants connections and carries their calls.
 type Service struct {
 	db       *store.Store
-	sites    *serving.Sites
+	sites    *routing.Table
 	traffic  *traffic.Service
 	registry *ops.Registry
 	// waiting hears of each request that an admin must decide.
 	waiting func(store.Connection)
 }
 
-// New gives every app its GHOSTY_CONNECT_URL, and the operations their handlers.
-func New(db *store.Store, sites *serving.Sites, traffic *traffic.Service, r *ops.Registry, waiting func(store.Connection)) *Service {
+// New gives the operations their handlers.
+func New(db *store.Store, sites *routing.Table, traffic *traffic.Service, r *ops.Registry, waiting func(store.Connection)) *Service {
 	s := &Service{db: db, sites: sites, traffic: traffic, registry: r, waiting: waiting}
-	sites.Provide(s.provide)
 	ops.Bind(r, api.ConnectApp, s.connect)
 	ops.Bind(r, api.ListConnections, func(ctx context.Context, call *ops.Call, _ api.AppRef) (api.ConnectionList, error) {
 		return describeAll(db.AppConnections(ctx, call.App.ID))
@@ -84,7 +83,7 @@ func (s *Service) connect(ctx context.Context, call *ops.Call, in api.ConnectInp
 	if connection.Status == api.ConnectionPending {
 		s.waiting(stored)
 		connection.Next = fmt.Sprintf("Ask a workspace admin to approve it at %s/w/%s/approvals. It then works at once, with no deploy. %s",
-			s.sites.Names.Console(), call.Workspace.Name, connection.Next)
+			s.traffic.Names.Console(), call.Workspace.Name, connection.Next)
 	}
 	return connection, nil
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -36,7 +36,8 @@ type gateway struct {
 	notes rate.Sometimes
 }
 
-func (s *Service) provide(_ context.Context, version serving.Version, spec *runner.Spec) error {
+// Provide is the routing.Provider of GHOSTY_CONNECT_URL.
+func (s *Service) Provide(_ context.Context, version routing.Version, spec *runner.Spec) error {
 	spec.Services = append(spec.Services, runner.Service{
 		Env: func(address string) []string { return []string{"GHOSTY_CONNECT_URL=http://" + address} },
 		Serve: func(listener net.Listener) {
@@ -61,7 +62,9 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if parts := splitCall(r); failure.Code == api.CodeConnectionNotApproved {
 		label = logs.RefusedCallLabel(parts[0], parts[1])
 	}
-	g.notes.Do(func() { g.sites.Note(g.caller, label+failure.Message+" "+failure.Next) })
+	g.notes.Do(func() {
+		g.traffic.Logs.Note(logs.Output(g.caller.AppID, g.caller.Preview), label+failure.Message+" "+failure.Next)
+	})
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(failure.Code.Status())
 	json.NewEncoder(w).Encode(failure)
@@ -138,7 +141,7 @@ func (g *gateway) granted(ctx context.Context, target, capability string) (store
 }
 
 // findSite gives the live app the target's live version, and a preview the target's preview of the same name.
-func (g *gateway) findSite(connection store.Connection) (*serving.Site, error) {
+func (g *gateway) findSite(connection store.Connection) (*routing.Site, error) {
 	if site := g.sites.Find(connection.TargetID, g.caller.Preview); site != nil {
 		return site, nil
 	}

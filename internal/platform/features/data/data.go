@@ -14,7 +14,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -28,12 +28,13 @@ const maxReaders = 8
 
 // Options are what data needs.
 type Options struct {
+	*Provider
 	Turns   turns.Folder
 	DB      *store.Store
 	Vault   *vault.Vault
 	Runner  runner.Runner
 	Cluster *postgres.Cluster
-	Sites   *serving.Sites
+	Sites   *routing.Sites
 	Secrets *secrets.Store
 	// Disk keeps migrations, snapshots and other copies from taking the room that live data needs.
 	Disk diskspace.Guard

@@ -99,8 +99,8 @@ func (s *Service) remove(ctx context.Context, dataset store.Dataset) error {
 	return s.DB.DeleteDataset(ctx, dataset.ID)
 }
 
-func (s *Service) account(dataset store.Dataset) (postgres.Account, error) {
-	password, err := s.Vault.Open(dataset.Password, passwordBinding(dataset))
+func (p *Provider) account(dataset store.Dataset) (postgres.Account, error) {
+	password, err := p.vault.Open(dataset.Password, passwordBinding(dataset))
 	return postgres.Account{Name: accountName(dataset), Password: string(password)}, err
 }
 

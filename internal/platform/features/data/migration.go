@@ -108,7 +108,7 @@ func (p *preparation) runCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	spec, err := p.Sites.Spec(ctx, p.version)
+	spec, err := p.Sites.Spec(ctx, p.version, p.version.Release().Migrate)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (p *preparation) runCommand(ctx context.Context) error {
 	}
 	log := redactor.Writer(p.log)
 	defer log.Close()
-	spec.Command, spec.Stdout, spec.Stderr = p.version.Release().Migrate, log, log
+	spec.Stdout, spec.Stderr = log, log
 	spec.Limits.MemoryMB = max(spec.Limits.MemoryMB, commandMemoryMB)
 
 	p.say("Migrating: %s", spec.Command)

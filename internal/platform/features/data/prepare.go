@@ -9,7 +9,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
@@ -18,7 +18,7 @@ import (
 // preparation is one attempt to ready an environment's data for a deploy.
 type preparation struct {
 	*Service
-	version serving.Version
+	version routing.Version
 	place   store.DataPlace
 	log     io.Writer
 	// database has no id if the version asks for none.
@@ -30,7 +30,7 @@ type preparation struct {
 
 // Prepare readies the data that a version will run on, and migrates it if the deploy brings new code. It is safe to repeat.
 // It returns notes for the deploy's result, and what to add to any later failure. A fault of the app is a *store.Failure.
-func (s *Service) Prepare(ctx context.Context, version serving.Version, log io.Writer) (notes []string, lasting string, err error) {
+func (s *Service) Prepare(ctx context.Context, version routing.Version, log io.Writer) (notes []string, lasting string, err error) {
 	p := &preparation{Service: s, version: version, place: store.DataPlace{EnvironmentKey: version.Key()}, log: log}
 	if len(kindsOf(version.Config())) == 0 && version.Release().Migrate == "" && !version.Deploy.CopyLiveData {
 		return nil, "", nil

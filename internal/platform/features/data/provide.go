@@ -9,9 +9,10 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/vault"
 )
 
 // Where an app finds its data. The paths never change, so a path that an app has stored still holds in a copy.
@@ -25,14 +26,26 @@ const (
 // placeholderPassword is never asked for, and is there for the tools that insist on one.
 const placeholderPassword = "unused"
 
-// Provide is the serving.Provider of the database and files that a version's config asks for.
-func (s *Service) Provide(ctx context.Context, version serving.Version, spec *runner.Spec) error {
+// Provider gives processes their data. It needs nothing that runs apps, so it is made before them.
+type Provider struct {
+	db      *store.Store
+	vault   *vault.Vault
+	cluster *postgres.Cluster
+}
+
+// NewProvider returns the provider of a store's datasets.
+func NewProvider(db *store.Store, vault *vault.Vault, cluster *postgres.Cluster) *Provider {
+	return &Provider{db, vault, cluster}
+}
+
+// Provide is the routing.Provider of the database and files that a version's config asks for.
+func (p *Provider) Provide(ctx context.Context, version routing.Version, spec *runner.Spec) error {
 	for _, kind := range kindsOf(version.Config()) {
-		dataset, err := s.DB.CurrentDataset(ctx, store.DataPlace{EnvironmentKey: version.Key()}, kind)
+		dataset, err := p.db.CurrentDataset(ctx, store.DataPlace{EnvironmentKey: version.Key()}, kind)
 		if err != nil {
 			return fmt.Errorf("find %s dataset: %w", kind, err)
 		}
-		if err := s.attach(dataset, spec); err != nil {
+		if err := p.attach(dataset, spec); err != nil {
 			return err
 		}
 	}
@@ -40,7 +53,7 @@ func (s *Service) Provide(ctx context.Context, version serving.Version, spec *ru
 }
 
 // attach gives a process a dataset, and the variables that say where it is.
-func (s *Service) attach(dataset store.Dataset, spec *runner.Spec) error {
+func (p *Provider) attach(dataset store.Dataset, spec *runner.Spec) error {
 	switch dataset.Kind {
 	case store.KindFiles:
 		spec.Volumes = append(spec.Volumes, runner.Volume{Name: dataset.ID, Path: filesFolder, Env: func(path string) []string {
@@ -52,25 +65,25 @@ func (s *Service) attach(dataset store.Dataset, spec *runner.Spec) error {
 			return append(migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, databaseFile)}.Env(), "SQLITE_TMPDIR="+path)
 		}})
 	case store.KindPostgres:
-		account, err := s.account(dataset)
+		account, err := p.account(dataset)
 		if err != nil {
 			return err
 		}
-		s.attachAccount(account, spec)
+		p.attachAccount(account, spec)
 	}
 	return nil
 }
 
-func (s *Service) attachAccount(account postgres.Account, spec *runner.Spec) {
+func (p *Provider) attachAccount(account postgres.Account, spec *runner.Spec) {
 	spec.Services = append(spec.Services, runner.Service{
 		Env:   func(address string) []string { return migrate.PostgresAt(address, placeholderPassword).Env() },
-		Serve: func(listener net.Listener) { s.Cluster.Accept(listener, account) },
-		Data:  s.Cluster.OnDisk(account),
+		Serve: func(listener net.Listener) { p.cluster.Accept(listener, account) },
+		Data:  p.cluster.OnDisk(account),
 	})
 }
 
 // BuildEnv gives a build the app's variables with nothing behind them, since frameworks load an app's code to build it.
-func (s *Service) BuildEnv(config appconfig.Config) (env []string) {
+func (p *Provider) BuildEnv(config appconfig.Config) (env []string) {
 	switch config.Database {
 	case appconfig.SQLite:
 		env = migrate.Database{Engine: appconfig.SQLite, Source: ":memory:"}.Env()

@@ -155,7 +155,7 @@ func (s *Service) Restart(ctx context.Context, caller ops.Caller, key store.Envi
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return "", fmt.Errorf("find live deploy: %w", err)
 	}
-	if len(pending) == 0 && current.Build.V.Release.Start == "" {
+	if len(pending) == 0 && current.Build.V.Release.Web == "" {
 		return "", nil
 	}
 	deploy := newDeploy(caller, key.AppID, api.KindRestart)

@@ -6,7 +6,8 @@ import (
 	"io"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -16,16 +17,16 @@ type Data interface {
 	BuildEnv(config appconfig.Config) []string
 	// Prepare readies and migrates a version's data, and is safe to repeat.
 	// Lasting says what stays changed if the deploy fails from there on.
-	Prepare(ctx context.Context, version serving.Version, log io.Writer) (notes []string, lasting string, err error)
+	Prepare(ctx context.Context, version routing.Version, log io.Writer) (notes []string, lasting string, err error)
 	RemovePreview(ctx context.Context, key store.EnvironmentKey) error
 }
 
 // migrateAndStart returns a healthy instance of a version, on data that is ready for it.
-func (j *job) migrateAndStart(ctx context.Context, version serving.Version) (instance *serving.Instance, err error) {
+func (j *job) migrateAndStart(ctx context.Context, version routing.Version) (instance *routing.Instance, err error) {
 	notes, lasting, err := j.Data.Prepare(ctx, version, j.log)
 	j.deploy.Notes.V = append(j.deploy.Notes.V, notes...)
 	if err == nil {
-		if start := version.Release().Start; start != "" {
+		if start := version.Release().Web; start != "" {
 			j.say("Starting: %s", start)
 		}
 		instance, err = j.Sites.Start(ctx, version, j.log)
@@ -33,7 +34,7 @@ func (j *job) migrateAndStart(ctx context.Context, version serving.Version) (ins
 	if err == nil || lasting == "" || errors.Is(err, context.Canceled) {
 		return instance, err
 	}
-	failure := serving.FailureOf(err)
+	failure := supervisor.FailureOf(err)
 	failure.Cause += " " + lasting
 	return nil, failure
 }

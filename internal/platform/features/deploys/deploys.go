@@ -13,7 +13,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
@@ -31,7 +31,7 @@ type Options struct {
 	Repos   *repos.Store
 	Layers  runner.Layers
 	Builder *builds.Builder
-	Sites   *serving.Sites
+	Sites   *routing.Sites
 	Secrets *secrets.Store
 	Logs    *logs.Store
 	Data    Data

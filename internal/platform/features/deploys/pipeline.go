@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -22,7 +23,7 @@ type job struct {
 	*Service
 	deploy store.Deploy
 	app    store.App
-	route  *serving.Route
+	route  *routing.Route
 	log    io.Writer
 }
 
@@ -45,7 +46,7 @@ func (s *Service) run(ctx context.Context, deploy store.Deploy) error {
 	case errors.Is(err, errNothingToRestart):
 		err = s.DB.SupersedeDeploy(ctx, deploy.ID)
 	default:
-		err = j.fail(ctx, serving.FailureOf(err))
+		err = j.fail(ctx, supervisor.FailureOf(err))
 	}
 	s.DB.Notify(store.TopicDeploy, deploy.AppID)
 	if errors.Is(err, errClaimLost) {
@@ -84,7 +85,7 @@ func (j *job) run(ctx context.Context) (err error) {
 	return j.release(ctx)
 }
 
-func (j *job) findRoute(ctx context.Context) (*serving.Route, error) {
+func (j *job) findRoute(ctx context.Context) (*routing.Route, error) {
 	if j.Sites.Find(j.app.ID, j.deploy.Preview) == nil {
 		// Another server may have made the address so lately that its notice has not come.
 		if err := j.Sites.Reload(ctx, j.app.ID); err != nil {
@@ -119,7 +120,7 @@ func (j *job) fail(ctx context.Context, failure *store.Failure) error {
 	// A cause may quote the app's files or its output.
 	redactor, err := j.Secrets.Redactor(ctx, j.deploy.AppID)
 	if err != nil {
-		failure = serving.FailureOf(err)
+		failure = supervisor.FailureOf(err)
 	}
 	failure.Cause, failure.Next = redactor.String(failure.Cause), redactor.String(failure.Next)
 	for i, address := range failure.Refused {

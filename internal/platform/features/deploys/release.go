@@ -7,7 +7,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
@@ -31,7 +31,7 @@ func (j *job) release(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	instance, err := j.migrateAndStart(ctx, serving.Version{Deploy: j.deploy, Secrets: secrets})
+	instance, err := j.migrateAndStart(ctx, routing.Version{Deploy: j.deploy, Secrets: secrets})
 	if err != nil {
 		return err
 	}
@@ -39,12 +39,21 @@ func (j *job) release(ctx context.Context) error {
 		j.say("Healthy. Moving traffic to it.")
 		// Once the switch is being stored it must be seen through, or the store could name a version that was stopped.
 		ctx := context.WithoutCancel(ctx)
-		err = j.Sites.Switch(ctx, instance, func(q *store.Queries) error { return j.recordLive(ctx, q) })
+		environment := instance.Environment
+		environment.Secrets, environment.DeployedAt = j.Secrets.Pin(environment.EnvironmentKey, secrets), store.Now()
+		err = j.DB.Tx(ctx, func(q *store.Queries) error {
+			if err := j.recordLive(ctx, q); err != nil {
+				return err
+			}
+			return q.SwitchEnvironment(ctx, environment)
+		})
 	}
 	if err != nil {
 		instance.Stop()
+		return err
 	}
-	return err
+	j.Sites.Switch(instance)
+	return nil
 }
 
 // runSecrets returns the secrets that the app runs with, or fails if its config requires one that is not among them.

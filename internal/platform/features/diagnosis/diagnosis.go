@@ -10,7 +10,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -29,7 +29,7 @@ type Service struct {
 	Repos       *repos.Store
 	Logs        *logs.Store
 	Secrets     *secrets.Store
-	Sites       *serving.Sites
+	Sites       *routing.Sites
 	Traffic     Traffic
 	Connections Connections
 }

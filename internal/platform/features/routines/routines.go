@@ -13,7 +13,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -24,7 +24,7 @@ const catchUp = 6 * time.Hour
 // Options are what routines need.
 type Options struct {
 	DB      *store.Store
-	Sites   *serving.Sites
+	Sites   *routing.Sites
 	Traffic *traffic.Service
 	// Server names this server on the runs it makes.
 	Server string

@@ -11,14 +11,15 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
 const (
 	// longestRun is how long the app has to answer. It is no longer than an old version is given to finish after a deploy.
-	longestRun = serving.LongestDrain
+	longestRun = supervisor.LongestDrain
 	// A list shows usualRuns of a routine's keptRuns, unless it is asked for more.
 	usualRuns, keptRuns = 3, 100
 	// maxWaitSeconds is under the minute that most assistants allow a tool.
@@ -114,7 +115,7 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 		run.Status = api.RunSucceeded
 	}
 	if run.Status == api.RunFailed {
-		s.Sites.Note(store.EnvironmentKey{AppID: e.appID}, fmt.Sprintf("The routine %s failed. %s", e.Name, run.Detail))
+		s.Traffic.Logs.Note(logs.Output(e.appID, ""), fmt.Sprintf("The routine %s failed. %s", e.Name, run.Detail))
 	}
 	if err := s.DB.EndRoutineRun(context.WithoutCancel(ctx), run); err != nil {
 		slog.Error("record routine", "app", e.appID, "routine", e.Name, "error", err)
@@ -128,7 +129,7 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 func (s *Service) call(ctx context.Context, e *entry, answer http.ResponseWriter) error {
 	site := s.Sites.Find(e.appID, "")
 	if site == nil {
-		return serving.ErrNotDeployed
+		return supervisor.ErrNotDeployed
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, site.Route().URL+e.Path, http.NoBody)
 	if err != nil {

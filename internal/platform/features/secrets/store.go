@@ -60,7 +60,7 @@ func (s *Store) Pin(key store.EnvironmentKey, set Set) []byte {
 }
 
 // Pinned opens what Pin sealed.
-func (s *Store) Pinned(environment store.Environment) (set Set, err error) {
+func (s *Store) Pinned(environment store.Environment) (set map[string]string, err error) {
 	if environment.Secrets == nil {
 		return nil, nil
 	}
@@ -78,7 +78,7 @@ func (s *Store) Redactor(ctx context.Context, appID string) (*redact.Redactor, e
 }
 
 // RedactorWith also hides a set that a process is about to be given.
-func (s *Store) RedactorWith(ctx context.Context, appID string, given Set) (*redact.Redactor, error) {
+func (s *Store) RedactorWith(ctx context.Context, appID string, given map[string]string) (*redact.Redactor, error) {
 	rows, err := s.db.Secrets(ctx, appID)
 	if err != nil {
 		return nil, fmt.Errorf("list secrets: %w", err)

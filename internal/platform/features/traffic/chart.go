@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -28,7 +28,7 @@ func (s *Service) getTraffic(ctx context.Context, call *ops.Call, in api.Traffic
 }
 
 // chart adds up what every server saw in so many minutes up to now, the quiet ones included.
-func (s *Service) chart(ctx context.Context, site *serving.Site, now time.Time, count int) ([]api.TrafficMinute, error) {
+func (s *Service) chart(ctx context.Context, site *routing.Site, now time.Time, count int) ([]api.TrafficMinute, error) {
 	h, first := s.history(site), minuteOf(now)-int64(count)+1
 	h.mu.Lock()
 	unsaved := h.minutes.unsaved(site.Key(), s.writer)

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
@@ -29,7 +29,7 @@ type history struct {
 }
 
 // Record notes a request as its answer begins. It does no more than count and copy.
-func (s *Service) Record(site *serving.Site, request Request) {
+func (s *Service) Record(site *routing.Site, request Request) {
 	took := time.Since(request.Start)
 	if s.observe != nil {
 		s.observe(request.Status, took)
@@ -44,7 +44,7 @@ func (s *Service) Record(site *serving.Site, request Request) {
 	h.minutes.at(request.Start.Add(took)).count(request.Status, took)
 }
 
-func (s *Service) history(site *serving.Site) *history {
+func (s *Service) history(site *routing.Site) *history {
 	h, ok := s.histories.Load(site)
 	if !ok {
 		h, _ = s.histories.LoadOrStore(site, &history{})
@@ -52,7 +52,7 @@ func (s *Service) history(site *serving.Site) *history {
 	return h.(*history)
 }
 
-func (s *Service) learnSecrets(site *serving.Site, h *history) {
+func (s *Service) learnSecrets(site *routing.Site, h *history) {
 	redactor, err := s.Secrets.Redactor(context.Background(), site.Key().AppID)
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -70,7 +70,10 @@ func (m minutes) markSaved(rows []store.TrafficMinute) {
 
 // sampleMemory measures each running app once a minute, even one that has had no request.
 func (s *Service) sampleMemory() {
-	for _, site := range s.Sites.WithProcesses() {
+	for _, site := range s.Sites.All() {
+		if !site.Awake() || site.State().Static {
+			continue
+		}
 		h := s.history(site)
 		h.mu.Lock()
 		measured := h.minutes.at(time.Now()).memoryMB > 0
@@ -81,7 +84,7 @@ func (s *Service) sampleMemory() {
 	}
 }
 
-func (s *Service) measureMemory(site *serving.Site) {
+func (s *Service) measureMemory(site *routing.Site) {
 	if bytes := site.Memory(); bytes > 0 {
 		h := s.history(site)
 		h.mu.Lock()

@@ -12,7 +12,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/forward"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -50,14 +51,14 @@ func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.Request
 	}
 	record.Status, record.ByEdge = answer.Status, err != nil
 	s.Record(site, record)
-	if errors.Is(err, serving.ErrNotDeployed) {
+	if errors.Is(err, supervisor.ErrNotDeployed) {
 		return api.AppAnswer{}, notDeployed(call.App.Name)
 	}
 	return answer, nil
 }
 
 // newRequest returns what the app would get if the caller made the request from their browser.
-func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *serving.Route, in api.RequestAppInput) (*http.Request, error) {
+func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *routing.Route, in api.RequestAppInput) (*http.Request, error) {
 	target := strings.TrimPrefix(strings.TrimSpace(in.Path), route.URL)
 	method := strings.ToUpper(cmp.Or(in.Method, http.MethodGet))
 	r, err := http.NewRequestWithContext(ctx, method, route.URL+"/"+strings.TrimPrefix(target, "/"), strings.NewReader(in.Body))
@@ -97,7 +98,7 @@ func contentType(body string) string {
 
 func explain(err error) string {
 	switch {
-	case errors.Is(err, serving.ErrBusy):
+	case errors.Is(err, supervisor.ErrBusy):
 		return "Ghosty answered, because the server has no room to wake the app. Try again in a moment."
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Sprintf("Ghosty answered, because the app had not after %s. `ghosty logs` may say why.", answerWait)

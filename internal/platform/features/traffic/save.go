@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/redact"
 )
@@ -65,7 +65,7 @@ type batch struct {
 func (s *Service) save(ctx context.Context) (failed error) {
 	var batches []batch
 	for key := range s.histories.Range {
-		site := key.(*serving.Site)
+		site := key.(*routing.Site)
 		if s.Sites.Find(site.Key().AppID, site.Key().Preview) != site {
 			s.histories.Delete(site)
 			continue
@@ -88,7 +88,7 @@ func (s *Service) save(ctx context.Context) (failed error) {
 	return failed
 }
 
-func (s *Service) unsaved(ctx context.Context, site *serving.Site) (batch, error) {
+func (s *Service) unsaved(ctx context.Context, site *routing.Site) (batch, error) {
 	h := s.history(site)
 	b := batch{key: site.Key(), history: h}
 	h.mu.Lock()

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 	"github.com/ghosty/ghosty/internal/redact"
@@ -29,7 +29,7 @@ func (s *oneSecret) Redactor(context.Context, string) (*redact.Redactor, error) 
 // server is one server's view of an app.
 type server struct {
 	*Service
-	site *serving.Site
+	site *routing.Site
 }
 
 // serversOf adds an app to a store, and returns what starts another server on it.
@@ -37,10 +37,10 @@ func serversOf(t *testing.T, db *store.Store, secrets *oneSecret) (start func() 
 	workspace := storetest.Workspace(t, db, "demo")
 	app := storetest.App(t, db, workspace, "shop", storetest.Member(t, db, workspace, "owner@example.com", store.RoleOwner))
 	return func() server {
-		sites := serving.New(serving.Options{DB: db})
+		sites := routing.New(routing.Options{DB: db, Table: routing.NewTable()})
 		t.Cleanup(sites.Close)
 		storetest.Check(t, sites.Load(t.Context()))
-		return server{New(Options{DB: db, Sites: sites, Secrets: secrets}), sites.Find(app.ID, "")}
+		return server{New(Options{DB: db, Sites: sites.Table, Secrets: secrets}), sites.Find(app.ID, "")}
 	}
 }
 

@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -29,7 +30,7 @@ type Secrets interface {
 type Options struct {
 	DB      *store.Store
 	Names   hosts.Names
-	Sites   *serving.Sites
+	Sites   *routing.Table
 	Logs    *logs.Store
 	Secrets Secrets
 }
@@ -39,7 +40,7 @@ type Service struct {
 	Options
 	// writer names this process on the minutes that it stores.
 	writer string
-	// histories holds a *history for each *serving.Site.
+	// histories holds a *history for each *routing.Site.
 	histories sync.Map
 	observe   func(status int, took time.Duration)
 }
@@ -73,7 +74,7 @@ func (s *Service) getAppLogs(ctx context.Context, call *ops.Call, in api.AppLogs
 	return s.Logs.Follow(ctx, logs.Output(call.App.ID, in.Preview), logs.Query{Paging: in.Paging, Since: since, Grep: in.Grep}, wait, call.Stopping)
 }
 
-func (s *Service) findSite(call *ops.Call, preview string) (*serving.Site, error) {
+func (s *Service) findSite(call *ops.Call, preview string) (*routing.Site, error) {
 	site := s.Sites.Find(call.App.ID, preview)
 	switch {
 	case site != nil:
@@ -99,9 +100,9 @@ func StatusOf(err error) int {
 	switch {
 	case errors.Is(err, context.Canceled):
 		return statusAbandoned
-	case errors.Is(err, serving.ErrNotDeployed):
+	case errors.Is(err, supervisor.ErrNotDeployed):
 		return http.StatusNotFound
-	case errors.Is(err, serving.ErrFailing), errors.Is(err, serving.ErrBusy):
+	case errors.Is(err, supervisor.ErrFailing), errors.Is(err, supervisor.ErrBusy):
 		return http.StatusServiceUnavailable
 	case errors.Is(err, context.DeadlineExceeded):
 		return http.StatusGatewayTimeout

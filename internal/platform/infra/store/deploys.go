@@ -5,7 +5,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/release"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
@@ -47,7 +47,7 @@ type Deploy struct {
 type Build struct {
 	Config  appconfig.Config `json:"config,omitzero"`
 	Source  []SourceLayer    `json:"source,omitempty"`
-	Release runner.Release   `json:"release,omitzero"`
+	Release release.Release  `json:"release,omitzero"`
 }
 
 // SourceLayer holds the changes that bring the layers below it to a commit.

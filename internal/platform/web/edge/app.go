@@ -12,7 +12,8 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 )
 
@@ -140,11 +141,11 @@ const wakeWait = 10 * time.Second
 
 // wakeForBrowser gives up after a while, so that a person sees a page that says to wait rather than a blank tab.
 // The app goes on waking. Any other request waits for it in Serve.
-func wakeForBrowser(site *serving.Site, r *http.Request) error {
+func wakeForBrowser(site *routing.Site, r *http.Request) error {
 	if site.Awake() || !isNavigation(r) {
 		return nil
 	}
-	ctx, cancel := context.WithTimeoutCause(r.Context(), wakeWait, serving.ErrBusy)
+	ctx, cancel := context.WithTimeoutCause(r.Context(), wakeWait, supervisor.ErrBusy)
 	defer cancel()
 	err := site.Wake(ctx)
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -23,7 +23,7 @@ import (
 type Options struct {
 	DB      *store.Store
 	Names   hosts.Names
-	Sites   *serving.Sites
+	Sites   *routing.Sites
 	Traffic *traffic.Service
 
 	// Console gets the requests for every host that is neither below the domain nor an app's own, apart from /open.

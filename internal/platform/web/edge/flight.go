@@ -14,7 +14,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 )
 
@@ -24,7 +24,7 @@ type flight struct {
 	traffic *traffic.Service
 	record  traffic.Request
 
-	site    *serving.Site
+	site    *routing.Site
 	host    string
 	address *url.URL
 	// visit is nil unless the app is told who is signed in.

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 )
 
 // page is what a visitor sees in place of an app. None names the app, its owner or the cause of a failure.
@@ -70,9 +70,9 @@ func expiredPage(to string) page {
 // pageFor takes the reason that a site did not serve a request.
 func pageFor(err error) page {
 	switch {
-	case errors.Is(err, serving.ErrNotDeployed):
+	case errors.Is(err, supervisor.ErrNotDeployed):
 		return emptyPage
-	case errors.Is(err, serving.ErrBusy):
+	case errors.Is(err, supervisor.ErrBusy):
 		return wakingPage
 	default:
 		failing := failingPage

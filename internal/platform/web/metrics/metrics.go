@@ -10,7 +10,7 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/hosting/serving"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -18,7 +18,7 @@ import (
 // Sources are what is read at each scrape.
 type Sources struct {
 	DB    *store.Store
-	Sites *serving.Sites
+	Sites *routing.Sites
 	Disk  diskspace.Guard
 	// Moments maps a metric's name to a time. A zero time is left out.
 	Moments func() map[string]time.Time

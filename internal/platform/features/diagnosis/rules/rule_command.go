@@ -53,7 +53,7 @@ func wrongStart(f *Facts) *finding {
 
 // startsModule reports whether the start command names a Python module as its app, as in "gunicorn module:app".
 func (f *Facts) startsModule(module string) bool {
-	start := strings.NewReplacer(`'`, "", `"`, "").Replace(f.Deploy.Build.V.Release.Start)
+	start := strings.NewReplacer(`'`, "", `"`, "").Replace(f.Deploy.Build.V.Release.Web)
 	return strings.Contains(start, " "+module+":") || strings.Contains(start, " "+module+".") && strings.Contains(start, ":")
 }
 

@@ -1,4 +1,4 @@
-package serving
+package supervisor
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"log/slog"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
 )
@@ -39,16 +40,16 @@ func FailureOf(err error) *store.Failure {
 	return fault
 }
 
-// exitFailure waits for the process to end, and describes that as a failure.
-func (i *Instance) exitFailure(stage store.Stage) *store.Failure {
-	exit := i.process.Exit()
+// ExitFailure waits for a process to end, and describes that as a failure.
+func ExitFailure(process runner.Process, stage store.Stage, memoryMB int) *store.Failure {
+	exit := process.Exit()
 	if exit.Fault != nil {
 		return FailureOf(exit.Fault)
 	}
-	failure := &store.Failure{Stage: stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: i.process.Refused()}
+	failure := &store.Failure{Stage: stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: process.Refused()}
 	switch {
 	case exit.OutOfMemory:
-		failure.Cause = fmt.Sprintf("The app used more than its %d MB of memory and was stopped.", i.version.Config().MemoryMB)
+		failure.Cause = fmt.Sprintf("The app used more than its %d MB of memory and was stopped.", memoryMB)
 		failure.Next = "Make it use less, or raise memoryMB in app.config.json, then deploy again."
 	case exit.Code == 0 && stage == store.StageStart:
 		failure.Cause = "The app ran to its end and exited without serving anything."

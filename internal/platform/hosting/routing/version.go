@@ -1,4 +1,4 @@
-package serving
+package routing
 
 import (
 	"context"
@@ -6,15 +6,16 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/secrets"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/release"
 )
 
 // Version is a built deploy, with the secrets it runs on.
 type Version struct {
 	Deploy  store.Deploy
-	Secrets secrets.Set
+	Secrets map[string]string
 }
 
 // Key names the environment that the version is for.
@@ -26,31 +27,22 @@ func (v Version) Key() store.EnvironmentKey {
 func (v Version) Config() appconfig.Config { return v.Deploy.Build.V.Config }
 
 // Release is the version's code, and how to run it.
-func (v Version) Release() runner.Release { return v.Deploy.Build.V.Release }
+func (v Version) Release() release.Release { return v.Deploy.Build.V.Release }
 
 // Provider gives a version's processes something that the platform supplies, such as a database,
 // by adding variables, volumes or services to their spec.
 type Provider func(ctx context.Context, version Version, spec *runner.Spec) error
 
-// Provide adds a provider. Call it before Load.
-func (s *Sites) Provide(provider Provider) { s.providers = append(s.providers, provider) }
-
-// Spec describes the process that serves a version. With another command, it runs that with the app's own rights.
-func (s *Sites) Spec(ctx context.Context, version Version) (runner.Spec, error) {
+// Spec describes a process that runs a command in a version, with the app's own variables, data and limits.
+func (s *Sites) Spec(ctx context.Context, version Version, command string) (runner.Spec, error) {
 	site := s.Find(version.Deploy.AppID, version.Deploy.Preview)
 	if site == nil {
-		return runner.Spec{}, ErrNotDeployed
+		return runner.Spec{}, supervisor.ErrNotDeployed
 	}
-	release, config := version.Release(), version.Config()
-	spec := runner.Spec{
-		Owner: version.Deploy.AppID, Command: release.Start,
-		Code: release.Layers, Scratch: release.Scratch, Tools: release.Tools,
-		Limits: runner.Limits{MemoryMB: config.MemoryMB},
-		Env:    slices.Clone(release.Env),
-	}
-	spec.Env = append(spec.Env, runner.Variables(config.Env)...)
-	spec.Env = slices.Concat(spec.Env, version.Secrets.Env(), site.Route().Env())
-	for _, provide := range s.providers {
+	env := slices.Concat(runner.Variables(version.Config().Env), runner.Variables(version.Secrets), site.Route().Env())
+	spec := version.Release().Spec(version.Deploy.AppID, command, env...)
+	spec.Limits.MemoryMB = version.Config().MemoryMB
+	for _, provide := range s.Providers {
 		if err := provide(ctx, version, &spec); err != nil {
 			return runner.Spec{}, err
 		}

@@ -1,24 +1,24 @@
-package serving
+package routing
 
 import (
 	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/secrets"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
-	"github.com/ghosty/ghosty/internal/platform/infra/vault"
+	"github.com/ghosty/ghosty/internal/platform/release"
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 func TestMain(m *testing.M) { storetest.Main(m) }
@@ -27,6 +27,14 @@ func TestMain(m *testing.M) { storetest.Main(m) }
 const command = `node -e "
 	if (process.env.DATA == 'broken') process.exit(1)
 	require('http').createServer((_, res) => res.end(process.env.DATA)).listen(process.env.PORT, '127.0.0.1')"`
+
+type noSecrets struct{}
+
+func (noSecrets) Pinned(store.Environment) (map[string]string, error) { return nil, nil }
+
+func (noSecrets) RedactorWith(context.Context, string, map[string]string) (*redact.Redactor, error) {
+	return redact.New(nil), nil
+}
 
 // pair is two servers on one store, which has one app.
 type pair struct {
@@ -52,18 +60,15 @@ func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 	storetest.Check(t, err)
 	sites := New(Options{
 		DB: db, Names: hosts.Names{Scheme: "http", Domain: "localhost"}, Runner: processes, Logs: output,
-		Secrets: secrets.NewStore(db, vault.New([vault.KeySize]byte{})), SleepAfter: time.Hour, StartTimeout: time.Minute,
-		MemoryBudget: 1 << 40, StartsAtOnce: 4,
-	})
-	sites.Provide(func(_ context.Context, _ Version, spec *runner.Spec) error {
-		spec.Env = append(spec.Env, "DATA="+p.data.Load().(string))
-		return nil
+		Table: NewTable(), Secrets: noSecrets{}, Shared: true, Server: name,
+		Limits: supervisor.Limits{SleepAfter: time.Hour, StartTimeout: time.Minute, MemoryBudget: 1 << 40, StartsAtOnce: 4},
+		Providers: []Provider{func(_ context.Context, _ Version, spec *runner.Spec) error {
+			spec.Env = append(spec.Env, "DATA="+p.data.Load().(string))
+			return nil
+		}},
 	})
 	storetest.Check(t, sites.Load(t.Context()))
-	var sharing sync.WaitGroup
-	sharing.Go(func() { sites.Share(t.Context(), name) })
 	t.Cleanup(func() {
-		sharing.Wait()
 		sites.Close()
 		processes.Close()
 	})
@@ -73,7 +78,7 @@ func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 // start returns a new version that is healthy on the first server, and gets no traffic yet.
 func (p *pair) start(t *testing.T) *Instance {
 	deploy, err := p.first.sites.DB.AddDeploy(t.Context(), store.Deploy{
-		ID: store.NewID("dep"), AppID: p.first.key.AppID, Build: store.AsJSON(store.Build{Release: runner.Release{Start: command}}),
+		ID: store.NewID("dep"), AppID: p.first.key.AppID, Build: store.AsJSON(store.Build{Release: release.Release{Processes: release.Processes{Web: command}}}),
 	})
 	storetest.Check(t, err)
 	instance, err := p.first.sites.Start(t.Context(), Version{Deploy: deploy}, io.Discard)
@@ -82,7 +87,8 @@ func (p *pair) start(t *testing.T) *Instance {
 }
 
 func (p *pair) switchTo(t *testing.T, instance *Instance) {
-	storetest.Check(t, p.first.sites.Switch(t.Context(), instance, func(*store.Queries) error { return nil }))
+	storetest.Check(t, p.first.sites.DB.SwitchEnvironment(t.Context(), instance.Environment))
+	p.first.sites.Switch(instance)
 }
 
 func (p *pair) replaceData(t *testing.T, on *Site, data string) {
@@ -130,22 +136,22 @@ func TestServersAgreeOnWhatAnAppIsDoing(t *testing.T) {
 
 	p.data.Store("mended")
 	eventually(t, "the app to restart", func() bool { return answerOf(p.first) == "mended" })
-	p.first.mu.Lock()
-	p.first.sleep()
-	p.first.mu.Unlock()
+	p.first.service.Current().Stop()
 	p.bothSay(t, api.AppSleeping)
 }
 
-func TestCrashesStopCountingOnceTheAppHasRunWellElsewhere(t *testing.T) {
-	crashed := time.Now().Add(-time.Hour)
-	for awakeSince, want := range map[time.Time]api.AppStatus{
-		{}: api.AppFailing, crashed.Add(-time.Minute): api.AppFailing, time.Now(): api.AppFailing, crashed.Add(time.Minute): api.AppSleeping,
-	} {
-		site := &Site{sites: New(Options{}), deployID: "dep-1", crashes: store.Crashes{At: crashed, InARow: 3}}
-		site.noteRecovery(map[string]store.SiteReport{"dep-1": {AwakeSince: awakeSince}})
-		if got := site.State().Status; got != want {
-			t.Errorf("awake since %v, it is %s", awakeSince, got)
-		}
+func TestAReloadBetweenTheCommitAndTheSwitchKeepsTheHealthyInstance(t *testing.T) {
+	p := newPair(t)
+	sites, instance := p.first.sites, p.start(t)
+	storetest.Check(t, sites.Reload(t.Context(), ""))
+	if p.first.Awake() {
+		t.Fatal("a version got traffic before it was committed")
+	}
+	storetest.Check(t, sites.DB.SwitchEnvironment(t.Context(), instance.Environment))
+	storetest.Check(t, sites.Reload(t.Context(), ""))
+	sites.Switch(instance)
+	if got := answerOf(p.first); got != "old" || p.first.service.Current() != instance.running {
+		t.Errorf("another instance answers %q", got)
 	}
 }
 
@@ -167,5 +173,5 @@ func TestNoServerGoesOnServingDataThatWasReplaced(t *testing.T) {
 	if got := answerOf(p.first); got != "newer" {
 		t.Errorf("a version that was starting meanwhile serves the %s data", got)
 	}
-	<-starting.process.Done()
+	<-starting.running.Workload.(*webProcess).process.Done()
 }

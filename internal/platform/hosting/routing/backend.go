@@ -1,0 +1,126 @@
+package routing
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/static"
+)
+
+// backend is the workload of every instance that routing starts: a staticSite or a webProcess.
+type backend interface {
+	version() Version
+	// serve ends a WebSocket or an event stream when streams ends.
+	serve(streams context.Context, w http.ResponseWriter, r *http.Request) error
+}
+
+func backendOf(instance *supervisor.Instance) backend { return instance.Workload.(backend) }
+
+func (v Version) version() Version { return v }
+
+// start is a wake if it is given no deploy's log.
+func (s *Site) start(ctx context.Context, version Version, environment store.Environment, deployLog io.Writer) (*supervisor.Instance, error) {
+	release := version.Release()
+	if release.Web != "" {
+		return s.service.Start(ctx, &webProcess{Version: version, site: s, environment: environment, deployLog: deployLog})
+	}
+	files, err := s.sites.Runner.OpenLayers(ctx, s.key.AppID, release.Layers...)
+	if err != nil {
+		return nil, fmt.Errorf("open static site: %w", err)
+	}
+	root, err := fs.Sub(files, release.Static)
+	if err != nil {
+		files.Close()
+		return nil, fmt.Errorf("open static folder: %w", err)
+	}
+	return s.service.Start(ctx, &staticSite{version, files, static.New(root, release.SinglePage)})
+}
+
+type staticSite struct {
+	Version
+	files   runner.Files
+	handler http.Handler
+}
+
+func (s *staticSite) serve(_ context.Context, w http.ResponseWriter, r *http.Request) error {
+	s.handler.ServeHTTP(w, r)
+	return nil
+}
+
+func (s *staticSite) Stop(time.Duration) { s.files.Close() }
+
+// webProcess is a release's web process, as a supervisor.Program.
+type webProcess struct {
+	Version
+	site *Site
+	// environment is from before the version was given its data.
+	environment store.Environment
+	deployLog   io.Writer
+
+	output  *logs.Capture
+	process runner.Process
+	port    int
+	proxy   *proxy.Proxy
+}
+
+func (p *webProcess) MemoryMB() int { return p.Config().MemoryMB }
+
+func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
+	sites := p.site.sites
+	spec, err := sites.Spec(ctx, p.Version, p.Release().Web)
+	if err != nil {
+		return nil, err
+	}
+	// The version's own secrets may have been changed in the store since it was given them.
+	redactor, err := sites.Secrets.RedactorWith(ctx, p.Deploy.AppID, p.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	p.output = sites.Logs.Capture(logs.Output(p.Deploy.AppID, p.Deploy.Preview), redactor, p.deployLog)
+	spec.Stdout, spec.Stderr = p.output, p.output
+	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.
+	spec.Name = fmt.Sprint(p.Deploy.ID, "-", p.Deploy.Attempt, "-", p.environment.Generation)
+	if p.Deploy.Preview == "" {
+		spec.Replicas = p.Config().Replicas
+	}
+	if p.process, err = sites.Runner.Start(ctx, spec); err != nil {
+		p.output.Close()
+		return nil, fmt.Errorf("start app: %w", err)
+	}
+	p.proxy = proxy.New(func(ctx context.Context) (net.Conn, error) { return p.process.Dial(ctx, p.port) })
+	return p.process, nil
+}
+
+func (p *webProcess) AwaitReady(ctx context.Context, limit time.Duration) (err error) {
+	// A version that is only waking has passed the default check before, and the waiting request is as good a one.
+	mustProbe := p.deployLog != nil || p.Config().HealthCheck != ""
+	p.port, err = p.awaitHealthy(ctx, limit, p.environment.Port, mustProbe)
+	return err
+}
+
+func (p *webProcess) serve(streams context.Context, w http.ResponseWriter, r *http.Request) error {
+	if r.Header.Get("Upgrade") != "" || strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(streams, cancel)()
+		r = r.WithContext(ctx)
+	}
+	return p.proxy.Serve(w, r)
+}
+
+func (p *webProcess) Stop(grace time.Duration) {
+	p.proxy.Close()
+	p.process.Stop(grace)
+	p.output.Close()
+}

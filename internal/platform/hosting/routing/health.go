@@ -1,0 +1,129 @@
+package routing
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/appport"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+const (
+	// wrongAnswerGrace is how long an app may give a wrong answer. One that says 503, "not yet", has all its start time.
+	wrongAnswerGrace = 4 * time.Second
+	probeTimeout     = 20 * time.Second
+)
+
+// awaitHealthy finds the port that the app serves on, and returns as soon as it is healthy there or has exited.
+func (p *webProcess) awaitHealthy(parent context.Context, limit time.Duration, lastPort int, mustProbe bool) (int, error) {
+	ctx, cancel := context.WithTimeout(parent, limit)
+	defer cancel()
+	began := time.Now()
+	search := appport.Search{Expected: []int{p.process.Port(), lastPort}}
+	var last appport.Answer
+	var firstWrong time.Time
+	for {
+		open, _ := p.process.Ports(ctx) // It fails when the process has ended, which the wait below reports.
+		ports, expected := search.Candidates(open)
+		if expected && !mustProbe {
+			return ports[0], nil
+		}
+		if len(ports) > 0 {
+			best := appport.Best(ports, func(port int) appport.Answer { return p.probe(ctx, port) })
+			if best.Healthy {
+				return best.Port, nil
+			}
+			if best.Status != 0 || last.Status == 0 {
+				last = best
+			}
+			if best.Status == 0 || best.Status == http.StatusServiceUnavailable {
+				firstWrong = time.Time{}
+			} else if firstWrong.IsZero() {
+				firstWrong = time.Now()
+			} else if time.Since(firstWrong) > wrongAnswerGrace {
+				return 0, p.unhealthy(last, limit)
+			}
+		}
+
+		select {
+		case <-p.process.Done():
+			return 0, supervisor.ExitFailure(p.process, store.StageStart, p.MemoryMB())
+		case <-ctx.Done():
+			return 0, cmp.Or[error](parent.Err(), p.unhealthy(last, limit))
+		case <-time.After(pollDelay(last, began)):
+		}
+	}
+}
+
+// pollDelay adds at most a hundredth to a start, and spares an app that answers wrongly a flood of checks.
+func pollDelay(last appport.Answer, began time.Time) time.Duration {
+	if last.Status != 0 {
+		return 500 * time.Millisecond
+	}
+	return min(max(time.Since(began)/100, time.Millisecond), 100*time.Millisecond)
+}
+
+func (p *webProcess) healthPath() string { return cmp.Or(p.Config().HealthCheck, "/") }
+
+// probe asks as the edge would for a visitor who is not signed in.
+func (p *webProcess) probe(ctx context.Context, port int) appport.Answer {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	status, err := p.get(ctx, port)
+	if err != nil {
+		return appport.Answer{Port: port}
+	}
+	if p.Config().HealthCheck != "" {
+		return appport.Answer{Port: port, Status: status, Healthy: status/100 == 2}
+	}
+	return appport.Answer{Port: port, Status: status, Healthy: status < http.StatusInternalServerError}
+}
+
+func (p *webProcess) get(ctx context.Context, port int) (status int, err error) {
+	request, err := http.NewRequest(http.MethodGet, p.site.Route().URL+p.healthPath(), nil)
+	if err != nil {
+		return 0, err
+	}
+	request.Header = http.Header{
+		"User-Agent": {"ghosty-health-check"}, "Accept": {"text/html,*/*"},
+		"X-Forwarded-Proto": {request.URL.Scheme}, "X-Forwarded-Host": {request.Host}, "X-Forwarded-For": {"127.0.0.1"},
+	}
+	transport := &http.Transport{
+		DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 20,
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return p.process.Dial(ctx, port) },
+	}
+	request.URL.Scheme = "http"
+	response, err := transport.RoundTrip(request.WithContext(ctx))
+	if err != nil {
+		return 0, err
+	}
+	// Hanging up on a page half sent makes some servers log an error. The check need not wait for the rest.
+	if response.ContentLength >= 0 {
+		io.CopyN(io.Discard, response.Body, 1<<20)
+	}
+	response.Body.Close()
+	return response.StatusCode, nil
+}
+
+func (p *webProcess) unhealthy(last appport.Answer, limit time.Duration) error {
+	failure := &store.Failure{Stage: store.StageHealth, HealthStatus: last.Status, Refused: p.process.Refused()}
+	switch {
+	case last.Port == 0:
+		failure.Stage = store.StageListen
+		failure.Cause = fmt.Sprintf("The app started, but opened no port within %v.", limit)
+		failure.Next = "Make it run a web server that listens on the port in the PORT variable, then deploy again."
+	case last.Status == 0:
+		failure.Cause = fmt.Sprintf("The app opened port %d, but did not answer a plain HTTP request for %s there.", last.Port, p.healthPath())
+		failure.Next = "Make it answer that path over plain HTTP (Ghosty adds the HTTPS), then deploy again."
+	default:
+		failure.Cause = fmt.Sprintf("The app answered its health check, GET %s, with status %d.", p.healthPath(), last.Status)
+		failure.Next = "Make that path succeed for a visitor who is not signed in, or set healthCheck in app.config.json to one that does, then deploy again."
+	}
+	return failure
+}

@@ -1,0 +1,142 @@
+package routing
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Route is what the edge must know of a site. It is never changed, only replaced.
+type Route struct {
+	AppID, App             string
+	WorkspaceID, Workspace string
+	// Preview is empty for the live app.
+	Preview string
+	URL     string
+	// Access and PublicPaths are what holds now, after the workspace's policy. A preview is never public.
+	Access      appconfig.Access
+	PublicPaths []string
+
+	deployID string
+	// generation is that of the environment's data.
+	generation int
+	static     bool
+}
+
+// Site is one address: an app's live version, or one of its previews.
+type Site struct {
+	sites   *Sites
+	key     store.EnvironmentKey
+	host    string
+	service *supervisor.Service
+	route   atomic.Pointer[Route]
+	// standby is a new version that is healthy, until the store names it.
+	standby atomic.Pointer[Instance]
+}
+
+func (s *Sites) newSite(key store.EnvironmentKey, host string) *Site {
+	site := &Site{sites: s, key: key, host: host}
+	site.service = s.supervisor.NewService(supervisor.Hooks{Wake: site.startAgain, Changed: s.peers.changed, Crashed: site.crashed})
+	return site
+}
+
+// Route returns the site's current route.
+func (s *Site) Route() *Route { return s.route.Load() }
+
+// Key names the site's environment.
+func (s *Site) Key() store.EnvironmentKey { return s.key }
+
+// Memory is how many bytes the app uses now.
+func (s *Site) Memory() int64 { return s.service.Current().Memory() }
+
+// Awake reports whether a request would be served without waiting.
+func (s *Site) Awake() bool { return s.service.Current() != nil }
+
+// Wake waits until the site is awake. If the context ends first, the site goes on waking.
+func (s *Site) Wake(ctx context.Context) error {
+	instance, err := s.service.Acquire(ctx)
+	if err == nil {
+		instance.Release()
+	}
+	return err
+}
+
+// Serve passes a request to the app, waking it first if it sleeps. It returns an error only if nothing was written.
+func (s *Site) Serve(w http.ResponseWriter, r *http.Request) error {
+	instance, err := s.service.Acquire(r.Context())
+	if err != nil {
+		return err
+	}
+	defer instance.Release()
+	return backendOf(instance).serve(instance.Streams, w, r)
+}
+
+// Pause stops the app, stores a change of its data while requests wait, and then lets them wake it.
+// Other servers start it again when they hear of the change.
+func (s *Site) Pause(ctx context.Context, record func(q *store.Queries) error) error {
+	return s.service.Pause(ctx, func() error {
+		ctx := context.WithoutCancel(ctx)
+		defer s.sites.DB.Notify(store.TopicApp, s.key.AppID)
+		return s.sites.DB.Tx(ctx, func(q *store.Queries) error {
+			if err := record(q); err != nil {
+				return err
+			}
+			return q.NextGeneration(ctx, s.key)
+		})
+	})
+}
+
+// update brings the site in line with its row. Only one reload runs at a time.
+func (s *Site) update(row store.Site) {
+	route := &Route{
+		AppID: row.ID, App: row.Name, WorkspaceID: row.WorkspaceID, Workspace: row.Workspace,
+		Preview: row.Preview, URL: s.sites.Names.App(row.Workspace, row.Name, row.Preview), Access: row.PrivateAccess,
+		deployID: row.DeployID, generation: row.Generation, static: row.Static,
+	}
+	if row.Preview == "" && row.DeployID != "" {
+		exposure := access.ExposureOf(row.App, row.PublicPolicy)
+		route.Access, route.PublicPaths = exposure.Access, exposure.PublicPaths
+	}
+	if before := s.route.Swap(route); before == nil || before.deployID != row.DeployID || before.generation != row.Generation {
+		s.service.Assign(row.DeployID, row.AlwaysOn, s.takeStandby(row))
+	}
+}
+
+// startAgain starts the version that the store says the site serves.
+func (s *Site) startAgain(ctx context.Context) (*supervisor.Instance, error) {
+	environment, err := s.sites.DB.Environment(ctx, s.key)
+	if err != nil {
+		return nil, fmt.Errorf("find environment: %w", err)
+	}
+	deploy, err := s.sites.DB.Deploy(ctx, s.key.AppID, environment.DeployID)
+	if err != nil {
+		return nil, fmt.Errorf("find deploy: %w", err)
+	}
+	pinned, err := s.sites.Secrets.Pinned(environment)
+	if err != nil {
+		return nil, err
+	}
+	return s.start(ctx, Version{Deploy: deploy, Secrets: pinned}, environment, nil)
+}
+
+// Note adds a line of the platform's own to the app's log.
+func (s *Site) Note(text string) { s.sites.Logs.Note(logs.Output(s.key.AppID, s.key.Preview), text) }
+
+// crashLoop is how many crashes in a row are worth telling people of.
+const crashLoop = 3
+
+func (s *Site) crashed(deployID string, crashes store.Crashes) {
+	slog.Warn("app crashed", "host", s.host, "in_a_row", crashes.InARow, "cause", crashes.Last.Cause)
+	go s.Note(logs.FailedLabel + crashes.Last.Cause)
+	if crashes.InARow >= crashLoop && s.key.Preview == "" && s.sites.CrashLoop != nil {
+		s.sites.CrashLoop(s.key.AppID, deployID, crashes.Last.Cause)
+	}
+}

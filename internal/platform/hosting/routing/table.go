@@ -1,0 +1,55 @@
+package routing
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// Table holds every address that the server answers on for apps. Sites fills it.
+// It is made first, so that what is given to apps, such as their way to each other, can look sites up.
+type Table struct {
+	mu     sync.RWMutex
+	byHost map[string]*Site
+	byKey  map[store.EnvironmentKey]*Site
+	// domains maps each custom domain to its app's live site.
+	domains map[string]store.EnvironmentKey
+}
+
+// NewTable returns an empty table.
+func NewTable() *Table {
+	return &Table{byHost: map[string]*Site{}, byKey: map[store.EnvironmentKey]*Site{}, domains: map[string]store.EnvironmentKey{}}
+}
+
+// ByHost takes a host name in lower case, without a port. It returns nil if nothing is served there.
+func (t *Table) ByHost(host string) *Site {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	if site := t.byHost[host]; site != nil {
+		return site
+	}
+	return t.byKey[t.domains[host]]
+}
+
+// Find returns an app's live site or one of its previews, or nil.
+func (t *Table) Find(appID, preview string) *Site {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return t.byKey[store.EnvironmentKey{AppID: appID, Preview: preview}]
+}
+
+// All lists every site.
+func (t *Table) All() []*Site {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return slices.Collect(maps.Values(t.byKey))
+}
+
+// Hosts lists every host name that has a site.
+func (t *Table) Hosts() []string {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return slices.AppendSeq(slices.Collect(maps.Keys(t.byHost)), maps.Keys(t.domains))
+}

@@ -1,0 +1,42 @@
+// Package release describes what a build makes and a runner starts: a base, layers of code, and named processes.
+package release
+
+import (
+	"slices"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+)
+
+// Release is a built app. It is stored with its deploy as one flat JSON object, whose keys must not change.
+type Release struct {
+	// Kind names what was detected, such as "Node (Express)".
+	Kind string `json:"kind"`
+	Base
+	// Layers is the whole code folder, lowest first.
+	Layers []string `json:"layers"`
+	// Scratch names the cache folders that the framework writes at run time.
+	Scratch []string `json:"scratch,omitempty"`
+	Processes
+
+	// Static is the folder of a static site, relative to the code folder ("." for all of it).
+	Static string `json:"static,omitempty"`
+	// SinglePage answers a page request for a missing file with index.html.
+	SinglePage bool `json:"single_page,omitempty"`
+}
+
+// Base is what the layers run on: toolchains, and the variables (NAME=value) that they and the framework need.
+type Base struct {
+	Tools []runner.Tool `json:"tools,omitempty"`
+	Env   []string      `json:"env,omitempty"`
+}
+
+// Processes are a release's shell commands. A static site has no Web, and Migrate may be empty.
+type Processes struct {
+	Web     string `json:"start,omitempty"`
+	Migrate string `json:"migrate,omitempty"`
+}
+
+// Spec describes a process that runs a command in the release. The variables win over the base's.
+func (r Release) Spec(owner, command string, env ...string) runner.Spec {
+	return runner.Spec{Owner: owner, Command: command, Code: r.Layers, Scratch: r.Scratch, Tools: r.Tools, Env: slices.Concat(r.Env, env)}
+}
