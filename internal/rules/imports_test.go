@@ -24,7 +24,7 @@ var levels = [][]string{
 	// Features: whatever else is in the platform.
 	{"internal/platform"},
 	platform("ops", "forward"),
-	platform("store", "repos", "logs", "runner", "toolchains", "vault", "proxy", "static", "hosts", "durable", "diskspace", "ratelimit", "turns", "pathprefix"),
+	platform("store", "repos", "logs", "runner", "toolchains", "vault", "proxy", "static", "hosts", "durable", "diskspace", "ratelimit", "locks", "pathprefix"),
 
 	{"internal", "skills", "docs"},
 	{"client"},

@@ -45,9 +45,9 @@ func (c Config) backupSchedule() (schedule *backup.Schedule, err error) {
 	if c.BackupEvery < time.Second || c.BackupKeep < 1 {
 		return nil, cannotStart("Backups cannot be taken every %s with %d kept.", c.BackupEvery, c.BackupKeep).Then("Give such as --backup-every 24h --backup-keep 7.")
 	}
-	schedule = &backup.Schedule{Shelf: backup.Folder(c.BackupTo), Every: c.BackupEvery, Keep: c.BackupKeep}
+	schedule = &backup.Schedule{Destination: backup.Folder(c.BackupTo), Every: c.BackupEvery, Keep: c.BackupKeep}
 	if strings.HasPrefix(c.BackupTo, "s3://") {
-		schedule.Shelf, err = backup.OpenBucket(c.BackupTo, os.Getenv)
+		schedule.Destination, err = backup.OpenBucket(c.BackupTo, os.Getenv)
 	} else if strings.Contains(c.BackupTo, "://") {
 		err = errors.New("it is neither a folder nor s3://BUCKET/FOLDER")
 	}
@@ -73,12 +73,12 @@ func (s *Server) startBackups() {
 		socket.(*net.UnixListener).SetUnlinkOnClose(false)
 		context.AfterFunc(s.stopping, func() { socket.Close() })
 		s.onStop(func() { os.Remove(s.folder.path(s.config.backupSocketName())) })
-		s.chores.Go(func() { s.answerBackups(socket) })
+		s.jobs.Go(func() { s.answerBackups(socket) })
 	}
 
 	if s.schedule != nil {
 		s.schedule.Server, s.schedule.Archive, s.schedule.Failed = s.id, s.archive, s.backupFailed
-		s.chores.Go(func() { s.asOnlyServer("backups", s.schedule.Run) })
+		s.every(time.Second, "run backups", s.onOneServer("backup schedule", s.schedule.Run))
 	}
 }
 
@@ -90,7 +90,7 @@ func (s *Server) answerBackups(socket net.Listener) {
 			time.Sleep(10 * time.Millisecond)
 			continue
 		}
-		s.chores.Go(func() {
+		s.jobs.Go(func() {
 			defer conn.Close()
 			defer context.AfterFunc(s.stopping, func() { conn.Close() })()
 			omissions, err := s.archive(s.stopping, conn)
@@ -198,7 +198,7 @@ func (d dataFolder) openArchive(ctx context.Context, config Config) (archive io.
 		return nil, err
 	}
 	reader, writer := io.Pipe()
-	s.chores.Go(func() {
+	s.jobs.Go(func() {
 		_, err := s.archive(ctx, writer)
 		writer.CloseWithError(err)
 	})
@@ -232,7 +232,7 @@ func (d dataFolder) openStopped(ctx context.Context, config Config) (*Server, er
 	}
 	s := newServer(config, d)
 	if err = s.claimFolder(); err == nil {
-		err = s.openMechanisms(ctx)
+		err = s.openInfra(ctx)
 	}
 	if err != nil {
 		s.Close()

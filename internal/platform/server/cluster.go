@@ -4,28 +4,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"runtime"
 
 	"github.com/gofrs/flock"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes"
-	"github.com/ghosty/ghosty/internal/platform/infra/turns"
 )
 
-// locksDir holds the files at which servers that share a data folder take turns.
-const locksDir = "locks"
+// socketsDir holds the backup socket of each server that shares the data folder.
+const socketsDir = "locks"
 
 // membership is a server's place among those that share a data folder. It is blank on one machine.
 type membership struct {
-	// seat is one that no other running server has. Whoever takes it next takes up the work that was left in it.
-	seat int
+	// number is one that no other running server has. Whoever gets it next takes up the work that was left under it.
+	number int
 	// othersRan says that another server had the folder when this one joined.
 	othersRan bool
-	turns     turns.Folder
 }
 
 func (c Config) onCluster() bool { return c.Runner == RunnerKubernetes }
@@ -55,47 +53,34 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 	if err := s.config.checkCluster(); err != nil {
 		return nil, err
 	}
-	s.member = membership{turns: turns.Folder(s.folder.path(locksDir))}
-	if err := os.MkdirAll(s.folder.path(locksDir), 0o700); err != nil {
+	if s.locks, err = locks.Connect(s.config.DatabaseURL); err != nil {
+		return nil, databaseFault(err)
+	}
+	s.onClose(s.locks.Close)
+	if _, started, err = s.locks.Lock(ctx, "starting"); err != nil {
+		return nil, err
+	}
+	if s.member.number, _, err = s.locks.Join("servers"); err != nil {
+		return nil, err
+	}
+	s.member.othersRan = s.folder.inUse()
+	if err := os.MkdirAll(s.folder.path(socketsDir), 0o700); err != nil {
 		return nil, s.folder.unwritable(err)
 	}
-	if started, err = s.member.turns.Take(ctx, "starting"); err != nil {
-		return nil, s.folder.unwritable(err)
-	}
-	s.onStop(started)
-	seat, leave, err := s.member.turns.TakeNumber("seat")
-	if err != nil {
-		return nil, s.folder.unwritable(err)
-	}
-	s.onStop(leave)
 	lock := flock.New(s.folder.path(lockFile))
 	s.onClose(lock.Close)
-	alone, aloneErr := lock.TryLock()
-	unlockErr := lock.Unlock()
-	joined, joinErr := lock.TryRLock()
-	if err := errors.Join(aloneErr, unlockErr, joinErr, s.folder.makePrivate()); err != nil {
+	joined, err := lock.TryRLock()
+	if err := errors.Join(err, s.folder.makePrivate()); err != nil {
 		return nil, s.folder.unwritable(err)
 	}
 	if !joined {
 		return nil, cannotStart("A restore, or a server for one machine, is using the data folder %s.", s.folder).Then("Wait for it to end, or stop it.")
 	}
-	s.member.seat, s.member.othersRan = seat, !alone
 	return started, nil
 }
 
-// holder is the name in which the server takes leases. It outlasts a restart, which so resumes at once.
-func (s *Server) holder() string { return fmt.Sprint(s.id, "-", s.member.seat) }
-
-// asOnlyServer runs a chore, which lasts until the server stops, once no other server runs it.
-func (s *Server) asOnlyServer(name string, chore func(context.Context)) {
-	done, err := s.member.turns.Take(s.stopping, name)
-	if err == nil {
-		defer done()
-		chore(s.stopping)
-	} else if s.stopping.Err() == nil {
-		slog.Error("run "+name, "error", err)
-	}
-}
+// name is the one in which the server takes leases. It outlasts a restart, which so resumes at once.
+func (s *Server) name() string { return fmt.Sprint(s.id, "-", s.member.number) }
 
 // backupSocketName is where this machine's server answers. A socket on a shared volume leads nowhere from another.
 func (c Config) backupSocketName() string {
@@ -103,7 +88,7 @@ func (c Config) backupSocketName() string {
 		return backupSocket
 	}
 	host, _ := os.Hostname()
-	return filepath.Join(locksDir, host+".sock")
+	return filepath.Join(socketsDir, host+".sock")
 }
 
 // processors sets how many starts and builds a server has under way. On a cluster they run on other machines than its own.

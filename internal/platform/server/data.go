@@ -3,9 +3,7 @@ package server
 import (
 	"os"
 
-	"github.com/ghosty/ghosty/internal/platform/features/data"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
-	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 )
 
 // openAppPostgres comes before the apps that use it, so that it stops after them.
@@ -19,11 +17,4 @@ func (s *Server) openAppPostgres() (err error) {
 	}
 	s.onStop(s.appPostgres.Close)
 	return nil
-}
-
-func (s *Server) bindData(provider *data.Provider) {
-	s.data = data.New(data.Options{
-		Provider: provider, DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.keeper, Turns: s.member.turns, Disk: diskspace.Guard(s.folder),
-	})
-	s.data.Bind(s.Registry)
 }

@@ -29,7 +29,6 @@ const (
 	runnerDir       = "apps"
 	toolchainsDir   = "toolchains"
 	certificatesDir = "certificates"
-	backupLockFile  = "backup.lock"
 	backupSocket    = "backup.sock"
 	// restoringFile is there until a restore has finished.
 	restoringFile = "restoring"

@@ -96,7 +96,7 @@ func (s *Server) openACME() (*certs.ACME, error) {
 	}
 	options.Dir, options.Domain = s.folder.path(certificatesDir), s.Names.Domain
 	options.HTTPS, options.HTTP = boundTo(s.main), boundTo(s.plain)
-	options.Need = s.certificateNeed
+	options.Need, options.Locks = s.certificateNeed, s.locks
 	options.Failed = func(subject string, cause error) {
 		s.alert(api.NotifyCertificate, "No certificate for "+subject,
 			fmt.Sprintf("Ghosty could not get or renew it, and keeps trying: %v. `ghosty server doctor` checks DNS and ports.", cause))
@@ -121,13 +121,7 @@ func (s *Server) certificateNeed(host string) certs.Need {
 
 // keepCertificates asks for a host's certificate as soon as the host exists, so that its first visitor need not wait.
 func (s *Server) keepCertificates(acme *certs.ACME) {
-	changed := make(chan struct{}, 1)
-	s.db.Subscribe(store.TopicApp, func(string) {
-		select {
-		case changed <- struct{}{}:
-		default:
-		}
-	})
+	changed := s.notices(store.TopicApp, func(string) bool { return true })
 	s.repeat(time.Minute, changed, "keep certificates", func(ctx context.Context) error {
 		wildcards, err := s.wildcards(ctx)
 		wanted := append([]string{s.Names.Domain}, wildcards...)

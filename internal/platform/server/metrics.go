@@ -6,9 +6,6 @@ import (
 	"net/netip"
 	"slices"
 	"time"
-
-	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/web/metrics"
 )
 
 // checkMetricsAddress admits only an address that neither the internet nor a sandbox can reach.
@@ -29,23 +26,18 @@ func (c Config) checkMetricsAddress() error {
 	return nil
 }
 
-// openMetrics starts counting, so it comes before the first request. Calling serve opens the figures to scrapers.
-func (s *Server) openMetrics() (serve func(), err error) {
+func (s *Server) serveMetrics() error {
 	if s.config.MetricsListen == "" {
-		return func() {}, nil
+		return nil
 	}
 	socket, err := s.openSocket(s.config.MetricsListen, "--metrics-listen")
-	if err != nil {
-		return nil, err
-	}
-	all := metrics.New(metrics.Sources{DB: s.db, Sites: s.sites, Disk: diskspace.Guard(s.folder), Moments: s.moments})
-	s.traffic.Observe(all.Observe)
-	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", all)
-	return func() {
+	if err == nil {
+		mux := http.NewServeMux()
+		mux.Handle("GET /metrics", s.metrics)
 		s.serve(socket, s.withHealth(mux), nil)
 		slog.Info("serving metrics", "url", "http://"+socket.Addr().String()+"/metrics")
-	}, nil
+	}
+	return err
 }
 
 func (s *Server) moments() map[string]time.Time {

@@ -137,10 +137,9 @@ func (s *Server) fill(ctx context.Context, options RestoreOptions, manifest back
 	if s.vault, err = vault.Load(s.folder.path(keyFile)); err != nil {
 		return err
 	}
-	if s.runner, err = s.openRunner(); err != nil {
+	if err := s.openRunner(); err != nil {
 		return err
 	}
-	s.onClose(s.runner.Close)
 	if err := s.openAppPostgres(); err != nil {
 		return err
 	}

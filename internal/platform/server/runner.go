@@ -4,13 +4,23 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
 )
 
-// openRunner also sets NotIsolated, if the runner it returns keeps no apps apart.
-func (s *Server) openRunner() (runner.Runner, error) {
+func (s *Server) openRunner() error {
+	chosen, err := s.chooseRunner()
+	if err == nil {
+		s.runner = diskspace.Guard(s.folder).Watch(chosen)
+		s.onClose(chosen.Close)
+	}
+	return err
+}
+
+// chooseRunner also sets NotIsolated, if the runner it returns keeps no apps apart.
+func (s *Server) chooseRunner() (runner.Runner, error) {
 	if s.config.onCluster() {
 		return s.openKubernetes()
 	}

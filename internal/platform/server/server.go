@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
@@ -53,7 +54,7 @@ type Server struct {
 	// stopping ends when the server starts to shut down.
 	stopping context.Context
 	stop     context.CancelFunc
-	chores   sync.WaitGroup
+	jobs     sync.WaitGroup
 	// closers run last to first.
 	closers []func() error
 }
@@ -74,6 +75,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 
 func newServer(config Config, folder dataFolder) *Server {
 	s := &Server{config: config, folder: folder, failed: make(chan error, 1)}
+	s.locks = new(locks.Set)
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	return s
 }
@@ -105,22 +107,20 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.listen(); err != nil {
 		return err
 	}
-	if err := s.wire(ctx); err != nil {
+	if err := s.openInfra(ctx); err != nil {
 		return err
 	}
-	serveMetrics, err := s.openMetrics()
-	if err != nil {
+	if err := s.keepRecord(); err != nil {
 		return err
 	}
-	handler, err := s.startWork(ctx)
-	if err != nil {
+	handler := s.wire()
+	if err := s.startWork(ctx); err != nil {
 		return err
 	}
 	if err := s.servePublic(handler); err != nil {
 		return err
 	}
-	serveMetrics()
-	if err := s.serveHealth(); err != nil {
+	if err := errors.Join(s.serveMetrics(), s.serveHealth()); err != nil {
 		return err
 	}
 	s.startBackups()
@@ -148,7 +148,7 @@ func (s *Server) Close() (err error) {
 		s.Registry.EndWaits()
 	}
 	s.drain()
-	s.chores.Wait()
+	s.jobs.Wait()
 	for _, close := range slices.Backward(s.closers) {
 		err = errors.Join(err, close())
 	}

@@ -28,9 +28,9 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
@@ -42,26 +42,26 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/web/githttp"
 	"github.com/ghosty/ghosty/internal/platform/web/httpapi"
 	"github.com/ghosty/ghosty/internal/platform/web/manual"
+	"github.com/ghosty/ghosty/internal/platform/web/metrics"
 )
 
-// parts are the server's mechanisms, and the features that others build on.
+// parts are the server's infrastructure, and the features that others build on.
 type parts struct {
 	id     string
 	db     *store.Store
 	vault  *vault.Vault
 	repos  *repos.Store
 	logs   *logs.Store
-	runner runner.Runner
+	locks  *locks.Set
+	runner *diskspace.Watcher
 	// layers are the runner's, held still while a backup runs.
 	layers *backup.Layers
-	// diskWatcher is the runner, once the server is wired to serve.
-	diskWatcher *diskspace.Watcher
 
 	appPostgres   *postgres.Cluster
 	data          *data.Service
 	notifications *notifications.Service
 
-	keeper   *secrets.Store
+	secrets  *secrets.Store
 	sites    *routing.Sites
 	deploys  *deploys.Service
 	apps     *apps.Service
@@ -70,42 +70,15 @@ type parts struct {
 	routines *routines.Service
 	traffic  *traffic.Service
 	agents   *agents.Service
+	metrics  metrics.Handler
 }
 
-// wire builds the platform from the bottom up. No app, agent or chore runs until startWork.
-func (s *Server) wire(ctx context.Context) error {
-	if err := s.openMechanisms(ctx); err != nil {
+// openInfra opens what features are built on. It is all that a backup of a stopped server needs.
+func (s *Server) openInfra(ctx context.Context) (err error) {
+	if err := s.openRunner(); err != nil {
 		return err
 	}
-	s.diskWatcher = diskspace.Guard(s.folder).Watch(s.runner)
-	s.runner = s.diskWatcher
-	if err := s.keepRecord(); err != nil {
-		return err
-	}
-	s.bindFeatures()
-	return nil
-}
-
-// startWork starts apps, agents, routines and chores, and returns what answers requests.
-func (s *Server) startWork(ctx context.Context) (http.Handler, error) {
-	if err := s.sites.Load(ctx); err != nil {
-		return nil, err
-	}
-	handler, own := s.waysIn()
-	s.agents.SetPlatform(own)
-	if err := s.routines.Start(ctx); err != nil {
-		return nil, err
-	}
-	s.startChores()
-	return handler, nil
-}
-
-func (s *Server) openMechanisms(ctx context.Context) (err error) {
-	if s.runner, err = s.openRunner(); err != nil {
-		return err
-	}
-	s.onClose(s.runner.Close)
-	s.layers = &backup.Layers{Layers: s.runner, LockFile: s.folder.path(backupLockFile)}
+	s.layers = &backup.Layers{Layers: s.runner, Locks: s.locks}
 	if s.db, err = s.folder.openStore(ctx, s.config.DatabaseURL); err != nil {
 		return err
 	}
@@ -123,7 +96,10 @@ func (s *Server) openMechanisms(ctx context.Context) (err error) {
 	return s.openAppPostgres()
 }
 
-func (s *Server) bindFeatures() {
+// wire builds each feature after those that it uses, and returns what answers every host. Shutdown runs in reverse.
+// No app, agent or background job runs until startWork.
+func (s *Server) wire() http.Handler {
+	disk, routes := diskspace.Guard(s.folder), http.NewServeMux()
 	s.Registry = ops.NewRegistry(s.db)
 	ops.Bind(s.Registry, api.GetServer, func(context.Context, *ops.Call, api.None) (api.ServerInfo, error) {
 		return api.ServerInfo{Version: api.Version, Protocol: api.Protocol, Console: s.Names.Console()}, nil
@@ -142,53 +118,55 @@ func (s *Server) bindFeatures() {
 	s.notifications.Bind(s.Registry)
 	s.onStop(s.notifications.Close)
 
-	s.keeper = secrets.NewStore(s.db, s.vault)
-	table := routing.NewTable()
-	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.keeper})
+	s.secrets = secrets.NewStore(s.db, s.vault)
+	table, requests := routing.NewTable(), metrics.NewRequests()
+	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.secrets, Observe: requests.Observe})
 	s.traffic.Bind(s.Registry)
 	appConnections := connections.New(s.db, table, s.traffic, s.Registry, s.notifications.ConnectionRequested)
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
 	s.sites = routing.New(routing.Options{
-		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.keeper, CrashLoop: s.notifications.CrashLoop,
-		Providers: []routing.Provider{appData.Provide, appConnections.Provide}, Server: s.holder(), Shared: s.config.onCluster(),
+		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, CrashLoop: s.notifications.CrashLoop,
+		Providers: []routing.Provider{appData.Provide, appConnections.Provide}, Server: s.name(), Shared: s.config.onCluster(),
 		Limits: supervisor.Limits{
 			SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout,
 			MemoryBudget: s.config.memoryBudget(), StartsAtOnce: 2 * s.config.processors(),
 		},
 	})
 	s.onStop(s.sites.Close)
-	s.bindData(appData)
+	s.data = data.New(data.Options{
+		Provider: appData, DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.secrets, Locks: s.locks, Disk: disk,
+	})
+	s.data.Bind(s.Registry)
+	s.metrics = metrics.Handler{Requests: requests, DB: s.db, Sites: s.sites, Disk: disk, Moments: s.moments}
 	s.onStop(s.traffic.Start())
 
-	disk := diskspace.Guard(s.folder)
 	diagnoser := &diagnosis.Service{
-		DB: s.db, Repos: s.repos, Logs: s.logs, Secrets: s.keeper, Sites: s.sites, Traffic: s.traffic,
-		Connections: appConnections,
+		DB: s.db, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Sites: s.sites, Traffic: s.traffic, Connections: appConnections,
 	}
 	diagnoser.Bind(s.Registry)
 
 	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
-		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.keeper, Logs: s.logs,
+		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
 		Builder: builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools),
-		Disk:    disk, Server: s.holder(), Data: s.data, Diagnoser: diagnoser,
+		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
 
-	appSecrets := secrets.NewService(s.keeper, s.Names, s.deploys)
+	appSecrets := secrets.NewService(s.secrets, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
 
 	s.domains = domains.New(domains.Options{DB: s.db, Names: s.Names, Resolver: s.config.resolver(), ProofMissing: s.notifications.ProofMissing})
 	s.domains.Bind(s.Registry)
-	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.holder(), Failed: s.notifications.RoutineFailed})
+	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.name(), Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
 
 	s.agents = agents.New(agents.Options{
 		DB: s.db, Names: s.Names, Registry: s.Registry, Credentials: s.Identity, Vault: s.vault, Logs: s.logs,
 		Runner: s.runner, Toolchains: s.tools, CheckDisk: disk.Check, Isolated: s.NotIsolated == "",
-		Server: s.holder(), LocksDir: s.folder.path(locksDir), MemoryBudget: s.config.agentMemoryBudget(),
+		Platform: routes, Locks: s.locks, MemoryBudget: s.config.agentMemoryBudget(),
 	})
 	s.onStop(s.agents.Close)
 	boxes := ops.AppHooks{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
@@ -197,23 +175,31 @@ func (s *Server) bindFeatures() {
 	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Hooks(), s.data.Hooks(), appSecrets.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, s.apps, s.deploys)
-}
 
-// waysIn returns what answers every host, and what answers the console's own.
-func (s *Server) waysIn() (http.Handler, *http.ServeMux) {
 	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
-	own := http.NewServeMux()
-	own.Handle("/", pages)
-	own.Handle(agents.Pattern(), s.agents)
-	manual.Mount(own, s.Names)
-	downloads.Mount(own, cmp.Or(s.config.Downloads, s.folder.path("downloads")), s.Names.Console())
-	own.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
-	own.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
-	own.Handle("/git/", githttp.New(githttp.Options{
+	routes.Handle("/", pages)
+	routes.Handle(agents.Pattern(), s.agents)
+	manual.Mount(routes, s.Names)
+	downloads.Mount(routes, cmp.Or(s.config.Downloads, s.folder.path("downloads")), s.Names.Console())
+	routes.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
+	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
+	routes.Handle("/git/", githttp.New(githttp.Options{
 		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos,
 	}))
 	return edge.New(edge.Options{
-		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(own)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
+		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
 		Stopping: s.stopping,
-	}), own
+	})
+}
+
+// startWork starts apps, routines and background jobs.
+func (s *Server) startWork(ctx context.Context) error {
+	if err := s.sites.Load(ctx); err != nil {
+		return err
+	}
+	if err := s.routines.Start(ctx); err != nil {
+		return err
+	}
+	s.startJobs()
+	return nil
 }

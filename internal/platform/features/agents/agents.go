@@ -16,6 +16,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -37,6 +38,7 @@ type Options struct {
 	Registry    *ops.Registry
 	Credentials Credentials
 	Vault       *vault.Vault
+	Locks       *locks.Set
 	Logs        *logs.Store
 	Runner      runner.Runner
 	Toolchains  *toolchains.Set
@@ -46,18 +48,14 @@ type Options struct {
 	MemoryBudget int64
 	// Isolated is false for a runner whose processes share the server's files and network.
 	Isolated bool
-	// Server is a name that no other running server has.
-	Server string
-	// LocksDir is a folder that all the servers share.
-	LocksDir string
+	// Platform is the console's host, which answers the `ghosty` in each box.
+	Platform http.Handler
 }
 
 // Service implements the operations on agents, and is the http.Handler for Pattern.
 type Service struct {
 	Options
-	// platform answers what a box asks of its listener.
-	platform http.Handler
-	memory   memoryAccount
+	memory memoryAccount
 
 	mu     sync.Mutex
 	boxes  map[string]*box
@@ -66,7 +64,7 @@ type Service struct {
 	stopping sync.WaitGroup
 }
 
-// New binds the operations. Call SetPlatform before the first of them.
+// New binds the operations.
 func New(options Options) *Service {
 	s := &Service{Options: options, boxes: map[string]*box{}}
 	s.memory = memoryAccount{budget: s.MemoryBudget, limits: map[runner.Process]int64{}}
@@ -84,9 +82,6 @@ func New(options Options) *Service {
 	s.DB.Subscribe(store.TopicAgent, s.stopIfChanged)
 	return s
 }
-
-// SetPlatform names the handler of the console's host, which answers the `ghosty` in each box.
-func (s *Service) SetPlatform(platform http.Handler) { s.platform = platform }
 
 // find returns an agent of the caller's workspace, whoever's it is.
 func (s *Service) find(ctx context.Context, workspaceID, name string) (store.Agent, error) {
@@ -170,7 +165,7 @@ func (s *Service) describe(ctx context.Context, agent store.Agent) (api.Agent, e
 	if err != nil {
 		return described, fmt.Errorf("list secrets: %w", err)
 	}
-	if described.Editors, _, err = s.locks(agent.ID).editors(); err != nil {
+	if described.Editors, _, err = s.Locks.Holders(editorsLock(agent.ID)); err != nil {
 		return described, err
 	}
 	for _, secret := range secrets {

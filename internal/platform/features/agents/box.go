@@ -54,7 +54,7 @@ func (s *Service) box(agent store.Agent) *box {
 		HasRoom:          s.memory.hasRoom,
 		GraceAfterHangUp: graceAfterHangUp,
 		RunsElsewhere: func() bool {
-			_, elsewhere, err := s.locks(agent.ID).editors()
+			_, elsewhere, err := s.Locks.Holders(editorsLock(agent.ID))
 			return elsewhere > 0 || err != nil
 		},
 	})

@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -22,7 +21,7 @@ import (
 const (
 	codeVolume  = "code"
 	homeVolume  = "home"
-	cacheVolume = builds.CachePrefix + "agent"
+	cacheVolume = runner.CachePrefix + "agent"
 
 	defaultMemoryMB = 2048
 

@@ -137,8 +137,8 @@ func (s *Service) Resume(ctx context.Context) error {
 	unfinished, err := s.DB.UnfinishedAgents(ctx)
 	for _, agent := range unfinished {
 		s.stopIfChanged(agent.ID)
-		switch taken, lookErr := s.locks(agent.ID).underMaintenance(); {
-		case taken || lookErr != nil:
+		switch busy, _, lookErr := s.Locks.Holders(maintenanceLock(agent.ID)); {
+		case busy > 0 || lookErr != nil:
 			err = errors.Join(err, lookErr)
 		case agent.Stage == store.AgentDeleting:
 			err = errors.Join(err, s.remove(ctx, agent.ID))

@@ -54,7 +54,7 @@ func (s *Service) serveBox(listener net.Listener, token string) {
 		}
 		r.Header.Del("Cookie")
 		r.Header.Del(api.HeaderAssistant) // The record names the agent, whatever it calls itself.
-		s.platform.ServeHTTP(w, r)
+		s.Platform.ServeHTTP(w, r)
 	})
 	server.Serve(listener) // It returns when the process ends.
 }

@@ -36,20 +36,19 @@ func (s *Service) startPreparing(agent store.Agent) {
 
 // prepareAlone waits until nothing else uses the volumes. By then the work may have been done, or overtaken.
 func (s *Service) prepareAlone(b *box) error {
-	locks := s.locks(b.agentID)
-	release, err := locks.takeForMaintenance(b.alive)
+	ctx, release, err := s.Locks.Lock(b.alive, maintenanceLock(b.agentID))
 	if err != nil {
 		return err
 	}
 	defer release()
-	agent, err := s.DB.Agent(b.alive, b.agentID)
+	agent, err := s.DB.Agent(ctx, b.agentID)
 	if err != nil || agent.Stage != store.AgentPreparing || agent.Revision != b.revision {
 		return err
 	}
-	if err := locks.awaitNoEditors(b.alive); err != nil {
+	if err := s.awaitNoEditors(ctx, agent.ID); err != nil {
 		return err
 	}
-	s.finishPreparing(b.alive, agent, s.prepare(b.alive, agent))
+	s.finishPreparing(ctx, agent, s.prepare(ctx, agent))
 	return nil
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -38,28 +37,22 @@ func (s *Service) remove(ctx context.Context, id string) error {
 	}
 	s.announceChange(id)
 
-	switch err := s.eraseOnceStopped(ctx, id); {
-	case errors.Is(err, context.DeadlineExceeded):
+	if err = s.eraseOnceStopped(ctx, id); errors.Is(err, context.DeadlineExceeded) {
 		return api.Errorf(api.CodeBusy, "The agent is signed out, but one of its processes has not stopped yet.").
 			Then("Its deletion goes on by itself. `ghosty agent list` shows it until then.")
-	case err != nil:
-		return err
 	}
-	s.locks(id).remove()
-	return nil
+	return err
 }
 
 func (s *Service) eraseOnceStopped(ctx context.Context, id string) error {
 	waiting, cancel := context.WithTimeout(ctx, stopLimit)
 	defer cancel()
-	release, err := s.locks(id).takeForMaintenance(waiting)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // Another deletion has finished, and removed the locks.
-	} else if err != nil {
+	waiting, release, err := s.Locks.Lock(waiting, maintenanceLock(id))
+	if err != nil {
 		return err
 	}
 	defer release()
-	if err := s.locks(id).awaitNoEditors(waiting); err != nil {
+	if err := s.awaitNoEditors(waiting, id); err != nil {
 		return err
 	}
 	if err := errors.Join(s.Runner.RemoveOwner(ctx, id), s.Logs.RemoveApp(id)); err != nil {

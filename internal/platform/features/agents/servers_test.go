@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +19,7 @@ import (
 	"github.com/ghosty/ghosty/internal/acp/bridge"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
@@ -60,16 +60,19 @@ func newPair(t *testing.T) *pair {
 	storetest.Check(t, err)
 	options := Options{
 		Vault: vault.New([vault.KeySize]byte{}), Logs: output, Runner: processes, Toolchains: toolchains.New(toolchains.Options{Dir: t.TempDir()}),
-		CheckDisk: func() error { return nil }, MemoryBudget: 1 << 40, LocksDir: t.TempDir(),
+		CheckDisk: func() error { return nil }, MemoryBudget: 1 << 40,
 	}
-	start := func(name string) *Service {
-		options.Server, options.DB = name, storetest.Postgres(t, database)
+	start := func() *Service {
+		shared, err := locks.Connect(database)
+		storetest.Check(t, err)
+		t.Cleanup(func() { shared.Close() })
+		options.Locks, options.DB = shared, storetest.Postgres(t, database)
 		options.Registry, options.Credentials = ops.NewRegistry(options.DB), identity.New(options.DB, hosts.Names{})
 		s := New(options)
 		t.Cleanup(s.Close)
 		return s
 	}
-	p.first, p.second = start("server-1"), start("server-10")
+	p.first, p.second = start(), start()
 
 	workspace := storetest.Workspace(t, p.first.DB, "acme")
 	person := storetest.Member(t, p.first.DB, workspace, "owner@example.com", store.RoleOwner)
@@ -193,9 +196,9 @@ func TestADroppedLinkFindsItsServerAndEveryServerCountsIt(t *testing.T) {
 	one.expectEcho()
 	other.expectEcho()
 	p.connect(p.first)
-	for _, s := range []*Service{p.first, p.second} {
+	for i, s := range []*Service{p.first, p.second} {
 		if agent := call(p, s, api.GetAgent, coder); agent.State != api.AgentAwake || agent.Editors != 3 {
-			t.Errorf("%s has it %s, with %d editors", s.Server, agent.State, agent.Editors)
+			t.Errorf("server %d has it %s, with %d editors", i, agent.State, agent.Editors)
 		}
 	}
 }
@@ -231,8 +234,8 @@ func TestADeletionLeavesNothingOfAnAgentThatRanOnAnotherServer(t *testing.T) {
 
 	volumes, _ := p.first.Runner.ListVolumes(t.Context(), agent.ID)
 	log, _ := p.first.Logs.Read(t.Context(), logStream(agent.ID), logs.Query{})
-	locks, _ := os.ReadDir(p.first.LocksDir)
-	if len(volumes)+len(log.Lines)+len(locks) > 0 {
+	locks, _, _ := p.first.Locks.Holders(editorsLock(agent.ID))
+	if len(volumes)+len(log.Lines)+locks > 0 {
 		t.Errorf("left behind: %v %v %v", volumes, log.Lines, locks)
 	}
 }

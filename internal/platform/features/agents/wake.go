@@ -49,7 +49,7 @@ func forEditor(ctx context.Context, err error) error {
 }
 
 func (s *Service) startSession(session *session, b *box, caller ops.Caller) error {
-	release, err := s.locks(b.agentID).takeForEditor()
+	_, release, err := s.Locks.Join(editorsLock(b.agentID))
 	if err != nil {
 		return err
 	}

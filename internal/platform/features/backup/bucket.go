@@ -22,7 +22,7 @@ const (
 	requestTime   = 10 * time.Minute
 )
 
-// Bucket is a Shelf in S3, or in a service that speaks its protocol.
+// Bucket is a Destination in S3, or in a service that speaks its protocol.
 type Bucket struct {
 	name, prefix     string
 	endpoint, region string

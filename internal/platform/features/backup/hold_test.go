@@ -2,9 +2,9 @@ package backup
 
 import (
 	"errors"
-	"path/filepath"
 	"testing"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
 )
 
@@ -14,7 +14,8 @@ func TestNoServerRemovesALayerWhileAnotherTakesABackup(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	one, other := &Layers{Layers: shared, LockFile: filepath.Join(dir, "lock")}, &Layers{Layers: shared, LockFile: filepath.Join(dir, "lock")}
+	set := new(locks.Set)
+	one, other := &Layers{Layers: shared, Locks: set}, &Layers{Layers: shared, Locks: set}
 	expect := func(kept bool) {
 		t.Helper()
 		err := errors.Join(other.WriteLayer(ctx, "app", "old", nil), other.RemoveLayer(ctx, "app", "old"))
@@ -24,8 +25,8 @@ func TestNoServerRemovesALayerWhileAnotherTakesABackup(t *testing.T) {
 	}
 
 	expect(false)
-	endFirst, firstErr := one.hold(ctx)
-	endSecond, secondErr := one.hold(ctx)
+	endFirst, firstErr := one.hold()
+	endSecond, secondErr := one.hold()
 	if err := errors.Join(firstErr, secondErr); err != nil {
 		t.Fatal(err)
 	}

@@ -82,20 +82,20 @@ func TestAStreamOfManyPartsComesBackWhole(t *testing.T) {
 func TestAScheduleRemovesOnlyItsOwnOldBackupsAndOnlyAfterASuccess(t *testing.T) {
 	key, _ := age.GenerateX25519Identity()
 	failure := errors.New("the disk is full")
-	shelf := Folder(t.TempDir())
+	folder := Folder(t.TempDir())
 	s := &Schedule{
-		Shelf: shelf, Recipients: []age.Recipient{key.Recipient()}, Server: "one", Every: time.Hour, Keep: 2,
+		Destination: folder, Recipients: []age.Recipient{key.Recipient()}, Server: "one", Every: time.Hour, Keep: 2,
 		Archive: func(context.Context, io.Writer) ([]string, error) { return nil, failure },
 	}
 	ago := func(hours time.Duration) string { return s.name(time.Now().Add(-hours * time.Hour)) }
 	oldest, old := ago(3), ago(2)
 	foreign := []string{"notes.txt", strings.Replace(ago(9), "one", "two", 1), ago(-999)}
 	for _, name := range append([]string{oldest, old, "." + oldest + "123"}, foreign...) {
-		os.WriteFile(filepath.Join(string(shelf), name), nil, 0o600)
+		os.WriteFile(filepath.Join(string(folder), name), nil, 0o600)
 	}
 	expect := func(want ...string) {
 		t.Helper()
-		if names, _ := shelf.List(t.Context()); !slices.Equal(names, slices.Sorted(slices.Values(append(want, foreign...)))) {
+		if names, _ := folder.List(t.Context()); !slices.Equal(names, slices.Sorted(slices.Values(append(want, foreign...)))) {
 			t.Errorf("the folder holds %v", names)
 		}
 	}

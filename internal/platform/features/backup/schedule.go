@@ -19,11 +19,11 @@ import (
 // retryAfter is the longest wait after a backup that failed.
 const retryAfter = time.Hour
 
-// Schedule keeps a shelf stocked with a server's latest backups. The names on the shelf are all that it remembers.
+// Schedule keeps a server's latest backups at a destination. The names there are all that it remembers.
 type Schedule struct {
-	Shelf      Shelf
-	Recipients []age.Recipient
-	// Server is the server's id. It is part of each name, so that servers can share a shelf.
+	Destination Destination
+	Recipients  []age.Recipient
+	// Server is the server's id. It is part of each name, so that servers can share a destination.
 	Server string
 	Every  time.Duration
 	Keep   int
@@ -35,7 +35,7 @@ type Schedule struct {
 	latest atomic.Pointer[time.Time]
 }
 
-// Latest is when the newest backup on the shelf was begun, or zero.
+// Latest is when the newest stored backup was begun, or zero.
 func (s *Schedule) Latest() time.Time {
 	if latest := s.latest.Load(); latest != nil {
 		return *latest
@@ -68,10 +68,10 @@ func (s *Schedule) name(taken time.Time) string {
 	return s.prefix() + taken.UTC().Format(stampLayout) + ".backup"
 }
 
-// shelved lists when this server's backups were taken, oldest first. One dated in the future, by a clock that was wrong,
+// stored lists when this server's backups were taken, oldest first. One dated in the future, by a clock that was wrong,
 // is left out: it would hold back the next backup, and outlive good ones.
-func (s *Schedule) shelved(ctx context.Context) (taken []time.Time, err error) {
-	names, err := s.Shelf.List(ctx)
+func (s *Schedule) stored(ctx context.Context) (taken []time.Time, err error) {
+	names, err := s.Destination.List(ctx)
 	for _, name := range names {
 		at, err := time.Parse(stampLayout+".backup", strings.TrimPrefix(name, s.prefix()))
 		if err == nil && name == s.name(at) && !at.After(time.Now()) {
@@ -83,7 +83,7 @@ func (s *Schedule) shelved(ctx context.Context) (taken []time.Time, err error) {
 }
 
 func (s *Schedule) takeIfDue(ctx context.Context) error {
-	older, err := s.shelved(ctx)
+	older, err := s.stored(ctx)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (s *Schedule) takeIfDue(ctx context.Context) error {
 	}
 
 	var omissions []string
-	err = s.Shelf.Put(ctx, s.name(now), func(w io.Writer) error {
+	err = s.Destination.Put(ctx, s.name(now), func(w io.Writer) error {
 		return Seal(w, s.Recipients, func(archive io.Writer) (err error) {
 			omissions, err = s.Archive(ctx, archive)
 			return err
@@ -115,7 +115,7 @@ func (s *Schedule) takeIfDue(ctx context.Context) error {
 		s.Failed(Incomplete(s.name(now), omissions))
 	}
 	for _, taken := range older[:max(0, len(older)+1-keep)] {
-		if failure := s.Shelf.Remove(ctx, s.name(taken)); failure != nil {
+		if failure := s.Destination.Remove(ctx, s.name(taken)); failure != nil {
 			err = errors.Join(err, fmt.Errorf("remove the old backup %s: %w", s.name(taken), failure))
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/features/data"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -81,7 +80,7 @@ func (s Source) Archive(ctx context.Context, w io.Writer) (omissions []string, e
 }
 
 func (t *taking) copyAll(ctx context.Context) error {
-	release, err := t.Layers.hold(ctx)
+	release, err := t.Layers.hold()
 	if err != nil {
 		return err
 	}
@@ -245,7 +244,7 @@ func (t *taking) copyVolumes(ctx context.Context) error {
 		}
 		for _, volume := range volumes {
 			// The files of a database that cannot be dumped are the best that there is of it.
-			if strings.HasPrefix(volume, builds.CachePrefix) || data.HoldsDatabase(owner, volume) && !t.undumped[volume] {
+			if strings.HasPrefix(volume, runner.CachePrefix) || data.HoldsDatabase(owner, volume) && !t.undumped[volume] {
 				continue
 			}
 			if err := t.copyVolume(ctx, owner, volume); err != nil {

@@ -10,15 +10,12 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-// CachePrefix starts the name of every volume that builds use. Removing one loses nothing but time.
-const CachePrefix = "cache-"
-
 func (b *build) caches(stage store.Stage) []runner.Volume {
 	var volumes []runner.Volume
 	for _, cache := range b.plan.Caches {
 		// A framework's cache may be inside node_modules, which the install must be free to replace.
 		if cache.At == "" || stage == store.StageBuild {
-			volumes = append(volumes, runner.Volume{Name: CachePrefix + cache.Name, At: cache.At, Env: locate(cache)})
+			volumes = append(volumes, runner.Volume{Name: runner.CachePrefix + cache.Name, At: cache.At, Env: locate(cache)})
 		}
 	}
 	return volumes
@@ -44,7 +41,7 @@ func (b *build) clearFrameworkCaches(ctx context.Context) error {
 		if cache.At == "" {
 			continue
 		}
-		if err := b.runner.RemoveVolume(ctx, b.App, CachePrefix+cache.Name); err != nil {
+		if err := b.runner.RemoveVolume(ctx, b.App, runner.CachePrefix+cache.Name); err != nil {
 			return fmt.Errorf("clear cache: %w", err)
 		}
 	}

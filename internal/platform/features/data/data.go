@@ -9,16 +9,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
-	"github.com/ghosty/ghosty/internal/platform/infra/turns"
 	"github.com/ghosty/ghosty/internal/platform/infra/vault"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -29,7 +28,7 @@ const maxReaders = 8
 // Options are what data needs.
 type Options struct {
 	*Provider
-	Turns   turns.Folder
+	Locks   *locks.Set
 	DB      *store.Store
 	Vault   *vault.Vault
 	Runner  runner.Runner
@@ -43,8 +42,6 @@ type Options struct {
 // Service implements the operations on apps' data.
 type Service struct {
 	Options
-	// locks holds a chan struct{} for each store.DataPlace.
-	locks   sync.Map
 	readers chan struct{}
 }
 
@@ -69,20 +66,8 @@ func (s *Service) Bind(r *ops.Registry) {
 
 // lock is held by whatever makes, migrates, replaces or removes a place's datasets.
 func (s *Service) lock(ctx context.Context, place store.DataPlace) (unlock func(), err error) {
-	stored, _ := s.locks.LoadOrStore(place, make(chan struct{}, 1))
-	doneHere, err := takeTurn(ctx, stored.(chan struct{}))
-	if err != nil {
-		return nil, err
-	}
-	doneAmongServers, err := s.Turns.Take(ctx, fmt.Sprint("data ", place))
-	if err != nil {
-		doneHere()
-		return nil, err
-	}
-	return func() {
-		doneAmongServers()
-		doneHere()
-	}, nil
+	_, unlock, err = s.Locks.Lock(ctx, fmt.Sprint("data ", place))
+	return unlock, err
 }
 
 func takeTurn(ctx context.Context, turns chan struct{}) (done func(), err error) {

@@ -98,7 +98,7 @@ func (s *Service) writeDump(ctx context.Context, appID string, entry runner.Entr
 // TakeDailySnapshots copies each live database that has gone a day without one, asleep or not.
 func (s *Service) TakeDailySnapshots(ctx context.Context) error {
 	// Two servers would each take one, and halve the days that are kept.
-	done, err := s.Turns.Take(ctx, "daily snapshots")
+	ctx, done, err := s.Locks.Lock(ctx, "daily snapshots")
 	if err != nil {
 		return err
 	}

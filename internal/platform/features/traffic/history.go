@@ -31,8 +31,8 @@ type history struct {
 // Record notes a request as its answer begins. It does no more than count and copy.
 func (s *Service) Record(site *routing.Site, request Request) {
 	took := time.Since(request.Start)
-	if s.observe != nil {
-		s.observe(request.Status, took)
+	if s.Observe != nil {
+		s.Observe(request.Status, took)
 	}
 	h := s.history(site)
 	h.mu.Lock()

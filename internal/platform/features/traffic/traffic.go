@@ -33,6 +33,8 @@ type Options struct {
 	Sites   *routing.Table
 	Logs    *logs.Store
 	Secrets Secrets
+	// Observe, if set, counts every request elsewhere too.
+	Observe func(status int, took time.Duration)
 }
 
 // Service records requests and answers questions about them.
@@ -42,11 +44,7 @@ type Service struct {
 	writer string
 	// histories holds a *history for each *routing.Site.
 	histories sync.Map
-	observe   func(status int, took time.Duration)
 }
-
-// Observe has every request counted elsewhere too. Call it before the first.
-func (s *Service) Observe(observe func(status int, took time.Duration)) { s.observe = observe }
 
 // New returns the service. Nothing that it records is stored until Start.
 func New(options Options) *Service {

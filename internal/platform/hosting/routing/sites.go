@@ -53,16 +53,16 @@ type Sites struct {
 	loading sync.Mutex
 }
 
-// New returns sites that serve nothing until Load.
+// New returns sites that follow changes, and do so before anything that is built on them hears of one.
 func New(options Options) *Sites {
 	s := &Sites{Options: options, supervisor: supervisor.New(options.Limits), peers: peers{due: make(chan struct{}, 1)}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	s.DB.Follow(s.ctx, store.TopicApp, s.Reload)
 	return s
 }
 
-// Load reads every route, starts the apps that never sleep, and from then on follows changes.
+// Load reads every route, and starts the apps that never sleep.
 func (s *Sites) Load(ctx context.Context) error {
-	s.DB.Follow(s.ctx, store.TopicApp, s.Reload)
 	if s.Shared {
 		s.background.Go(s.exchangeReports)
 	}

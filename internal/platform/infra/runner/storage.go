@@ -45,6 +45,9 @@ func StoredFile(path string, info fs.FileInfo, content io.Reader) Entry {
 	return Entry{Path: path, Mode: info.Mode().Perm(), Private: info.Mode()&0o077 == 0, Modified: info.ModTime(), Content: content}
 }
 
+// CachePrefix starts the name of every volume whose removal loses nothing but time.
+const CachePrefix = "cache-"
+
 // Volumes reaches the folders that outlive processes.
 type Volumes interface {
 	// OpenVolume reads a volume. One that was never used is an error that matches fs.ErrNotExist.

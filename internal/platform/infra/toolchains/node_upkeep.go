@@ -55,9 +55,9 @@ func changedWithin(file string, d time.Duration) bool {
 	return err == nil && time.Since(info.ModTime()) < d
 }
 
-// Tend downloads the newest release of each downloaded line of Node that is in use, and removes the releases that are not.
+// Update downloads the newest release of each downloaded line of Node that is in use, and removes the releases that are not.
 // Needed are the tools of every release of an app that can still be started.
-func (s *Set) Tend(ctx context.Context, needed []runner.Tool) (err error) {
+func (s *Set) Update(ctx context.Context, needed []runner.Tool) (err error) {
 	if err := s.takeTurn(ctx); err != nil {
 		return err
 	}

@@ -119,7 +119,7 @@ func TestALineInUseIsPatchedAndTheRestIsRemoved(t *testing.T) {
 	}
 	leaves := func(want string, needed ...runner.Tool) {
 		t.Helper()
-		err := set.Tend(t.Context(), needed)
+		err := set.Update(t.Context(), needed)
 		var versions []string
 		for _, node := range set.Nodes(">=70") {
 			versions = append(versions, node.Version)
@@ -174,7 +174,7 @@ func TestANodeThatABuildTakesUpDuringTheUpkeepStays(t *testing.T) {
 		http.Redirect(w, r, mirror.URL+r.URL.Path, http.StatusFound)
 	}))
 	defer meanwhile.Close()
-	err := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: meanwhile.URL}).Tend(t.Context(), nil)
+	err := toolchains.New(toolchains.Options{Dir: dir, NodeMirror: meanwhile.URL}).Update(t.Context(), nil)
 	if err != nil || len(builder.Nodes("80")) != 1 {
 		t.Errorf("Node 80 is gone, or the upkeep failed: %v", err)
 	}

@@ -2,6 +2,7 @@
 package certs
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -22,6 +23,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 )
 
 // LetsEncrypt is the directory of the default certificate authority.
@@ -40,6 +42,8 @@ const (
 
 // Options configure an ACME.
 type Options struct {
+	// Locks is needed only where servers share Dir.
+	Locks *locks.Set
 	// Dir keeps the account and the certificates.
 	Dir    string
 	Domain string
@@ -70,7 +74,7 @@ type ACME struct {
 	// byDNS is nil without a DNS provider.
 	byPort, byDNS *certmagic.Config
 	portIssuer    *certmagic.ACMEIssuer
-	allowance     *allowance
+	weeklyLimit   *weeklyLimit
 
 	ctx     context.Context
 	stop    context.CancelFunc
@@ -93,7 +97,7 @@ type order struct {
 func NewACME(options Options) *ACME {
 	a := &ACME{
 		Options: options, orders: map[string]*order{},
-		allowance: &allowance{file: filepath.Join(options.Dir, "asked.json")},
+		weeklyLimit: &weeklyLimit{file: filepath.Join(options.Dir, "asked.json"), locks: cmp.Or(options.Locks, new(locks.Set))},
 	}
 	a.ctx, a.stop = context.WithCancel(context.Background())
 	a.cache = certmagic.NewCache(certmagic.CacheOptions{
@@ -234,7 +238,7 @@ func (a *ACME) onEvent(ctx context.Context, event string, data map[string]any) (
 	renewal, _ := data["renewal"].(bool)
 	switch {
 	case event == "cert_obtaining" && !renewal && a.isOurs(subject):
-		if err = a.allowance.take(subject, a.limitFor(subject), time.Now()); err != nil {
+		if err = a.weeklyLimit.take(subject, a.limitFor(subject), time.Now()); err != nil {
 			a.failed(subject, err)
 		}
 	case event == "cert_obtained":

@@ -26,34 +26,34 @@ func (e *Edge) serveApp(w http.ResponseWriter, r *http.Request, host string) {
 		e.sendToConsole(w, r, host, r.URL.Query().Get("to"))
 		return
 	}
-	changes := e.visits.changes.Load()
+	changes := e.sessions.changes.Load()
 	site := e.Sites.ByHost(host)
 	if site == nil {
-		e.turnAway(w, r, host)
+		e.refuse(w, r, host)
 		return
 	}
 
-	f := &flight{
+	q := &request{
 		ResponseWriter: w, traffic: e.Traffic, site: site, host: host, address: r.URL, changes: changes,
 		record: traffic.Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path, ByEdge: true},
 	}
-	if !e.admit(f, r) {
+	if !e.admit(q, r) {
 		return
 	}
 	if r.URL.Path == mePath {
-		showIdentity(w, f.visit)
+		showIdentity(w, q.session)
 		return
 	}
-	e.pass(f, r)
+	e.pass(q, r)
 }
 
 // mePath tells a page who is signed in, since a static site has no process to read the headers.
 const mePath = "/.ghosty/me"
 
-func showIdentity(w http.ResponseWriter, visit *visit) {
+func showIdentity(w http.ResponseWriter, session *session) {
 	var identity forward.Identity
-	if visit != nil {
-		identity = visit.identity
+	if session != nil {
+		identity = session.identity
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Cache-Control", "no-store")
@@ -61,24 +61,24 @@ func showIdentity(w http.ResponseWriter, visit *visit) {
 }
 
 // admit decides whether a request reaches the app, and as whom. If not, it has been answered.
-func (e *Edge) admit(f *flight, r *http.Request) bool {
-	route := f.site.Route()
+func (e *Edge) admit(q *request, r *http.Request) bool {
+	route := q.site.Route()
 	if pathprefix.MatchAny(route.PublicPaths, r.URL) {
 		return true
 	}
-	visit, err := e.visitOf(r, f.host, route.AppID)
+	session, err := e.sessionOf(r, q.host, route.AppID)
 	switch {
-	case visit != nil && !isForged(r, e.Names.Scheme):
-		f.visit = visit
+	case session != nil && !isForged(r, e.Names.Scheme):
+		q.session = session
 		return true
 	case route.Access == appconfig.AccessPublic:
 		return true
 	case err != nil:
-		fail(f, r, err)
-	case visit != nil:
-		forgedPage.show(f, r)
+		fail(q, r, err)
+	case session != nil:
+		forgedPage.show(q, r)
 	default:
-		e.turnAway(f, r, f.host)
+		e.refuse(q, r, q.host)
 	}
 	return false
 }
@@ -105,8 +105,8 @@ func wantsPage(r *http.Request) bool {
 	return r.Header.Get("Sec-Fetch-Mode") == "navigate" || strings.Contains(r.Header.Get("Accept"), "text/html")
 }
 
-// turnAway answers someone who is not signed in to a private app, or has come to an address that has no app.
-func (e *Edge) turnAway(w http.ResponseWriter, r *http.Request, host string) {
+// refuse answers someone who is not signed in to a private app, or has come to an address that has no app.
+func (e *Edge) refuse(w http.ResponseWriter, r *http.Request, host string) {
 	if isNavigation(r) {
 		e.sendToConsole(w, r, host, r.URL.RequestURI())
 		return
@@ -117,23 +117,23 @@ func (e *Edge) turnAway(w http.ResponseWriter, r *http.Request, host string) {
 }
 
 // pass hands an admitted request to its app, for as long as it stays admitted.
-func (e *Edge) pass(f *flight, r *http.Request) {
+func (e *Edge) pass(q *request, r *http.Request) {
 	address, _, _ := net.SplitHostPort(r.RemoteAddr)
 	forward.Prepare(r, e.Names.Scheme, address)
-	if f.visit != nil {
-		f.visit.identity.Add(r.Header)
+	if q.session != nil {
+		q.session.identity.Add(r.Header)
 	}
-	r = r.WithContext(e.track(r.Context(), f))
-	defer e.untrack(f)
+	r = r.WithContext(e.track(r.Context(), q))
+	defer e.untrack(q)
 
-	err := wakeForBrowser(f.site, r)
+	err := wakeForBrowser(q.site, r)
 	if err == nil {
-		f.record.ByEdge = false
-		err = f.site.Serve(f, r)
+		q.record.ByEdge = false
+		err = q.site.Serve(q, r)
 	}
 	if err != nil {
-		f.record.ByEdge = true
-		pageFor(err).show(f, r)
+		q.record.ByEdge = true
+		pageFor(err).show(q, r)
 	}
 }
 

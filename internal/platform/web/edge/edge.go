@@ -39,17 +39,17 @@ type Options struct {
 // Edge is an http.Handler.
 type Edge struct {
 	Options
-	visits  visits
-	flights flights
+	sessions sessions
+	requests requests
 
-	appSuffix, visitCookie string
+	appSuffix, sessionCookie string
 }
 
-// New returns the edge. Call it after Sites.Load, so that routes have followed a change before the edge acts on it.
+// New returns the edge.
 func New(options Options) *Edge {
 	e := &Edge{
-		Options: options, visits: visits{db: options.DB},
-		appSuffix: "." + options.Names.Domain, visitCookie: options.Names.Cookie("visit"),
+		Options: options, sessions: sessions{db: options.DB},
+		appSuffix: "." + options.Names.Domain, sessionCookie: options.Names.Cookie("visit"),
 	}
 	e.DB.Subscribe(store.TopicAccess, e.accessChanged)
 	e.DB.Subscribe(store.TopicApp, e.accessChanged)

@@ -15,8 +15,9 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-// Sources are what is read at each scrape.
-type Sources struct {
+// Handler answers a scrape with what it then reads from these.
+type Handler struct {
+	*Requests
 	DB    *store.Store
 	Sites *routing.Sites
 	Disk  diskspace.Guard
@@ -24,19 +25,18 @@ type Sources struct {
 	Moments func() map[string]time.Time
 }
 
-// Metrics is an http.Handler.
-type Metrics struct {
-	Sources
+// Requests counts the requests to apps.
+type Requests struct {
 	requests *metrics.Set
 	// byClass counts answers by the first digit of their status.
 	byClass  [6]*metrics.Counter
 	duration *metrics.PrometheusHistogram
 }
 
-// New returns metrics with nothing counted.
-func New(sources Sources) *Metrics {
+// NewRequests starts at zero.
+func NewRequests() *Requests {
 	metrics.ExposeMetadata(true)
-	m := &Metrics{Sources: sources, requests: metrics.NewSet()}
+	m := &Requests{requests: metrics.NewSet()}
 	for class := 1; class < len(m.byClass); class++ {
 		m.byClass[class] = m.requests.NewCounter(fmt.Sprintf(`ghosty_app_requests_total{status="%dxx"}`, class))
 	}
@@ -45,12 +45,12 @@ func New(sources Sources) *Metrics {
 }
 
 // Observe counts a request to an app, and how long its answer took to begin.
-func (m *Metrics) Observe(status int, took time.Duration) {
+func (m *Requests) Observe(status int, took time.Duration) {
 	m.byClass[min(max(status/100, 1), 5)].Inc()
 	m.duration.Update(took.Seconds())
 }
 
-func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (m Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 	m.requests.WritePrometheus(w)
 	m.gauges(r.Context()).WritePrometheus(w)
@@ -58,7 +58,7 @@ func (m *Metrics) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	metrics.WriteFDMetrics(w)
 }
 
-func (m *Metrics) gauges(ctx context.Context) *metrics.Set {
+func (m Handler) gauges(ctx context.Context) *metrics.Set {
 	set := metrics.NewSet()
 	gauge := func(name string, labels ...any) *metrics.Gauge {
 		return set.GetOrCreateGauge(fmt.Sprintf(name, labels...), nil)

@@ -10,15 +10,15 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/durable"
 )
 
-// Shelf is where scheduled backups are kept.
-type Shelf interface {
+// Destination is where scheduled backups are kept.
+type Destination interface {
 	// Put stores a file whole or not at all.
 	Put(ctx context.Context, name string, write func(io.Writer) error) error
 	List(ctx context.Context) ([]string, error)
 	Remove(ctx context.Context, name string) error
 }
 
-// Folder is a Shelf on a disk.
+// Folder is a Destination on a disk.
 type Folder string
 
 // Put also removes what a server that was killed had half written of its backups.

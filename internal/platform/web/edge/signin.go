@@ -19,7 +19,7 @@ import (
 //
 //  1. The app's host marks the browser with a random cookie, and sends it to openPath with the mark's hash.
 //  2. The console's host checks who is signed in, and sends it to enterPath with a code made for that mark.
-//  3. The app's host trades the code and the mark for a visit cookie, and sends it to the page it asked for.
+//  3. The app's host trades the code and the mark for a session cookie, and sends it to the page it asked for.
 //
 // So a code is of no use to anyone who sees it, and nobody can sign another's browser in as themselves.
 const (
@@ -33,8 +33,8 @@ const (
 	// markLife leaves time to accept an invitation or reset a password on the way.
 	markLife = 24 * time.Hour
 	codeLife = time.Minute
-	// visitCookieLife only has to outlast the session.
-	visitCookieLife = 365 * 24 * time.Hour
+	// sessionCookieLife only has to outlast the console session.
+	sessionCookieLife = 365 * 24 * time.Hour
 )
 
 func (e *Edge) sendToConsole(w http.ResponseWriter, r *http.Request, host, to string) {
@@ -99,7 +99,7 @@ func (e *Edge) enter(w http.ResponseWriter, r *http.Request, host string) {
 	}
 	switch {
 	case err == nil:
-		e.setCookie(w, e.visitCookie, token, visitCookieLife)
+		e.setCookie(w, e.sessionCookie, token, sessionCookieLife)
 		redirect(w, to, nil)
 	case !errors.Is(err, store.ErrNotFound):
 		fail(w, r, err)

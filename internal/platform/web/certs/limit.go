@@ -1,6 +1,7 @@
 package certs
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,30 +11,30 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/ghosty/ghosty/internal/platform/infra/durable"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 )
 
 const week = 7 * 24 * time.Hour
 
-// allowance counts the new certificates of the last seven days, across restarts and for all servers that share the
+// weeklyLimit counts the new certificates of the last seven days, across restarts and for all servers that share the
 // folder. Authorities limit those for each registered domain, which the rest of a company shares. Renewals are not limited.
-type allowance struct {
+type weeklyLimit struct {
 	// file maps each subject to when it was first asked for.
-	file string
+	file  string
+	locks *locks.Set
 }
 
 // take counts a subject, once however often it is tried, unless limit others are counted already.
-func (a *allowance) take(subject string, limit int, now time.Time) error {
+func (a *weeklyLimit) take(subject string, limit int, now time.Time) error {
 	if err := os.MkdirAll(filepath.Dir(a.file), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(a.file + ".lock")
-	if err := lock.Lock(); err != nil {
-		return fmt.Errorf("lock %s: %w", a.file, err)
+	_, unlock, err := a.locks.Lock(context.Background(), "weekly limit of certificates")
+	if err != nil {
+		return err
 	}
-	defer lock.Close()
+	defer unlock()
 
 	asked := map[string]time.Time{}
 	text, err := os.ReadFile(a.file)

@@ -1,0 +1,87 @@
+package server
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+// startJobs begins the work that the server does by itself, until it stops.
+func (s *Server) startJobs() {
+	s.repeat(15*time.Second, s.notices(store.TopicDeploy, serverLost), "resume deploys", s.deploys.Resume)
+	s.every(15*time.Second, "resume agents", s.agents.Resume)
+	s.every(3*time.Minute, "check new domains", s.domains.CheckRecent)
+	s.every(time.Hour, "check domains", s.domains.CheckAll)
+	s.every(time.Hour, "expire traffic", s.traffic.Expire)
+	s.every(30*time.Second, "deliver notifications", s.notifications.Deliver)
+	s.every(time.Hour, "expire notifications", s.notifications.Expire)
+	s.every(time.Hour, "expire previews", s.deploys.ExpirePreviews)
+	s.every(15*time.Minute, "take daily snapshots", s.data.TakeDailySnapshots)
+	s.every(time.Hour, "clear away unused data", s.data.Sweep)
+	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
+	s.every(24*time.Hour, "update and clear away downloaded Nodes", s.updateToolchains)
+	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
+	s.jobs.Go(func() { s.runner.Run(s.stopping) })
+}
+
+func (s *Server) updateToolchains(ctx context.Context) error {
+	needed, err := s.deploys.ToolsInUse(ctx)
+	if err != nil {
+		return err
+	}
+	return s.tools.Update(ctx, needed)
+}
+
+// serverLost matches the notice with no key, by which the store tells that another server may have ended.
+func serverLost(key string) bool { return key == "" }
+
+// notices prompts a job at each of a topic's notices whose key matches.
+func (s *Server) notices(topic store.Topic, matches func(key string) bool) <-chan struct{} {
+	prompt := make(chan struct{}, 1)
+	s.db.Subscribe(topic, func(key string) {
+		if !matches(key) {
+			return
+		}
+		select {
+		case prompt <- struct{}{}:
+		default:
+		}
+	})
+	return prompt
+}
+
+// onOneServer returns a job that runs only while no other server runs it.
+func (s *Server) onOneServer(name string, job func(context.Context)) func(context.Context) error {
+	return func(ctx context.Context) error {
+		held, unlock, err := s.locks.Lock(ctx, name)
+		if err == nil {
+			defer unlock()
+			job(held)
+		}
+		return err
+	}
+}
+
+// every runs a job at once, and then again after each interval, until the server stops.
+func (s *Server) every(interval time.Duration, name string, job func(context.Context) error) {
+	s.repeat(interval, nil, name, job)
+}
+
+// repeat is every for a job that also runs when it is prompted.
+func (s *Server) repeat(interval time.Duration, prompt <-chan struct{}, name string, job func(context.Context) error) {
+	s.jobs.Go(func() {
+		for {
+			if err := job(s.stopping); err != nil && s.stopping.Err() == nil {
+				slog.Error(name, "error", err)
+			}
+			select {
+			case <-s.stopping.Done():
+				return
+			case <-prompt:
+			case <-time.After(interval):
+			}
+		}
+	})
+}
