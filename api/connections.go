@@ -36,7 +36,7 @@ type ConnectionList struct {
 type ConnectInput struct {
 	AppRef
 	TargetApp  string `json:"target_app" audit:"true" jsonschema:"The app to call."`
-	Capability string `json:"capability" audit:"true" jsonschema:"One of its capabilities."`
+	Capability string `json:"capability" audit:"true" jsonschema:"One that list_apps shows for target_app."`
 }
 
 type ConnectionRef struct {

@@ -56,7 +56,7 @@ type DeployInput struct {
 	Message         string `json:"message,omitempty" audit:"true" jsonschema:"What changed."`
 	Preview         string `json:"preview,omitempty" audit:"true" jsonschema:"Ship to the preview of this name, leaving the live app and its main branch alone."`
 	CopyLiveData    bool   `json:"copy_live_data,omitempty" audit:"true" jsonschema:"Start the preview with a copy of the live data."`
-	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, to allow a migration that drops stored data."`
+	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, only if the person agreed to drop stored data."`
 }
 
 // Shipped is a deploy that the platform has accepted. It goes on whatever the caller does next.
@@ -72,7 +72,7 @@ var DeployApp = define[DeployInput, Shipped](Spec{
 
 type RedeployInput struct {
 	AppRef
-	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, to allow a migration that drops stored data."`
+	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, only if the person agreed to drop stored data."`
 }
 
 var RedeployApp = define[RedeployInput, Deploy](Spec{
@@ -81,7 +81,7 @@ var RedeployApp = define[RedeployInput, Deploy](Spec{
 
 type RollbackInput struct {
 	AppRef
-	DeployID string `json:"deploy_id,omitempty" audit:"true" jsonschema:"A deploy that went live. By default, the version before the current one."`
+	DeployID string `json:"deploy_id,omitempty" audit:"true" jsonschema:"Default: the previous good version."`
 }
 
 var RollbackApp = define[RollbackInput, Deploy](Spec{
@@ -90,7 +90,7 @@ var RollbackApp = define[RollbackInput, Deploy](Spec{
 
 type ListDeploysInput struct {
 	AppRef
-	Preview string `json:"preview,omitempty" jsonschema:"List this preview's deploys instead of the live app's."`
+	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
 	Cursor  string `json:"cursor,omitempty" jsonschema:"The next_cursor of the page before."`
 	Limit   int    `json:"limit,omitempty" jsonschema:"At most this many. Default 20, at most 200."`
 }

@@ -60,8 +60,8 @@ type Changed struct {
 
 type DiagnoseInput struct {
 	AppRef
-	DeployID string `json:"deploy_id,omitempty" jsonschema:"By default, the latest deploy if it failed, and otherwise the running app."`
-	Preview  string `json:"preview,omitempty" jsonschema:"Diagnose this preview instead of the live app."`
+	DeployID string `json:"deploy_id,omitempty" jsonschema:"Default: the latest if it failed, else the running app."`
+	Preview  string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
 }
 
 // Diagnosed is a diagnosis that was asked for.

@@ -12,7 +12,7 @@ type LogPage struct {
 
 // Paging picks a page of a log.
 type Paging struct {
-	Cursor   string `json:"cursor,omitempty" jsonschema:"A next_cursor or older_cursor, or the word start. By default the page is the end of the log."`
+	Cursor   string `json:"cursor,omitempty" jsonschema:"A next_cursor or older_cursor, or start. Default: the log's end."`
 	MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"The most JSON the lines may take. Default 65536, at most 1048576."`
 }
 
@@ -29,7 +29,7 @@ var GetDeployLog = define[DeployLogInput, LogPage](Spec{
 type AppLogsInput struct {
 	AppRef
 	Paging
-	Preview     string `json:"preview,omitempty" jsonschema:"Read this preview's log instead of the live app's."`
+	Preview     string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
 	Since       string `json:"since,omitempty" jsonschema:"An age such as 10m, 2h or 3d, or an RFC 3339 time."`
 	Grep        string `json:"grep,omitempty" jsonschema:"Only lines that contain this text, in any letter case."`
 	WaitSeconds int    `json:"wait_seconds,omitempty" jsonschema:"With a cursor, wait up to this long, at most 30, for new lines."`
@@ -51,7 +51,7 @@ type Request struct {
 
 type ListRequestsInput struct {
 	AppRef
-	Preview string `json:"preview,omitempty"`
+	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
 	Limit   int    `json:"limit,omitempty" jsonschema:"At most this many. Default 50."`
 }
 
@@ -65,10 +65,10 @@ var ListRequests = define[ListRequestsInput, RequestList](Spec{
 
 type RequestAppInput struct {
 	AppRef
-	Path     string `json:"path" jsonschema:"The path and query to ask for, such as /api/items."`
+	Path     string `json:"path" jsonschema:"Such as /api/items?limit=5."`
 	Method   string `json:"method,omitempty" audit:"true" jsonschema:"Default GET."`
 	Body     string `json:"body,omitempty" jsonschema:"The request's body. JSON is sent as application/json."`
-	Preview  string `json:"preview,omitempty" audit:"true"`
+	Preview  string `json:"preview,omitempty" audit:"true" jsonschema:"Preview name. Default: the live app."`
 	MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"The most of the answer to return. Default 65536, at most 1048576."`
 }
 

@@ -23,9 +23,9 @@ type Secret struct {
 type SetSecretInput struct {
 	AppRef
 	Name   string `json:"name" audit:"true" jsonschema:"The secret's name."`
-	Value  string `json:"value,omitempty" jsonschema:"Stored exactly as given, and never returned. Without it, an existing secret's variable or target changes, or the result is a link where a person types the value."`
-	EnvVar string `json:"env_var,omitempty" audit:"true" jsonschema:"The variable it binds to. By default, the name in capitals."`
-	Target string `json:"target,omitempty" audit:"true" jsonschema:"Any of live, preview and build, separated by commas. Default live."`
+	Value  string `json:"value,omitempty" jsonschema:"Never returned. Omit to get a link where the person types it, or to change only env_var or target."`
+	EnvVar string `json:"env_var,omitempty" audit:"true" jsonschema:"Default: the name in capitals."`
+	Target string `json:"target,omitempty" audit:"true" jsonschema:"Any of live,preview,build. Default live."`
 }
 
 // SecretChange is the outcome of setting or removing a secret.

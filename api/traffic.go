@@ -4,7 +4,7 @@ import "time"
 
 type TrafficInput struct {
 	AppRef
-	Preview string `json:"preview,omitempty"`
+	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
 	Minutes int    `json:"minutes,omitempty" jsonschema:"How far back to go. Default 60, at most 1440."`
 }
 

@@ -9,30 +9,30 @@ import (
 	processes "github.com/shirou/gopsutil/v4/process"
 )
 
-// family returns the command's process and its descendants.
-func (t *Tree) family(ctx context.Context) []*processes.Process {
+// members returns the command's process and its descendants.
+func (t *Tree) members(ctx context.Context) []*processes.Process {
 	select {
 	case <-t.Done():
 		return nil
 	default:
 	}
-	family := []*processes.Process{{Pid: int32(t.Pid())}}
-	for i := 0; i < len(family); i++ {
-		children, _ := family[i].ChildrenWithContext(ctx)
+	members := []*processes.Process{{Pid: int32(t.Pid())}}
+	for i := 0; i < len(members); i++ {
+		children, _ := members[i].ChildrenWithContext(ctx)
 		for _, member := range children {
 			// Windows reuses the ids of ended parents, which can make a circle.
-			if !slices.ContainsFunc(family, func(known *processes.Process) bool { return known.Pid == member.Pid }) {
-				family = append(family, member)
+			if !slices.ContainsFunc(members, func(known *processes.Process) bool { return known.Pid == member.Pid }) {
+				members = append(members, member)
 			}
 		}
 	}
-	return family
+	return members
 }
 
 // Listening returns the addresses at which the tree accepts TCP connections.
 func (t *Tree) Listening(ctx context.Context) ([]netip.AddrPort, error) {
 	var listeners []netip.AddrPort
-	for _, member := range t.family(ctx) {
+	for _, member := range t.members(ctx) {
 		// This fails for a process that has just ended, which listens on nothing.
 		connections, _ := sockets.ConnectionsPidWithoutUidsWithContext(ctx, "tcp", member.Pid)
 		for _, connection := range connections {
@@ -52,7 +52,7 @@ func (t *Tree) Listening(ctx context.Context) ([]netip.AddrPort, error) {
 
 // Memory returns how many bytes the tree holds in memory.
 func (t *Tree) Memory() (total int64) {
-	for _, member := range t.family(context.Background()) {
+	for _, member := range t.members(context.Background()) {
 		if memory, err := member.MemoryInfo(); err == nil {
 			total += int64(memory.RSS)
 		}

@@ -12,12 +12,12 @@ import (
 
 func agentSecretsCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.AgentSecretRef
-	return family("secrets", "Store, list and remove an agent's secrets, such as its model's key",
+	return parent("secrets", "Store, list and remove an agent's secrets, such as its model's key",
 		setAgentSecretCommand(term),
 		command[api.Agent]{
 			Use: "list AGENT", Aliases: []string{"ls"}, Short: "List the secrets by name: values are never shown", Args: takes(1, 1), Scope: onWorkspace,
 			Example: "  ghosty agent secrets list coder",
-			Run:     plainly(api.GetAgent, &in.AgentRef, &in.Name),
+			Run:     operation(api.GetAgent, &in.AgentRef, &in.Name),
 			Show: func(agent api.Agent) {
 				list(term, agent.Secrets, "This agent has no secrets.", []string{"SECRET"}, func(name string) []string { return []string{name} })
 				advise(term, agent.Problem)
@@ -26,7 +26,7 @@ func agentSecretsCommand(term *terminal.Terminal) *cobra.Command {
 		command[api.Agent]{
 			Use: "rm AGENT NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Args: takes(2, 2), Scope: onWorkspace,
 			Example: "  ghosty agent secrets rm coder GITHUB_TOKEN",
-			Run:     plainly(api.RemoveAgentSecret, &in, &in.Name, &in.Secret),
+			Run:     operation(api.RemoveAgentSecret, &in, &in.Name, &in.Secret),
 			Show:    func(agent api.Agent) { showSecretChange(term, "Removed.", agent) },
 		}.build(term),
 	)

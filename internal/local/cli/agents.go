@@ -15,7 +15,7 @@ import (
 )
 
 func agentCommand(term *terminal.Terminal) *cobra.Command {
-	return family("agent", "Host a coding agent on the platform, for your editor",
+	return parent("agent", "Host a coding agent on the platform, for your editor",
 		createAgentCommand(term),
 		updateAgentCommand(term),
 		listAgentsCommand(term),
@@ -77,7 +77,7 @@ func updateAgentCommand(term *terminal.Terminal) *cobra.Command {
 func listAgentsCommand(term *terminal.Terminal) *cobra.Command {
 	return command[api.AgentList]{
 		Use: "list", Aliases: []string{"ls"}, Short: "List your agents and their state", Example: "  ghosty agent list", Scope: onWorkspace,
-		Run: plainly(api.ListAgents, &api.None{}),
+		Run: operation(api.ListAgents, &api.None{}),
 		Show: func(all api.AgentList) {
 			header := []string{"AGENT", "STATE", "APP", "OWNER", "ADDRESS"}
 			list(term, all.Agents, "You have no agents. Make one with `ghosty agent create`.", header, func(agent api.Agent) []string {
@@ -181,7 +181,7 @@ func removeAgentCommand(term *terminal.Terminal) *cobra.Command {
 		Short:   "Delete an agent, with its conversations and any work it has not shipped",
 		Example: "  ghosty agent rm coder --confirm coder",
 		Flags:   func(flags *pflag.FlagSet) { flags.StringVar(&in.Confirm, "confirm", "", "the agent's `NAME` again") },
-		Run:     plainly(api.DeleteAgent, &in, &in.Name),
+		Run:     operation(api.DeleteAgent, &in, &in.Name),
 		Show:    func(deleted api.AgentRef) { term.Printf("Deleted %s.", deleted.Name) },
 	}.build(term)
 }

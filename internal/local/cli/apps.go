@@ -16,7 +16,7 @@ import (
 func appsCommand(term *terminal.Terminal) *cobra.Command {
 	return command[api.AppList]{
 		Use: "apps", Short: "List the workspace's apps", Scope: onWorkspace, Example: "  ghosty apps",
-		Run: plainly(api.ListApps, &api.None{}),
+		Run: operation(api.ListApps, &api.None{}),
 		Show: func(catalogue api.AppList) {
 			header := []string{"APP", "STATUS", "OWNER", "URL", "CAPABILITIES"}
 			list(term, catalogue.Apps, "This workspace has no apps yet. Start one with `ghosty init NAME`.", header, func(app api.App) []string {
@@ -52,7 +52,7 @@ func showState(term *terminal.Terminal) func(api.AppState) {
 	return func(state api.AppState) {
 		term.Printf("%s, in %s", state.App, terminal.OneLine(state.Workspace))
 		list(term, state.Pieces, "", nil, func(piece api.Piece) []string {
-			return []string{terminal.Tick(piece.Ready) + " " + piece.Name, workflow.Respell(piece.Detail)}
+			return []string{terminal.Tick(piece.Ready) + " " + piece.Name, workflow.WithProgramPath(piece.Detail)}
 		})
 	}
 }

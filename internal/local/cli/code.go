@@ -120,7 +120,7 @@ func pullCommand(term *terminal.Terminal) *cobra.Command {
 				term.Printf("%-9s %s", change.Status, terminal.OneLine(change.Path))
 			}
 			for _, conflict := range pulled.Conflicts {
-				term.Printf("Conflict in %s: %s", terminal.OneLine(conflict.Path), workflow.Respell(conflict.Next))
+				term.Printf("Conflict in %s: %s", terminal.OneLine(conflict.Path), workflow.WithProgramPath(conflict.Next))
 			}
 			advise(term, pulled.Notes...)
 		},

@@ -88,9 +88,9 @@ func optional(args []string) string {
 	return args[0]
 }
 
-// plainly is the Run of a command that is one operation. Its arguments go into the given fields of the input, in order,
+// operation is the Run of a command that is one operation. Its arguments go into the given fields of the input, in order,
 // and flags may fill in others.
-func plainly[In, Out any](op api.Op[In, Out], in *In, fields ...*string) func(context.Context, workflow.Env, []string) (Out, error) {
+func operation[In, Out any](op api.Op[In, Out], in *In, fields ...*string) func(context.Context, workflow.Env, []string) (Out, error) {
 	return func(ctx context.Context, env workflow.Env, args []string) (Out, error) {
 		for i, arg := range args {
 			*fields[i] = arg
@@ -104,8 +104,8 @@ func flow[Out any](method func(workflow.Env, context.Context) (Out, error)) func
 	return func(ctx context.Context, env workflow.Env, _ []string) (Out, error) { return method(env, ctx) }
 }
 
-// family is a command that only holds others.
-func family(name, short string, members ...*cobra.Command) *cobra.Command {
+// parent is a command that only holds others.
+func parent(name, short string, members ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short}
 	cmd.AddCommand(members...)
 	return cmd
@@ -115,7 +115,7 @@ func family(name, short string, members ...*cobra.Command) *cobra.Command {
 func advise(term *terminal.Terminal, texts ...string) {
 	for _, text := range texts {
 		if text != "" {
-			term.Printf("%s", workflow.Respell(text))
+			term.Printf("%s", workflow.WithProgramPath(text))
 		}
 	}
 }

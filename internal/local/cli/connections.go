@@ -28,7 +28,7 @@ func connectCommand(term *terminal.Terminal) *cobra.Command {
 func connectionsCommand(term *terminal.Terminal) *cobra.Command {
 	return command[api.ConnectionList]{
 		Use: "connections", Short: "List what an app calls, and what calls it", Example: "  ghosty connections",
-		Run: plainly(api.ListConnections, &api.AppRef{}),
+		Run: operation(api.ListConnections, &api.AppRef{}),
 		Show: func(all api.ConnectionList) {
 			list(term, all.Connections, "This app has no connections. `ghosty connect APP CAPABILITY` asks for one.",
 				[]string{"CALLER", "TARGET", "CAPABILITY", "STATUS"},

@@ -16,7 +16,7 @@ import (
 )
 
 func migrateCommand(term *terminal.Terminal) *cobra.Command {
-	return family("migrate", "Change the app's tables, on your own dev data first",
+	return parent("migrate", "Change the app's tables, on your own dev data first",
 		command[workflow.NewMigration]{
 			Use: "new NAME", Short: "Try SQL on your dev data, and keep it as a migration", Args: takes(1, 1),
 			Long:    "Apply the SQL on standard input to your own dev data. If it works it becomes the next file in migrations/, which the next deploy applies to the live app.",
@@ -73,7 +73,7 @@ func tablesCommand(term *terminal.Terminal) *cobra.Command {
 	return command[api.TableList]{
 		Use: "tables", Short: "List the tables of the app's database", Example: "  ghosty tables",
 		Flags: func(flags *pflag.FlagSet) { previewFlag(flags, &in.Preview) },
-		Run:   plainly(api.ListTables, &in),
+		Run:   operation(api.ListTables, &in),
 		Show: func(all api.TableList) {
 			list(term, all.Tables, "The database has no tables.", []string{"TABLE", "ROWS", "COLUMNS"}, func(table api.Table) []string {
 				var columns []string

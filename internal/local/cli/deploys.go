@@ -86,7 +86,7 @@ func deploysCommand(term *terminal.Terminal) *cobra.Command {
 			flags.StringVar(&in.Cursor, "cursor", "", "go on from an earlier result's `NEXT_CURSOR`")
 			previewFlag(flags, &in.Preview)
 		},
-		Run: plainly(api.ListDeploys, &in),
+		Run: operation(api.ListDeploys, &in),
 		Show: func(page api.DeployList) {
 			header := []string{"DEPLOY", "STATUS", "WHEN", "COMMIT", "BY", "WHAT"}
 			list(term, page.Deploys, "Nothing has been deployed yet. Run `ghosty deploy` in the app's folder.", header, func(d api.Deploy) []string {

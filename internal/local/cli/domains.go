@@ -25,13 +25,13 @@ func domainsCommand(term *terminal.Terminal) *cobra.Command {
 			showOne(domain)
 		}
 	}
-	return family("domains", "Serve an app on a domain of your own",
+	return parent("domains", "Serve an app on a domain of your own",
 		domainCommand(term, "add", "Add a domain, and show the DNS records that it needs", api.AddDomain, showOne),
 		domainCommand(term, "verify", "Look for a domain's proof in DNS now", api.VerifyDomain, showOne),
 		domainCommand(term, "rm", "Stop serving an app on a domain", api.RemoveDomain, showAll),
 		command[api.DomainList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List an app's custom domains", Example: "  ghosty domains list",
-			Run: plainly(api.ListDomains, &api.AppRef{}), Show: showAll,
+			Run: operation(api.ListDomains, &api.AppRef{}), Show: showAll,
 		}.build(term),
 	)
 }
@@ -40,7 +40,7 @@ func domainCommand[Out any](term *terminal.Terminal, verb, short string, op api.
 	var in api.DomainRef
 	return command[Out]{
 		Use: verb + " DOMAIN", Short: short, Args: takes(1, 1), Example: "  ghosty domains " + verb + " shop.example.com",
-		Run:  plainly(op, &in, &in.Domain),
+		Run:  operation(op, &in, &in.Domain),
 		Show: show,
 	}.build(term)
 }

@@ -15,14 +15,14 @@ import (
 func filesCommand(term *terminal.Terminal) *cobra.Command {
 	var listing api.ListStoredFilesInput
 	var file api.StoredFileRef
-	return family("files", "List and download what the app keeps in file storage",
+	return parent("files", "List and download what the app keeps in file storage",
 		command[api.StoredFileList]{
 			Use: "list [FOLDER]", Aliases: []string{"ls"}, Short: "List a folder", Args: takes(0, 1), Example: "  ghosty files list receipts",
 			Flags: func(flags *pflag.FlagSet) {
 				flags.StringVar(&listing.Cursor, "cursor", "", "go on from an earlier result's `NEXT_CURSOR`")
 				previewFlag(flags, &listing.Preview)
 			},
-			Run: plainly(api.ListStoredFiles, &listing, &listing.Folder),
+			Run: operation(api.ListStoredFiles, &listing, &listing.Folder),
 			Show: func(page api.StoredFileList) {
 				list(term, page.Files, "The folder is empty.", []string{"PATH", "SIZE", "CHANGED"}, func(f api.StoredFile) []string {
 					if f.Folder {

@@ -31,7 +31,7 @@ func previewCommand(term *terminal.Terminal) *cobra.Command {
 	cmd.AddCommand(
 		command[api.PreviewList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List the app's previews", Example: "  ghosty preview list",
-			Run: plainly(api.ListPreviews, &api.AppRef{}),
+			Run: operation(api.ListPreviews, &api.AppRef{}),
 			Show: func(all api.PreviewList) {
 				list(term, all.Previews, "This app has no previews.", []string{"PREVIEW", "STATUS", "EXPIRES", "URL"}, func(p api.Preview) []string {
 					return []string{p.Name, string(p.Status), terminal.When(p.ExpiresAt), p.URL}
@@ -40,7 +40,7 @@ func previewCommand(term *terminal.Terminal) *cobra.Command {
 		}.build(term),
 		command[api.PreviewList]{
 			Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a preview and its data", Args: takes(1, 1), Example: "  ghosty preview rm new-form",
-			Run:  plainly(api.RemovePreview, &removed, &removed.Name),
+			Run:  operation(api.RemovePreview, &removed, &removed.Name),
 			Show: func(api.PreviewList) { term.Printf("The preview is removed.") },
 		}.build(term),
 	)

@@ -21,7 +21,7 @@ func requestCommand(term *terminal.Terminal) *cobra.Command {
 			flags.StringVarP(&in.Body, "body", "d", "", "the request's `BODY`")
 			previewFlag(flags, &in.Preview)
 		},
-		Run: plainly(api.RequestApp, &in, &in.Path),
+		Run: operation(api.RequestApp, &in, &in.Path),
 		Show: func(answer api.AppAnswer) {
 			term.Notef("%s", terminal.OneLine(fmt.Sprintf("Status %d %s %s", answer.Status, answer.ContentType, answer.Location)))
 			term.Printf("%s", strings.TrimSuffix(answer.Body, "\n"))

@@ -17,10 +17,10 @@ func routinesCommand(term *terminal.Terminal) *cobra.Command {
 			return []string{terminal.When(run.StartedAt), string(run.Status), cmp.Or(run.By, "schedule"), run.Detail}
 		})
 	}
-	return family("routines", "See and run an app's scheduled routines",
+	return parent("routines", "See and run an app's scheduled routines",
 		command[api.RoutineList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List the routines and their latest runs", Example: "  ghosty routines list",
-			Run: plainly(api.ListRoutines, &api.ListRoutinesInput{Runs: 10}),
+			Run: operation(api.ListRoutines, &api.ListRoutinesInput{Runs: 10}),
 			Show: func(all api.RoutineList) {
 				if len(all.Routines) == 0 {
 					term.Printf("The live app has no routines. They are declared in app.config.json.")
@@ -34,7 +34,7 @@ func routinesCommand(term *terminal.Terminal) *cobra.Command {
 		command[api.RoutineRun]{
 			Use: "run NAME", Short: "Run a routine now", Args: takes(1, 1), Example: "  ghosty routines run weekly-report",
 			Run: func(ctx context.Context, env workflow.Env, args []string) (api.RoutineRun, error) {
-				return env.RunRoutine(ctx, args[0])
+				return env.RunRoutine(ctx, api.RunRoutineInput{Name: args[0]})
 			},
 			Show: func(run api.RoutineRun) { showRuns(run) },
 		}.build(term),

@@ -15,11 +15,11 @@ import (
 )
 
 func secretsCommand(term *terminal.Terminal) *cobra.Command {
-	return family("secrets", "Store, list and remove an app's secrets",
+	return parent("secrets", "Store, list and remove an app's secrets",
 		setSecretCommand(term),
 		command[api.SecretList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List the secrets by name: values are never shown", Example: "  ghosty secrets list",
-			Run: plainly(api.ListSecrets, &api.AppRef{}),
+			Run: operation(api.ListSecrets, &api.AppRef{}),
 			Show: func(all api.SecretList) {
 				header := []string{"SECRET", "VARIABLE", "TARGET", "CHANGED"}
 				list(term, all.Secrets, "This app has no secrets. Store one with `ghosty secrets set NAME`.", header, func(s api.Secret) []string {
@@ -30,7 +30,7 @@ func secretsCommand(term *terminal.Terminal) *cobra.Command {
 		command[workflow.SecretOutcome]{
 			Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Args: takes(1, 1), Example: "  ghosty secrets rm STRIPE_KEY",
 			Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.SecretOutcome, error) {
-				return env.RemoveSecret(ctx, args[0])
+				return env.RemoveSecret(ctx, api.SecretRef{Name: args[0]})
 			},
 			Show: func(change workflow.SecretOutcome) { advise(term, "Removed "+change.Name+".", change.Note) },
 		}.build(term),

@@ -17,12 +17,12 @@ func collaboratorsCommand(term *terminal.Terminal) *cobra.Command {
 		}
 		term.Table([]string{"PERSON", "ROLE"}, rows)
 	}
-	return family("collaborators", "Choose who may work on an app",
+	return parent("collaborators", "Choose who may work on an app",
 		personCommand(term, "collaborators", "add", api.AddCollaborator, show),
 		personCommand(term, "collaborators", "rm", api.RemoveCollaborator, show),
 		command[api.CollaboratorList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List who may work on an app", Example: "  ghosty collaborators list",
-			Run: plainly(api.ListCollaborators, &api.AppRef{}), Show: show,
+			Run: operation(api.ListCollaborators, &api.AppRef{}), Show: show,
 		}.build(term),
 	)
 }
@@ -31,14 +31,14 @@ func viewersCommand(term *terminal.Terminal) *cobra.Command {
 	show := func(people api.ViewerList) {
 		list(term, people.Viewers, "Nobody is invited to this app.", []string{"VIEWER"}, func(email string) []string { return []string{email} })
 	}
-	return family("viewers", "Choose who may open a private app",
+	return parent("viewers", "Choose who may open a private app",
 		personCommand(term, "viewers", "add", api.InviteViewer, func(invited api.InvitedViewer) {
 			advise(term, "Invited "+invited.Email+". Send them "+invited.URL, invited.Note)
 		}),
 		personCommand(term, "viewers", "rm", api.RemoveViewer, show),
 		command[api.ViewerList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List who is invited to open an app", Example: "  ghosty viewers list",
-			Run: plainly(api.ListViewers, &api.AppRef{}), Show: show,
+			Run: operation(api.ListViewers, &api.AppRef{}), Show: show,
 		}.build(term),
 	)
 }
@@ -49,7 +49,7 @@ func personCommand[Out any](term *terminal.Terminal, family, verb string, op api
 	return command[Out]{
 		Use: verb + " EMAIL", Short: strings.TrimSuffix(op.Summary, "."), Args: takes(1, 1),
 		Example: "  ghosty " + family + " " + verb + " member@example.com",
-		Run:     plainly(op, &in, &in.Email),
+		Run:     operation(op, &in, &in.Email),
 		Show:    show,
 	}.build(term)
 }

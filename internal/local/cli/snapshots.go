@@ -15,10 +15,10 @@ import (
 
 func snapshotsCommand(term *terminal.Terminal) *cobra.Command {
 	var restore api.RestoreInput
-	return family("snapshots", "List, take and restore copies of the live database",
+	return parent("snapshots", "List, take and restore copies of the live database",
 		command[api.SnapshotList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List the snapshots, newest first", Example: "  ghosty snapshots list",
-			Run: plainly(api.ListSnapshots, &api.AppRef{}),
+			Run: operation(api.ListSnapshots, &api.AppRef{}),
 			Show: func(all api.SnapshotList) {
 				const none = "This app has no snapshots. One is taken of its database each day, and before each migration."
 				list(term, all.Snapshots, none, []string{"SNAPSHOT", "TAKEN", "WHY", "SIZE"}, func(s api.Snapshot) []string {
@@ -28,7 +28,7 @@ func snapshotsCommand(term *terminal.Terminal) *cobra.Command {
 		}.build(term),
 		command[api.Snapshot]{
 			Use: "take", Short: "Take a snapshot now", Example: "  ghosty snapshots take",
-			Run:  plainly(api.TakeSnapshot, &api.AppRef{}),
+			Run:  operation(api.TakeSnapshot, &api.AppRef{}),
 			Show: func(snapshot api.Snapshot) { term.Printf("Took the snapshot %s.", snapshot.ID) },
 		}.build(term),
 		command[api.Restored]{

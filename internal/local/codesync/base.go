@@ -30,7 +30,7 @@ func (w *workdir) findBase(ctx context.Context) (b base, err error) {
 	}
 	if w.isClone {
 		// Git is asked every time, since a plain git pull, push or switch moves the base too.
-		shared, err := w.git.ask(ctx, "merge-base", "HEAD", originMain)
+		shared, err := w.git.output(ctx, "merge-base", "HEAD", originMain)
 		b.head = w.git.commit(ctx, "HEAD")
 		// A branch whose history is not the app's is like a person's own repository.
 		unrelated := err != nil && b.head != "" && w.git.commit(ctx, originMain) != ""
@@ -79,8 +79,8 @@ func (w *workdir) listFiles(ctx context.Context, commit string) (string, gitobj.
 	return list.Commit, files, nil
 }
 
-// advance records that the folder's files now build on a later commit. Files may be nil if they are not at hand.
-func (w *workdir) advance(commit string, files gitobj.Files) error {
+// advanceBase records that the folder's files now build on a later commit. Files may be nil if they are not at hand.
+func (w *workdir) advanceBase(commit string, files gitobj.Files) error {
 	if earlier := w.state.Earlier; w.state.Base != "" && w.state.Base != commit {
 		w.state.Earlier = append(earlier[max(0, len(earlier)-maxEarlier+1):], w.state.Base)
 	}
@@ -95,23 +95,23 @@ func (w *workdir) advance(commit string, files gitobj.Files) error {
 	return nil
 }
 
-// recognise corrects the base from main's history, and reports whether it did.
-func (w *workdir) recognise(ctx context.Context, b base) (found bool, err error) {
+// findOwnDeploy corrects the base from main's history, and reports whether it did.
+func (w *workdir) findOwnDeploy(ctx context.Context, b base) (found bool, err error) {
 	list, err := client.Call(ctx, w.client, api.ListCommits, api.ListCommitsInput{AppRef: w.app, After: b.commit})
 	switch {
 	case err != nil:
 		return false, err
 	case list.Forgotten:
-		err := w.retreat(ctx)
+		err := w.rewindBase(ctx)
 		return err == nil, err
 	default:
 		return w.catchUp(ctx, b, list)
 	}
 }
 
-// retreat goes back to the last base that a restored server still has. The work since then becomes the folder's own
+// rewindBase goes back to the last base that a restored server still has. The work since then becomes the folder's own
 // edits, where a pull from the forgotten base would take it for something that a collaborator had undone.
-func (w *workdir) retreat(ctx context.Context) error {
+func (w *workdir) rewindBase(ctx context.Context) error {
 	list, err := client.Call(ctx, w.client, api.ListCommits, api.ListCommitsInput{AppRef: w.app})
 	if err != nil {
 		return err
@@ -155,7 +155,7 @@ func (w *workdir) catchUp(ctx context.Context, b base, list api.CommitList) (fou
 		return false, nil
 	}
 	if id, ok := gitobj.ParseID(list.Commits[at].ID); ok {
-		return true, w.advance(id.String(), nil)
+		return true, w.advanceBase(id.String(), nil)
 	}
 	return false, nil
 }
@@ -165,7 +165,7 @@ func (w *workdir) ownHistory(ctx context.Context) (commits, trees []string) {
 	if !w.git.installed() || w.git.top == "" {
 		return nil, nil
 	}
-	listing, _ := w.git.ask(ctx, "rev-list", "--topo-order", "--max-count=500", "HEAD", "--")
+	listing, _ := w.git.output(ctx, "rev-list", "--topo-order", "--max-count=500", "HEAD", "--")
 	commits = strings.Fields(listing)
 	if len(commits) > 0 {
 		listing, _ = w.git.run(ctx, strings.NewReader(strings.Join(commits, ":./\n")+":./\n"), "cat-file", "--batch-check=%(objectname)")

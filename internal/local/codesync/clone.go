@@ -100,7 +100,7 @@ func (w *workdir) clone(ctx context.Context, repo api.Repository) (Cloned, error
 		removeContent(w.dir, folder.StateName)
 		cloned.Notes = append(cloned.Notes, fmt.Sprintf("The history could not be fetched (%v), so this is a download. Deploy and pull work the same.", err))
 	}
-	return cloned, w.bringIn(ctx, base{}, head, files, &Pulled{})
+	return cloned, w.mergeInto(ctx, base{}, head, files, &Pulled{})
 }
 
 // neverCommitted keeps `git add` away from what the server would refuse.
@@ -128,7 +128,7 @@ func (w *workdir) cloneWithGit(ctx context.Context, head string) error {
 		steps = append(steps, []string{"config", "pull.rebase", "false"}) // Without a choice, git pull refuses to merge.
 	}
 	for _, step := range steps {
-		if _, err := w.git.ask(ctx, step...); err != nil {
+		if _, err := w.git.output(ctx, step...); err != nil {
 			return err
 		}
 	}
@@ -144,9 +144,9 @@ func (w *workdir) cloneWithGit(ctx context.Context, head string) error {
 	if err := w.fetch(ctx, "+refs/heads/*:refs/remotes/origin/*"); err != nil {
 		return err
 	}
-	if _, err := w.git.ask(ctx, "reset", "--quiet", "--hard", head, "--"); err != nil {
+	if _, err := w.git.output(ctx, "reset", "--quiet", "--hard", head, "--"); err != nil {
 		return err
 	}
-	_, err := w.git.ask(ctx, "branch", "--quiet", "--set-upstream-to=origin/main")
+	_, err := w.git.output(ctx, "branch", "--quiet", "--set-upstream-to=origin/main")
 	return err
 }

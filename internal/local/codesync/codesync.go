@@ -99,8 +99,8 @@ func open(ctx context.Context, c *client.Client, dir string, app api.AppRef) (w 
 	return w, nil
 }
 
-// openToLook is enough of a workdir to tell what would ship. It takes no lock, writes nothing and needs no closing.
-func openToLook(ctx context.Context, dir string) (*workdir, error) {
+// openReadOnly is enough of a workdir to tell what would ship. It takes no lock, writes nothing and needs no closing.
+func openReadOnly(ctx context.Context, dir string) (*workdir, error) {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open app folder: %w", err)

@@ -37,14 +37,14 @@ func (w *workdir) addShipped(ctx context.Context, object []byte, pack io.Reader,
 		return
 	}
 	if id, err := w.git.run(ctx, bytes.NewReader(object), "hash-object", "-t", "commit", "-w", "--stdin"); err == nil {
-		w.git.ask(ctx, "update-ref", "-m", "ghosty deploy", originMain, strings.TrimSpace(id))
+		w.git.output(ctx, "update-ref", "-m", "ghosty deploy", originMain, strings.TrimSpace(id))
 	}
 }
 
 // follow moves a clone's HEAD forward to take in a commit whose changes the files already have. It touches no file.
 // If HEAD has commits that it lacks, a merge commit joins them: one with the commit's own files, if those were just shipped.
 func (w *workdir) follow(ctx context.Context, commit string, shipped bool) error {
-	if _, err := w.git.ask(ctx, "merge-base", "--is-ancestor", commit, originMain); err != nil {
+	if _, err := w.git.output(ctx, "merge-base", "--is-ancestor", commit, originMain); err != nil {
 		if err := w.fetch(ctx, "+refs/heads/main:"+originMain); err != nil {
 			return err
 		}
@@ -53,7 +53,7 @@ func (w *workdir) follow(ctx context.Context, commit string, shipped bool) error
 	head, shared, target := w.git.commit(ctx, "HEAD"), "", commit
 	var err error
 	if head != "" {
-		if shared, err = w.git.ask(ctx, "merge-base", head, commit); err != nil {
+		if shared, err = w.git.output(ctx, "merge-base", head, commit); err != nil {
 			return errors.New("its history is not the app's")
 		}
 	}
@@ -75,8 +75,8 @@ func (w *workdir) moveHead(ctx context.Context, from, to string, shipped bool) e
 	if err := w.moveIndex(ctx, from, to, shipped); err != nil {
 		return err
 	}
-	_, err := w.git.ask(ctx, "update-ref", "-m", "ghosty", "HEAD", to, from)
-	w.git.ask(ctx, "update-index", "-q", "--unmerged", "--refresh")
+	_, err := w.git.output(ctx, "update-ref", "-m", "ghosty", "HEAD", to, from)
+	w.git.output(ctx, "update-index", "-q", "--unmerged", "--refresh")
 	return err
 }
 
@@ -87,7 +87,7 @@ func (w *workdir) mergeCommit(ctx context.Context, shared, ours, theirs string, 
 			return "", err
 		}
 	}
-	return w.git.ask(ctx,
+	return w.git.output(ctx,
 		"-c", "user.name="+cmp.Or(w.git.config["user.name"], "Ghosty"),
 		"-c", "user.email="+cmp.Or(w.git.config["user.email"], "ghosty@localhost"),
 		"commit-tree", "--no-gpg-sign", "-p", ours, "-p", theirs, "-m", "Merge the deployed code", tree)

@@ -95,7 +95,7 @@ func (g git) readConfigFiles() {
 func readSettings(file string) *config.Config {
 	text, _ := os.ReadFile(file)
 	parsed := config.New()
-	config.NewDecoder(bytes.NewReader(withoutMark(text))).Decode(parsed)
+	config.NewDecoder(bytes.NewReader(withoutBOM(text))).Decode(parsed)
 	return parsed
 }
 
@@ -170,15 +170,15 @@ func (g git) run(ctx context.Context, input io.Reader, args ...string) (string, 
 	return stdout.String(), nil
 }
 
-// ask returns git's answer of one line.
-func (g git) ask(ctx context.Context, args ...string) (string, error) {
+// output returns git's answer of one line.
+func (g git) output(ctx context.Context, args ...string) (string, error) {
 	answer, err := g.run(ctx, nil, args...)
 	return strings.TrimSpace(answer), err
 }
 
 // commit returns the id that a name stands for, or "" if it stands for no commit.
 func (g git) commit(ctx context.Context, name string) string {
-	id, _ := g.ask(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
+	id, _ := g.output(ctx, "rev-parse", "--quiet", "--verify", name+"^{commit}")
 	return id
 }
 

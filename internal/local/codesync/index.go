@@ -206,11 +206,11 @@ func (w *workdir) mergeTrees(ctx context.Context, shared, ours, theirs string) (
 		}
 		edit.set(name, file)
 	}
-	if _, err := g.ask(ctx, "read-tree", ours); err != nil {
+	if _, err := g.output(ctx, "read-tree", ours); err != nil {
 		return "", err
 	}
 	if err := edit.apply(ctx, g); err != nil {
 		return "", err
 	}
-	return g.ask(ctx, "write-tree")
+	return g.output(ctx, "write-tree")
 }

@@ -26,8 +26,8 @@ type local struct {
 	obstacle string
 }
 
-// look never goes through a link, so whatever acts on its answer stays out of .git and .ghosty as well as inside the folder.
-func (w *workdir) look(name string) (local, error) {
+// readLocal never goes through a link, so whatever acts on its answer stays out of .git and .ghosty as well as inside the folder.
+func (w *workdir) readLocal(name string) (local, error) {
 	var info fs.FileInfo
 	var err error
 	walked := ""
@@ -52,8 +52,8 @@ func (w *workdir) look(name string) (local, error) {
 	return local{exists: true, mode: info.Mode(), content: content}, nil
 }
 
-// holds reports whether this is that file's content, Windows line ends aside.
-func (l local) holds(file gitobj.File) bool {
+// matches reports whether this is that file's content, Windows line ends aside.
+func (l local) matches(file gitobj.File) bool {
 	return l.exists && (gitobj.BlobID(l.content) == file.ID || gitobj.BlobID(toUnix(l.content)) == file.ID)
 }
 

@@ -15,7 +15,7 @@ import (
 )
 
 // ownCommits returns a clone's HEAD if it has commits after the base, and they may leave this computer.
-func (s *shipment) ownCommits(ctx context.Context, scanner *scanner) (string, error) {
+func (s *upload) ownCommits(ctx context.Context, scanner *scanner) (string, error) {
 	if !s.isClone || s.in.Preview != "" || s.holdBack != "" || s.base.head == s.base.commit {
 		return "", nil
 	}
@@ -43,7 +43,7 @@ func (b base) ownRange() []string {
 }
 
 // pack writes what the server lacks to a temporary file, so that a file which cannot be read stops the deploy before it starts.
-func (s *shipment) pack(ctx context.Context, scanner *scanner, trees map[gitobj.ID][]byte) (*os.File, error) {
+func (s *upload) pack(ctx context.Context, scanner *scanner, trees map[gitobj.ID][]byte) (*os.File, error) {
 	has := map[gitobj.ID]bool{}
 	if !s.everything && len(s.base.files) > 0 {
 		_, baseTrees := s.base.files.Trees()
@@ -109,7 +109,7 @@ func (w *workdir) reread(ctx context.Context, file *foundFile) ([]byte, error) {
 }
 
 // addOwnObjects offers the objects of a clone's own commits, which one git process reads until it is stopped.
-func (s *shipment) addOwnObjects(ctx context.Context, add func(gitobj.ID, gitobj.Object)) (stop func(), err error) {
+func (s *upload) addOwnObjects(ctx context.Context, add func(gitobj.ID, gitobj.Object)) (stop func(), err error) {
 	listing, err := s.git.run(ctx, nil, append([]string{"rev-list", "--objects", "--no-object-names"}, s.base.ownRange()...)...)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func Pull(ctx context.Context, c *client.Client, dir string, app api.AppRef) (Pu
 
 	pulled := Pulled{Dir: dir, Commit: head, Changed: []api.FileChange{}, Conflicts: []Conflict{}}
 	if head != "" && head != b.commit {
-		if err := w.bringIn(ctx, b, head, theirs, &pulled); err != nil {
+		if err := w.mergeInto(ctx, b, head, theirs, &pulled); err != nil {
 			return Pulled{}, err
 		}
 		if w.isClone {
@@ -80,14 +80,14 @@ func (w *workdir) baseForPull(ctx context.Context) (base, error) {
 		b.files, err = w.filesOf(ctx, b.commit)
 		return b, err
 	}
-	if found, err := w.recognise(ctx, b); err != nil || !found {
+	if found, err := w.findOwnDeploy(ctx, b); err != nil || !found {
 		return b, err
 	}
 	return w.findBase(ctx)
 }
 
-// bringIn changes the files, and makes head the base. All that it needs has arrived before the first file changes.
-func (w *workdir) bringIn(ctx context.Context, b base, head string, theirs gitobj.Files, pulled *Pulled) (err error) {
+// mergeInto changes the files, and makes head the base. All that it needs has arrived before the first file changes.
+func (w *workdir) mergeInto(ctx context.Context, b base, head string, theirs gitobj.Files, pulled *Pulled) (err error) {
 	if err := w.disk.canHold(theirs); err != nil {
 		return err
 	}
@@ -99,9 +99,9 @@ func (w *workdir) bringIn(ctx context.Context, b base, head string, theirs gitob
 		}
 		written = append(written, path)
 		if original := b.files[path]; original.Exists() {
-			if ours, err := w.look(path); err != nil {
+			if ours, err := w.readLocal(path); err != nil {
 				return err
-			} else if ours.isText() && !ours.holds(original) {
+			} else if ours.isText() && !ours.matches(original) {
 				edited = append(edited, path)
 			}
 		}
@@ -122,14 +122,14 @@ func (w *workdir) bringIn(ctx context.Context, b base, head string, theirs gitob
 		}
 	}
 	w.rememberPull(ctx, b, pulled.Changed)
-	return w.advance(head, theirs)
+	return w.advanceBase(head, theirs)
 }
 
 // checkMergeFinished keeps conflict markers out of a deploy, and out of another merge.
 func (w *workdir) checkMergeFinished() error {
 	w.state.Conflicts = slices.DeleteFunc(w.state.Conflicts, func(path string) bool {
 		_, err := w.root.Lstat(yoursDir + path)
-		ours, _ := w.look(path)
+		ours, _ := w.readLocal(path)
 		return err != nil && !hasConflictMarks(ours.content)
 	})
 	if len(w.state.Conflicts) == 0 {

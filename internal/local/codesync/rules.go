@@ -112,7 +112,7 @@ func (r rules) linesOf(file string) (lines []string, err error) {
 	} else if err != nil {
 		return nil, unreadable(err)
 	}
-	text := string(withoutMark(data))
+	text := string(withoutBOM(data))
 	if !strings.Contains(text, "\n") {
 		text = strings.ReplaceAll(text, "\r", "\n")
 	}
@@ -125,8 +125,8 @@ func (r rules) linesOf(file string) (lines []string, err error) {
 	return lines, nil
 }
 
-// withoutMark returns text as UTF-8. PowerShell's `echo x > .gitignore` writes UTF-16 with a byte-order mark.
-func withoutMark(data []byte) []byte {
+// withoutBOM returns text as UTF-8. PowerShell's `echo x > .gitignore` writes UTF-16 with a byte-order mark.
+func withoutBOM(data []byte) []byte {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	return text
 }

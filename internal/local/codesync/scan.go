@@ -62,7 +62,7 @@ type foundFile struct {
 func (w *workdir) scan(ctx context.Context, base gitobj.Files) (*scanner, gitobj.Files, error) {
 	settled := time.Now().Add(-settleTime).UnixNano()
 	s := w.newScanner(base)
-	if err := s.survey(ctx); err != nil {
+	if err := s.listAll(ctx); err != nil {
 		return nil, nil, err
 	}
 	if err := s.checkSize(); err != nil {
@@ -165,8 +165,8 @@ func (s *scanner) walk(ctx context.Context, folder string) error {
 	return nil
 }
 
-// survey finds the files and takes their stamps. Stamps are most of the cost of a large folder, so several threads take them.
-func (s *scanner) survey(ctx context.Context) error {
+// listAll finds the files and takes their stamps. Stamps are most of the cost of a large folder, so several threads take them.
+func (s *scanner) listAll(ctx context.Context) error {
 	if err := s.walk(ctx, ""); err != nil {
 		return err
 	}
@@ -259,7 +259,7 @@ func (s *scanner) keepIgnored(files gitobj.Files) error {
 		if files[name].Exists() {
 			continue
 		}
-		local, err := s.look(name)
+		local, err := s.readLocal(name)
 		if err != nil || !local.exists {
 			continue
 		}
@@ -271,7 +271,7 @@ func (s *scanner) keepIgnored(files gitobj.Files) error {
 			dropped = append(dropped, name)
 		default:
 			files[name] = shipped
-			if !local.holds(shipped) {
+			if !local.matches(shipped) {
 				edited = append(edited, name)
 			}
 		}

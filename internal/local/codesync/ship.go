@@ -35,20 +35,20 @@ func Ship(ctx context.Context, c *client.Client, dir string, in api.DeployInput)
 	}
 	in.AppRef = w.app
 
-	s := &shipment{workdir: w, in: in}
+	s := &upload{workdir: w, in: in}
 	for attempt := 1; ; attempt++ {
 		deploy, err := s.send(ctx)
 		if err == nil || attempt == maxAttempts {
 			return deploy, err
 		}
-		if err := s.mend(ctx, err); err != nil {
+		if err := s.prepareRetry(ctx, err); err != nil {
 			return deploy, err
 		}
 	}
 }
 
-// shipment is a deploy on its way, which may take a few attempts.
-type shipment struct {
+// upload is a deploy on its way, which may take a few attempts.
+type upload struct {
 	*workdir
 	in   api.DeployInput
 	base base
@@ -58,8 +58,8 @@ type shipment struct {
 	holdBack string
 }
 
-// mend prepares another attempt, or returns the failure if that would not help.
-func (s *shipment) mend(ctx context.Context, failure error) error {
+// prepareRetry prepares another attempt, or returns the failure if that would not help.
+func (s *upload) prepareRetry(ctx context.Context, failure error) error {
 	switch code := api.CodeOf(failure); {
 	case errors.Is(failure, errChanging):
 	case code == api.CodeObjectsMissing && !s.everything:
@@ -68,7 +68,7 @@ func (s *shipment) mend(ctx context.Context, failure error) error {
 		s.holdBack = "the server refused them (" + failure.Error() + ")"
 	case code == api.CodeFolderBehind:
 		// What is ahead may be this folder's own deploy. If the server cannot be asked, the folder is not known to be behind.
-		if found, err := s.recognise(ctx, s.base); err != nil || !found {
+		if found, err := s.findOwnDeploy(ctx, s.base); err != nil || !found {
 			return cmp.Or(err, s.explainBehind(failure))
 		}
 	default:
@@ -79,7 +79,7 @@ func (s *shipment) mend(ctx context.Context, failure error) error {
 
 // explainBehind warns a folder that never had the app's code. It may be new work that was given a name already in use,
 // and a pull and a deploy would then put it in that app's place.
-func (s *shipment) explainBehind(failure error) error {
+func (s *upload) explainBehind(failure error) error {
 	if s.base.commit != "" {
 		return failure
 	}
@@ -88,7 +88,7 @@ func (s *shipment) explainBehind(failure error) error {
 			"Only if it is meant to be that same app, run `ghosty pull` (or call the pull_app tool) to merge the two.")
 }
 
-func (s *shipment) send(ctx context.Context) (deploy api.Deploy, err error) {
+func (s *upload) send(ctx context.Context) (deploy api.Deploy, err error) {
 	s.notes, s.in.Source = nil, api.Source{}
 	if s.base, err = s.findBase(ctx); err != nil {
 		return deploy, err
@@ -139,9 +139,9 @@ func (s *shipment) send(ctx context.Context) (deploy api.Deploy, err error) {
 }
 
 // record makes an accepted deploy the folder's base, and a clone's HEAD.
-func (s *shipment) record(ctx context.Context, shipped api.Shipped, files gitobj.Files, pack *os.File) {
+func (s *upload) record(ctx context.Context, shipped api.Shipped, files gitobj.Files, pack *os.File) {
 	commit := gitobj.CommitID(shipped.CommitObject).String()
-	err := s.advance(commit, files)
+	err := s.advanceBase(commit, files)
 	if err == nil && s.isClone {
 		s.addShipped(ctx, shipped.CommitObject, io.NewSectionReader(pack, 0, api.MaxUpload), s.base)
 		err = s.follow(ctx, commit, true)

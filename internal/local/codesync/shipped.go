@@ -13,7 +13,7 @@ import (
 
 // Shipped returns a folder without the files that a deploy keeps back. It writes nothing and needs no sign-in.
 func Shipped(ctx context.Context, dir string) (fs.FS, error) {
-	w, err := openToLook(ctx, dir)
+	w, err := openReadOnly(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -22,11 +22,11 @@ func Shipped(ctx context.Context, dir string) (fs.FS, error) {
 
 // WouldShip reports whether a deploy would send a file at a slash-separated path in the folder. The file need not exist.
 func WouldShip(ctx context.Context, dir, name string) (bool, error) {
-	w, err := openToLook(ctx, dir)
+	w, err := openReadOnly(ctx, dir)
 	if err != nil {
 		return false, err
 	}
-	return !w.newScanner(nil).keptBack(name, false), nil
+	return !w.newScanner(nil).excluded(name, false), nil
 }
 
 type shipped struct {
@@ -34,7 +34,7 @@ type shipped struct {
 	scanner *scanner
 }
 
-func (s *scanner) keptBack(name string, isDir bool) bool {
+func (s *scanner) excluded(name string, isDir bool) bool {
 	if slices.ContainsFunc(strings.Split(name, "/"), gitobj.Private) {
 		return true
 	}
@@ -48,7 +48,7 @@ func (s *scanner) keptBack(name string, isDir bool) bool {
 
 func (s shipped) Stat(name string) (fs.FileInfo, error) {
 	info, err := fs.Stat(s.all, name)
-	if err == nil && name != "." && s.scanner.keptBack(name, info.IsDir()) {
+	if err == nil && name != "." && s.scanner.excluded(name, info.IsDir()) {
 		return nil, &fs.PathError{Op: "stat", Path: name, Err: fs.ErrNotExist}
 	}
 	return info, err
@@ -63,5 +63,5 @@ func (s shipped) Open(name string) (fs.File, error) {
 
 func (s shipped) ReadDir(name string) ([]fs.DirEntry, error) {
 	entries, err := fs.ReadDir(s.all, name)
-	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return s.scanner.keptBack(path.Join(name, entry.Name()), entry.IsDir()) }), err
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return s.scanner.excluded(path.Join(name, entry.Name()), entry.IsDir()) }), err
 }

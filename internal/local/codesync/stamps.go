@@ -7,13 +7,13 @@ type Stamps map[string][2]int64
 
 // Stamper returns a function that takes a folder's stamps. It reads no content, so it is cheap enough to poll.
 func Stamper(ctx context.Context, dir string) (func() (Stamps, error), error) {
-	w, err := openToLook(ctx, dir)
+	w, err := openReadOnly(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
 	return func() (Stamps, error) {
 		s := w.newScanner(nil)
-		if err := s.survey(ctx); err != nil {
+		if err := s.listAll(ctx); err != nil {
 			return nil, err
 		}
 		stamps := make(Stamps, len(s.found))

@@ -57,7 +57,7 @@ func (w *workdir) undonePull(ctx context.Context, b base) (at int, lost []string
 			continue
 		}
 		args := []string{"--literal-pathspecs", "rev-list", "--max-count=1", "--full-history", pull.Head + "..HEAD", "--"}
-		if commit, err := w.git.ask(ctx, append(args, lost...)...); err == nil && commit == "" {
+		if commit, err := w.git.output(ctx, append(args, lost...)...); err == nil && commit == "" {
 			return at, lost
 		}
 	}
@@ -70,12 +70,12 @@ func (w *workdir) lostFrom(pull pastPull, b base) (lost []string) {
 	reverted, kept := false, false
 	for _, path := range slices.Sorted(maps.Keys(pull.Before)) {
 		before, _ := gitobj.ParseID(pull.Before[path])
-		now, err := w.look(path)
+		now, err := w.readLocal(path)
 		switch {
 		case err != nil || b.files[path].ID == before:
 		case before.IsZero() && !now.exists:
 			lost = append(lost, path)
-		case now.holds(gitobj.File{ID: before}):
+		case now.matches(gitobj.File{ID: before}):
 			lost, reverted = append(lost, path), true
 		case !before.IsZero():
 			kept = true

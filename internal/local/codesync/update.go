@@ -26,7 +26,7 @@ type update struct {
 // apply handles one path at which theirs differs from the base.
 func (u update) apply(name string) error {
 	base, theirs := u.base[name], u.theirs[name]
-	ours, err := u.look(name)
+	ours, err := u.readLocal(name)
 	switch {
 	case err != nil:
 		return err
@@ -47,11 +47,11 @@ func (u update) apply(name string) error {
 	}
 	isLink := func(mode filemode.FileMode) bool { return mode == filemode.Symlink }
 	switch {
-	case ours.holds(base) && isLink(ourMode) == isLink(base.Mode):
+	case ours.matches(base) && isLink(ourMode) == isLink(base.Mode):
 		if gitobj.BlobID(ours.content) != base.ID {
 			content = toWindows(content)
 		}
-	case ours.holds(theirs) && isLink(ourMode) == isLink(theirs.Mode):
+	case ours.matches(theirs) && isLink(ourMode) == isLink(theirs.Mode):
 		content = ours.content
 	case base.ID == theirs.ID && !isLink(base.Mode) && !isLink(theirs.Mode) && !isLink(ourMode):
 		content = ours.content
@@ -87,7 +87,7 @@ func (u update) delete(name string, ours local) error {
 	if !ours.exists {
 		return nil
 	}
-	if !ours.holds(u.base[name]) {
+	if !ours.matches(u.base[name]) {
 		u.conflict(name, false, "A collaborator deleted this file, and you edited it. Your version was kept: delete it if it is no longer needed.")
 		return nil
 	}
@@ -142,7 +142,7 @@ func (u update) rewrite(name string, ours local, content []byte, mode filemode.F
 	if err != nil {
 		return err
 	}
-	if _, err = file.Write(content); err == nil && !ours.holds(u.base[name]) {
+	if _, err = file.Write(content); err == nil && !ours.matches(u.base[name]) {
 		err = file.Sync()
 	}
 	if err := errors.Join(err, file.Close()); err != nil {

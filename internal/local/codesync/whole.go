@@ -83,7 +83,7 @@ func (s *scanner) shipsAs(onDisk string, isDir bool) (string, bool) {
 		return "", false
 	}
 	name = filepath.ToSlash(name)
-	return name, !s.keptBack(name, isDir)
+	return name, !s.excluded(name, isDir)
 }
 
 // submodulesOf lists the folders below top that its .gitmodules names. It follows no link.

@@ -1,4 +1,4 @@
-// Package dev runs an app on a builder's own computer as the platform would: behind a front that adds the identity
+// Package dev runs an app on a builder's own computer as the platform would: behind a gateway that adds the identity
 // headers, with the platform's variables, and started again when its files change.
 package dev
 
@@ -27,7 +27,7 @@ const CodeDevFailed api.Code = "DEV_FAILED"
 // Options says what to run, and who hears of it.
 type Options struct {
 	Folder folder.Folder
-	// Port is the front's. By default it is DefaultPort, or any if that is taken.
+	// Port is the gateway's. By default it is DefaultPort, or any if that is taken.
 	Port int
 	// Visitor is who the app is told is signed in.
 	Visitor forward.Identity
@@ -66,8 +66,8 @@ const DefaultPort = 7701
 // session is one `ghosty dev`.
 type session struct {
 	Options
-	url   string
-	front *front
+	url     string
+	gateway *gateway
 	// ready is whether the app has answered at least once. After that, a failure waits for an edit instead of ending the session.
 	ready bool
 }
@@ -78,8 +78,8 @@ func Run(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	s := &session{Options: options, url: "http://localhost:" + portOf(listener), front: newFront(options.Visitor)}
-	server := &http.Server{Handler: s.front, ReadHeaderTimeout: time.Minute}
+	s := &session{Options: options, url: "http://localhost:" + portOf(listener), gateway: newGateway(options.Visitor)}
+	server := &http.Server{Handler: s.gateway, ReadHeaderTimeout: time.Minute}
 	go server.Serve(listener)
 	defer server.Close()
 
@@ -97,12 +97,12 @@ func Run(ctx context.Context, options Options) error {
 		}
 		if err != nil {
 			failure := terminal.Explain(err)
-			s.front.fail(failure.Message + " " + failure.Next)
+			s.gateway.fail(failure.Message + " " + failure.Next)
 			s.Report(Event{Name: "failed", Message: failure.Message + " It starts again when a file changes."})
 			if !files.await(ctx, anyFile) {
 				return nil
 			}
-			s.front.hold()
+			s.gateway.hold()
 		}
 		s.Report(Event{Name: "restarting", Message: "A file changed: restarting."})
 	}
@@ -122,7 +122,7 @@ func (s *session) runOnce(ctx context.Context, files *watcher) error {
 		return err
 	}
 	defer running.stop()
-	defer s.front.hold()
+	defer s.gateway.hold()
 
 	matters := anyFile
 	if dev := app.Plan.Dev; dev.Build == "" && (dev.Reloads || dev.Command == "") {
@@ -143,7 +143,7 @@ func (s *session) runOnce(ctx context.Context, files *watcher) error {
 		select {
 		case handler := <-answering:
 			answering = nil
-			s.front.serve(handler)
+			s.gateway.serve(handler)
 			s.announce()
 		case <-running.ended:
 			return running.failure()

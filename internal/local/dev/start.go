@@ -61,7 +61,7 @@ func (s *session) start(ctx context.Context, app App, files *watcher) (*instance
 	if dev.Build != "" {
 		s.Report(Event{Name: "building", Message: "Building."})
 		err := commands.run(ctx, "build", dev.Build)
-		files.discountBuild()
+		files.ignoreBuildOutput()
 		if err != nil {
 			return nil, err
 		}

@@ -31,7 +31,7 @@ func newWatcher(ctx context.Context, dir string) (*watcher, error) {
 	return &watcher{dir: dir, stamp: stamp}, err
 }
 
-func (w *watcher) look() codesync.Stamps {
+func (w *watcher) snapshot() codesync.Stamps {
 	stamps, err := w.stamp()
 	if err != nil {
 		return w.seen // A file is being replaced: the next look will do.
@@ -45,17 +45,17 @@ func (w *watcher) look() codesync.Stamps {
 }
 
 // reset takes the files as they are now for unchanged.
-func (w *watcher) reset() { w.seen = w.look() }
+func (w *watcher) reset() { w.seen = w.snapshot() }
 
 func (w *watcher) changes(now codesync.Stamps) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(w.seen))
 	return slices.DeleteFunc(names, func(name string) bool { return now[name] == w.seen[name] })
 }
 
-// discountBuild keeps a build's own output from causing builds for ever. A file that changed during one build may be
+// ignoreBuildOutput keeps a build's own output from causing builds for ever. A file that changed during one build may be
 // a person's edit, so it counts. When files change during the next build as well, they are taken for output.
-func (w *watcher) discountBuild() {
-	now := w.look()
+func (w *watcher) ignoreBuildOutput() {
+	now := w.snapshot()
 	wrote := len(w.changes(now)) > 0
 	if wrote && w.buildWrites {
 		w.seen = now
@@ -71,7 +71,7 @@ func (w *watcher) await(ctx context.Context, matters func(name string) bool) boo
 			return false
 		case <-time.After(pollTime):
 		}
-		now := w.look()
+		now := w.snapshot()
 		changing := slices.ContainsFunc(w.changes(now), matters)
 		if changed && !changing {
 			return true

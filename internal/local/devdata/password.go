@@ -14,9 +14,9 @@ const (
 	longestPassword = 1024
 )
 
-// admit asks a PostgreSQL client for the password, since anyone on this computer can reach a loopback port.
+// authenticate asks a PostgreSQL client for the password, since anyone on this computer can reach a loopback port.
 // It returns the client's opening message, to be passed on, or nil if the client is turned away.
-func admit(local net.Conn, password string) pgproto3.FrontendMessage {
+func authenticate(local net.Conn, password string) pgproto3.FrontendMessage {
 	local.SetDeadline(time.Now().Add(greetingTime))
 	defer local.SetDeadline(time.Time{})
 	greeter := pgproto3.NewBackend(local, local)
@@ -29,7 +29,7 @@ func admit(local net.Conn, password string) pgproto3.FrontendMessage {
 		switch opening.(type) {
 		case *pgproto3.StartupMessage:
 			if !givesPassword(greeter, password) {
-				turnAway(local, wrongPassword, "password authentication failed: use the DATABASE_URL that this run of `ghosty dev` gives the app")
+				reject(local, wrongPassword, "password authentication failed: use the DATABASE_URL that this run of `ghosty dev` gives the app")
 				return nil
 			}
 			return opening
@@ -60,8 +60,8 @@ const (
 	cannotConnect = "08001"
 )
 
-// turnAway tells a client why it gets no session, in a form that its driver shows.
-func turnAway(local net.Conn, code, message string) {
+// reject tells a client why it gets no session, in a form that its driver shows.
+func reject(local net.Conn, code, message string) {
 	backend := pgproto3.NewBackend(local, local)
 	backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", SeverityUnlocalized: "FATAL", Code: code, Message: message})
 	backend.Flush()

@@ -32,17 +32,17 @@ func Postgres(ctx context.Context, c *client.Client, appID string) (migrate.Data
 			if err != nil {
 				return
 			}
-			go carry(ctx, c, appID, password, local)
+			go relay(ctx, c, appID, password, local)
 		}
 	}()
 	return migrate.PostgresAt(listener.Addr().String(), password), nil
 }
 
-// carry joins one local connection to a WebSocket of its own.
-func carry(ctx context.Context, c *client.Client, appID, password string, local net.Conn) {
+// relay joins one local connection to a WebSocket of its own.
+func relay(ctx context.Context, c *client.Client, appID, password string, local net.Conn) {
 	defer local.Close()
 	defer context.AfterFunc(ctx, func() { local.Close() })()
-	opening := admit(local, password)
+	opening := authenticate(local, password)
 	if opening == nil {
 		return
 	}
@@ -52,7 +52,7 @@ func carry(ctx context.Context, c *client.Client, appID, password string, local 
 	}
 	remote, err := dial(ctx, c, appID)
 	if err != nil {
-		turnAway(local, cannotConnect, fmt.Sprintf("the dev database at %s cannot be reached: %v", c.Server, err))
+		reject(local, cannotConnect, fmt.Sprintf("the dev database at %s cannot be reached: %v", c.Server, err))
 		return
 	}
 	defer remote.Close()

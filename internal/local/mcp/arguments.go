@@ -36,11 +36,6 @@ func (a appArgs) locate(env *workflow.Env) error {
 	return a.dirArgs.locate(env)
 }
 
-// previewArgs is embedded in the input of a tool that can look at a preview.
-type previewArgs struct {
-	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`
-}
-
 // cursorArgs is embedded in the input of a tool whose result comes in pages.
 type cursorArgs struct {
 	Cursor string `json:"cursor,omitempty" jsonschema:"A cursor from the last result."`
@@ -67,7 +62,7 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, env *workflow.
 	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
 		return notTaken(schema)
 	}
-	forgive(given, schema)
+	normalize(given, schema)
 	for name := range given {
 		if schema.Properties[name] == nil {
 			return notTaken(schema)
@@ -100,9 +95,9 @@ func notTaken(schema *jsonschema.Schema) error {
 	return api.Errorf(api.CodeInvalidInput, "The call has an argument that this tool does not take.").Then("Give one object, with no keys but these: [%s].", names)
 }
 
-// forgive rewrites the arguments that stray from a tool's flat schema but can mean only one thing: a null, app and dir for
+// normalize rewrites the arguments that stray from a tool's flat schema but can mean only one thing: a null, app and dir for
 // a tool that has no use for them, a list of targets, and a body that is JSON itself. It leaves the rest to be refused.
-func forgive(given map[string]json.RawMessage, schema *jsonschema.Schema) {
+func normalize(given map[string]json.RawMessage, schema *jsonschema.Schema) {
 	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool {
 		return string(value) == "null" || (name == "app" || name == "dir") && schema.Properties[name] == nil
 	})

@@ -12,12 +12,6 @@ import (
 )
 
 func codeTools() []tool {
-	type initArgs struct {
-		Name     string `json:"name" jsonschema:"Lower-case letters, digits and dashes."`
-		Template string `json:"template,omitempty" jsonschema:"From list_templates. Default node."`
-		Existing bool   `json:"existing,omitempty" jsonschema:"Adopt the code already in the folder."`
-		Dir      string `json:"dir,omitempty" jsonschema:"Default: the current folder."`
-	}
 	type initialized struct {
 		workflow.Initialized
 		Next string `json:"next"`
@@ -32,11 +26,11 @@ func codeTools() []tool {
 	}
 	return []tool{
 		define("init_app", adds, "Scaffold a new app. Fills the folder if it is empty, else makes a subfolder. Overwrites nothing.",
-			func(ctx context.Context, env workflow.Env, in initArgs) (initialized, error) {
+			func(ctx context.Context, env workflow.Env, in workflow.InitInput) (initialized, error) {
 				if err := checkDestination(env, in.Dir); err != nil {
 					return initialized{}, err
 				}
-				made, err := env.Init(ctx, workflow.InitInput{Name: in.Name, Template: in.Template, Existing: in.Existing, Dir: in.Dir})
+				made, err := env.Init(ctx, in)
 				return initialized{made, firstSteps(made.Dir)}, err
 			}),
 		define("list_templates", reads, "The starter apps for init_app.",

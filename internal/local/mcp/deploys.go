@@ -7,67 +7,33 @@ import (
 	"github.com/ghosty/ghosty/internal/local/workflow"
 )
 
-type dataLossArgs struct {
-	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" jsonschema:"The app's name, only if the person agreed to drop stored data."`
-}
-
 func deployTools() []tool {
-	type deployArgs struct {
-		Message string `json:"message,omitempty" jsonschema:"What changed."`
-		dataLossArgs
-		appArgs
-	}
 	type waitArgs struct {
 		DeployID string `json:"deploy_id"`
 		appArgs
 	}
-	type createPreviewArgs struct {
-		Name         string `json:"name,omitempty" jsonschema:"Default: the person's name."`
-		CopyLiveData bool   `json:"copy_live_data,omitempty"`
-		appArgs
-	}
-	type redeployArgs struct {
-		dataLossArgs
-		appArgs
-	}
-	type rollbackArgs struct {
-		DeployID string `json:"deploy_id,omitempty" jsonschema:"Default: the previous good version."`
-		appArgs
-	}
-	type listArgs struct {
-		cursorArgs
-		previewArgs
-		appArgs
+	type previewArgs struct {
+		Name string `json:"name,omitempty" jsonschema:"Default: the person's name."`
+		api.DeployInput
 	}
 	return []tool{
 		define("deploy_app", replaces, "Ship the folder and wait until it is live. Provisions what is missing. If it fails, the live version keeps serving and the result says why.",
-			func(ctx context.Context, env workflow.Env, in deployArgs) (workflow.Outcome, error) {
-				return env.Deploy(ctx, api.DeployInput{Message: in.Message, ConfirmDataLoss: in.ConfirmDataLoss})
-			}),
+			method(workflow.Env.Deploy)).without("tree", "base", "parent", "preview", "copy_live_data"),
 		define("wait_for_deploy", reads, "Wait for the outcome of a deploy that is still queued, building or starting.",
 			func(ctx context.Context, env workflow.Env, in waitArgs) (workflow.Outcome, error) {
 				return env.WaitForDeploy(ctx, in.DeployID)
 			}),
 		define("create_preview", adds, "Put the folder's current work on a private link, leaving the live app alone.",
-			func(ctx context.Context, env workflow.Env, in createPreviewArgs) (workflow.Outcome, error) {
-				return env.Preview(ctx, api.DeployInput{Preview: in.Name, CopyLiveData: in.CopyLiveData})
-			}),
+			func(ctx context.Context, env workflow.Env, in previewArgs) (workflow.Outcome, error) {
+				in.Preview = in.Name
+				return env.Preview(ctx, in.DeployInput)
+			}).without("tree", "base", "parent", "preview", "message", "confirm_data_loss"),
 		operation(api.ListPreviews, ""),
 		operation(api.RemovePreview, ""),
-		define("redeploy_app", replaces, "Rebuild and redeploy the latest shipped code, without the folder's changes.",
-			func(ctx context.Context, env workflow.Env, in redeployArgs) (workflow.Outcome, error) {
-				return env.Redeploy(ctx, api.RedeployInput{ConfirmDataLoss: in.ConfirmDataLoss})
-			}),
-		define("rollback_app", replaces, "Put an earlier good version back live, with no build. Stored data is not undone.",
-			func(ctx context.Context, env workflow.Env, in rollbackArgs) (workflow.Outcome, error) {
-				return env.Rollback(ctx, api.RollbackInput{DeployID: in.DeployID})
-			}),
+		define("redeploy_app", replaces, "Rebuild and redeploy the latest shipped code, without the folder's changes.", method(workflow.Env.Redeploy)),
+		define("rollback_app", replaces, "Put an earlier good version back live, with no build. Stored data is not undone.", method(workflow.Env.Rollback)),
 		define("list_deploys", reads, "Recent deploys, newest first: id, status, time, commit.",
-			func(ctx context.Context, env workflow.Env, in listArgs) (api.DeployList, error) {
-				return paged(12, func(limit int) (api.DeployList, error) {
-					return workflow.Call(ctx, env, api.ListDeploys, api.ListDeploysInput{Preview: in.Preview, Cursor: in.Cursor, Limit: limit})
-				})
-			}),
+			callPaged(api.ListDeploys, 12, func(in *api.ListDeploysInput) *int { return &in.Limit })),
 		define("get_changes", reads, "The files and the diff that a deploy changed since the good version before it.", getChanges),
 	}
 }

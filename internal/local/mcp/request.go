@@ -10,12 +10,8 @@ import (
 )
 
 type requestArgs struct {
-	Path   string `json:"path" jsonschema:"Such as /api/items?limit=5."`
-	Method string `json:"method,omitempty" jsonschema:"Default GET."`
-	Body   string `json:"body,omitempty"`
+	api.RequestAppInput
 	cursorArgs
-	previewArgs
-	appArgs
 }
 
 type answerPage struct {
@@ -33,8 +29,8 @@ func requestApp(ctx context.Context, env workflow.Env, in requestArgs) (answerPa
 	if err != nil {
 		return answerPage{}, err
 	}
-	request := api.RequestAppInput{Path: in.Path, Method: in.Method, Body: in.Body, Preview: in.Preview, MaxBytes: offset + 2*pageBytes}
-	answer, err := workflow.Call(ctx, env, api.RequestApp, request)
+	in.MaxBytes = offset + 2*pageBytes
+	answer, err := workflow.Call(ctx, env, api.RequestApp, in.RequestAppInput)
 	if err != nil {
 		return answerPage{}, err
 	}

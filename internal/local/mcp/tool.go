@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,35 +38,66 @@ type tool struct {
 // operation makes a tool of one operation on an app. Its name, effect, description and arguments are the operation's own,
 // and advice, which may be empty, adds to the description.
 func operation[In, Out any](op api.Op[In, Out], advice string) tool {
-	schema := schemaOf[In]()
-	delete(schema.Properties, "app_id")
-	maps.Copy(schema.Properties, schemaOf[appArgs]().Properties)
-	schema.PropertyOrder = nil
 	does := map[api.Effect]effect{api.Read: reads, api.Write: adds, api.Destructive: replaces}[op.Effect]
-	return tool{
-		declaration: declare(op.Name, does, strings.TrimSpace(op.Summary+" "+advice), schema),
-		run: func(ctx context.Context, env workflow.Env, arguments json.RawMessage) (any, error) {
-			var in In
-			if err := decode(arguments, schema, &env, &in, &appArgs{}); err != nil {
-				return nil, err
-			}
-			return workflow.Call(ctx, env, op, in)
-		},
-	}
+	return define(op.Name, does, strings.TrimSpace(op.Summary+" "+advice), call(op))
 }
 
-// define makes a tool of a flow. Out is the result, cut to size if need be.
-func define[In, Out any](name string, does effect, description string, flow func(context.Context, workflow.Env, In) (Out, error)) tool {
+// define makes a tool of a flow. In is an operation's input from api, or embeds one, wherever there is one to take.
+// Out is the result, cut to size if need be.
+func define[In, Out any](name string, does effect, description string, run flow[In, Out]) tool {
 	schema := schemaOf[In]()
+	_, aboutApp := any(new(In)).(interface{ Ref() api.AppRef })
+	if aboutApp {
+		maps.Copy(schema.Properties, schemaOf[appArgs]().Properties)
+	}
 	return tool{
 		declaration: declare(name, does, description, schema),
 		run: func(ctx context.Context, env workflow.Env, arguments json.RawMessage) (any, error) {
 			var in In
-			if err := decode(arguments, schema, &env, &in); err != nil {
+			inputs := []any{&in}
+			if aboutApp {
+				inputs = append(inputs, &appArgs{})
+			}
+			if err := decode(arguments, schema, &env, inputs...); err != nil {
 				return nil, err
 			}
-			return flow(ctx, env, in)
+			return run(ctx, env, in)
 		},
+	}.without("app_id", "limit", "max_bytes", "wait_seconds") // Ids, page sizes and waits are ours to choose.
+}
+
+// without leaves fields of the input out of a tool's arguments.
+func (t tool) without(names ...string) tool {
+	schema := t.declaration.InputSchema.(*jsonschema.Schema)
+	for _, name := range names {
+		delete(schema.Properties, name)
+	}
+	schema.Required = slices.DeleteFunc(schema.Required, func(name string) bool { return slices.Contains(names, name) })
+	schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(name string) bool { return slices.Contains(names, name) || name == "app" })
+	return t
+}
+
+type flow[In, Out any] = func(context.Context, workflow.Env, In) (Out, error)
+
+// call is the flow that runs one operation.
+func call[In, Out any](op api.Op[In, Out]) flow[In, Out] {
+	return func(ctx context.Context, env workflow.Env, in In) (Out, error) {
+		return workflow.Call(ctx, env, op, in)
+	}
+}
+
+// method is the flow that runs a method of workflow.Env.
+func method[In, Out any](run func(workflow.Env, context.Context, In) (Out, error)) flow[In, Out] {
+	return func(ctx context.Context, env workflow.Env, in In) (Out, error) { return run(env, ctx, in) }
+}
+
+// callPaged is call for an operation that answers in pages, starting with one of the given size. Field picks where that goes.
+func callPaged[In, Out any](op api.Op[In, Out], size int, field func(*In) *int) flow[In, Out] {
+	return func(ctx context.Context, env workflow.Env, in In) (Out, error) {
+		return paged(size, func(size int) (Out, error) {
+			*field(&in) = size
+			return workflow.Call(ctx, env, op, in)
+		})
 	}
 }
 

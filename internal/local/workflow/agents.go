@@ -80,7 +80,7 @@ func (e Env) followSetUp(ctx context.Context, t *Target, started api.StartedAgen
 	in := api.AgentLogInput{AgentRef: api.AgentRef{Name: started.Name}, Paging: api.Paging{Cursor: started.Cursor}, WaitWhile: api.AgentPreparing}
 	var tail []string
 	for {
-		log, err := persist(ctx, e, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) })
+		log, err := retry(ctx, e, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) })
 		if err != nil {
 			return api.Agent{}, err
 		}
@@ -104,7 +104,7 @@ func (e Env) FollowAgentLog(ctx context.Context, in api.AgentLogInput, each func
 	t, err := e.Connect(ctx)
 	for err == nil {
 		var log api.AgentLog
-		if log, err = persist(ctx, e, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) }); err == nil {
+		if log, err = retry(ctx, e, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) }); err == nil {
 			in.Cursor, in.WaitWhile = log.NextCursor, log.Agent.State
 		}
 		for _, line := range log.Lines {

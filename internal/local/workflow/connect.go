@@ -79,7 +79,7 @@ func (t *Target) confirmWorkspace(ctx context.Context) error {
 		return err
 	}
 	t.signIn.Workspace, t.signIn.WorkspaceID = who.Workspace, who.WorkspaceID
-	if !t.here.admits(t.signIn) {
+	if !t.here.allows(t.signIn) {
 		return t.tokenMismatch()
 	}
 	return nil
@@ -90,8 +90,8 @@ func (t *Target) tokenMismatch() error {
 		Then("Use a token made for this app, with its server in GHOSTY_SERVER, or unset both to use this computer's sign-in.")
 }
 
-// admits reports whether a sign-in is for the workspace that the folder is tied to, if it is tied to one.
-func (p place) admits(signIn profile.Profile) bool {
+// allows reports whether a sign-in is for the workspace that the folder is tied to, if it is tied to one.
+func (p location) allows(signIn profile.Profile) bool {
 	if p.link != nil {
 		return signIn.WorkspaceID == p.link.WorkspaceID
 	}
@@ -104,7 +104,7 @@ func (e Env) wants(signIn profile.Profile, server string) bool {
 }
 
 // savedSignIns returns this computer's sign-ins that fit both the folder and what the caller asked for: at least one, latest first.
-func (e Env) savedSignIns(ctx context.Context, here place, server string) ([]profile.Profile, error) {
+func (e Env) savedSignIns(ctx context.Context, here location, server string) ([]profile.Profile, error) {
 	saved, err := profile.Load()
 	if err != nil {
 		return nil, err
@@ -120,7 +120,7 @@ func (e Env) savedSignIns(ctx context.Context, here place, server string) ([]pro
 		// Naming a server is how a folder follows its workspace to a new address: the workspace's id must still match.
 		server = cmp.Or(server, here.link.Server)
 	}
-	fitting := slices.DeleteFunc(slices.Clone(saved.Profiles), func(p profile.Profile) bool { return !here.admits(p) || !e.wants(p, server) })
+	fitting := slices.DeleteFunc(slices.Clone(saved.Profiles), func(p profile.Profile) bool { return !here.allows(p) || !e.wants(p, server) })
 
 	switch {
 	case len(fitting) > 1 && here.workspace() != "":
@@ -145,7 +145,7 @@ func (e Env) notSignedIn(server string) error {
 	return failure
 }
 
-func (e Env) wrongWorkspace(here place, server string, latest profile.Profile) error {
+func (e Env) wrongWorkspace(here location, server string, latest profile.Profile) error {
 	tiedServer := ""
 	if here.link != nil {
 		tiedServer = here.link.Server

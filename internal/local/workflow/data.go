@@ -112,7 +112,7 @@ func (e Env) devData(ctx context.Context, reset bool) (data devdata.Data, err er
 	return data, err
 }
 
-func (e Env) devPostgres(ctx context.Context, here place, reset bool) (migrate.Database, error) {
+func (e Env) devPostgres(ctx context.Context, here location, reset bool) (migrate.Database, error) {
 	t, err := e.folderTarget(ctx, here)
 	if err != nil {
 		return migrate.Database{}, err

@@ -14,14 +14,14 @@ import (
 // deployed, or has a config that stops it from being sent.
 func (e Env) Diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed, error) {
 	diagnosed, err := e.diagnose(ctx, in)
-	diagnosed.Diagnosis = respellSteps(diagnosed.Diagnosis)
+	diagnosed.Diagnosis = stepsWithProgramPath(diagnosed.Diagnosis)
 	return diagnosed, err
 }
 
-func respellSteps(d api.Diagnosis) api.Diagnosis {
+func stepsWithProgramPath(d api.Diagnosis) api.Diagnosis {
 	d.Steps = slices.Clone(d.Steps)
 	for i, step := range d.Steps {
-		d.Steps[i] = Respell(step)
+		d.Steps[i] = WithProgramPath(step)
 	}
 	return d
 }
@@ -29,7 +29,7 @@ func respellSteps(d api.Diagnosis) api.Diagnosis {
 func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed, error) {
 	t, err := e.Target(ctx)
 	if refused := configDiagnosis(err); refused != nil {
-		return api.Diagnosed{Diagnosis: *refused, RemainingToday: e.unusedAllowance(ctx, place{})}, nil
+		return api.Diagnosed{Diagnosis: *refused, RemainingToday: e.unusedAllowance(ctx, location{})}, nil
 	} else if err != nil {
 		return api.Diagnosed{}, err
 	}
@@ -50,7 +50,7 @@ func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed,
 }
 
 // unusedAllowance is what is left to an app that the platform does not have yet. It is nil if no workspace can be asked.
-func (e Env) unusedAllowance(ctx context.Context, here place) *int {
+func (e Env) unusedAllowance(ctx context.Context, here location) *int {
 	t, err := e.connect(ctx, &Target{here: here})
 	if err != nil {
 		return nil

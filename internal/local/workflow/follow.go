@@ -44,14 +44,14 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 	watch := api.WatchDeployInput{DeployID: deploy.ID, WaitSeconds: longPoll}
 	for {
 		watch.Status = deploy.Status
-		progress, err := persist(waiting, e, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
+		progress, err := retry(waiting, e, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
 		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 			next := fmt.Sprintf("It is not live yet, and goes on without you. Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", deploy.ID)
 			deploy.Status = cmp.Or(deploy.Status, api.Queued)
 			return Outcome{Deploy: deploy, Next: next}, nil
 		}
 		if err != nil {
-			return Outcome{}, lostSight(deploy.ID, err)
+			return Outcome{}, explainLostWatch(deploy.ID, err)
 		}
 		deploy, watch.Cursor = withNotes(progress.Deploy, deploy.Notes), progress.NextCursor
 		if deploy.Status != watch.Status {
@@ -88,8 +88,8 @@ func (e Env) reportStatus(deploy api.Deploy) {
 	}
 }
 
-// lostSight explains that a deploy goes on although nobody is watching it any more.
-func lostSight(id string, err error) error {
+// explainLostWatch explains that a deploy goes on although nobody is watching it any more.
+func explainLostWatch(id string, err error) error {
 	failure := terminal.Explain(err)
 	if failure.Code == terminal.CodeCancelled || failure.Code == api.CodeServerUnreachable {
 		failure.DeployID = id

@@ -18,12 +18,10 @@ import (
 
 // InitInput says what app to start.
 type InitInput struct {
-	Name     string
-	Template string
-	// Existing adopts the code that is in the folder, in place of a template.
-	Existing bool
-	// Dir is where, by default the caller's folder.
-	Dir string
+	Name     string `json:"name" jsonschema:"Lower-case letters, digits and dashes."`
+	Template string `json:"template,omitempty" jsonschema:"From list_templates. Default node."`
+	Existing bool   `json:"existing,omitempty" jsonschema:"Adopt the code already in the folder."`
+	Dir      string `json:"dir,omitempty" jsonschema:"Default: the current folder."`
 }
 
 // Initialized is a new app folder.

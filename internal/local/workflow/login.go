@@ -125,7 +125,7 @@ func (e Env) Login(ctx context.Context, show func(SignInRequest)) (SignedIn, err
 	}
 	show(request)
 	for {
-		polled, err := persist(ctx, e, func() (api.PolledSignIn, error) {
+		polled, err := retry(ctx, e, func() (api.PolledSignIn, error) {
 			return client.Call(ctx, &client.Client{Server: server}, api.PollSignIn, api.PollSignInInput{DeviceCode: pending.DeviceCode, Wait: true})
 		})
 		if err != nil {

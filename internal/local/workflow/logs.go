@@ -56,7 +56,7 @@ func (e Env) FollowLogs(ctx context.Context, in api.AppLogsInput, each func(line
 			each(line)
 		}
 		in.Cursor, in.WaitSeconds = page.NextCursor, longPoll
-		page, err = persist(ctx, e, func() (api.LogPage, error) { return On(ctx, t, api.GetAppLogs, in) })
+		page, err = retry(ctx, e, func() (api.LogPage, error) { return On(ctx, t, api.GetAppLogs, in) })
 	}
 	if ctx.Err() != nil {
 		err = nil // That is how following ends.

@@ -54,7 +54,7 @@ func checked(name, detail string, err error) Check {
 func checkProgram(ctx context.Context, name, fix string) Check {
 	version, err := exec.CommandContext(ctx, name, "--version").Output()
 	if err != nil {
-		return Check{Name: name, Optional: true, Detail: "Not installed, or not on PATH.", Fix: Respell(fix)}
+		return Check{Name: name, Optional: true, Detail: "Not installed, or not on PATH.", Fix: WithProgramPath(fix)}
 	}
 	return Check{Name: name, Optional: true, OK: true, Detail: strings.TrimSpace(string(version))}
 }

@@ -93,17 +93,17 @@ func ShellWord(path string) string {
 	}
 }
 
-// Respell makes the commands in a message, written as `ghosty …`, work as pasted where ghosty is not on PATH.
-func Respell(message string) string {
+// WithProgramPath makes the commands in a message, written as `ghosty …`, work as pasted where ghosty is not on PATH.
+func WithProgramPath(message string) string {
 	return strings.ReplaceAll(message, "`ghosty ", "`"+ShellWord(Program())+" ")
 }
 
 // Explain is the failure to show for an error, with its next step spelt for this computer.
 func Explain(err error) *api.Error {
 	failure := *terminal.Explain(err)
-	failure.Next = Respell(failure.Next)
+	failure.Next = WithProgramPath(failure.Next)
 	if failure.Diagnosis != nil {
-		failure.Diagnosis = new(respellSteps(*failure.Diagnosis))
+		failure.Diagnosis = new(stepsWithProgramPath(*failure.Diagnosis))
 	}
 	return &failure
 }

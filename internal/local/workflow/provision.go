@@ -82,7 +82,7 @@ func (e Env) create(ctx context.Context, t *Target) (api.AppState, error) {
 	state, refusal := client.Call(ctx, t.Client, api.CreateApp, api.CreateAppInput{Name: name})
 	switch code := api.CodeOf(refusal); {
 	case refusal == nil:
-		if err := t.tie(state); err != nil {
+		if err := t.saveLink(state); err != nil {
 			return state, err
 		}
 	case code == api.CodeNameTaken && deleted:
@@ -118,11 +118,11 @@ func (t *Target) sync(ctx context.Context) (api.AppState, error) {
 	if err != nil {
 		return state, err
 	}
-	return state, t.tie(state)
+	return state, t.saveLink(state)
 }
 
-// tie records in the folder which app it is.
-func (t *Target) tie(app api.AppState) error {
+// saveLink records in the folder which app it is.
+func (t *Target) saveLink(app api.AppState) error {
 	link := folder.LinkTo(t.Client.Server, app)
 	if t.here.link == nil || *t.here.link != link {
 		if err := t.Folder.SetLink(link); err != nil {

@@ -56,12 +56,12 @@ func checkSecret(value string) error {
 }
 
 // RemoveSecret removes a secret, and waits until the live app runs without it.
-func (e Env) RemoveSecret(ctx context.Context, name string) (SecretOutcome, error) {
+func (e Env) RemoveSecret(ctx context.Context, in api.SecretRef) (SecretOutcome, error) {
 	t, err := e.Target(ctx)
 	if err != nil {
 		return SecretOutcome{}, err
 	}
-	change, err := On(ctx, t, api.RemoveSecret, api.SecretRef{Name: name})
+	change, err := On(ctx, t, api.RemoveSecret, in)
 	if err != nil {
 		return SecretOutcome{}, err
 	}

@@ -20,14 +20,14 @@ type Target struct {
 	// Folder is the app's folder. It is nil if the app was named from somewhere else.
 	Folder *folder.Folder
 
-	here   place
+	here   location
 	signIn profile.Profile
 	// otherSignIns fit as well as signIn, which won by being the latest. Inside a tied folder there are none.
 	otherSignIns []profile.Profile
 }
 
-// place is the app folder that a caller is in, if any, and what it is tied to.
-type place struct {
+// location is the app folder that a caller is in, if any, and what it is tied to.
+type location struct {
 	folder *folder.Folder
 	link   *folder.Link
 	config appconfig.Config
@@ -35,33 +35,33 @@ type place struct {
 	problem error
 }
 
-func (e Env) locate() (place, error) {
+func (e Env) locate() (location, error) {
 	found, err := folder.Find(e.Dir)
 	if err != nil {
 		if !isFolder(cmp.Or(e.Dir, ".")) {
-			return place{}, err // A mistyped folder must not fall back to the latest sign-in.
+			return location{}, err // A mistyped folder must not fall back to the latest sign-in.
 		}
-		return place{problem: err}, nil
+		return location{problem: err}, nil
 	}
-	here := place{folder: &found}
+	here := location{folder: &found}
 	if here.link, err = found.Link(); err != nil {
-		return place{}, err
+		return location{}, err
 	}
 	here.config, here.problem = found.Config()
 	if here.problem != nil && here.link == nil {
-		return place{}, here.problem // Only the config could tell which workspace this is.
+		return location{}, here.problem // Only the config could tell which workspace this is.
 	}
 	return here, nil
 }
 
-func (p place) app() string {
+func (p location) app() string {
 	if p.link != nil {
 		return p.link.App
 	}
 	return p.config.Name
 }
 
-func (p place) workspace() string {
+func (p location) workspace() string {
 	if p.link != nil {
 		return p.link.Workspace
 	}
@@ -69,7 +69,7 @@ func (p place) workspace() string {
 }
 
 // consistent refuses a folder whose config and link disagree, as in a copy that was meant to become another app.
-func (p place) consistent() error {
+func (p location) consistent() error {
 	if p.link == nil || p.problem != nil {
 		return nil
 	}
@@ -120,16 +120,16 @@ func (e Env) FolderTarget(ctx context.Context) (*Target, error) {
 }
 
 // ownFolder locates the app folder that the caller is in, which must be that of any app they name.
-func (e Env) ownFolder() (place, error) {
+func (e Env) ownFolder() (location, error) {
 	here, err := e.locate()
 	if err != nil {
-		return place{}, err
+		return location{}, err
 	}
 	if here.folder == nil {
-		return place{}, here.problem
+		return location{}, here.problem
 	}
 	if name := e.appName(); name != "" && name != here.app() {
-		return place{}, api.Errorf(api.CodeNotAnAppFolder, "%s is the folder of %q, not of %q.", here.folder.Dir, here.app(), name).
+		return location{}, api.Errorf(api.CodeNotAnAppFolder, "%s is the folder of %q, not of %q.", here.folder.Dir, here.app(), name).
 			Then("Go to that app's own folder (a tool takes it as dir), or get one with `ghosty clone APP`.")
 	}
 	return here, nil
@@ -137,7 +137,7 @@ func (e Env) ownFolder() (place, error) {
 
 func (e Env) appName() string { return strings.ToLower(strings.TrimSpace(e.App)) }
 
-func (e Env) folderTarget(ctx context.Context, here place) (*Target, error) {
+func (e Env) folderTarget(ctx context.Context, here location) (*Target, error) {
 	if err := here.consistent(); err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ import (
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
-// front stands in for the platform's edge. Its address stays the same while the app restarts, and requests wait meanwhile.
-type front struct {
+// gateway stands in for the platform's edge. Its address stays the same while the app restarts, and requests wait meanwhile.
+type gateway struct {
 	visitor forward.Identity
 
 	mu sync.Mutex
@@ -27,24 +27,24 @@ type front struct {
 	changed chan struct{}
 }
 
-func newFront(visitor forward.Identity) *front {
-	return &front{visitor: visitor, changed: make(chan struct{})}
+func newGateway(visitor forward.Identity) *gateway {
+	return &gateway{visitor: visitor, changed: make(chan struct{})}
 }
 
-func (f *front) serve(app http.Handler) {
+func (f *gateway) serve(app http.Handler) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	close(f.changed)
 	f.app, f.changed = app, make(chan struct{})
 }
 
-func (f *front) hold() { f.serve(nil) }
+func (f *gateway) hold() { f.serve(nil) }
 
-func (f *front) fail(why string) {
+func (f *gateway) fail(why string) {
 	f.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { http.Error(w, why, http.StatusBadGateway) }))
 }
 
-func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (f *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// Every request counts as signed in, so no other site may send one: not by pointing its own name here, nor from a script.
 	if !isLocal(r.Host) || r.Header.Get("Origin") != "" && !isLocalOrigin(r.Header.Get("Origin")) {
 		http.Error(w, "ghosty dev answers only to localhost.", http.StatusForbidden)

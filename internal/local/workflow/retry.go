@@ -7,8 +7,8 @@ import (
 	"github.com/ghosty/ghosty/api"
 )
 
-// persist repeats a call that is safe to repeat for as long as a restart of the server may take.
-func persist[Out any](ctx context.Context, e Env, call func() (Out, error)) (Out, error) {
+// retry repeats a call that is safe to repeat for as long as a restart of the server may take.
+func retry[Out any](ctx context.Context, e Env, call func() (Out, error)) (Out, error) {
 	const patience, longestPause = 2 * time.Minute, 2 * time.Second
 	var giveUp time.Time
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, longestPause) {
