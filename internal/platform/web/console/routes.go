@@ -1,192 +1,92 @@
 package console
 
 import (
-	"errors"
-	"maps"
-	"net/http"
-	"slices"
-	"time"
-
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/platform/web/console/account"
+	"github.com/ghosty/ghosty/internal/platform/web/console/admin"
+	"github.com/ghosty/ghosty/internal/platform/web/console/app"
+	"github.com/ghosty/ghosty/internal/platform/web/console/audit"
+	"github.com/ghosty/ghosty/internal/platform/web/console/data"
+	"github.com/ghosty/ghosty/internal/platform/web/console/deploys"
+	"github.com/ghosty/ghosty/internal/platform/web/console/page"
+	"github.com/ghosty/ghosty/internal/platform/web/console/signin"
 	"github.com/ghosty/ghosty/internal/platform/web/console/ui"
+	"github.com/ghosty/ghosty/internal/platform/web/console/workspace"
 )
-
-func (c *Console) addRoutes() {
-	c.mux.Handle("GET "+ui.AssetPrefix, ui.Assets())
-	c.mux.Handle("/", c.handler(anyone, func(*visit) error { return noSuchPage() }))
-
-	c.page("/sign-in", anyone, showSignIn, actions{"": signIn})
-	c.page("/sign-out", anyone, func(v *visit) error { return v.redirect("/") }, actions{"": signOut})
-	c.page("/sign-in/{token}", anyone, showSignInLink, actions{"": useSignInLink})
-	c.page("/setup/{token}", anyone, showSetup, actions{"": setUp})
-	c.page("/invite/{token}", anyone, showInvite, actions{"": acceptInvite})
-	c.page("/reset/{token}", anyone, showReset, actions{"": resetPassword})
-	c.page("/sso/start", anyone, startSSO)
-	c.page(api.SSOCallback, anyone, finishSSO)
-
-	c.page("/{$}", signedIn, showHome)
-	c.page("/notifications", signedIn, showNotifications)
-	c.page("/shared", signedIn, showShared)
-	c.page("/connect/device", signedIn, showConnect, actions{"approve": approveSignIn, "deny": denySignIn})
-	c.page("/settings", signedIn, showAccount, actions{"rename": renameAccount, "password": changePassword})
-	c.page("/settings/devices", signedIn, showDevices, actions{"revoke": revokeDevice, "revoke-all": revokeAllDevices, "token": createAppToken})
-
-	c.page("/admin", signedIn, showWorkspaces, actions{"create": createWorkspace})
-	c.page("/admin/people", signedIn, showPeople)
-	c.page("/admin/people/{email}", signedIn, showPerson, actions{
-		"reset": createResetLink, "admin": setServerAdmin, "deactivate": deactivatePerson, "reactivate": reactivatePerson,
-	})
-	c.page("/admin/mail", signedIn, showMail, actions{"save": saveMail, "remove": removeMail})
-	c.page("/admin/audit", signedIn, showServerAudit)
-	c.page("/admin/audit/export", signedIn, exportServerAudit)
-	c.page("/admin/sso", signedIn, showSSO, actions{"save": saveSSO, "remove": removeSSO})
-
-	const workspace = "/w/{workspace}"
-	c.page(workspace, inWorkspace, showCatalogue)
-	c.page(workspace+"/new", inWorkspace, showNewApp, actions{"start": startApp})
-	c.page(workspace+"/agents", inWorkspace, showAgents, actions{"delete": deleteAgent})
-	c.page(workspace+"/agents/{agent}", inWorkspace, showAgent)
-	c.page(workspace+"/members", inWorkspace, showMembers, actions{"invite": inviteMembers, "cancel": cancelInvite})
-	c.page(workspace+"/members/{email}", inWorkspace, showMember, actions{"role": setRole, "reset": createMemberResetLink, "remove": removeMember})
-	c.page(workspace+"/approvals", inWorkspace, showApprovals, connectionActions, publicActions)
-	c.page(workspace+"/connections", inWorkspace, showWorkspaceConnections, connectionActions)
-	c.page(workspace+"/audit", inWorkspace, showAudit)
-	c.page(workspace+"/audit/export", inWorkspace, exportAudit)
-	c.page(workspace+"/webhook", inWorkspace, showWebhook, actions{"save": saveWebhook, "remove": removeWebhook})
-	c.page(workspace+"/settings", inWorkspace, showPolicies, actions{"save": savePolicies})
-
-	const app = workspace + "/apps/{app}"
-	c.page(app, inApp, showApp, actions{"diagnose": diagnoseApp})
-	c.page(app+"/deploys", inApp, showDeploys, deployActions)
-	c.page(app+"/deploys/{deploy}", inApp, showDeploy, deployActions)
-	c.page(app+"/deploys/{deploy}/news", inApp, followDeploy)
-	c.page(app+"/previews", inApp, showPreviews, actions{"remove": removePreview})
-	c.page(app+"/logs", inApp, showLogs)
-	c.page(app+"/logs/news", inApp, followLogs)
-	c.page(app+"/logs/requests", inApp, showRequests)
-	c.page(app+"/data", inApp, showTables, actions{"query": runQuery})
-	c.page(app+"/data/snapshots", inApp, showSnapshots, actions{"take": takeSnapshot, "restore": restoreSnapshot})
-	c.page(app+"/data/snapshots/{snapshot}", inApp, downloadSnapshot)
-	c.page(app+"/data/files", inApp, showFiles)
-	c.page(app+"/data/files/download", inApp, downloadFile)
-	c.page(app+"/routines", inApp, showRoutines, actions{"run": runRoutine})
-	c.page(app+"/settings", inApp, showAppSettings, actions{"delete": deleteApp})
-	c.page(app+"/settings/code", inApp, downloadCode)
-	c.page(app+"/connections", inApp, showConnections, connectionActions, actions{"request": requestConnection})
-	c.page(app+"/secrets", inApp, showSecrets, actions{"set": setSecret, "remove": removeSecret})
-	c.page(app+"/domains", inApp, showDomains, actions{"add": addDomain, "verify": verifyDomain, "remove": removeDomain})
-	c.page(app+"/people", inApp, showSharing, actions{
-		"add": addCollaborator, "remove": removeCollaborator, "invite": inviteViewer, "uninvite": removeViewer,
-	})
-}
-
-// step is a page, an action, or the scope that runs before either. If it returns an error it has written nothing.
-type step func(v *visit) error
 
 // actions are a page's forms, by the value of their field named do. Each posts to the page's own address.
-type actions map[string]step
+type actions = map[string]page.Handler
 
-const (
-	// maxForm leaves room for the largest secret with every byte escaped.
-	maxForm = 8 * api.MaxSecret
-	// formTime is how long a browser has to send one.
-	formTime = time.Minute
-)
+// routes lists every page: its address, what it is about, what shows it, and its forms.
+func routes(mux page.Mux) {
+	mux.Handle("GET "+ui.AssetPrefix, ui.Assets())
+	mux.Handle("/", mux.Fail(page.NotFound))
 
-// page serves a page and its forms. When an action fails, the page is shown again with the reason and what was typed.
-func (c *Console) page(pattern string, scope, show step, sets ...actions) {
-	forms := actions{}
-	for _, set := range sets {
-		maps.Copy(forms, set)
-	}
-	c.mux.Handle("GET "+pattern, c.handler(scope, show))
-	c.mux.Handle("POST "+pattern, c.handler(scope, func(v *visit) error {
-		if err := readForm(v); err != nil {
-			return err
-		}
-		act := forms[v.field("do")]
-		if act == nil {
-			return noSuchPage()
-		}
-		err := act(v)
-		if failure, ok := errors.AsType[*api.Error](err); ok {
-			v.failure = failure
-			return show(v)
-		}
-		return err
-	}))
-}
+	mux.Page("/sign-in", page.Anyone, signin.Show, actions{"": signin.WithPassword})
+	mux.Page("/sign-out", page.Anyone, func(r *page.Request) error { return r.Redirect("/") }, actions{"": signin.SignOut})
+	mux.Page("/sign-in/{token}", page.Anyone, signin.ShowSignInLink, actions{"": signin.UseSignInLink})
+	mux.Page("/setup/{token}", page.Anyone, signin.ShowSetup, actions{"": signin.SetUp})
+	mux.Page("/invite/{token}", page.Anyone, signin.ShowInvite, actions{"": signin.AcceptInvite})
+	mux.Page("/reset/{token}", page.Anyone, signin.ShowReset, actions{"": signin.ResetPassword})
+	mux.Page("/sso/start", page.Anyone, signin.StartSSO)
+	mux.Page(api.SSOCallback, page.Anyone, signin.FinishSSO)
 
-func readForm(v *visit) error {
-	connection := http.NewResponseController(v.w)
-	connection.SetReadDeadline(time.Now().Add(formTime))
-	v.r.Body = http.MaxBytesReader(v.w, v.r.Body, maxForm)
-	if err := v.r.ParseForm(); err != nil {
-		return api.Errorf(api.CodeTooLarge, "That form is too large, or broke off.").Then("Go back and try again with less.")
-	}
-	connection.SetReadDeadline(time.Time{})
-	return nil
-}
+	mux.Page("/{$}", page.SignedIn, account.ShowHome)
+	mux.Page("/notifications", page.SignedIn, account.ShowNotifications)
+	mux.Page("/shared", page.SignedIn, account.ShowShared)
+	mux.Page("/connect/device", page.SignedIn, signin.ShowDevice, actions{"approve": signin.ApproveDevice, "deny": signin.DenyDevice})
+	mux.Page("/settings", page.SignedIn, account.Show, actions{"rename": account.Rename, "password": account.ChangePassword})
+	mux.Page("/settings/devices", page.SignedIn, account.ShowDevices, actions{"revoke": account.RevokeDevice, "revoke-all": account.RevokeAllDevices, "token": account.CreateAppToken})
 
-func (c *Console) handler(scope, serve step) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{console: c, w: w, r: r}
-		err := scope(v)
-		if err == nil {
-			err = serve(v)
-		}
-		if failure := ops.Public(r.Context(), r.Pattern, err); failure != nil {
-			v.fail(failure)
-		}
+	mux.Page("/admin", page.SignedIn, admin.ShowWorkspaces, actions{"create": admin.CreateWorkspace})
+	mux.Page("/admin/people", page.SignedIn, admin.ShowPeople)
+	mux.Page("/admin/people/{email}", page.SignedIn, admin.ShowPerson, actions{
+		"reset": admin.CreateResetLink, "admin": admin.SetServerAdmin, "deactivate": admin.DeactivatePerson, "reactivate": admin.ReactivatePerson,
 	})
-}
+	mux.Page("/admin/mail", page.SignedIn, admin.ShowMail, actions{"save": admin.SaveMail, "remove": admin.RemoveMail})
+	mux.Page("/admin/audit", page.SignedIn, audit.ShowServer)
+	mux.Page("/admin/audit/export", page.SignedIn, audit.ExportServer)
+	mux.Page("/admin/sso", page.SignedIn, admin.ShowSSO, actions{"save": admin.SaveSSO, "remove": admin.RemoveSSO})
 
-func noSuchPage() error {
-	return api.Errorf(api.CodeNotFound, "There is no such page.").Then("Check the address.")
-}
+	connectionActions := actions{"approve-connection": workspace.ApproveConnection, "refuse-connection": workspace.RefuseConnection}
+	const w = "/w/{workspace}"
+	mux.Page(w, page.InWorkspace, workspace.ShowCatalogue)
+	mux.Page(w+"/new", page.InWorkspace, workspace.ShowNewApp, actions{"start": workspace.StartApp})
+	mux.Page(w+"/agents", page.InWorkspace, workspace.ShowAgents, actions{"delete": workspace.DeleteAgent})
+	mux.Page(w+"/agents/{agent}", page.InWorkspace, workspace.ShowAgent)
+	mux.Page(w+"/members", page.InWorkspace, workspace.ShowMembers, actions{"invite": workspace.InviteMembers, "cancel": workspace.CancelInvite})
+	mux.Page(w+"/members/{email}", page.InWorkspace, workspace.ShowMember, actions{"role": workspace.SetRole, "reset": workspace.CreateMemberResetLink, "remove": workspace.RemoveMember})
+	mux.Page(w+"/approvals", page.InWorkspace, workspace.ShowApprovals, connectionActions, actions{
+		"approve-public": workspace.ApprovePublic, "deny-public": workspace.DenyPublic, "revoke-public": workspace.RevokePublic,
+	})
+	mux.Page(w+"/connections", page.InWorkspace, workspace.ShowConnections, connectionActions)
+	mux.Page(w+"/audit", page.InWorkspace, audit.ShowWorkspace)
+	mux.Page(w+"/audit/export", page.InWorkspace, audit.ExportWorkspace)
+	mux.Page(w+"/webhook", page.InWorkspace, workspace.ShowWebhook, actions{"save": workspace.SaveWebhook, "remove": workspace.RemoveWebhook})
+	mux.Page(w+"/settings", page.InWorkspace, workspace.ShowPolicies, actions{"save": workspace.SavePolicies})
 
-// Scopes find what a page is about. They decide nothing: each operation checks its caller itself.
-
-func anyone(v *visit) error {
-	if err := signedIn(v); api.CodeOf(err) != api.CodeNotSignedIn {
-		return err
-	}
-	return nil
-}
-
-func signedIn(v *visit) (err error) {
-	if v.caller, err = v.console.Caller(v.r); err != nil {
-		return err
-	}
-	if v.account, err = ask(v, api.GetAccount, api.None{}); err != nil {
-		return err
-	}
-	count, err := ask(v, api.CountNotifications, api.None{})
-	v.unseen = count.Unseen
-	return err
-}
-
-func inWorkspace(v *visit) error {
-	if err := signedIn(v); err != nil {
-		return err
-	}
-	i := slices.IndexFunc(v.account.Workspaces, func(m api.Membership) bool { return m.Name == v.r.PathValue("workspace") })
-	if i < 0 {
-		return ops.NotAMember()
-	}
-	v.workspace = v.account.Workspaces[i]
-	v.caller.WorkspaceID = v.workspace.ID
-	return nil
-}
-
-func inApp(v *visit) (err error) {
-	if err := inWorkspace(v); err != nil {
-		return err
-	}
-	v.app, err = ask(v, api.GetApp, api.AppRef{App: v.r.PathValue("app")})
-	if api.CodeOf(err) == api.CodeAppNotFound {
-		return api.Errorf(api.CodeAppNotFound, "The workspace %s has no such app.", v.workspace.Name).Then("It may have been deleted. Check the address.")
-	}
-	return err
+	deployActions := actions{"redeploy": deploys.Redeploy, "rollback": deploys.RollBack}
+	const a = w + "/apps/{app}"
+	mux.Page(a, page.InApp, app.ShowOverview, actions{"diagnose": app.Diagnose})
+	mux.Page(a+"/deploys", page.InApp, deploys.ShowList, deployActions)
+	mux.Page(a+"/deploys/{deploy}", page.InApp, deploys.Show, deployActions)
+	mux.Page(a+"/deploys/{deploy}/news", page.InApp, deploys.Poll)
+	mux.Page(a+"/previews", page.InApp, app.ShowPreviews, actions{"remove": app.RemovePreview})
+	mux.Page(a+"/logs", page.InApp, app.ShowLogs)
+	mux.Page(a+"/logs/news", page.InApp, app.PollLogs)
+	mux.Page(a+"/logs/requests", page.InApp, app.ShowRequests)
+	mux.Page(a+"/data", page.InApp, data.ShowTables, actions{"query": data.RunQuery})
+	mux.Page(a+"/data/snapshots", page.InApp, data.ShowSnapshots, actions{"take": data.TakeSnapshot, "restore": data.RestoreSnapshot})
+	mux.Page(a+"/data/snapshots/{snapshot}", page.InApp, data.DownloadSnapshot)
+	mux.Page(a+"/data/files", page.InApp, data.ShowFiles)
+	mux.Page(a+"/data/files/download", page.InApp, data.DownloadFile)
+	mux.Page(a+"/routines", page.InApp, app.ShowRoutines, actions{"run": app.RunRoutine})
+	mux.Page(a+"/settings", page.InApp, app.ShowSettings, actions{"delete": app.Delete})
+	mux.Page(a+"/settings/code", page.InApp, app.DownloadCode)
+	mux.Page(a+"/connections", page.InApp, app.ShowConnections, connectionActions, actions{"request": app.RequestConnection})
+	mux.Page(a+"/secrets", page.InApp, app.ShowSecrets, actions{"set": app.SetSecret, "remove": app.RemoveSecret})
+	mux.Page(a+"/domains", page.InApp, app.ShowDomains, actions{"add": app.AddDomain, "verify": app.VerifyDomain, "remove": app.RemoveDomain})
+	mux.Page(a+"/people", page.InApp, app.ShowSharing, actions{
+		"add": app.AddCollaborator, "remove": app.RemoveCollaborator, "invite": app.InviteViewer, "uninvite": app.RemoveViewer,
+	})
 }

@@ -232,11 +232,11 @@ func Plot(c Chart) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Moment(c.Start, "minutes").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = LocalTime(c.Start, "minutes").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = Moment(c.at(len(c.Values)/2), "minutes").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = LocalTime(c.at(len(c.Values)/2), "minutes").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

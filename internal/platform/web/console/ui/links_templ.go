@@ -12,8 +12,8 @@ type Link struct{ Label, To string }
 
 // Pages are the ways on from one page of a list.
 type Pages struct {
-	Back, On Link
-	Place    string
+	Previous, Next Link
+	Position       string
 }
 
 // Pager shows nothing for a list of one page.
@@ -34,15 +34,15 @@ func Pager(pages Pages) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if pages.Back.To != "" || pages.On.To != "" {
+		if pages.Previous.To != "" || pages.Next.To != "" {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<nav class=\"pager\" aria-label=\"Pages\"><small>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var2 string
-			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(pages.Place)
+			templ_7745c5c3_Var2, templ_7745c5c3_Err = templ.JoinStringErrs(pages.Position)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/links.templ`, Line: 16, Col: 23}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `ui/links.templ`, Line: 16, Col: 26}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var2))
 			if templ_7745c5c3_Err != nil {
@@ -52,7 +52,7 @@ func Pager(pages Pages) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, link := range []Link{pages.Back, pages.On} {
+			for _, link := range []Link{pages.Previous, pages.Next} {
 				if link.To != "" {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<a class=\"button small\" href=\"")
 					if templ_7745c5c3_Err != nil {

@@ -12,8 +12,8 @@ import (
 	"time"
 )
 
-// Part is a piece of a page that Follow keeps up to date.
-func Part(id string) templ.Component {
+// Fragment is a piece of a page that Poll keeps up to date.
+func Fragment(id string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -60,9 +60,9 @@ func Part(id string) templ.Component {
 	})
 }
 
-// Follow has the browser ask for an address after a pause, and put the Parts of the answer in place of its own.
-// The answer's Follow says what to ask next. With no address, following ends.
-func Follow(address string, pause time.Duration) templ.Component {
+// Poll has the browser ask for an address after a pause, and put the Fragments of the answer in place of its own.
+// The answer's Poll says what to ask next. With no address, polling ends.
+func Poll(address string, pause time.Duration) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -204,7 +204,7 @@ func Log(label, empty string, lines []string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if !at.IsZero() {
-				templ_7745c5c3_Err = Moment(at, "seconds").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = LocalTime(at, "seconds").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -235,8 +235,8 @@ func Log(label, empty string, lines []string) templ.Component {
 	})
 }
 
-// Moment is a time that the browser shows in its own zone, to the "minutes" or the "seconds", or "dated".
-func Moment(t time.Time, style string) templ.Component {
+// LocalTime is a time that the browser shows in its own zone, to the "minutes" or the "seconds", or "dated".
+func LocalTime(t time.Time, style string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -38,8 +38,8 @@ func relative(t, now time.Time) string {
 	return span + " ago"
 }
 
-// Took is how long something took, as exactly as matters.
-func Took(d time.Duration) string {
+// Duration is how long something took, as exactly as matters.
+func Duration(d time.Duration) string {
 	switch {
 	case d < 10*time.Millisecond:
 		return fmt.Sprintf("%.2g ms", min(d.Seconds()*1000, 9.9))
@@ -52,8 +52,8 @@ func Took(d time.Duration) string {
 	}
 }
 
-// Words turns a name such as deploy_app into the words "Deploy app".
-func Words(name string) string {
+// Humanize turns a name such as deploy_app into the words "Deploy app".
+func Humanize(name string) string {
 	first := min(len(name), 1)
 	return strings.ToUpper(name[:first]) + strings.ReplaceAll(strings.ToLower(name[first:]), "_", " ")
 }

@@ -1,4 +1,4 @@
-// Keeps a page up to date: see Part, Follow and Log in live.templ.
+// Keeps a page up to date: see Fragment, Poll and Log in live.templ.
 const keptLines = 5000;
 const retryPause = 5000;
 const timeStyles = {

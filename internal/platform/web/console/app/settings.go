@@ -1,0 +1,80 @@
+package app
+
+import (
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/web/console/page"
+)
+
+func ShowSettings(r *page.Request) error {
+	return page.Show(r, api.GetRepository, r.AppRef(), settingsPage)
+}
+
+func DownloadCode(r *page.Request) error {
+	return page.Download(r, api.DownloadCode, api.DownloadCodeInput{AppRef: r.AppRef()}, r.App.Name+".tar.gz")
+}
+
+func Delete(r *page.Request) error {
+	deleted, err := page.Call(r, api.DeleteApp, api.DeleteAppInput{AppRef: r.AppRef(), Confirmation: r.Confirmation()})
+	if err != nil {
+		return err
+	}
+	return r.RedirectWithNotice(r.WorkspacePath(), "Deleted "+deleted.App+". "+deleted.Note)
+}
+
+func ShowDomains(r *page.Request) error {
+	return page.Show(r, api.ListDomains, r.AppRef(), domainsPage)
+}
+
+func domainRef(r *page.Request) api.DomainRef {
+	return api.DomainRef{AppRef: r.AppRef(), Domain: r.Field("domain")}
+}
+
+func AddDomain(r *page.Request) error {
+	return page.Submit(r, api.AddDomain, domainRef(r), "The domain is added. It works once its DNS records exist.")
+}
+
+func VerifyDomain(r *page.Request) error {
+	return page.Submit(r, api.VerifyDomain, domainRef(r), "The TXT record is there. The app answers on the domain as soon as the CNAME record is too.")
+}
+
+func RemoveDomain(r *page.Request) error {
+	return page.Submit(r, api.RemoveDomain, domainRef(r), "The domain is removed.")
+}
+
+func ShowSharing(r *page.Request) error { return renderSharing(r, api.InvitedViewer{}) }
+
+func renderSharing(r *page.Request, invited api.InvitedViewer) error {
+	team, err := page.Call(r, api.ListCollaborators, r.AppRef())
+	if err != nil {
+		return err
+	}
+	viewers, err := page.Call(r, api.ListViewers, r.AppRef())
+	if err != nil {
+		return err
+	}
+	return r.Render(sharingPage(r, team, viewers.Viewers, invited))
+}
+
+func appPerson(r *page.Request) api.AppPerson {
+	return api.AppPerson{AppRef: r.AppRef(), Email: r.Field("email")}
+}
+
+func AddCollaborator(r *page.Request) error {
+	return page.Submit(r, api.AddCollaborator, appPerson(r), "They can work on this app now.")
+}
+
+func RemoveCollaborator(r *page.Request) error {
+	return page.Submit(r, api.RemoveCollaborator, appPerson(r), "They can no longer work on this app.")
+}
+
+func InviteViewer(r *page.Request) error {
+	invited, err := page.Call(r, api.InviteViewer, appPerson(r))
+	if err != nil {
+		return err
+	}
+	return renderSharing(r, invited)
+}
+
+func RemoveViewer(r *page.Request) error {
+	return page.Submit(r, api.RemoveViewer, appPerson(r), "Their invitation is withdrawn.")
+}
