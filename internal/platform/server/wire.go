@@ -134,7 +134,7 @@ func (s *Server) wire() http.Handler {
 	})
 	s.onStop(s.sites.Close)
 	s.data = data.New(data.Options{
-		Provider: appData, DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.secrets, Locks: s.locks, Disk: disk,
+		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.secrets, Locks: s.locks, Disk: disk,
 	})
 	s.data.Bind(s.Registry)
 	s.metrics = metrics.Handler{Requests: requests, DB: s.db, Sites: s.sites, Disk: disk, Moments: s.moments}

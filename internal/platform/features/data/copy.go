@@ -40,7 +40,7 @@ func (p *preparation) copyLiveData(ctx context.Context) error {
 	if !copied {
 		p.notes = append(p.notes, "The live app has no data of the kind that this preview uses, so nothing was copied.")
 	}
-	return p.clearPlace(ctx, p.place)
+	return p.cleanUp(ctx, p.place)
 }
 
 // withDump dumps a database to a file among its app's snapshots, for as long as use takes.
@@ -68,8 +68,8 @@ func (s *Service) copyFiles(ctx context.Context, from, to store.Dataset) error {
 		return err
 	}
 	defer files.Close()
-	ctx, unlimit := s.Disk.Limit(ctx)
-	defer unlimit()
+	ctx, stopLimiting := s.Disk.Limit(ctx)
+	defer stopLimiting()
 	return s.Runner.WriteVolume(ctx, to.AppID, to.ID, func(yield func(runner.Entry, error) bool) {
 		err := fs.WalkDir(files, ".", func(path string, found fs.DirEntry, err error) error {
 			if err == nil && path != "." {

@@ -1,7 +1,7 @@
 // Package data keeps what apps store: their databases and files, for the live app, each preview and each builder.
 //
 // Each is a dataset with a row in the store. One is never emptied or overwritten: another is filled beside it, the rows
-// are swapped in one transaction, and the old one is cleared away afterwards. So a crash at any point loses nothing.
+// are swapped in one transaction, and the old one is removed afterwards. So a crash at any point loses nothing.
 // The server never opens an app's database itself: a task does, in the app's sandbox.
 package data
 
@@ -9,6 +9,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
@@ -27,7 +29,6 @@ const maxReaders = 8
 
 // Options are what data needs.
 type Options struct {
-	*Provider
 	Locks   *locks.Set
 	DB      *store.Store
 	Vault   *vault.Vault
@@ -42,12 +43,13 @@ type Options struct {
 // Service implements the operations on apps' data.
 type Service struct {
 	Options
-	readers chan struct{}
+	*Provider
+	readers *semaphore.Weighted
 }
 
 // New returns the service.
 func New(options Options) *Service {
-	return &Service{Options: options, readers: make(chan struct{}, maxReaders)}
+	return &Service{Options: options, Provider: NewProvider(options.DB, options.Vault, options.Cluster), readers: semaphore.NewWeighted(maxReaders)}
 }
 
 // Bind gives the operations their handlers.
@@ -68,15 +70,6 @@ func (s *Service) Bind(r *ops.Registry) {
 func (s *Service) lock(ctx context.Context, place store.DataPlace) (unlock func(), err error) {
 	_, unlock, err = s.Locks.Lock(ctx, fmt.Sprint("data ", place))
 	return unlock, err
-}
-
-func takeTurn(ctx context.Context, turns chan struct{}) (done func(), err error) {
-	select {
-	case turns <- struct{}{}:
-		return func() { <-turns }, nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }
 
 func placeOf(appID, preview string) store.DataPlace {

@@ -33,7 +33,7 @@ func (s *Service) ensure(ctx context.Context, place store.DataPlace, kind store.
 	return s.replace(ctx, place, kind, nil)
 }
 
-// replace gives a place a new dataset: an empty one, or a copy that fill makes. The one before it is left for clearUnused.
+// replace gives a place a new dataset: an empty one, or a copy that fill makes. The one before it is left for removeUnused.
 // An app that runs there is stopped for the moment of the swap, while its requests wait. The caller holds the place's lock.
 func (s *Service) replace(ctx context.Context, place store.DataPlace, kind store.DatasetKind, fill func(store.Dataset) error) (store.Dataset, error) {
 	dataset := store.Dataset{
@@ -53,13 +53,13 @@ func (s *Service) replace(ctx context.Context, place store.DataPlace, kind store
 	}
 
 	// A swap that is cut short could have been stored or not, so it is seen through.
-	uncut := context.WithoutCancel(ctx)
-	swap := func(q *store.Queries) error { return q.MakeDatasetCurrent(uncut, dataset) }
+	detached := context.WithoutCancel(ctx)
+	swap := func(q *store.Queries) error { return q.MakeDatasetCurrent(detached, dataset) }
 	dataset.State = store.DatasetCurrent
 	if site := s.Sites.Find(place.AppID, place.Preview); site != nil && fill != nil {
 		return dataset, site.Pause(ctx, swap)
 	}
-	return dataset, s.DB.Tx(uncut, swap)
+	return dataset, s.DB.Tx(detached, swap)
 }
 
 // create makes what a dataset's row stands for.

@@ -35,7 +35,7 @@ func (s *Service) openDevDatabase(ctx context.Context, call *ops.Call, in api.Op
 	if err != nil {
 		return api.DevDatabase{}, err
 	}
-	return describeDev(database), s.clearPlace(ctx, place)
+	return describeDev(database), s.cleanUp(ctx, place)
 }
 
 func (s *Service) getDevDatabase(ctx context.Context, call *ops.Call, _ api.AppRef) (api.DevDatabase, error) {

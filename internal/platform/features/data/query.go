@@ -45,10 +45,9 @@ func (s *Service) listTables(ctx context.Context, call *ops.Call, in api.DataRef
 
 // read is run for a task that any collaborator may ask for at any time.
 func (s *Service) read(ctx context.Context, database store.Dataset, request task.Request) (task.Reply, error) {
-	done, err := takeTurn(ctx, s.readers)
-	if err != nil {
+	if err := s.readers.Acquire(ctx, 1); err != nil {
 		return task.Reply{}, err
 	}
-	defer done()
+	defer s.readers.Release(1)
 	return s.run(ctx, database, request)
 }

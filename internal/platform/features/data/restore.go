@@ -45,7 +45,7 @@ func (s *Service) restore(ctx context.Context, call *ops.Call, in api.RestoreInp
 	before.State, before.ChangedAt = store.DatasetReplaced, store.Now()
 	undo, err := s.retire(ctx, before)
 	if restored.UndoID = undo.ID; err != nil {
-		slog.Error("clear away a replaced database", "app", call.App.ID, "error", err)
+		slog.Error("remove a replaced database", "app", call.App.ID, "error", err)
 	}
 	if undo.ID == "" {
 		restored.Note += " No snapshot could be taken of the database that it replaced, which stays on the server for 7 days."

@@ -40,13 +40,13 @@ func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Dura
 	if err != nil {
 		return reply, err
 	}
-	var output, complaints bytes.Buffer
-	spec.Stdin, spec.Stdout, spec.Stderr = bytes.NewReader(input), &output, &complaints
+	var output, stderr bytes.Buffer
+	spec.Stdin, spec.Stdout, spec.Stderr = bytes.NewReader(input), &output, &stderr
 
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeUp)
 	defer cancel()
-	ctx, unlimit := s.Disk.Limit(ctx)
-	defer unlimit()
+	ctx, stopLimiting := s.Disk.Limit(ctx)
+	defer stopLimiting()
 	exit, err := runner.Run(ctx, s.Runner, spec)
 	refusal, refused := errors.AsType[*problem.Problem](err)
 	switch {
@@ -59,7 +59,7 @@ func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Dura
 	case exit.OutOfMemory:
 		return reply, &migrate.Error{Problem: problem.Problem{Cause: "The work on the database ran out of memory.", Next: "Do less at once."}}
 	case !exit.OK():
-		return reply, fmt.Errorf("run %s task: status %d: %.2000s%.2000s", request.Action, exit.Code, &output, &complaints)
+		return reply, fmt.Errorf("run %s task: status %d: %.2000s%.2000s", request.Action, exit.Code, &output, &stderr)
 	}
 	if err := json.Unmarshal(output.Bytes(), &reply); err != nil {
 		return reply, fmt.Errorf("read %s task: %w", request.Action, err)

@@ -10,38 +10,38 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-// Sweep clears away the unused datasets that a crash or a failure left behind.
-func (s *Service) Sweep(ctx context.Context) error { return s.clearUnused(ctx, "") }
+// Sweep removes the unused datasets that a crash or a failure left behind.
+func (s *Service) Sweep(ctx context.Context) error { return s.removeUnused(ctx, "") }
 
-// RemovePreview clears away the data of a preview that has been closed.
+// RemovePreview removes the data of a preview that has been closed.
 func (s *Service) RemovePreview(ctx context.Context, key store.EnvironmentKey) error {
-	return s.lockAndClear(ctx, store.DataPlace{EnvironmentKey: key})
+	return s.lockAndCleanUp(ctx, store.DataPlace{EnvironmentKey: key})
 }
 
-// clearUnused clears away one app's unused datasets, or every app's.
-func (s *Service) clearUnused(ctx context.Context, appID string) error {
+// removeUnused removes one app's unused datasets, or every app's.
+func (s *Service) removeUnused(ctx context.Context, appID string) error {
 	unused, err := s.unused(ctx, appID)
-	cleared := map[store.DataPlace]bool{}
+	cleaned := map[store.DataPlace]bool{}
 	for _, dataset := range unused {
-		if !cleared[dataset.DataPlace] {
-			cleared[dataset.DataPlace] = true
-			err = errors.Join(err, s.lockAndClear(ctx, dataset.DataPlace))
+		if !cleaned[dataset.DataPlace] {
+			cleaned[dataset.DataPlace] = true
+			err = errors.Join(err, s.lockAndCleanUp(ctx, dataset.DataPlace))
 		}
 	}
 	return err
 }
 
-func (s *Service) lockAndClear(ctx context.Context, place store.DataPlace) error {
+func (s *Service) lockAndCleanUp(ctx context.Context, place store.DataPlace) error {
 	unlock, err := s.lock(ctx, place)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return s.clearPlace(ctx, place)
+	return s.cleanUp(ctx, place)
 }
 
-// clearPlace clears away a place's unused datasets. The caller holds its lock.
-func (s *Service) clearPlace(ctx context.Context, place store.DataPlace) error {
+// cleanUp removes a place's unused datasets. The caller holds its lock.
+func (s *Service) cleanUp(ctx context.Context, place store.DataPlace) error {
 	unused, err := s.unused(ctx, place.AppID)
 	for _, dataset := range unused {
 		if dataset.DataPlace == place {

@@ -18,7 +18,7 @@ func (s *Service) Hooks() ops.AppHooks {
 	return ops.AppHooks{
 		Provision: s.provision,
 		Pieces:    s.pieces,
-		Delete:    func(ctx context.Context, app store.App) error { return s.clearUnused(ctx, app.ID) },
+		Delete:    func(ctx context.Context, app store.App) error { return s.removeUnused(ctx, app.ID) },
 		Purge:     s.purge,
 	}
 }
