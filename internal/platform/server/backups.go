@@ -8,21 +8,19 @@ import (
 	"log/slog"
 	"net"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/features/data"
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
-	"github.com/ghosty/ghosty/internal/platform/infra/durable"
 )
 
 // archive writes the platform as a backup's archive, in the clear.
 func (s *Server) archive(ctx context.Context, w io.Writer) (omissions []string, err error) {
-	key, err := os.ReadFile(s.folder.path(keyFile))
+	key, err := os.ReadFile(s.folder.Path(datadir.KeyFile))
 	if err != nil {
 		return nil, fmt.Errorf("read the secrets key: %w", err)
 	}
@@ -31,8 +29,8 @@ func (s *Server) archive(ctx context.Context, w io.Writer) (omissions []string, 
 		return nil, fmt.Errorf("measure the disk: %w", err)
 	}
 	return backup.Source{
-		Server: backup.Server{ID: s.id, Names: s.Names, SecretsKey: key, Isolated: s.NotIsolated == "", Toolchains: s.folder.path(toolchainsDir)},
-		DB:     s.db, Repos: s.repos, Volumes: s.runner, Layers: s.layers, Data: s.data, Certificates: s.folder.path(certificatesDir),
+		Server: backup.Server{ID: s.id, Names: s.Names, SecretsKey: key, Isolated: s.NotIsolated == "", Toolchains: s.folder.Path(datadir.Toolchains)},
+		DB:     s.db, Repos: s.repos, Volumes: s.runner, Layers: s.layers, Data: s.data, Certificates: s.folder.Path(datadir.Certificates),
 		DiskSize: int64(disk.Total), OnCluster: s.config.onCluster(),
 	}.Archive(ctx, w)
 }
@@ -61,8 +59,8 @@ func (c Config) backupSchedule() (schedule *backup.Schedule, err error) {
 // startBackups answers `ghosty server backup`, and runs the schedule if there is one.
 func (s *Server) startBackups() {
 	var socket net.Listener
-	os.Remove(s.folder.path(s.config.backupSocketName()))
-	err := s.folder.withSocketName(s.config.backupSocketName(), func(name string) (err error) {
+	os.Remove(s.folder.Path(s.config.backupSocketName()))
+	err := s.folder.WithSocketName(s.config.backupSocketName(), func(name string) (err error) {
 		socket, err = net.Listen("unix", name)
 		return err
 	})
@@ -72,7 +70,7 @@ func (s *Server) startBackups() {
 	} else {
 		socket.(*net.UnixListener).SetUnlinkOnClose(false)
 		context.AfterFunc(s.stopping, func() { socket.Close() })
-		s.onStop(func() { os.Remove(s.folder.path(s.config.backupSocketName())) })
+		s.onStop(func() { os.Remove(s.folder.Path(s.config.backupSocketName())) })
 		s.jobs.Go(func() { s.answerBackups(socket) })
 	}
 
@@ -113,76 +111,19 @@ func (s *Server) backupFailed(cause error) {
 	s.alert(api.NotifyBackupFailed, title, fmt.Sprintf("%.2000s", cause))
 }
 
-// withSocketName gives use a name for the socket that fits in the hundred or so bytes that one may have.
-func (d dataFolder) withSocketName(socket string, use func(name string) error) error {
-	if name := d.path(socket); len(name) < 100 || runtime.GOOS != "linux" {
-		return use(name)
-	}
-	dir, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return use(fmt.Sprintf("/proc/self/fd/%d/%s", dir.Fd(), socket))
-}
-
 // Backup writes an encrypted copy of the platform to a file. Its server may be running or not.
 func Backup(ctx context.Context, config Config, file string) (contents backup.Contents, err error) {
-	folder, err := config.folder()
+	folder, err := datadir.At(config.Data)
 	if err != nil {
 		return contents, err
 	}
-	recipients, err := backup.Recipients(config.BackupRecipients, backup.Passphrase())
-	if err != nil {
-		return contents, err
-	}
-	if err := checkReplaceable(file); err != nil {
-		return contents, err
-	}
-	err = durable.Write(file, 0o600, func(w io.Writer) error {
-		return backup.Seal(w, recipients, func(sealed io.Writer) error {
-			archive, err := folder.openArchive(ctx, config)
-			if err != nil {
-				return err
-			}
-			defer archive.Close()
-			contents, err = backup.Inspect(io.TeeReader(archive, sealed))
-			return err
-		})
-	})
-	switch {
-	case ctx.Err() != nil && err != nil:
-		return contents, ctx.Err()
-	case err != nil && api.CodeOf(err) == "":
-		return contents, api.Errorf(backup.CodeFailed, "The backup failed, and %s was not written: %v.", file, err).
-			Then("Mend that, then back up again. The server's log may say more.")
-	case err == nil && len(contents.Omissions) > 0:
-		return contents, backup.Incomplete(file, contents.Omissions)
-	}
-	return contents, err
-}
-
-// checkReplaceable lets a backup take the place of an earlier one, and of nothing else.
-func checkReplaceable(file string) error {
-	info, err := os.Stat(file)
-	if err != nil || info.Mode().IsRegular() && info.Size() == 0 {
-		return nil
-	}
-	if info.Mode().IsRegular() {
-		if existing, err := os.Open(file); err == nil {
-			defer existing.Close()
-			if backup.LooksSealed(existing) {
-				return nil
-			}
-		}
-	}
-	return api.Errorf(backup.CodeFailed, "%s exists, and is not an earlier backup.", file).Then("Name a new file, such as %s.", filepath.Join(filepath.Dir(file), "ghosty.backup"))
+	return backup.WriteFile(ctx, file, config.BackupRecipients, func() (io.ReadCloser, error) { return openArchive(ctx, folder, config) })
 }
 
 // openArchive asks the running server for an archive, or else opens the platform without serving it.
-func (d dataFolder) openArchive(ctx context.Context, config Config) (archive io.ReadCloser, err error) {
-	if d.inUse() {
-		err := d.withSocketName(config.backupSocketName(), func(name string) (err error) {
+func openArchive(ctx context.Context, d datadir.Dir, config Config) (archive io.ReadCloser, err error) {
+	if d.InUse() {
+		err := d.WithSocketName(config.backupSocketName(), func(name string) (err error) {
 			archive, err = new(net.Dialer).DialContext(ctx, "unix", name)
 			return err
 		})
@@ -193,7 +134,7 @@ func (d dataFolder) openArchive(ctx context.Context, config Config) (archive io.
 		return archive, nil
 	}
 
-	s, err := d.openStopped(ctx, config)
+	s, err := openStopped(ctx, d, config)
 	if err != nil {
 		return nil, err
 	}
@@ -213,11 +154,11 @@ type stoppedArchive struct {
 func (a stoppedArchive) Close() error { return errors.Join(a.PipeReader.Close(), a.server.Close()) }
 
 // openStopped opens what a backup reads, as the folder's last server had it.
-func (d dataFolder) openStopped(ctx context.Context, config Config) (*Server, error) {
-	if _, err := d.inspectUsed(ctx, config.DatabaseURL); err != nil {
+func openStopped(ctx context.Context, d datadir.Dir, config Config) (*Server, error) {
+	if _, err := d.InspectUsed(ctx, config.DatabaseURL); err != nil {
 		return nil, err
 	}
-	last, err := d.readRecord()
+	last, err := d.ReadRecord()
 	if err != nil {
 		return nil, err
 	}

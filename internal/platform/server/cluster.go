@@ -8,15 +8,11 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/gofrs/flock"
-
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes"
 )
-
-// socketsDir holds the backup socket of each server that shares the data folder.
-const socketsDir = "locks"
 
 // membership is a server's place among those that share a data folder. It is blank on one machine.
 type membership struct {
@@ -54,7 +50,7 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 		return nil, err
 	}
 	if s.locks, err = locks.Connect(s.config.DatabaseURL); err != nil {
-		return nil, databaseFault(err)
+		return nil, cannotStart("Ghosty cannot use its database: %v.", err).Then("Mend that, then start it again.")
 	}
 	s.onClose(s.locks.Close)
 	if _, started, err = s.locks.Lock(ctx, "starting"); err != nil {
@@ -63,20 +59,12 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 	if s.member.number, _, err = s.locks.Join("servers"); err != nil {
 		return nil, err
 	}
-	s.member.othersRan = s.folder.inUse()
-	if err := os.MkdirAll(s.folder.path(socketsDir), 0o700); err != nil {
-		return nil, s.folder.unwritable(err)
+	s.member.othersRan = s.folder.InUse()
+	leave, err := s.folder.Share()
+	if err == nil {
+		s.onClose(leave)
 	}
-	lock := flock.New(s.folder.path(lockFile))
-	s.onClose(lock.Close)
-	joined, err := lock.TryRLock()
-	if err := errors.Join(err, s.folder.makePrivate()); err != nil {
-		return nil, s.folder.unwritable(err)
-	}
-	if !joined {
-		return nil, cannotStart("A restore, or a server for one machine, is using the data folder %s.", s.folder).Then("Wait for it to end, or stop it.")
-	}
-	return started, nil
+	return started, err
 }
 
 // name is the one in which the server takes leases. It outlasts a restart, which so resumes at once.
@@ -85,10 +73,10 @@ func (s *Server) name() string { return fmt.Sprint(s.id, "-", s.member.number) }
 // backupSocketName is where this machine's server answers. A socket on a shared volume leads nowhere from another.
 func (c Config) backupSocketName() string {
 	if !c.onCluster() {
-		return backupSocket
+		return datadir.BackupSocket
 	}
 	host, _ := os.Hostname()
-	return filepath.Join(socketsDir, host+".sock")
+	return filepath.Join(datadir.Sockets, host+".sock")
 }
 
 // processors sets how many starts and builds a server has under way. On a cluster they run on other machines than its own.
@@ -104,7 +92,7 @@ func (s *Server) openKubernetes() (runner.Runner, error) {
 		return nil, err
 	}
 	options := kubernetes.Options{
-		Cluster: s.config.Cluster, Dir: s.folder.path(runnerDir), InUse: s.member.othersRan,
+		Cluster: s.config.Cluster, Dir: s.folder.Path(datadir.Apps), InUse: s.member.othersRan,
 		AllowNetworks: s.config.AllowNetworks, Patience: 5 * s.config.StartTimeout,
 	}
 	r, err := kubernetes.New(s.stopping, options)

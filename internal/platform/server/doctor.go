@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
@@ -50,12 +51,12 @@ type doctor struct {
 
 // Doctor checks that this machine can run a server with a config. One may be running already.
 func Doctor(ctx context.Context, config Config) (Report, error) {
-	folder, err := config.folder()
+	folder, err := datadir.At(config.Data)
 	if err != nil {
 		return Report{}, err
 	}
-	d := doctor{Config: config, nearest: string(folder), running: folder.inUse()}
-	if last, err := folder.readRecord(); err == nil && config.Domain == "" {
+	d := doctor{Config: config, nearest: string(folder), running: folder.InUse()}
+	if last, err := folder.ReadRecord(); err == nil && config.Domain == "" {
 		d.Domain = last.Names.Domain
 		d.address = address{domain: d.Domain, listen: last.Listen, listenHTTP: last.ListenHTTP}
 	} else {

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/web/certs"
 )
@@ -94,7 +95,7 @@ func (s *Server) openACME() (*certs.ACME, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.Dir, options.Domain = s.folder.path(certificatesDir), s.Names.Domain
+	options.Dir, options.Domain = s.folder.Path(datadir.Certificates), s.Names.Domain
 	options.HTTPS, options.HTTP = boundTo(s.main), boundTo(s.plain)
 	options.Need, options.Locks = s.certificateNeed, s.locks
 	options.Failed = func(subject string, cause error) {

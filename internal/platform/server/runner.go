@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
@@ -24,7 +25,7 @@ func (s *Server) chooseRunner() (runner.Runner, error) {
 	if s.config.onCluster() {
 		return s.openKubernetes()
 	}
-	dir := s.folder.path(runnerDir)
+	dir := s.folder.Path(datadir.Apps)
 	if s.config.Runner == RunnerProcess {
 		s.NotIsolated = "the process runner was asked for"
 		return process.New(dir)

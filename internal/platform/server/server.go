@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"slices"
 	"sync"
@@ -14,8 +15,10 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
@@ -42,7 +45,7 @@ type Server struct {
 	listeners
 	config  Config
 	address address
-	folder  dataFolder
+	folder  datadir.Dir
 	member  membership
 	// certificates is nil over plain HTTP.
 	certificates certificates
@@ -61,7 +64,7 @@ type Server struct {
 
 // Start opens the data folder and serves it. A fault in the set-up is an *api.Error.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	folder, err := config.folder()
+	folder, err := datadir.At(config.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +76,7 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	return s, nil
 }
 
-func newServer(config Config, folder dataFolder) *Server {
+func newServer(config Config, folder datadir.Dir) *Server {
 	s := &Server{config: config, folder: folder, failed: make(chan error, 1)}
 	s.locks = new(locks.Set)
 	s.stopping, s.stop = context.WithCancel(context.Background())
@@ -81,7 +84,7 @@ func newServer(config Config, folder dataFolder) *Server {
 }
 
 func (s *Server) claimFolder() error {
-	release, err := s.folder.claim()
+	release, err := s.folder.Claim()
 	if err == nil {
 		s.onClose(release)
 	}
@@ -96,7 +99,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 		return err
 	}
 	// Data of a newer version is refused before anything in the folder is touched.
-	if _, err := s.folder.inspect(ctx, s.config.DatabaseURL); err != nil {
+	if _, err := s.folder.Inspect(ctx, s.config.DatabaseURL); err != nil {
 		return err
 	}
 	started, err := s.takeFolder(ctx)
@@ -159,3 +162,30 @@ func (s *Server) onClose(close func() error) { s.closers = append(s.closers, clo
 
 // onStop is onClose for a part whose stopping cannot fail.
 func (s *Server) onStop(stop func()) { s.onClose(func() error { stop(); return nil }) }
+
+// record describes the server as it is now.
+func (s *Server) record() datadir.Record {
+	now := datadir.Record{ID: s.id, Names: s.Names, NotIsolated: s.NotIsolated != "", OperatorPostgres: s.config.AppPostgresURL != ""}
+	now.OnCluster = s.config.onCluster()
+	if s.main != nil {
+		now.Listen = s.main.Addr().String()
+	}
+	if s.plain != nil {
+		now.ListenHTTP = s.plain.Addr().String()
+	}
+	return now
+}
+
+// keepRecord stores the server's record, and learns its id, which it keeps from run to run.
+func (s *Server) keepRecord() error {
+	last, err := s.folder.ReadRecord()
+	if errors.Is(err, fs.ErrNotExist) {
+		last.ID = store.NewID("server")
+	} else if err != nil {
+		return err
+	}
+	if s.id = last.ID; s.record() == last {
+		return nil // So a restart needs no free space.
+	}
+	return s.folder.WriteRecord(s.record())
+}

@@ -27,6 +27,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
@@ -79,17 +80,17 @@ func (s *Server) openInfra(ctx context.Context) (err error) {
 		return err
 	}
 	s.layers = &backup.Layers{Layers: s.runner, Locks: s.locks}
-	if s.db, err = s.folder.openStore(ctx, s.config.DatabaseURL); err != nil {
+	if s.db, err = s.folder.OpenStore(ctx, s.config.DatabaseURL); err != nil {
 		return err
 	}
 	s.onClose(s.db.Close)
-	if s.vault, err = s.folder.openVault(ctx, s.db); err != nil {
+	if s.vault, err = s.folder.OpenVault(ctx, s.db); err != nil {
 		return err
 	}
-	if s.logs, err = logs.Open(s.folder.path(logsDir), s.config.onCluster()); err != nil {
+	if s.logs, err = logs.Open(s.folder.Path(datadir.Logs), s.config.onCluster()); err != nil {
 		return err
 	}
-	if s.repos, err = repos.Open(s.folder.path(reposDir)); err != nil {
+	if s.repos, err = repos.Open(s.folder.Path(datadir.Repos)); err != nil {
 		return err
 	}
 	s.onStop(s.repos.Close)
@@ -122,7 +123,9 @@ func (s *Server) wire() http.Handler {
 	table, requests := routing.NewTable(), metrics.NewRequests()
 	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.secrets, Observe: requests.Observe})
 	s.traffic.Bind(s.Registry)
-	appConnections := connections.New(s.db, table, s.traffic, s.Registry, s.notifications.ConnectionRequested)
+	appConnections := connections.New(connections.Options{
+		DB: s.db, Names: s.Names, Logs: s.logs, Sites: table, Send: s.traffic.Call, Registry: s.Registry, Waiting: s.notifications.ConnectionRequested,
+	})
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
 	s.sites = routing.New(routing.Options{
 		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, CrashLoop: s.notifications.CrashLoop,
@@ -145,7 +148,7 @@ func (s *Server) wire() http.Handler {
 	}
 	diagnoser.Bind(s.Registry)
 
-	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.path(toolchainsDir), NodeMirror: s.config.NodeMirror})
+	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.Path(datadir.Toolchains), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
 		Builder: builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools),
@@ -159,7 +162,7 @@ func (s *Server) wire() http.Handler {
 
 	s.domains = domains.New(domains.Options{DB: s.db, Names: s.Names, Resolver: s.config.resolver(), ProofMissing: s.notifications.ProofMissing})
 	s.domains.Bind(s.Registry)
-	s.routines = routines.New(routines.Options{DB: s.db, Sites: s.sites, Traffic: s.traffic, Server: s.name(), Failed: s.notifications.RoutineFailed})
+	s.routines = routines.New(routines.Options{DB: s.db, Logs: s.logs, Sites: s.sites, Send: s.traffic.Call, Server: s.name(), Failed: s.notifications.RoutineFailed})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
 
@@ -180,12 +183,10 @@ func (s *Server) wire() http.Handler {
 	routes.Handle("/", pages)
 	routes.Handle(agents.Pattern(), s.agents)
 	manual.Mount(routes, s.Names)
-	downloads.Mount(routes, cmp.Or(s.config.Downloads, s.folder.path("downloads")), s.Names.Console())
+	downloads.Mount(routes, cmp.Or(s.config.Downloads, s.folder.Path("downloads")), s.Names.Console())
 	routes.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
 	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
-	routes.Handle("/git/", githttp.New(githttp.Options{
-		Registry: s.Registry, Tokens: s.Identity, Repos: s.repos,
-	}))
+	routes.Handle("/git/", githttp.New(githttp.Options{Registry: s.Registry, Tokens: s.Identity, Repos: s.repos}))
 	return edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
 		Stopping: s.stopping,

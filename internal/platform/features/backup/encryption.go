@@ -13,16 +13,17 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 )
 
 // The failures of backing up and restoring.
 const (
 	CodeNoKey      api.Code = "BACKUP_KEY_MISSING"
 	CodeWrongKey   api.Code = "BACKUP_KEY_WRONG"
+	CodeNotEmpty            = datadir.CodeNotEmpty
 	CodeUnusable   api.Code = "BACKUP_UNUSABLE"
 	CodeFailed     api.Code = "BACKUP_FAILED"
 	CodeIncomplete api.Code = "BACKUP_INCOMPLETE"
-	CodeNotEmpty   api.Code = "NOT_EMPTY"
 )
 
 // PassphraseVariable is never a flag, which other users of a machine could read.

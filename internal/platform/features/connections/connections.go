@@ -13,25 +13,31 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/traffic"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
-// Service grants connections and carries their calls.
-type Service struct {
-	db       *store.Store
-	sites    *routing.Table
-	traffic  *traffic.Service
-	registry *ops.Registry
-	// waiting hears of each request that an admin must decide.
-	waiting func(store.Connection)
+// Options are what connections need.
+type Options struct {
+	DB       *store.Store
+	Names    hosts.Names
+	Logs     *logs.Store
+	Sites    *routing.Table
+	Send     routing.Sender
+	Registry *ops.Registry
+	// Waiting hears of each request that an admin must decide.
+	Waiting func(store.Connection)
 }
 
+// Service grants connections and carries their calls.
+type Service struct{ Options }
+
 // New gives the operations their handlers.
-func New(db *store.Store, sites *routing.Table, traffic *traffic.Service, r *ops.Registry, waiting func(store.Connection)) *Service {
-	s := &Service{db: db, sites: sites, traffic: traffic, registry: r, waiting: waiting}
+func New(options Options) *Service {
+	s, r, db := &Service{options}, options.Registry, options.DB
 	ops.Bind(r, api.ConnectApp, s.connect)
 	ops.Bind(r, api.ListConnections, func(ctx context.Context, call *ops.Call, _ api.AppRef) (api.ConnectionList, error) {
 		return describeAll(db.AppConnections(ctx, call.App.ID))
@@ -66,14 +72,14 @@ func (s *Service) connect(ctx context.Context, call *ops.Call, in api.ConnectInp
 	if err != nil {
 		return api.Connection{}, err
 	}
-	err = s.db.RequestConnection(ctx, store.Connection{
+	err = s.DB.RequestConnection(ctx, store.Connection{
 		ID: store.NewID("conn"), CallerID: call.App.ID, TargetID: target.ID, Capability: in.Capability,
 		RequestedBy: call.Person.Email, RequestedAt: store.Now(),
 	})
 	if err != nil {
 		return api.Connection{}, fmt.Errorf("store request: %w", err)
 	}
-	stored, err := s.db.ConnectionTo(ctx, call.App.ID, target.Name, in.Capability)
+	stored, err := s.DB.ConnectionTo(ctx, call.App.ID, target.Name, in.Capability)
 	if err != nil {
 		return api.Connection{}, fmt.Errorf("find connection: %w", err)
 	}
@@ -81,15 +87,15 @@ func (s *Service) connect(ctx context.Context, call *ops.Call, in api.ConnectInp
 	connection := describe(stored)
 	connection.Next = fmt.Sprintf("Call it from the app's server code at $GHOSTY_CONNECT_URL/%s/%s.", target.Name, in.Capability)
 	if connection.Status == api.ConnectionPending {
-		s.waiting(stored)
+		s.Waiting(stored)
 		connection.Next = fmt.Sprintf("Ask a workspace admin to approve it at %s/w/%s/approvals. It then works at once, with no deploy. %s",
-			s.traffic.Names.Console(), call.Workspace.Name, connection.Next)
+			s.Names.Console(), call.Workspace.Name, connection.Next)
 	}
 	return connection, nil
 }
 
 func (s *Service) findTarget(ctx context.Context, call *ops.Call, in api.ConnectInput) (store.App, error) {
-	named, err := s.db.AppsNamed(ctx, call.Workspace.ID, strings.ToLower(in.TargetApp))
+	named, err := s.DB.AppsNamed(ctx, call.Workspace.ID, strings.ToLower(in.TargetApp))
 	if err != nil {
 		return store.App{}, fmt.Errorf("find target: %w", err)
 	}
@@ -110,7 +116,7 @@ func (s *Service) findTarget(ctx context.Context, call *ops.Call, in api.Connect
 }
 
 func (s *Service) decide(ctx context.Context, call *ops.Call, id string, approve bool) (api.Connection, error) {
-	connection, err := s.db.Connection(ctx, call.Workspace.ID, id)
+	connection, err := s.DB.Connection(ctx, call.Workspace.ID, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return api.Connection{}, api.Errorf(api.CodeNotFound, "There is no such connection. One of its apps may have been deleted.").Then("Look at the list again.")
 	} else if err != nil {
@@ -125,13 +131,13 @@ func (s *Service) decide(ctx context.Context, call *ops.Call, id string, approve
 		connection.Decision = api.ConnectionDenied
 	}
 	connection.DecidedBy = call.Person.Email
-	if err := s.db.DecideConnection(ctx, id, connection.Decision, connection.DecidedBy); err != nil {
+	if err := s.DB.DecideConnection(ctx, id, connection.Decision, connection.DecidedBy); err != nil {
 		return api.Connection{}, fmt.Errorf("store decision: %w", err)
 	}
 	call.App.Name = connection.Caller // For the audit record.
 	call.Note("target_app", connection.Target)
 	call.Note("capability", connection.Capability)
-	s.db.Notify(store.TopicAccess, "")
+	s.DB.Notify(store.TopicAccess, "")
 	return describe(connection), nil
 }
 

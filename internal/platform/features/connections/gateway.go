@@ -63,7 +63,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		label = logs.RefusedCallLabel(parts[0], parts[1])
 	}
 	g.notes.Do(func() {
-		g.traffic.Logs.Note(logs.Output(g.caller.AppID, g.caller.Preview), label+failure.Message+" "+failure.Next)
+		g.Logs.Note(logs.Output(g.caller.AppID, g.caller.Preview), label+failure.Message+" "+failure.Next)
 	})
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(failure.Code.Status())
@@ -82,7 +82,7 @@ func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
 		return api.Errorf(api.CodeNotFound, "That address names no capability.").Then("Call $GHOSTY_CONNECT_URL/<app>/<capability>.")
 	}
 	// The watch begins first, so that no revocation falls between it and the check.
-	ctx, stop := g.registry.Watch(r.Context(), func(ctx context.Context) error {
+	ctx, stop := g.Registry.Watch(r.Context(), func(ctx context.Context) error {
 		_, err := g.granted(ctx, parts[0], parts[1])
 		return err
 	})
@@ -110,7 +110,7 @@ func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
 
 	call := r.WithContext(ctx)
 	call.URL, call.Host = address, address.Host
-	if err := g.traffic.Call(w, call, site, "X-Ghosty-Caller-App", connection.Caller); err != nil {
+	if err := g.Send(w, call, site, "X-Ghosty-Caller-App", connection.Caller); err != nil {
 		return api.Errorf(api.CodeAppUnavailable, "The app %s did not answer.", connection.Target).Then("Try again. If it keeps failing, tell its owner.")
 	}
 	return nil
@@ -118,7 +118,7 @@ func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
 
 // granted reads the store on every call, so that a decision holds from the next one.
 func (g *gateway) granted(ctx context.Context, target, capability string) (store.Connection, error) {
-	connection, err := g.db.ConnectionTo(ctx, g.caller.AppID, target, capability)
+	connection, err := g.DB.ConnectionTo(ctx, g.caller.AppID, target, capability)
 	refuse := func(why string) *api.Error {
 		return api.Errorf(api.CodeConnectionNotApproved, "This app may not call the capability %s of %s: %s.", capability, target, why)
 	}
@@ -142,7 +142,7 @@ func (g *gateway) granted(ctx context.Context, target, capability string) (store
 
 // findSite gives the live app the target's live version, and a preview the target's preview of the same name.
 func (g *gateway) findSite(connection store.Connection) (*routing.Site, error) {
-	if site := g.sites.Find(connection.TargetID, g.caller.Preview); site != nil {
+	if site := g.Sites.Find(connection.TargetID, g.caller.Preview); site != nil {
 		return site, nil
 	}
 	return nil, api.Errorf(api.CodeConnectionNotApproved, "A preview may not call the capability %s of %s: it does not reach another app's live data.", connection.Capability, connection.Target).

@@ -12,8 +12,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/traffic"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -23,9 +23,10 @@ const catchUp = 6 * time.Hour
 
 // Options are what routines need.
 type Options struct {
-	DB      *store.Store
-	Sites   *routing.Sites
-	Traffic *traffic.Service
+	DB    *store.Store
+	Sites *routing.Sites
+	Logs  *logs.Store
+	Send  routing.Sender
 	// Server names this server on the runs it makes.
 	Server string
 	// Failed hears of each run that fails. It may be nil.

@@ -115,7 +115,7 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 		run.Status = api.RunSucceeded
 	}
 	if run.Status == api.RunFailed {
-		s.Traffic.Logs.Note(logs.Output(e.appID, ""), fmt.Sprintf("The routine %s failed. %s", e.Name, run.Detail))
+		s.Logs.Note(logs.Output(e.appID, ""), fmt.Sprintf("The routine %s failed. %s", e.Name, run.Detail))
 	}
 	if err := s.DB.EndRoutineRun(context.WithoutCancel(ctx), run); err != nil {
 		slog.Error("record routine", "app", e.appID, "routine", e.Name, "error", err)
@@ -137,7 +137,7 @@ func (s *Service) call(ctx context.Context, e *entry, answer http.ResponseWriter
 	}
 	request.Header.Set("Origin", site.Route().URL) // Frameworks refuse a POST without it.
 	request.Header.Set("User-Agent", "ghosty-routine")
-	return s.Traffic.Call(answer, request, site, "X-Ghosty-Routine", e.Name)
+	return s.Send(answer, request, site, "X-Ghosty-Routine", e.Name)
 }
 
 // discarded is an http.ResponseWriter that keeps only the status.

@@ -8,8 +8,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 )
 
-// Call sends a request that starts inside the platform to a site, with a header that says who makes it, and records it.
-// It returns an error only if nothing was written.
+// Call is a routing.Sender that records each request.
 func (s *Service) Call(w http.ResponseWriter, r *http.Request, site *routing.Site, header, caller string) error {
 	forward.Prepare(r, s.Names.Scheme, "127.0.0.1")
 	r.Header.Set(header, caller)

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 	"sync"
 
@@ -53,3 +54,7 @@ func (t *Table) Hosts() []string {
 	defer t.mu.RUnlock()
 	return slices.AppendSeq(slices.Collect(maps.Keys(t.byHost)), maps.Keys(t.domains))
 }
+
+// Sender sends a request that starts inside the platform to a site, with a header that says who makes it.
+// It returns an error only if nothing was written.
+type Sender func(w http.ResponseWriter, r *http.Request, site *Site, header, caller string) error

@@ -1,4 +1,4 @@
-package server
+package datadir
 
 import (
 	"context"
@@ -18,8 +18,8 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/vault"
 )
 
-func (d dataFolder) store(databaseURL string) store.Location {
-	return store.Location{File: d.path(databaseFile), URL: databaseURL}
+func (d Dir) Store(databaseURL string) store.Location {
+	return store.Location{File: d.Path(databaseFile), URL: databaseURL}
 }
 
 func databaseFault(err error) error {
@@ -30,12 +30,12 @@ func databaseFault(err error) error {
 	return cannotStart("Ghosty cannot use its database: %v.", err).Then("Mend that, then start it again.")
 }
 
-// inspect returns the format of the folder's store, or refuses one that this version must not use. It changes nothing.
-func (d dataFolder) inspect(ctx context.Context, databaseURL string) (int64, error) {
-	if _, err := os.Stat(d.path(restoringFile)); err == nil {
+// Inspect returns the format of the folder's store, or refuses one that this version must not use. It changes nothing.
+func (d Dir) Inspect(ctx context.Context, databaseURL string) (int64, error) {
+	if _, err := os.Stat(d.Path(restoringFile)); err == nil {
 		return 0, cannotStart("A restore into %s has not finished.", d).Then("Wait for it. If it was stopped, empty the folder and restore again.")
 	}
-	format, err := d.store(databaseURL).Format(ctx)
+	format, err := d.Store(databaseURL).Format(ctx)
 	if err == nil {
 		err = store.CheckFormat(format)
 	}
@@ -44,27 +44,27 @@ func (d dataFolder) inspect(ctx context.Context, databaseURL string) (int64, err
 	} else if err != nil {
 		return 0, databaseFault(err)
 	}
-	if _, err := d.readRecord(); err == nil && format == 0 {
+	if _, err := d.ReadRecord(); err == nil && format == 0 {
 		return 0, cannotStart("A server has run on %s, but its database is missing or empty.", d).
 			Then("Give the --database-url that it had, or restore a backup into an empty folder.")
 	}
 	return format, nil
 }
 
-// inspectUsed is inspect for a command that needs a server to have run on the folder.
-func (d dataFolder) inspectUsed(ctx context.Context, databaseURL string) (int64, error) {
-	if _, err := d.readRecord(); errors.Is(err, fs.ErrNotExist) {
+// InspectUsed is Inspect for a command that needs a server to have run on the folder.
+func (d Dir) InspectUsed(ctx context.Context, databaseURL string) (int64, error) {
+	if _, err := d.ReadRecord(); errors.Is(err, fs.ErrNotExist) {
 		return 0, api.Errorf(api.CodeNotFound, "No Ghosty server has run on the data folder %s.", d).Then("Name the server's folder with --data.")
 	}
-	if err := d.checkOwner(); err != nil {
+	if err := d.CheckOwner(); err != nil {
 		return 0, err
 	}
-	return d.inspect(ctx, databaseURL)
+	return d.Inspect(ctx, databaseURL)
 }
 
-// openStore migrates an older store, once it has kept a copy. The caller has claimed the folder.
-func (d dataFolder) openStore(ctx context.Context, databaseURL string) (*store.Store, error) {
-	format, err := d.inspect(ctx, databaseURL)
+// OpenStore migrates an older store, once it has kept a copy. The caller has claimed the folder.
+func (d Dir) OpenStore(ctx context.Context, databaseURL string) (*store.Store, error) {
+	format, err := d.Inspect(ctx, databaseURL)
 	if err != nil {
 		return nil, err
 	}
@@ -73,16 +73,16 @@ func (d dataFolder) openStore(ctx context.Context, databaseURL string) (*store.S
 			return nil, err
 		}
 	}
-	db, err := d.store(databaseURL).Open(ctx)
+	db, err := d.Store(databaseURL).Open(ctx)
 	if err != nil {
 		return nil, databaseFault(err)
 	}
 	return db, nil
 }
 
-func (d dataFolder) keepSafetyCopy(ctx context.Context, databaseURL, label string) (path string, err error) {
-	path = d.path("store-" + label + ".jsonl")
-	err = durable.Write(path, 0o600, func(w io.Writer) error { return d.store(databaseURL).Dump(ctx, w) })
+func (d Dir) keepSafetyCopy(ctx context.Context, databaseURL, label string) (path string, err error) {
+	path = d.Path("store-" + label + ".jsonl")
+	err = durable.Write(path, 0o600, func(w io.Writer) error { return d.Store(databaseURL).Dump(ctx, w) })
 	if err != nil {
 		return "", cannotStart("Ghosty changes its store only after a safety copy, and could not make one: %v.", err).Then("Mend that, then try again.")
 	}
@@ -91,11 +91,7 @@ func (d dataFolder) keepSafetyCopy(ctx context.Context, databaseURL, label strin
 }
 
 // Revert puts a safety copy in the place of a stopped server's store, and returns where it kept what was there.
-func Revert(ctx context.Context, config Config, file string) (kept string, err error) {
-	folder, err := config.folder()
-	if err != nil {
-		return "", err
-	}
+func (d Dir) Revert(ctx context.Context, databaseURL, file string) (kept string, err error) {
 	safetyCopy, err := os.Open(file)
 	if err == nil {
 		defer safetyCopy.Close()
@@ -104,24 +100,24 @@ func Revert(ctx context.Context, config Config, file string) (kept string, err e
 	if err != nil {
 		return "", api.Errorf(api.CodeInvalidInput, "%s cannot be used: %v.", file, err).Then("Name one of the files store-*.jsonl in the data folder.")
 	}
-	if _, err := folder.inspectUsed(ctx, config.DatabaseURL); err != nil {
+	if _, err := d.InspectUsed(ctx, databaseURL); err != nil {
 		return "", err
 	}
-	release, err := folder.claim()
+	release, err := d.Claim()
 	if err != nil {
 		return "", err
 	}
 	defer release()
 
-	if kept, err = folder.keepSafetyCopy(ctx, config.DatabaseURL, "before-revert-"+time.Now().UTC().Format("20060102T150405Z")); err != nil {
+	if kept, err = d.keepSafetyCopy(ctx, databaseURL, "before-revert-"+time.Now().UTC().Format("20060102T150405Z")); err != nil {
 		return "", err
 	}
 	// From here on it is seen through, or there would be no store.
 	ctx = context.WithoutCancel(ctx)
-	if err := folder.store(config.DatabaseURL).Clear(ctx); err != nil {
+	if err := d.Store(databaseURL).Clear(ctx); err != nil {
 		return "", err
 	}
-	return kept, folder.store(config.DatabaseURL).Load(ctx, safetyCopy)
+	return kept, d.Store(databaseURL).Load(ctx, safetyCopy)
 }
 
 // rehearse loads a safety copy into a database that it then throws away, and rewinds the file.
@@ -138,15 +134,15 @@ func rehearse(ctx context.Context, safetyCopy *os.File) error {
 	return err
 }
 
-// openVault makes a key only for a store with nothing sealed in it. A new one would open none of that.
-func (d dataFolder) openVault(ctx context.Context, db *store.Store) (*vault.Vault, error) {
-	if _, err := os.Stat(d.path(keyFile)); errors.Is(err, fs.ErrNotExist) {
+// OpenVault makes a key only for a store with nothing sealed in it. A new one would open none of that.
+func (d Dir) OpenVault(ctx context.Context, db *store.Store) (*vault.Vault, error) {
+	if _, err := os.Stat(d.Path(KeyFile)); errors.Is(err, fs.ErrNotExist) {
 		if sealed, err := db.HasSealed(ctx); err != nil {
 			return nil, databaseFault(err)
 		} else if sealed {
-			return nil, cannotStart("The file %s is missing, and the store holds secrets that only it opens.", d.path(keyFile)).
+			return nil, cannotStart("The file %s is missing, and the store holds secrets that only it opens.", d.Path(KeyFile)).
 				Then("Put that file back, or restore a backup into an empty folder.")
 		}
 	}
-	return vault.Load(d.path(keyFile))
+	return vault.Load(d.Path(KeyFile))
 }

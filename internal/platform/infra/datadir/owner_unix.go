@@ -1,14 +1,14 @@
 //go:build unix
 
-package server
+package datadir
 
 import (
 	"os"
 	"syscall"
 )
 
-// checkOwner keeps root from leaving files in the folder that the server's own user could not change.
-func (d dataFolder) checkOwner() error {
+// CheckOwner keeps root from leaving files in the folder that the server's own user could not change.
+func (d Dir) CheckOwner() error {
 	info, err := os.Stat(string(d))
 	if err != nil {
 		return nil
@@ -18,7 +18,7 @@ func (d dataFolder) checkOwner() error {
 		return nil
 	}
 	// A server that runs as root may have been given someone else's folder.
-	if info, err := os.Stat(d.path(lockFile)); err == nil && info.Sys().(*syscall.Stat_t).Uid == 0 {
+	if info, err := os.Stat(d.Path(lockFile)); err == nil && info.Sys().(*syscall.Stat_t).Uid == 0 {
 		return nil
 	}
 	return cannotStart("The data folder %s belongs to another user, who could not use what root writes there.", d).

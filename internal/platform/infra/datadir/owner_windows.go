@@ -1,0 +1,3 @@
+package datadir
+
+func (Dir) checkOwner() error { return nil }

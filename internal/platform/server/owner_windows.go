@@ -1,3 +1,0 @@
-package server
-
-func (dataFolder) checkOwner() error { return nil }
