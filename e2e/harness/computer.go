@@ -43,6 +43,9 @@ func NewComputer(t testing.TB) *Computer {
 		"HOME="+c.Home, "GORACE=atexit_sleep_ms=0",
 		"PATH="+filepath.Dir(Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
 	)
+	if dir := os.Getenv(coverVariable); dir != "" {
+		c.Env = append(c.Env, "GOCOVERDIR="+dir)
+	}
 	if home, err := os.UserHomeDir(); err == nil {
 		if settings, err := os.ReadFile(filepath.Join(home, ".npmrc")); err == nil {
 			Write(t, c.Home, Files{".npmrc": string(settings)})

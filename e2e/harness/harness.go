@@ -2,12 +2,9 @@
 package harness
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
-	"sync"
 	"testing"
 	"time"
 
@@ -18,37 +15,10 @@ import (
 // Patience is how long a test waits for something that should happen, on a machine that may be very busy.
 const Patience = 2 * time.Minute
 
-var binDir string
-
 // Main runs a package's tests, and then removes what the harness built. Call it from TestMain.
 func Main(m *testing.M) {
 	storetest.Main(m)
-	os.RemoveAll(binDir)
-}
-
-// build compiles as a release does. With GHOSTY_TEST_RACE=1 the program has the race detector instead.
-var build = sync.OnceValues(func() (path string, err error) {
-	if binDir, err = os.MkdirTemp("", "ghosty-bin"); err != nil {
-		return "", err
-	}
-	compiler := exec.Command("go", "build", "-ldflags=-s -w", "-o", binDir)
-	compiler.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if os.Getenv("GHOSTY_TEST_RACE") != "" {
-		compiler.Args, compiler.Env = append(compiler.Args, "-race"), nil
-	}
-	compiler.Args = append(compiler.Args, "github.com/ghosty/ghosty/cmd/ghosty")
-	if output, err := compiler.CombinedOutput(); err != nil {
-		return "", fmt.Errorf("build ghosty: %w\n%s", err, output)
-	}
-	return filepath.Join(binDir, "ghosty"), os.Chmod(binDir, 0o755)
-})
-
-// Binary returns the path of the ghosty program, which it builds on first use.
-func Binary(t testing.TB) string {
-	t.Helper()
-	path, err := build()
-	Check(t, err)
-	return path
+	removeBuilds()
 }
 
 // Check fails the test on an error.

@@ -63,8 +63,7 @@ func (r *Registry) Lookup(name string) *Binding { return r.bindings[name] }
 func Invoke[In, Out any](ctx context.Context, r *Registry, caller Caller, op api.Op[In, Out], in In) (Out, error) {
 	out, failure := r.bindings[op.Name].Call(ctx, caller, &in)
 	if failure != nil {
-		var none Out
-		return none, failure
+		return *new(Out), failure
 	}
 	return out.(Out), nil
 }

@@ -19,10 +19,8 @@ const (
 // checkInput returns the input with its target in the stored form.
 // Its errors quote nothing, since a value may have been put in the wrong field.
 func checkInput(in api.SetSecretInput) (api.SetSecretInput, error) {
-	foreign := func(r rune) bool {
-		return !('a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("_-.", r))
-	}
-	if len(in.Name) > maxName || strings.ContainsFunc(in.Name, foreign) {
+	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+	if len(in.Name) > maxName || strings.Trim(in.Name, nameCharacters) != "" {
 		return in, api.Errorf(api.CodeInvalidInput, "That cannot be a secret's name.").
 			Then("Use up to %d letters, digits, underscores and dashes, as in STRIPE_KEY, and give the value separately.", maxName)
 	}

@@ -111,7 +111,6 @@ func translate(err error) error {
 		return ErrNotFound
 	case isUniqueViolation(err):
 		return ErrExists
-	default:
-		return err
 	}
+	return err
 }
