@@ -102,13 +102,6 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 	return p.process, nil
 }
 
-func (p *webProcess) AwaitReady(ctx context.Context, limit time.Duration) (err error) {
-	// A version that is only waking has passed the default check before, and the waiting request is as good a one.
-	mustProbe := p.deployLog != nil || p.Config().HealthCheck != ""
-	p.port, err = p.awaitHealthy(ctx, limit, p.environment.Port, mustProbe)
-	return err
-}
-
 func (p *webProcess) serve(streams context.Context, w http.ResponseWriter, r *http.Request) error {
 	if r.Header.Get("Upgrade") != "" || strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
 		ctx, cancel := context.WithCancel(r.Context())

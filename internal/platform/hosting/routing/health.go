@@ -20,24 +20,28 @@ const (
 	probeTimeout     = 20 * time.Second
 )
 
-// awaitHealthy finds the port that the app serves on, and returns as soon as it is healthy there or has exited.
-func (p *webProcess) awaitHealthy(parent context.Context, limit time.Duration, lastPort int, mustProbe bool) (int, error) {
+// AwaitReady finds the port that the app serves on, and returns as soon as it is healthy there or has exited.
+func (p *webProcess) AwaitReady(parent context.Context, limit time.Duration) error {
+	// A version that is only waking has passed the default check before, and the waiting request is as good a one.
+	mustProbe := p.deployLog != nil || p.Config().HealthCheck != ""
 	ctx, cancel := context.WithTimeout(parent, limit)
 	defer cancel()
 	began := time.Now()
-	search := appport.Search{Expected: []int{p.process.Port(), lastPort}}
+	search := appport.Search{Expected: []int{p.process.Port(), p.environment.Port}}
 	var last appport.Answer
 	var firstWrong time.Time
 	for {
 		open, _ := p.process.Ports(ctx) // It fails when the process has ended, which the wait below reports.
 		ports, expected := search.Candidates(open)
 		if expected && !mustProbe {
-			return ports[0], nil
+			p.port = ports[0]
+			return nil
 		}
 		if len(ports) > 0 {
 			best := appport.Best(ports, func(port int) appport.Answer { return p.probe(ctx, port) })
 			if best.Healthy {
-				return best.Port, nil
+				p.port = best.Port
+				return nil
 			}
 			if best.Status != 0 || last.Status == 0 {
 				last = best
@@ -47,15 +51,15 @@ func (p *webProcess) awaitHealthy(parent context.Context, limit time.Duration, l
 			} else if firstWrong.IsZero() {
 				firstWrong = time.Now()
 			} else if time.Since(firstWrong) > wrongAnswerGrace {
-				return 0, p.unhealthy(last, limit)
+				return p.unhealthy(last, limit)
 			}
 		}
 
 		select {
 		case <-p.process.Done():
-			return 0, supervisor.ExitFailure(p.process, store.StageStart, p.MemoryMB())
+			return supervisor.ExitFailure(p.process, store.StageStart, p.MemoryMB())
 		case <-ctx.Done():
-			return 0, cmp.Or[error](parent.Err(), p.unhealthy(last, limit))
+			return cmp.Or[error](parent.Err(), p.unhealthy(last, limit))
 		case <-time.After(pollDelay(last, began)):
 		}
 	}
@@ -75,20 +79,10 @@ func (p *webProcess) healthPath() string { return cmp.Or(p.Config().HealthCheck,
 func (p *webProcess) probe(ctx context.Context, port int) appport.Answer {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	status, err := p.get(ctx, port)
+	answer := appport.Answer{Port: port}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.site.Route().URL+p.healthPath(), nil)
 	if err != nil {
-		return appport.Answer{Port: port}
-	}
-	if p.Config().HealthCheck != "" {
-		return appport.Answer{Port: port, Status: status, Healthy: status/100 == 2}
-	}
-	return appport.Answer{Port: port, Status: status, Healthy: status < http.StatusInternalServerError}
-}
-
-func (p *webProcess) get(ctx context.Context, port int) (status int, err error) {
-	request, err := http.NewRequest(http.MethodGet, p.site.Route().URL+p.healthPath(), nil)
-	if err != nil {
-		return 0, err
+		return answer
 	}
 	request.Header = http.Header{
 		"User-Agent": {"ghosty-health-check"}, "Accept": {"text/html,*/*"},
@@ -99,16 +93,18 @@ func (p *webProcess) get(ctx context.Context, port int) (status int, err error) 
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return p.process.Dial(ctx, port) },
 	}
 	request.URL.Scheme = "http"
-	response, err := transport.RoundTrip(request.WithContext(ctx))
+	response, err := transport.RoundTrip(request)
 	if err != nil {
-		return 0, err
+		return answer
 	}
 	// Hanging up on a page half sent makes some servers log an error. The check need not wait for the rest.
 	if response.ContentLength >= 0 {
 		io.CopyN(io.Discard, response.Body, 1<<20)
 	}
 	response.Body.Close()
-	return response.StatusCode, nil
+	answer.Status = response.StatusCode
+	answer.Healthy = answer.Status/100 == 2 || p.Config().HealthCheck == "" && answer.Status < http.StatusInternalServerError
+	return answer
 }
 
 func (p *webProcess) unhealthy(last appport.Answer, limit time.Duration) error {

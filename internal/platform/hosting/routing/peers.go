@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -22,16 +23,8 @@ type peers struct {
 	// due holds a value once this server has news for them.
 	due chan struct{}
 	// loading is held from reading the store until byDeploy is what was read.
-	loading sync.Mutex
-
-	mu       sync.RWMutex
-	byDeploy map[string]store.SiteReport
-}
-
-func (p *peers) of(deployID string) store.SiteReport {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	return p.byDeploy[deployID]
+	loading  sync.Mutex
+	byDeploy atomic.Pointer[map[string]store.SiteReport]
 }
 
 func (p *peers) changed() {
@@ -92,9 +85,7 @@ func (s *Sites) readReports(ctx context.Context, _ string) error {
 			byDeploy[site.DeployID] = combine(site, byDeploy[site.DeployID])
 		}
 	}
-	s.peers.mu.Lock()
-	s.peers.byDeploy = byDeploy
-	s.peers.mu.Unlock()
+	s.peers.byDeploy.Store(&byDeploy)
 	for _, site := range s.All() {
 		site.service.NoteRecovery(byDeploy)
 	}

@@ -82,7 +82,7 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request) error {
 // Pause stops the app, stores a change of its data while requests wait, and then lets them wake it.
 // Other servers start it again when they hear of the change.
 func (s *Site) Pause(ctx context.Context, record func(q *store.Queries) error) error {
-	return s.service.Pause(ctx, func() error {
+	return s.service.Pause(func() error {
 		ctx := context.WithoutCancel(ctx)
 		defer s.sites.DB.Notify(store.TopicApp, s.key.AppID)
 		return s.sites.DB.Tx(ctx, func(q *store.Queries) error {

@@ -21,9 +21,7 @@ type State struct {
 }
 
 // Status tells what a site is doing.
-func (t *Table) Status(appID, preview string) api.AppStatus {
-	return t.State(appID, preview).Status
-}
+func (t *Table) Status(appID, preview string) api.AppStatus { return t.State(appID, preview).Status }
 
 // State is Status in more detail.
 func (t *Table) State(appID, preview string) State {
@@ -35,14 +33,16 @@ func (t *Table) State(appID, preview string) State {
 
 // State tells what the site is doing, without waking it.
 func (s *Site) State() State {
-	own, static := s.service.Report(), s.Route().static
-	seen := combine(own, s.sites.peers.of(own.DeployID))
+	seen, static := s.service.Report(), s.Route().static
+	if others := s.sites.peers.byDeploy.Load(); others != nil {
+		seen = combine(seen, (*others)[seen.DeployID])
+	}
 	state := State{
-		Status: api.AppSleeping, DeployID: own.DeployID, Static: static,
+		Status: api.AppSleeping, DeployID: seen.DeployID, Static: static,
 		Crash: seen.Crashes.Last, CrashedAt: seen.Crashes.At, Crashes: seen.Crashes.InARow,
 	}
 	switch {
-	case own.DeployID == "":
+	case seen.DeployID == "":
 		state.Status = api.AppNotDeployed
 	case supervisor.IsFailing(seen):
 		state.Status = api.AppFailing

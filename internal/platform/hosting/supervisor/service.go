@@ -21,6 +21,7 @@ type Hooks struct {
 type Service struct {
 	supervisor *Supervisor
 	hooks      Hooks
+	pausing    sync.Mutex
 
 	// mu guards the rest. A request picks its instance and is counted in flight under it, so an instance
 	// that has been swapped out gets no further request.

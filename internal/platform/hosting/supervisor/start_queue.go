@@ -42,19 +42,11 @@ func (s *Supervisor) awaitSlot(ctx context.Context) (leave func(), err error) {
 	return leave, nil
 }
 
+// claimRoom puts idle apps to sleep, longest idle first, until one more fits. It reports whether one does.
 func (s *Supervisor) claimRoom() bool {
 	s.measuring.Lock()
 	defer s.measuring.Unlock()
-	if !s.makeRoom() {
-		return false
-	}
-	s.starting.Add(1)
-	return true
-}
-
-// makeRoom puts idle apps to sleep, longest idle first, until one more fits. It reports whether one does.
-func (s *Supervisor) makeRoom() bool {
-	others := s.starting.Load()
+	others := s.starting.Add(1) - 1
 	spare := s.limits.MemoryBudget - roomToStart*(others+1)
 	running := s.Instances()
 	var limits int64
@@ -86,5 +78,9 @@ func (s *Supervisor) makeRoom() bool {
 			left--
 		}
 	}
-	return excess <= 0 || left == 0 && others == 0 // One app may always run.
+	fits := excess <= 0 || left == 0 && others == 0 // One app may always run.
+	if !fits {
+		s.starting.Add(-1)
+	}
+	return fits
 }
