@@ -90,6 +90,12 @@ func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDepl
 	if err != nil {
 		return api.DeployProgress{}, err
 	}
+	// Traffic moves just after the commit, and nobody may be told that the deploy is live before it has.
+	if deploy.Status == api.Live && s.Sites.State(deploy.AppID, deploy.Preview).DeployID != deploy.ID {
+		if err := s.Sites.Reload(ctx, deploy.AppID); err != nil {
+			return api.DeployProgress{}, err
+		}
+	}
 	page, err := s.Logs.Read(ctx, logs.Deploy(call.App.ID, deploy.ID), logs.Query{Paging: api.Paging{Cursor: cmp.Or(in.Cursor, logs.Start)}})
 	if err != nil {
 		return api.DeployProgress{}, err

@@ -36,12 +36,6 @@ func (s *Service) letGo(instance *Instance) {
 	}
 }
 
-func (s *Service) idleSince() time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.lastUsed
-}
-
 // evict puts an instance to sleep, unless it is busy, must stay on, or has only just woken for a request that is on its way.
 func (s *Service) evict(instance *Instance) bool {
 	s.mu.Lock()

@@ -67,7 +67,9 @@ func (s *Supervisor) claimRoom() bool {
 	for _, instance := range running {
 		if bytes := instance.Memory(); bytes > 0 {
 			excess += bytes
-			candidates = append(candidates, candidate{instance, bytes, instance.service.idleSince()})
+			instance.service.mu.Lock()
+			candidates = append(candidates, candidate{instance, bytes, instance.service.lastUsed})
+			instance.service.mu.Unlock()
 		}
 	}
 	slices.SortFunc(candidates, func(a, b candidate) int { return a.idleSince.Compare(b.idleSince) })
