@@ -114,12 +114,13 @@ type WatchDeployInput struct {
 
 // DeployProgress is a deploy and the part of its log that the caller has not seen.
 type DeployProgress struct {
-	Deploy     Deploy   `json:"deploy"`
-	Lines      []string `json:"lines"`
-	NextCursor string   `json:"next_cursor"`
-	LiveBefore string   `json:"live_before,omitempty" jsonschema:"The commit that was live before this deploy. Told only if no cursor is given."`
-	Done       bool     `json:"done" jsonschema:"The deploy has ended and its log has been read to the end."`
-	Failure    *Error   `json:"failure,omitempty" jsonschema:"Set once done, if the deploy never went live."`
+	Deploy      Deploy   `json:"deploy"`
+	Lines       []string `json:"lines"`
+	NextCursor  string   `json:"next_cursor"`
+	SinceDeploy string   `json:"since_deploy,omitempty" jsonschema:"The good version that this deploy's changes are measured from. Told only if no cursor is given."`
+	LiveBefore  string   `json:"live_before,omitempty" jsonschema:"The commit of since_deploy."`
+	Done        bool     `json:"done" jsonschema:"The deploy has ended and its log has been read to the end."`
+	Failure     *Error   `json:"failure,omitempty" jsonschema:"Set once done, if the deploy never went live."`
 }
 
 var WatchDeploy = define[WatchDeployInput, DeployProgress](Spec{

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"slices"
 
 	"github.com/ghosty/ghosty/api"
 )
@@ -37,35 +36,25 @@ type DeployChanges struct {
 	api.Changes
 }
 
-// Changes compares a deploy of the live app, by default the latest, with the good version before it.
+// Changes compares a deploy, by default the live app's latest, with the good version before it.
 func (e Env) Changes(ctx context.Context, id string) (DeployChanges, error) {
-	const searched = 200
 	t, err := e.Target(ctx)
 	if err != nil {
 		return DeployChanges{}, err
 	}
-	recent, err := On(ctx, t, api.ListDeploys, api.ListDeploysInput{Limit: searched})
+	if id == "" {
+		recent, err := On(ctx, t, api.ListDeploys, api.ListDeploysInput{Limit: 1})
+		if err != nil {
+			return DeployChanges{}, err
+		} else if len(recent.Deploys) == 0 {
+			return DeployChanges{}, api.Errorf(api.CodeNotFound, "Nothing has been deployed to the live app yet.").Then("Run `ghosty deploy` (or call deploy_app) first.")
+		}
+		id = recent.Deploys[0].ID
+	}
+	progress, err := On(ctx, t, api.WatchDeploy, api.WatchDeployInput{DeployID: id})
 	if err != nil {
 		return DeployChanges{}, err
 	}
-	if len(recent.Deploys) == 0 {
-		return DeployChanges{}, api.Errorf(api.CodeNotFound, "Nothing has been deployed to the live app yet.").Then("Run `ghosty deploy` (or call deploy_app) first.")
-	}
-	at := slices.IndexFunc(recent.Deploys, func(deploy api.Deploy) bool { return id == "" || deploy.ID == id })
-	if at < 0 {
-		return DeployChanges{}, api.Errorf(api.CodeNotFound, "There is no such deploy among the live app's latest %d.", searched).
-			Then("`ghosty deploys` (or list_deploys) lists them. A preview's deploy cannot be compared.")
-	}
-	deploy := recent.Deploys[at]
-	changes, versions := DeployChanges{DeployID: deploy.ID}, api.GetChangesInput{To: deploy.Commit}
-	for _, earlier := range recent.Deploys[at+1:] {
-		// As in a diagnosis, a restart of the code that went live is passed over. A deploy that failed is compared
-		// with what was serving, so that the same code shows as no change.
-		if earlier.WentLive && (!deploy.WentLive || earlier.Commit != deploy.Commit) {
-			changes.SinceDeploy, versions.From = earlier.ID, earlier.Commit
-			break
-		}
-	}
-	changes.Changes, err = On(ctx, t, api.GetChanges, versions)
-	return changes, err
+	changes, err := On(ctx, t, api.GetChanges, api.GetChangesInput{From: progress.LiveBefore, To: progress.Deploy.Commit})
+	return DeployChanges{DeployID: id, SinceDeploy: progress.SinceDeploy, Changes: changes}, err
 }

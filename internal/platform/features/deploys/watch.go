@@ -105,11 +105,11 @@ func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDepl
 		Done: deploy.Status.Ended() && !page.More,
 	}
 	if in.Cursor == "" {
-		before, err := s.DB.LiveBefore(ctx, call.App.ID, deploy.Number)
+		before, err := s.DB.LastGoodDeploy(ctx, deploy)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return progress, fmt.Errorf("find earlier deploy: %w", err)
 		}
-		progress.LiveBefore = before.Commit
+		progress.SinceDeploy, progress.LiveBefore = before.ID, before.Commit
 	}
 	if progress.Done && !deploy.WentLive {
 		progress.Failure, err = s.explain(ctx, deploy)

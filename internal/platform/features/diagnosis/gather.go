@@ -124,12 +124,7 @@ func (s *Service) gatherCode(ctx context.Context, facts *rules.Facts) error {
 
 // changes is nil for an app that has had no good deploy before this one.
 func (s *Service) changes(ctx context.Context, deploy store.Deploy, secrets []api.Secret) (*api.Changed, error) {
-	// A restart of the code that is failing now is no good deploy to compare it with.
-	skipBuild := int64(-1)
-	if deploy.WentLive {
-		skipBuild = deploy.BuiltBy
-	}
-	good, err := s.DB.LastGoodDeploy(ctx, store.EnvironmentKey{AppID: deploy.AppID, Preview: deploy.Preview}, deploy.Number, skipBuild)
+	good, err := s.DB.LastGoodDeploy(ctx, deploy)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {

@@ -157,6 +157,16 @@ func (q *Queries) LiveBefore(ctx context.Context, appID string, number int64) (D
 		SELECT * FROM deploys WHERE app_id = $1 AND preview = '' AND number < $2 AND went_live ORDER BY number DESC LIMIT 1`, appID, number)
 }
 
+// LastGoodDeploy is the version that a deploy's changes are measured from: the last to serve before it, in its preview
+// or else the live app. One that went live passes over restarts and redeploys of its own code. One that did not is
+// compared with what was serving, so that the same code shows as no change.
+func (q *Queries) LastGoodDeploy(ctx context.Context, d Deploy) (Deploy, error) {
+	return one[Deploy](ctx, q.read, `
+		SELECT * FROM deploys WHERE app_id = $1 AND preview IN ($2, '') AND number < $3 AND went_live
+			AND NOT ($4 AND (built_by = $5 OR preview = $2 AND commit_id = $6))
+		ORDER BY preview DESC, number DESC LIMIT 1`, d.AppID, d.Preview, d.Number, d.WentLive, d.BuiltBy, d.Commit)
+}
+
 // RecentBuilds lists the app's latest deploys, in any environment, that got as far as laying out their source.
 func (q *Queries) RecentBuilds(ctx context.Context, appID string, limit int) ([]Deploy, error) {
 	return all[Deploy](ctx, q.read, `

@@ -39,11 +39,3 @@ func (q *Queries) RefusedConfig(ctx context.Context, appID string) (RefusedConfi
 func (q *Queries) DeleteRefusedConfig(ctx context.Context, appID string) error {
 	return q.exec(ctx, `DELETE FROM refused_configs WHERE app_id = $1`, appID)
 }
-
-// LastGoodDeploy is the last deploy before the one with this number to serve a preview, or else the live app.
-// It passes over those that ran the build made by the deploy skipBuild.
-func (q *Queries) LastGoodDeploy(ctx context.Context, key EnvironmentKey, number, skipBuild int64) (Deploy, error) {
-	return one[Deploy](ctx, q.read, `
-		SELECT * FROM deploys WHERE app_id = $1 AND preview IN ($2, '') AND number < $3 AND built_by <> $4 AND went_live
-		ORDER BY preview DESC, number DESC LIMIT 1`, key.AppID, key.Preview, number, skipBuild)
-}

@@ -68,7 +68,7 @@ func TestAPreviewsLastGoodDeployIsItsOwnOrElseTheLiveApps(t *testing.T) {
 			storetest.Check(t, err)
 		}
 		for preview, want := range map[string]int64{"try": 1, "new": 2, "": 2} {
-			good, err := db.LastGoodDeploy(t.Context(), store.EnvironmentKey{AppID: app.ID, Preview: preview}, 4, 3)
+			good, err := db.LastGoodDeploy(t.Context(), store.Deploy{AppID: app.ID, Preview: preview, Number: 4, BuiltBy: 3, Commit: "c", WentLive: true})
 			if good.Number != want || err != nil {
 				t.Errorf("%q: got deploy %d, %v", preview, good.Number, err)
 			}
