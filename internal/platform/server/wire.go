@@ -90,7 +90,7 @@ func (s *Server) openInfra(ctx context.Context) (err error) {
 	if s.logs, err = logs.Open(s.folder.Path(datadir.Logs), s.config.onCluster()); err != nil {
 		return err
 	}
-	if s.repos, err = repos.Open(s.folder.Path(datadir.Repos)); err != nil {
+	if s.repos, err = repos.Open(s.folder.Path(datadir.Repos), s.locks); err != nil {
 		return err
 	}
 	s.onStop(s.repos.Close)

@@ -13,6 +13,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/code"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
@@ -26,7 +27,7 @@ func TestACollaboratorReadsAnAppsCodeAndNoOtherAppsCommit(t *testing.T) {
 	caller := ops.Caller{Person: owner, Via: ops.ViaDevice, WorkspaceID: workspace.ID}
 	app := api.AppRef{AppID: storetest.App(t, db, workspace, "app", owner).ID}
 	empty := api.AppRef{AppID: storetest.App(t, db, workspace, "empty", owner).ID}
-	repositories, err := repos.Open(t.TempDir())
+	repositories, err := repos.Open(t.TempDir(), new(locks.Set))
 	storetest.Check(t, err)
 	registry := ops.NewRegistry(db)
 	code.Bind(registry, repositories, hosts.Names{})

@@ -21,7 +21,7 @@ func (j *job) build(ctx context.Context) (err error) {
 			return fmt.Errorf("find latest code: %w", err)
 		}
 	}
-	j.say("Building %s.", short(j.deploy.Commit))
+	j.logf("Building %s.", short(j.deploy.Commit))
 	if err := j.Disk.Check(); err != nil {
 		return err
 	}
@@ -37,8 +37,8 @@ func (j *job) build(ctx context.Context) (err error) {
 	if kept, err := j.keepRelease(ctx); kept || err != nil {
 		return err
 	}
-	if build.Source, err = j.layOutSource(ctx); err != nil {
-		return fmt.Errorf("lay out source: %w", err)
+	if build.Source, err = j.writeSource(ctx); err != nil {
+		return fmt.Errorf("write source: %w", err)
 	}
 	j.deploy.BuiltBy = j.deploy.Number
 

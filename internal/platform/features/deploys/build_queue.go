@@ -12,7 +12,7 @@ import (
 
 type queued struct {
 	runner.Runner
-	turns chan struct{}
+	slots chan struct{}
 	disk  diskspace.Guard
 }
 
@@ -24,42 +24,42 @@ func Queued(r runner.Runner, atOnce int, disk diskspace.Guard) runner.Runner {
 }
 
 func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
-	if len(q.turns) == cap(q.turns) && spec.Stdout != nil {
+	if len(q.slots) == cap(q.slots) && spec.Stdout != nil {
 		fmt.Fprintln(spec.Stdout, logs.StepMark+"Waiting for other builds to finish.")
 	}
 	select {
-	case q.turns <- struct{}{}:
+	case q.slots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	process, err := q.Runner.Start(ctx, spec)
 	if err != nil {
-		<-q.turns
+		<-q.slots
 		return nil, err
 	}
 	build := &guardedBuild{Process: process, watched: make(chan struct{})}
 	go func() {
 		build.watch(q.disk)
-		<-q.turns
+		<-q.slots
 	}()
 	return build, nil
 }
 
 type guardedBuild struct {
 	runner.Process
-	// noRoom is valid once watched is closed.
-	watched chan struct{}
-	noRoom  error
+	// diskFull is valid once watched is closed.
+	watched  chan struct{}
+	diskFull error
 }
 
 func (b *guardedBuild) watch(disk diskspace.Guard) {
 	defer close(b.watched)
-	for b.noRoom == nil {
+	for b.diskFull == nil {
 		select {
 		case <-b.Done():
 			return
 		case <-time.After(100 * time.Millisecond):
-			b.noRoom = disk.Check()
+			b.diskFull = disk.Check()
 		}
 	}
 	b.Stop(0)
@@ -68,8 +68,8 @@ func (b *guardedBuild) watch(disk diskspace.Guard) {
 func (b *guardedBuild) Exit() runner.Exit {
 	<-b.watched
 	exit := b.Process.Exit()
-	if !exit.OK() && b.noRoom != nil {
-		exit.Fault = b.noRoom
+	if !exit.OK() && b.diskFull != nil {
+		exit.Fault = b.diskFull
 	}
 	return exit
 }

@@ -22,15 +22,15 @@ const (
 	collectDelay = 3 * time.Second
 )
 
-// collectSoon clears up after an app's deploys, once for all that end in the next few seconds.
-func (s *Service) collectSoon(appID string) {
-	work := s.work(appID)
+// scheduleCollect clears up after an app's deploys, once for all that end in the next few seconds.
+func (s *Service) scheduleCollect(appID string) {
+	state := s.state(appID)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if work.collecting || s.ctx.Err() != nil {
+	if state.collecting || s.ctx.Err() != nil {
 		return
 	}
-	work.collecting = true
+	state.collecting = true
 	s.workers.Go(func() {
 		select {
 		case <-time.After(collectDelay):
@@ -38,13 +38,13 @@ func (s *Service) collectSoon(appID string) {
 			return
 		}
 		s.mu.Lock()
-		work.collecting = false
+		state.collecting = false
 		s.mu.Unlock()
 		// A deploy that holds the lock will ask again when it ends.
-		if !work.layers.TryLock() {
+		if !state.layers.TryLock() {
 			return
 		}
-		defer work.layers.Unlock()
+		defer state.layers.Unlock()
 		if err := errors.Join(s.collectLayers(s.ctx, appID), s.collectLogs(s.ctx, appID)); err != nil && s.ctx.Err() == nil {
 			slog.Error("collect old releases", "app", appID, "error", err)
 		}

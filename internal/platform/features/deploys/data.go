@@ -27,7 +27,7 @@ func (j *job) migrateAndStart(ctx context.Context, version routing.Version) (ins
 	j.deploy.Notes.V = append(j.deploy.Notes.V, notes...)
 	if err == nil {
 		if start := version.Release().Web; start != "" {
-			j.say("Starting: %s", start)
+			j.logf("Starting: %s", start)
 		}
 		instance, err = j.Sites.Start(ctx, version, j.log)
 	}

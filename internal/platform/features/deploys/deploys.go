@@ -61,12 +61,12 @@ type Service struct {
 
 	mu     sync.Mutex
 	queues map[store.EnvironmentKey]*queue
-	apps   map[string]*appWork
+	apps   map[string]*appState
 }
 
 // New returns the service. Call Resume to take up the deploys that are already waiting.
 func New(options Options) *Service {
-	s := &Service{Options: options, queues: map[store.EnvironmentKey]*queue{}, apps: map[string]*appWork{}}
+	s := &Service{Options: options, queues: map[store.EnvironmentKey]*queue{}, apps: map[string]*appState{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.DB.Subscribe(store.TopicDeploy, s.deploysChanged)
 	return s

@@ -16,8 +16,8 @@ func (s *Service) Hooks() ops.AppHooks {
 	return ops.AppHooks{
 		Provision: func(ctx context.Context, app store.App, _ appconfig.Config) error { return s.Repos.Create(ctx, app.ID) },
 		Pieces:    s.pieces,
-		Delete:    s.clear,
-		Purge:     s.clear,
+		Delete:    s.removeReleases,
+		Purge:     s.removeReleases,
 	}
 }
 
@@ -61,10 +61,10 @@ func (s *Service) servicePiece(ctx context.Context, app store.App) (api.Piece, e
 	return piece, nil
 }
 
-// clear stops a deleted app, and removes its releases and logs.
-func (s *Service) clear(ctx context.Context, app store.App) error {
+// removeReleases stops a deleted app, and removes its releases and logs.
+func (s *Service) removeReleases(ctx context.Context, app store.App) error {
 	// Its deploys have been superseded, and let go of the lock as they notice.
-	layers := &s.work(app.ID).layers
+	layers := &s.state(app.ID).layers
 	layers.Lock()
 	defer layers.Unlock()
 	s.Sites.StopWhere(func(running store.EnvironmentKey) bool { return running.AppID == app.ID })

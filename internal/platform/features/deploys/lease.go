@@ -13,8 +13,8 @@ import (
 // leaseTime is how long a server that has died keeps another from taking over its deploy.
 const leaseTime = 30 * time.Second
 
-// holdLease renews a claim until ctx ends, and calls lost if the deploy is superseded or taken over.
-func (s *Service) holdLease(ctx context.Context, deploy store.Deploy, lost func()) {
+// renewLease renews a claim until ctx ends, and calls lost if the deploy is superseded or taken over.
+func (s *Service) renewLease(ctx context.Context, deploy store.Deploy, lost func()) {
 	renew := time.NewTicker(leaseTime / 3)
 	defer renew.Stop()
 	for {
@@ -35,8 +35,8 @@ func (s *Service) holdLease(ctx context.Context, deploy store.Deploy, lost func(
 	}
 }
 
-// giveUpLease lets another server take over at once from one that is stopping. If that fails, the lease runs out.
-func (s *Service) giveUpLease(deploy store.Deploy) {
+// releaseLease lets another server take over at once from one that is stopping. If that fails, the lease runs out.
+func (s *Service) releaseLease(deploy store.Deploy) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 	defer cancel()
 	s.DB.RenewLease(ctx, deploy.ID, deploy.Attempt, 0)

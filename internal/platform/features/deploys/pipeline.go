@@ -39,7 +39,7 @@ func (s *Service) run(ctx context.Context, deploy store.Deploy) error {
 	case err == nil:
 		slog.Info("deploy live", "deploy", deploy.ID, "url", j.route.URL, "took", time.Since(began).Round(time.Millisecond))
 	case s.ctx.Err() != nil:
-		s.giveUpLease(deploy)
+		s.releaseLease(deploy)
 		return s.ctx.Err()
 	case ctx.Err() != nil, errors.Is(err, errClaimLost):
 		return nil
@@ -65,7 +65,7 @@ func (j *job) run(ctx context.Context) (err error) {
 		return fmt.Errorf("deploy %s was interrupted %d times", j.deploy.ID, maxAttempts)
 	}
 	if j.deploy.Attempt > 1 {
-		j.say("The server restarted, so this deploy starts again.")
+		j.logf("The server restarted, so this deploy starts again.")
 	}
 	if j.app, err = j.DB.App(ctx, j.deploy.AppID); err != nil {
 		return fmt.Errorf("find app: %w", err)
@@ -99,10 +99,10 @@ func (j *job) findRoute(ctx context.Context) (*routing.Route, error) {
 	return site.Route(), nil
 }
 
-// reuseRelease readies a rollback, which names its release, or a restart, which takes whichever is live when its turn comes.
+// reuseRelease readies a rollback, which names its release, or a restart, which takes whichever is live when it runs.
 func (j *job) reuseRelease(ctx context.Context) error {
 	if j.deploy.Kind == api.KindRollback {
-		j.say("Going back to %s, with no build.", short(j.deploy.Commit))
+		j.logf("Going back to %s, with no build.", short(j.deploy.Commit))
 		return nil
 	}
 	current, err := j.serving(ctx, keyOf(j.deploy))
@@ -112,7 +112,7 @@ func (j *job) reuseRelease(ctx context.Context) error {
 		return fmt.Errorf("find live deploy: %w", err)
 	}
 	j.deploy.Commit, j.deploy.Build, j.deploy.BuiltBy = current.Commit, current.Build, current.BuiltBy
-	j.say("Restarting %s with the current secrets.", short(j.deploy.Commit))
+	j.logf("Restarting %s with the current secrets.", short(j.deploy.Commit))
 	return nil
 }
 
@@ -127,7 +127,7 @@ func (j *job) fail(ctx context.Context, failure *store.Failure) error {
 		failure.Refused[i] = redactor.String(address)
 	}
 
-	j.say(logs.FailedLabel+"%s", failure.Cause)
+	j.logf(logs.FailedLabel+"%s", failure.Cause)
 	j.deploy.Status, j.deploy.Failure.V, j.deploy.EndedAt = api.Failed, failure, store.Now()
 	if j.deploy.Kind == api.KindRollback {
 		j.deploy.Notes.V = nil
@@ -144,5 +144,7 @@ func (j *job) save(ctx context.Context, q *store.Queries, deploy store.Deploy) e
 	return err
 }
 
-// say adds a line of the platform's own to the deploy's log.
-func (j *job) say(format string, args ...any) { fmt.Fprintf(j.log, logs.StepMark+format+"\n", args...) }
+// logf adds a line of the platform's own to the deploy's log.
+func (j *job) logf(format string, args ...any) {
+	fmt.Fprintf(j.log, logs.StepMark+format+"\n", args...)
+}

@@ -97,6 +97,6 @@ func (s *Service) closePreview(ctx context.Context, key store.EnvironmentKey) er
 	s.DB.Notify(store.TopicApp, key.AppID)
 	s.DB.Notify(store.TopicDeploy, key.AppID)
 	s.Sites.StopWhere(func(running store.EnvironmentKey) bool { return running == key })
-	s.collectSoon(key.AppID)
+	s.scheduleCollect(key.AppID)
 	return errors.Join(s.Logs.Remove(logs.Output(key.AppID, key.Preview)), s.Repos.RemovePreview(ctx, key.AppID, key.Preview), s.Data.RemovePreview(ctx, key))
 }

@@ -17,8 +17,8 @@ type queue struct {
 	again bool
 }
 
-// appWork is what this server's work on one app shares.
-type appWork struct {
+// appState is what this server's work on one app shares.
+type appState struct {
 	// layers is read-locked by each running deploy, whose new layers no row names yet, and locked to collect.
 	layers sync.RWMutex
 
@@ -27,30 +27,30 @@ type appWork struct {
 	collecting bool
 }
 
-func (s *Service) work(appID string) *appWork {
+func (s *Service) state(appID string) *appState {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.apps[appID] == nil {
-		s.apps[appID] = &appWork{changed: make(chan struct{})}
+		s.apps[appID] = &appState{changed: make(chan struct{})}
 	}
 	return s.apps[appID]
 }
 
 // changed returns a channel that is closed at the next change to one of the app's deploys. Take it before reading.
 func (s *Service) changed(appID string) <-chan struct{} {
-	work := s.work(appID)
+	state := s.state(appID)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return work.changed
+	return state.changed
 }
 
 func (s *Service) deploysChanged(appID string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for id, work := range s.apps {
+	for id, state := range s.apps {
 		if appID == "" || id == appID {
-			close(work.changed)
-			work.changed = make(chan struct{})
+			close(state.changed)
+			state.changed = make(chan struct{})
 		}
 	}
 }
@@ -62,13 +62,13 @@ func (s *Service) Resume(ctx context.Context) error {
 		return fmt.Errorf("list pending deploys: %w", err)
 	}
 	for _, key := range busy {
-		s.kick(key)
+		s.startWorker(key)
 	}
 	return nil
 }
 
-// kick makes sure that a worker looks at an environment's queue.
-func (s *Service) kick(key store.EnvironmentKey) {
+// startWorker makes sure that a worker looks at an environment's queue.
+func (s *Service) startWorker(key store.EnvironmentKey) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if q := s.queues[key]; q != nil {
@@ -80,14 +80,14 @@ func (s *Service) kick(key store.EnvironmentKey) {
 	}
 	s.queues[key] = &queue{}
 	s.workers.Go(func() {
-		for s.runNext(key) || s.lookAgain(key) {
+		for s.runNext(key) || s.keepWorking(key) {
 		}
-		s.collectSoon(key.AppID)
+		s.scheduleCollect(key.AppID)
 	})
 }
 
-// lookAgain ends the queue's worker, unless a deploy was added meanwhile.
-func (s *Service) lookAgain(key store.EnvironmentKey) bool {
+// keepWorking ends the queue's worker, unless a deploy was added meanwhile.
+func (s *Service) keepWorking(key store.EnvironmentKey) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	q := s.queues[key]
@@ -116,7 +116,7 @@ func (s *Service) runNext(key store.EnvironmentKey) bool {
 }
 
 func (s *Service) claimAndRun(deploy store.Deploy) error {
-	layers := &s.work(deploy.AppID).layers
+	layers := &s.state(deploy.AppID).layers
 	layers.RLock()
 	defer layers.RUnlock()
 
@@ -132,6 +132,6 @@ func (s *Service) claimAndRun(deploy store.Deploy) error {
 
 	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
-	go s.holdLease(ctx, deploy, cancel)
+	go s.renewLease(ctx, deploy, cancel)
 	return s.run(ctx, deploy)
 }

@@ -36,7 +36,7 @@ func (j *job) release(ctx context.Context) error {
 		return err
 	}
 	if err = <-synced; err == nil {
-		j.say("Healthy. Moving traffic to it.")
+		j.logf("Healthy. Moving traffic to it.")
 		// Once the switch is being stored it must be seen through, or the store could name a version that was stopped.
 		ctx := context.WithoutCancel(ctx)
 		environment := instance.Environment

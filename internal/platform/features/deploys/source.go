@@ -12,12 +12,12 @@ const (
 	sourcePrefix = "src-"
 	// maxSourceLayers bounds a stack, since every file that an app opens is looked for in each layer.
 	maxSourceLayers = 6
-	// maxFolded is how many changed files are worth keeping as one layer on the old base, rather than starting a new base.
-	maxFolded = 500
+	// maxSquashed is how many changed files are worth keeping as one layer on the old base, rather than starting a new base.
+	maxSquashed = 500
 )
 
-// layOutSource returns the layers of the deploy's commit: those of the app's last build, and one more for what changed.
-func (j *job) layOutSource(ctx context.Context) ([]store.SourceLayer, error) {
+// writeSource returns the layers of the deploy's commit: those of the app's last build, and one more for what changed.
+func (j *job) writeSource(ctx context.Context) ([]store.SourceLayer, error) {
 	below, err := j.lastSource(ctx)
 	if err != nil {
 		return nil, err
@@ -26,16 +26,16 @@ func (j *job) layOutSource(ctx context.Context) ([]store.SourceLayer, error) {
 	if at := slices.IndexFunc(below, func(layer store.SourceLayer) bool { return layer.Commit == commit }); at >= 0 {
 		return below[:at+1], nil
 	}
-	fold, err := j.mustFold(ctx, below)
+	squash, err := j.mustSquash(ctx, below)
 	if err != nil {
 		return nil, err
 	}
-	if fold {
+	if squash {
 		changes, err := j.Repos.Diff(ctx, j.app.ID, below[0].Commit, commit)
 		if err != nil {
 			return nil, err
 		}
-		if below = below[:1]; len(changes) > maxFolded {
+		if below = below[:1]; len(changes) > maxSquashed {
 			below = nil
 		}
 	}
@@ -50,9 +50,9 @@ func (j *job) layOutSource(ctx context.Context) ([]store.SourceLayer, error) {
 	return append(below, store.SourceLayer{Name: name, Commit: commit}), err
 }
 
-// mustFold reports whether the layers above the base have to give way to one. Besides their number, a new file calls
+// mustSquash reports whether the layers above the base have to give way to one. Besides their number, a new file calls
 // for that: one of them may have deleted its folder, which would go on hiding the dependencies that are installed there.
-func (j *job) mustFold(ctx context.Context, below []store.SourceLayer) (bool, error) {
+func (j *job) mustSquash(ctx context.Context, below []store.SourceLayer) (bool, error) {
 	switch {
 	case len(below) >= maxSourceLayers:
 		return true, nil

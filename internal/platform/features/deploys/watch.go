@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	usualListed, maxListed = 20, 200
-	maxWaitSeconds         = 30
+	defaultListed, maxListed = 20, 200
+	maxWaitSeconds           = 30
 	// tailBytes is how much of a failed deploy's log comes with its failure.
 	tailBytes = 1200
 )
@@ -31,7 +31,7 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysIn
 			return api.DeployList{}, api.Errorf(api.CodeInvalidInput, "That is not a cursor of this list.").Then("Pass the next_cursor of the page before, or none.")
 		}
 	}
-	limit := ops.Amount(in.Limit, usualListed, maxListed)
+	limit := ops.Amount(in.Limit, defaultListed, maxListed)
 	deploys, err := s.DB.Deploys(ctx, call.App.ID, in.Preview, below, limit+1)
 	if err != nil {
 		return api.DeployList{}, fmt.Errorf("list deploys: %w", err)

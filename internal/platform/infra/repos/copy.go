@@ -6,11 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"strings"
-	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Apps lists the ids of the apps that have a repository.
@@ -27,14 +23,14 @@ func (s *Store) Apps() (ids []string, err error) {
 // Copy calls take for each file and folder of a repository, while pushes go on. A file may be gone by the time it is read.
 // What is read in that order makes a whole repository: refs come before the objects that they name, and no repack moves those.
 func (s *Store) Copy(ctx context.Context, appID string, take func(files fs.FS, name string) error) error {
-	path := s.repo(appID).path
-	repacking := flock.New(filepath.Join(path, repackLock))
-	if _, err := repacking.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	r := s.repo(appID)
+	held, unlock, err := s.locks.Lock(ctx, r.lockName("packs"))
+	if err != nil {
 		return fmt.Errorf("wait for a repack: %w", err)
 	}
-	defer repacking.Close()
+	defer unlock()
 
-	files := os.DirFS(path)
+	files := os.DirFS(r.path)
 	for _, part := range []string{"HEAD", "config", "refs", "packed-refs", "objects"} {
 		err := fs.WalkDir(files, part, func(name string, _ fs.DirEntry, err error) error {
 			switch {
@@ -49,5 +45,5 @@ func (s *Store) Copy(ctx context.Context, appID string, take func(files fs.FS, n
 			return err
 		}
 	}
-	return nil
+	return context.Cause(held)
 }

@@ -12,8 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/gitobj"
 )
@@ -84,12 +82,8 @@ func output(cmd *exec.Cmd) (string, error) {
 	return stdout.String(), err
 }
 
-const (
-	// maxPacks is small because every upload adds a pack, and a reader opens the index of each.
-	maxPacks = 24
-	// repackLock is the file in a repository that a repack, or a copy, locks.
-	repackLock = "repack.lock"
-)
+// maxPacks is small because every upload adds a pack, and a reader opens the index of each.
+const maxPacks = 24
 
 // scheduleRepack merges the small packs in the background once there are many. The work is in proportion to what is new.
 func (r repo) scheduleRepack() {
@@ -98,14 +92,14 @@ func (r repo) scheduleRepack() {
 		return
 	}
 	r.repacks.Go(func() {
-		lock := flock.New(filepath.Join(r.path, repackLock))
-		if locked, _ := lock.TryLock(); !locked {
+		ctx, unlock, err := r.locks.Lock(r.background, r.lockName("packs"))
+		if err != nil {
 			return
 		}
-		defer lock.Close()
+		defer unlock()
 		removeUnfinishedPacks(packs)
 		// Git syncs the new pack before it deletes the old ones, and this kind of repack drops no object.
-		err := run(r.command(r.background, "-c", "repack.writeBitmaps=false", "-c", "pack.threads=1",
+		err = run(r.command(ctx, "-c", "repack.writeBitmaps=false", "-c", "pack.threads=1",
 			"repack", "--geometric=2", "-d", "-n", "-q"))
 		if err != nil && r.background.Err() == nil {
 			slog.Warn("repack repository", "path", r.path, "error", err)
@@ -113,7 +107,7 @@ func (r repo) scheduleRepack() {
 	})
 }
 
-// removeUnfinishedPacks removes what a repack that was killed had written. The caller holds repackLock.
+// removeUnfinishedPacks removes what a repack that was killed had written. The caller holds the lock on the packs.
 func removeUnfinishedPacks(folder string) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {

@@ -41,7 +41,7 @@ func (s *Store) ReceivePush(ctx context.Context, appID string, updates []api.Ref
 }
 
 func (p *Push) check(ctx context.Context, updates []api.RefUpdate) (err error) {
-	if p.unlock, err = p.lock(ctx); err != nil {
+	if err := p.lock(ctx); err != nil {
 		return err
 	}
 	p.head, err = p.readRef(MainRef)

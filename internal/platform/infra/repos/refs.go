@@ -59,7 +59,7 @@ func (s *Store) RemovePreview(ctx context.Context, appID, name string) error {
 	if id, err := r.readRef(ref); err != nil || id.IsZero() {
 		return err
 	}
-	unlock, err := r.lock(ctx)
+	ctx, unlock, err := r.locks.Lock(ctx, r.lockName("refs"))
 	if err != nil {
 		return err
 	}

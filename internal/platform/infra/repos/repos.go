@@ -18,17 +18,18 @@ import (
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/gitobj"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 )
 
-// Store is a folder of repositories, named <app id>.git. Several servers may share it.
+// Store is a folder of repositories, named <app id>.git. Several servers may share it, if they share its locks.
 type Store struct {
 	dir    string
 	git    string
+	locks  *locks.Set
 	limits limits
 	// measured remembers the trees and blobs that passed the checks. An id means the same in every repository.
 	measured *lru.Cache[gitobj.File, totals]
@@ -47,7 +48,7 @@ type limits struct {
 const incomingDir = "incoming"
 
 // Open returns the repositories in dir, which it makes if needed.
-func Open(dir string) (*Store, error) {
+func Open(dir string, locks *locks.Set) (*Store, error) {
 	git, err := FindGit()
 	if err != nil {
 		return nil, err
@@ -58,7 +59,7 @@ func Open(dir string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Join(dir, incomingDir), 0o700); err != nil {
 		return nil, fmt.Errorf("open repositories: %w", err)
 	}
-	s := &Store{dir: dir, git: git, limits: limits{api.MaxUpload, api.MaxFileSize, api.MaxCodeSize, api.MaxFiles, api.MaxDepth}}
+	s := &Store{dir: dir, git: git, locks: locks, limits: limits{api.MaxUpload, api.MaxFileSize, api.MaxCodeSize, api.MaxFiles, api.MaxDepth}}
 	s.measured, _ = lru.New[gitobj.File, totals](50_000) // Only a size below one is an error.
 	s.background, s.stop = context.WithCancel(context.Background())
 	s.sweepIncoming()
@@ -144,11 +145,5 @@ func (s *Store) Head(_ context.Context, appID string) (string, error) {
 	return gitobj.FormatID(head), err
 }
 
-// lock keeps out every other writer of the repository's refs, in this process or another.
-func (r repo) lock(ctx context.Context) (unlock func(), err error) {
-	lock := flock.New(filepath.Join(r.path, "ghosty.lock"))
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
-		return nil, fmt.Errorf("lock repository: %w", err)
-	}
-	return func() { lock.Close() }, nil
-}
+// lockName names a repository's lock on its "refs", held by whoever writes them, or its "packs", held by a repack or a copy.
+func (r repo) lockName(part string) string { return "git " + part + " " + filepath.Base(r.path) }

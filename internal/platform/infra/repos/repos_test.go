@@ -18,12 +18,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 )
 
 const app = "app-1"
 
 func newStore(t testing.TB) *Store {
-	s, err := Open(t.TempDir())
+	s, err := Open(t.TempDir(), new(locks.Set))
 	check(t, err)
 	t.Cleanup(s.Close)
 	return s

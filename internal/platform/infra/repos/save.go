@@ -121,9 +121,9 @@ func behind(tip gitobj.Commit) error {
 }
 
 // Commit records the change durably. The repository stays locked until Close, so what callers do next is in commit order.
-func (in *Incoming) Commit(ctx context.Context) (_ Commit, err error) {
+func (in *Incoming) Commit(ctx context.Context) (Commit, error) {
 	u, p := in.upload, in.proposal
-	if u.unlock, err = u.lock(ctx); err != nil {
+	if err := u.lock(ctx); err != nil {
 		return Commit{}, err
 	}
 	tipID, tip, err := u.tipFor(p, u.objects)

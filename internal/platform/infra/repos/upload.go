@@ -40,7 +40,9 @@ type upload struct {
 	// objects reads the upload and the repository as one.
 	objects *objects
 	moves   []move
-	unlock  func()
+	// held and unlock are set once the upload has the lock on the refs.
+	held   context.Context
+	unlock func()
 }
 
 // receive takes an untrusted pack, which may be nil. The caller closes the upload.
@@ -62,6 +64,11 @@ func (r repo) receive(ctx context.Context, pack io.Reader) (*upload, error) {
 		return nil, err
 	}
 	return u, nil
+}
+
+func (u *upload) lock(ctx context.Context) (err error) {
+	u.held, u.unlock, err = u.locks.Lock(ctx, u.lockName("refs"))
+	return err
 }
 
 // Close unlocks the repository, and drops whatever was not recorded.
@@ -180,8 +187,8 @@ func (u *upload) admit(ref string, id gitobj.ID) error {
 	}
 	u.moves = nil
 	u.scheduleRepack()
-	if ref == "" {
-		return nil
+	if err := context.Cause(u.held); err != nil || ref == "" {
+		return err
 	}
 	return publish(move{draft, filepath.Join(u.path, ref)})
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/code"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
@@ -54,7 +55,7 @@ func newFixture(t *testing.T) *fixture {
 	callers["other-app"] = ops.Caller{Person: callers["owner"].Person, Via: ops.ViaAppToken, WorkspaceID: workspace.ID, AppID: "app-other"}
 	f := &fixture{T: t, appID: storetest.App(t, db, workspace, "app", callers["owner"].Person).ID, dir: t.TempDir(), deployed: make(chan string, 10)}
 	var err error
-	f.repos, err = repos.Open(t.TempDir())
+	f.repos, err = repos.Open(t.TempDir(), new(locks.Set))
 	storetest.Check(t, err)
 	t.Cleanup(f.repos.Close)
 	registry := ops.NewRegistry(db)

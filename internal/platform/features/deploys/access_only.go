@@ -32,7 +32,7 @@ func (j *job) keepRelease(ctx context.Context) (kept bool, err error) {
 	if whole, err := j.hasLayers(ctx, j.app.ID, build.Release.Layers); !whole {
 		return false, err
 	}
-	j.say("Only who may open the app has changed, so nothing is built.")
+	j.logf("Only who may open the app has changed, so nothing is built.")
 	build.Config = config
 	j.deploy.Build.V, j.deploy.BuiltBy = build, j.deploy.Number
 	return true, nil

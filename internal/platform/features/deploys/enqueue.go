@@ -226,7 +226,7 @@ func (s *Service) enqueue(ctx context.Context, deploy store.Deploy) (store.Deplo
 		s.DB.Notify(store.TopicApp, deploy.AppID)
 	}
 	s.DB.Notify(store.TopicDeploy, deploy.AppID)
-	s.kick(keyOf(deploy))
+	s.startWorker(keyOf(deploy))
 	return deploy, nil
 }
 
