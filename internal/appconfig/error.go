@@ -12,17 +12,11 @@ import (
 )
 
 // Explain turns a *problem.Problem into a failure with the given code, and leaves any other error, or nil, as it is.
-// A mistake in the config is given its line.
 func Explain(code api.Code, err error) error {
-	mistake, ok := errors.AsType[*problem.Problem](err)
-	if !ok {
-		return err
+	if mistake, ok := errors.AsType[*problem.Problem](err); ok {
+		return &api.Error{Code: code, Message: mistake.Located(), Next: mistake.Next, Line: mistake.Line}
 	}
-	failure := mistake.WithCode(code)
-	if mistake.File == FileName && mistake.Line > 0 {
-		failure.Message, failure.Line = fmt.Sprintf("%s, line %d: %s", FileName, mistake.Line, mistake.Cause), mistake.Line
-	}
-	return failure
+	return err
 }
 
 // quote shows a person's text in a message: escaped, and cut short if it is long.

@@ -2,7 +2,6 @@ package appconfig
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/problem"
@@ -18,10 +17,8 @@ func CheckName(name string) error {
 	if name == proposal && name != "" {
 		return nil
 	}
-	return &problem.Problem{
-		Cause: fmt.Sprintf("%s cannot be a name: a name is part of a web address, so it has up to %d lower-case letters and digits, with single dashes between words.", quote(name), MaxName),
-		Next:  fmt.Sprintf("Use %q, for example.", cmp.Or(proposal, "my-app")),
-	}
+	return problem.Errorf("%s cannot be a name: a name is part of a web address, so it has up to %d lower-case letters and digits, with single dashes between words.", quote(name), MaxName).
+		Then("Use %q, for example.", cmp.Or(proposal, "my-app"))
 }
 
 // ProposeName turns any text, such as a folder's name, into a name that CheckName accepts, or "" if nothing is left of it.
@@ -39,10 +36,8 @@ func CheckVariable(name string) error {
 		if before, _, found := strings.Cut(name, "="); found {
 			name = before + "=…"
 		}
-		return &problem.Problem{
-			Cause: quote(name) + " cannot be a variable's name.",
-			Next:  fmt.Sprintf("Use up to %d letters, digits and underscores, not starting with a digit, as in STRIPE_KEY.", longest),
-		}
+		return problem.Errorf("%s cannot be a variable's name.", quote(name)).
+			Then("Use up to %d letters, digits and underscores, not starting with a digit, as in STRIPE_KEY.", longest)
 	}
 	switch upper := strings.ToUpper(name); {
 	case upper == "PORT":
@@ -60,10 +55,8 @@ func CheckIdentifier(name string) error {
 	if isWord(name, "-_") && len(name) <= MaxName {
 		return nil
 	}
-	return &problem.Problem{
-		Cause: quote(name) + " cannot be the name of a capability or a routine.",
-		Next:  fmt.Sprintf(`Give it a name of up to %d letters, digits, dashes and underscores, such as "daily-report".`, MaxName),
-	}
+	return problem.Errorf("%s cannot be the name of a capability or a routine.", quote(name)).
+		Then(`Give it a name of up to %d letters, digits, dashes and underscores, such as "daily-report".`, MaxName)
 }
 
 // isWord reports whether text is one or more ASCII letters, digits and the given marks.

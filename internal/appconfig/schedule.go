@@ -16,10 +16,8 @@ func (r Routine) Cron() (cron.Schedule, error) {
 	if err != nil {
 		return nil, err
 	}
-	invalid := &problem.Problem{
-		Cause: quote(r.Schedule) + " is not a schedule.",
-		Next:  `Write five fields: minute, hour, day of the month, month and day of the week. "0 9 * * 1-5" is 9:00 on weekdays.`,
-	}
+	invalid := problem.Errorf("%s is not a schedule.", quote(r.Schedule)).
+		Then(`Write five fields: minute, hour, day of the month, month and day of the week. "0 9 * * 1-5" is 9:00 on weekdays.`)
 	// The zone has its own key, and the library panics on a TZ= prefix with nothing after it.
 	if strings.Contains(r.Schedule, "=") {
 		return nil, invalid

@@ -14,10 +14,8 @@ import (
 func ReadFor(code fs.FS, app, workspace string) (Config, error) {
 	file, err := code.Open(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Config{}, &problem.Problem{
-			Cause: FileName + " is not among the shipped files.",
-			Next:  fmt.Sprintf(`Put it at the top of the app's folder, holding at least {"name": %q}, and check that .gitignore does not list it.`, app),
-		}
+		return Config{}, problem.Errorf("%s is not among the shipped files.", FileName).
+			Then(`Put it at the top of the app's folder, holding at least {"name": %q}, and check that .gitignore does not list it.`, app)
 	} else if err != nil {
 		return Config{}, fmt.Errorf("open config: %w", err)
 	}
@@ -36,10 +34,8 @@ func ParseFor(text []byte, app, workspace string) (Config, error) {
 	case err != nil:
 		return config, err
 	case config.Name != app:
-		return config, &problem.Problem{
-			Cause: fmt.Sprintf("%s names the app %q, but this code is going to the app %q.", FileName, config.Name, app),
-			Next:  fmt.Sprintf("Set the name back to %q. To make a separate app from this code, delete the .ghosty folder and deploy again.", app),
-		}
+		return config, problem.Errorf("%s names the app %q, but this code is going to the app %q.", FileName, config.Name, app).
+			Then("Set the name back to %q. To make a separate app from this code, delete the .ghosty folder and deploy again.", app)
 	case config.Workspace != "" && config.Workspace != workspace:
 		return config, api.Errorf(api.CodeWrongWorkspace, "This code belongs to the workspace %s, not to %s.", config.Workspace, workspace).
 			Then("Run `ghosty login --company %s`, then try again.", config.Workspace)

@@ -2,7 +2,6 @@ package buildplan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -54,10 +53,8 @@ func (p *Plan) useStart(start declared) {
 }
 
 func devServerError(start declared) *problem.Problem {
-	return &problem.Problem{
-		Cause: "The start command in " + start.from + " runs a development server, which is slow and unsafe for a live app.",
-		Next:  `In app.config.json, set "start" to the command that runs the built app, or "static" to the folder that the build writes.`,
-	}
+	return problem.Errorf("The start command in %s runs a development server, which is slow and unsafe for a live app.", start.from).
+		Then(`In app.config.json, set "start" to the command that runs the built app, or "static" to the folder that the build writes.`)
 }
 
 // finish applies what holds for every kind of app.
@@ -76,14 +73,11 @@ func (a *app) finish(plan *Plan) {
 
 	// A command may call for a language besides the app's own, as when a Go server builds its pages with npm.
 	commands := strings.Join(slices.Concat(plan.Build, []string{plan.Start, plan.Migrate}), "\n")
-	if _, has := plan.Needs(Go); !has && runs(commands, "go") {
-		useGo(plan)
-	}
-	if _, has := plan.Needs(Python); !has && runs(commands, "python", "python3") {
-		plan.Toolchains = append(plan.Toolchains, a.pythonVersion(""))
-	}
-	if _, has := plan.Needs(Node); !has && (runs(commands, "node", "npm") || strings.Contains(commands, "npx ")) {
-		useNode(plan, a.nodeVersion(nil))
+	commands = strings.ReplaceAll(commands, "npx ", "npm; npx ") // calls takes npx for a wrapper.
+	for _, l := range languages() {
+		if _, has := plan.Needs(l.name); !has && runs(commands, l.programs...) {
+			l.use(a, plan)
+		}
 	}
 	plan.Dev.Command = cmp.Or(plan.Dev.Command, plan.Start)
 
@@ -105,10 +99,8 @@ func (p *Plan) check() error {
 	const longest = 100 << 10 // Linux takes 128 KiB in one argument.
 	for _, text := range slices.Concat([]string{Sequence(p.Build), p.Start, p.Migrate}, p.Env) {
 		if len(text) > longest || strings.ContainsRune(text, 0) {
-			return &problem.Problem{
-				Cause: fmt.Sprintf("One of the app's commands is longer than %d KiB, or has a NUL character.", longest>>10),
-				Next:  "Put it in a script file of its own, and run that.",
-			}
+			return problem.Errorf("One of the app's commands is longer than %d KiB, or has a NUL character.", longest>>10).
+				Then("Put it in a script file of its own, and run that.")
 		}
 	}
 	return nil

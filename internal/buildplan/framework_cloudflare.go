@@ -10,8 +10,6 @@ func cloudflareWorker(p *nodePackage) framework {
 	if !containsAny("\n"+config, `"main"`, "\nmain") {
 		return framework{}
 	}
-	return framework{name: "Cloudflare Workers", server: true, problem: &problem.Problem{
-		Cause: "This app is written for Cloudflare Workers, and Ghosty runs Node servers.",
-		Next:  `Serve it with Node (Hono has @hono/node-server for that), and add a "start" script to package.json that runs it.`,
-	}}
+	return framework{name: "Cloudflare Workers", server: true, problem: problem.Errorf("This app is written for Cloudflare Workers, and Ghosty runs Node servers.").
+		Then(`Serve it with Node (Hono has @hono/node-server for that), and add a "start" script to package.json that runs it.`)}
 }

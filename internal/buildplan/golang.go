@@ -21,7 +21,7 @@ func planGo(a *app) (*Plan, error) {
 	}
 	plan := &Plan{Kind: "Go", Bin: []string{goBin}}
 	plan.because("There is %s.", marker)
-	useGo(plan)
+	useGo(a, plan)
 	if err := a.addFrontEnd(plan); err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func planGo(a *app) (*Plan, error) {
 	return plan, nil
 }
 
-func useGo(plan *Plan) {
+func useGo(_ *app, plan *Plan) {
 	plan.Toolchains = append(plan.Toolchains, Toolchain{Language: Go})
 	// Go makes its module cache read-only unless told, and then nothing can delete it.
 	plan.BuildEnv = append(plan.BuildEnv, "GOFLAGS=-modcacherw -buildvcs=false")
@@ -111,10 +111,8 @@ func (a *app) goMain(marker string, plan *Plan) (string, error) {
 	}
 	folder := pick(folders, a.config.Name, "server", "web", "api", "app")
 	if folder == "" {
-		return "", &problem.Problem{
-			Cause: "This Go module has several programs: " + strings.Join(folders, ", ") + ".",
-			Next:  `Say which one is the app in app.config.json, as in "start": "go run ./` + folders[0] + `".`,
-		}
+		return "", problem.Errorf("This Go module has several programs: %s.", strings.Join(folders, ", ")).
+			Then(`Say which one is the app in app.config.json, as in "start": "go run ./%s".`, folders[0])
 	}
 	if folder == "." {
 		plan.because("The main package is at the top of the folder.")

@@ -1,6 +1,7 @@
 package buildplan
 
 import (
+	"cmp"
 	"path"
 	"slices"
 )
@@ -42,15 +43,8 @@ func builtFolders() []string {
 // serverCode names a file which shows that the folder is more than a static site, or returns "".
 // Serving such a folder would publish its source and leave its pages without their server.
 func (a *app) serverCode() string {
-	for _, language := range unsupportedLanguages {
-		if file := a.first(language.files...); file != "" {
-			return file
-		}
-	}
-	if file := a.first("go.mod", "requirements.txt", "pyproject.toml", "public/index.php"); file != "" {
-		return file
-	}
-	return a.backEnd()
+	_, file := a.unsupportedLanguage()
+	return cmp.Or(file, a.first("go.mod", "requirements.txt", "pyproject.toml", "public/index.php"), a.backEnd())
 }
 
 // backEnd names a file of a server that lives in a subfolder, beside the pages that call it, or returns "".

@@ -130,10 +130,8 @@ func (n *nodePlanner) serve(start declared) error {
 		if isDev {
 			return devServerError(start)
 		}
-		return &problem.Problem{
-			Cause: "Ghosty cannot tell how to start this app: package.json has no \"start\" script, and no file such as server.js or index.js starts a server.",
-			Next:  `Add one to package.json, as in "scripts": {"start": "node server.js"}.`,
-		}
+		return problem.Errorf(`Ghosty cannot tell how to start this app: package.json has no "start" script, and no file such as server.js or index.js starts a server.`).
+			Then(`Add one to package.json, as in "scripts": {"start": "node server.js"}.`)
 	}
 	return n.serveFiles("", false)
 }

@@ -1,7 +1,6 @@
 package buildplan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -28,7 +27,8 @@ var productionSubcommands = []string{"build", "preview", "start", "generate", "p
 var nodeFrameworks []nodeFramework
 
 func (f nodeFramework) register() bool {
-	nodeFrameworks = insertByRank(nodeFrameworks, f, func(f nodeFramework) (rank, string) { return f.rank, f.packages[0] })
+	nodeFrameworks = append(nodeFrameworks, f)
+	slices.SortFunc(nodeFrameworks, func(a, b nodeFramework) int { return byRank(a.rank, b.rank, a.packages[0], b.packages[0]) })
 	return true
 }
 
@@ -105,8 +105,6 @@ func runsFrameworksAppServer(command string) bool {
 }
 
 func wrongAdapter(adapter, wanted, file string) *problem.Problem {
-	return &problem.Problem{
-		Cause: fmt.Sprintf("The app is built with %s, whose output runs only on that company's hosting.", adapter),
-		Next:  fmt.Sprintf("Install %s, and use it in its place in %s.", wanted, file),
-	}
+	return problem.Errorf("The app is built with %s, whose output runs only on that company's hosting.", adapter).
+		Then("Install %s, and use it in its place in %s.", wanted, file)
 }

@@ -35,7 +35,7 @@ func (root *nodePackage) packageManager() packageManager {
 	from := "package.json"
 	if name == "" {
 		from = root.first("pnpm-lock.yaml", "yarn.lock", "package-lock.json", "bun.lock", "bun.lockb", "pnpm-workspace.yaml", ".yarnrc.yml")
-		name = cmp.Or(managerNamedIn(from), "npm")
+		name, _, _ = strings.Cut(strings.NewReplacer("-", ".", ".yarnrc", "yarn").Replace(from), ".") // Any other name means npm.
 	}
 	if from == "" && runs(root.Scripts["start"], "bun") {
 		name, from = "bun", "package.json"
@@ -55,15 +55,6 @@ func (root *nodePackage) packageManager() packageManager {
 	}
 	manager.name, manager.from = name, from
 	return manager
-}
-
-func managerNamedIn(file string) string {
-	for _, name := range []string{"pnpm", "yarn", "bun"} {
-		if strings.Contains(file, name) {
-			return name
-		}
-	}
-	return ""
 }
 
 // head returns the start of a file, where a lockfile names its format.

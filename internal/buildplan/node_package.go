@@ -47,23 +47,17 @@ func (a *app) readPackage(dir string) (*nodePackage, error) {
 		err = json.Unmarshal([]byte(text), p)
 	}
 	lineAt := func(offset int64) int { return 1 + strings.Count(text[:max(0, offset-1)], "\n") }
+	var mistake *problem.Problem
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := lineAt(syntax.Offset)
-		return nil, &problem.Problem{
-			Cause: fmt.Sprintf("%s is not valid JSON, at line %d: %v.", file, line, err),
-			Next:  "Correct it. This file allows no comments, and no comma before a closing bracket.",
-			File:  file, Line: line,
-		}
+		mistake = &problem.Problem{File: file, Line: lineAt(syntax.Offset), Next: "Correct it. This file allows no comments, and no comma before a closing bracket."}
+		mistake.Cause = fmt.Sprintf("%s is not valid JSON, at line %d: %v.", file, mistake.Line, err)
+	} else if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		mistake = &problem.Problem{File: file, Line: lineAt(wrong.Offset), Next: "Write versions and commands as text in double quotes, and scripts and dependencies inside { and }."}
+		mistake.Cause = fmt.Sprintf("%s has a value of the wrong kind (%s) at line %d.", file, wrong.Value, mistake.Line)
+	} else {
+		return p, err
 	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		line := lineAt(wrong.Offset)
-		return nil, &problem.Problem{
-			Cause: fmt.Sprintf("%s has a value of the wrong kind (%s) at line %d.", file, wrong.Value, line),
-			Next:  "Write versions and commands as text in double quotes, and scripts and dependencies inside { and }.",
-			File:  file, Line: line,
-		}
-	}
-	return p, err
+	return nil, mistake
 }
 
 // path turns a name inside the package into one inside the app.

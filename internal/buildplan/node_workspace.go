@@ -128,10 +128,8 @@ func (project *nodeProject) chooseServed(start declared) (declared, error) {
 	}
 	folder := pick(apps, root.config.Name, "server", "web", "app")
 	if folder == "" {
-		return start, &problem.Problem{
-			Cause: "This workspace holds several apps: " + strings.Join(apps, ", ") + ".",
-			Next:  `Say which one to run in app.config.json, as in "start": "cd ` + apps[0] + ` && npm start".`,
-		}
+		return start, problem.Errorf("This workspace holds several apps: %s.", strings.Join(apps, ", ")).
+			Then(`Say which one to run in app.config.json, as in "start": "cd %s && npm start".`, apps[0])
 	}
 	project.served = project.members[slices.IndexFunc(project.members, func(member *nodePackage) bool { return member.dir == folder })]
 	return project.served.startScript(), nil

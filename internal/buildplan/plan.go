@@ -3,7 +3,8 @@
 // Planning starts no process. It looks at files by name and never walks the source, so it takes the same time for an
 // app of any size. Commands run in the app's folder, in the system's shell.
 //
-// To add a framework, write one framework_NAME.go that registers a nodeFramework or a pythonFramework.
+// To add a language, give it a row in language.go. To add a framework, write one framework_NAME.go that
+// registers a nodeFramework or a pythonFramework.
 package buildplan
 
 import (
@@ -48,15 +49,6 @@ type Plan struct {
 
 	Dev Dev `json:"dev"`
 }
-
-// Language names a toolchain.
-type Language string
-
-const (
-	Node   Language = "Node"
-	Go     Language = "Go"
-	Python Language = "Python"
-)
 
 // Toolchain is a language that the app needs.
 type Toolchain struct {
@@ -130,7 +122,11 @@ func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
 
 func (a *app) detect() (*Plan, error) {
 	a.readDeclaredCommands()
-	for _, provide := range []provider{planGo, planPython, planNode, planCommands, planHTML} {
+	var providers []provider
+	for _, l := range slices.DeleteFunc(languages(), func(l language) bool { return l.plan == nil }) {
+		providers = append(providers, l.plan)
+	}
+	for _, provide := range append(providers, planCommands, planHTML) {
 		plan, err := provide(a)
 		if err != nil {
 			return nil, err

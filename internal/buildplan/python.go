@@ -23,7 +23,7 @@ var pythonEntries = []string{
 }
 
 func planPython(a *app) (*Plan, error) {
-	marker := a.first("requirements.txt", "pyproject.toml", "Pipfile", "manage.py")
+	marker := a.first(append(Python.Manifests(), "manage.py")...)
 	if marker == "" {
 		marker = a.lonePythonServer()
 	}
@@ -84,6 +84,8 @@ func (a *app) lonePythonServer() string {
 	return ""
 }
 
+func usePython(a *app, plan *Plan) { plan.Toolchains = append(plan.Toolchains, a.pythonVersion("")) }
+
 func (a *app) pythonVersion(required string) Toolchain {
 	version := Toolchain{Language: Python, Version: required}
 	if required != "" {
@@ -113,10 +115,8 @@ func (py *pythonApp) serve() (bool, error) {
 			return false, nil
 		}
 		if file == "" {
-			return false, &problem.Problem{
-				Cause: "Ghosty cannot tell how to start this Python app: it found no main.py or app.py, and no app of a framework that it knows (" + strings.Join(pythonFrameworkPackages(), ", ") + ").",
-				Next:  `Set "start" in app.config.json to the command that runs it. If the folder is only web pages, set "static": "." instead.`,
-			}
+			return false, problem.Errorf("Ghosty cannot tell how to start this Python app: it found no main.py or app.py, and no app of a framework that it knows (%s).", strings.Join(pythonFrameworkPackages(), ", ")).
+				Then(`Set "start" in app.config.json to the command that runs it. If the folder is only web pages, set "static": "." instead.`)
 		}
 		plan.Start = "python " + shellWord(file)
 		plan.because("%s starts the app.", file)

@@ -22,7 +22,8 @@ type pythonFramework struct {
 var pythonFrameworks []pythonFramework
 
 func (f pythonFramework) register() bool {
-	pythonFrameworks = insertByRank(pythonFrameworks, f, func(f pythonFramework) (rank, string) { return f.rank, f.pkg })
+	pythonFrameworks = append(pythonFrameworks, f)
+	slices.SortFunc(pythonFrameworks, func(a, b pythonFramework) int { return byRank(a.rank, b.rank, a.pkg, b.pkg) })
 	return true
 }
 

@@ -1,9 +1,6 @@
 package buildplan
 
-import (
-	"cmp"
-	"slices"
-)
+import "cmp"
 
 // rank decides between the frameworks of an app that depends on several: those that are built on others come first.
 type rank int
@@ -23,12 +20,7 @@ const (
 	library
 )
 
-// insertByRank keeps frameworks in the order of their rank and then their package's name, however they were registered.
-func insertByRank[F any](frameworks []F, added F, key func(F) (rank, string)) []F {
-	at, _ := slices.BinarySearchFunc(frameworks, added, func(a, b F) int {
-		rankA, nameA := key(a)
-		rankB, nameB := key(b)
-		return cmp.Or(cmp.Compare(rankA, rankB), cmp.Compare(nameA, nameB))
-	})
-	return slices.Insert(frameworks, at, added)
+// byRank orders frameworks by their rank and then their package's name, however they were registered.
+func byRank(a, b rank, packageA, packageB string) int {
+	return cmp.Or(cmp.Compare(a, b), cmp.Compare(packageA, packageB))
 }

@@ -10,46 +10,25 @@ import (
 
 const supported = `Ghosty builds Node (package.json or server.js), Go (go.mod), Python (requirements.txt or pyproject.toml) and plain HTML (index.html), and runs the "web" line of a Procfile or the "start" command in app.config.json.`
 
-var unsupportedLanguages = []struct {
-	name  string
-	files []string
-}{
-	{"PHP", []string{"index.php", "composer.json"}},
-	{"Ruby", []string{"Gemfile"}},
-	{"Rust", []string{"Cargo.toml"}},
-	{"Java", []string{"pom.xml", "build.gradle", "build.gradle.kts"}},
-	{"Elixir", []string{"mix.exs"}},
-	{".NET", []string{"Program.cs"}},
-	{"Deno", []string{"deno.json", "deno.jsonc"}},
-}
-
 // refusal explains a folder that no provider took, by what it seems to be.
 func refusal(a *app) *problem.Problem {
-	for _, language := range unsupportedLanguages {
-		if file := a.first(language.files...); file != "" {
-			return &problem.Problem{Cause: fmt.Sprintf("This looks like a %s app (it has %s), which Ghosty cannot build.", language.name, file), Next: supported}
-		}
+	if language, file := a.unsupportedLanguage(); file != "" {
+		return &problem.Problem{Cause: fmt.Sprintf("This looks like a %s app (it has %s), which Ghosty cannot build.", language, file), Next: supported}
 	}
 	if file := a.serverCode(); file != "" && a.siteFolder() != "" {
 		return unstartedServer(file, a.siteFolder())
 	}
 	if nested := a.glob("*/package.json", "*/go.mod", "*/requirements.txt", "*/pyproject.toml"); len(nested) > 0 {
-		return &problem.Problem{
-			Cause: fmt.Sprintf("There is no app at the top of this folder, but %q seems to hold one.", path.Dir(nested[0])),
-			Next:  `Move app.config.json into that folder and deploy from there, or set "install", "build" and "start" in it to commands that begin with "cd" into the right folder.`,
-		}
+		return problem.Errorf("There is no app at the top of this folder, but %q seems to hold one.", path.Dir(nested[0])).
+			Then(`Move app.config.json into that folder and deploy from there, or set "install", "build" and "start" in it to commands that begin with "cd" into the right folder.`)
 	}
 	if nested := a.glob("*/index.html"); len(nested) > 0 {
-		return &problem.Problem{
-			Cause: "There is no index.html at the top of this folder.",
-			Next:  fmt.Sprintf(`If %s is the site's front page, set "static": %q in app.config.json.`, nested[0], path.Dir(nested[0])),
-		}
+		return problem.Errorf("There is no index.html at the top of this folder.").
+			Then(`If %s is the site's front page, set "static": %q in app.config.json.`, nested[0], path.Dir(nested[0]))
 	}
 	if pages := a.glob("*.[hH][tT][mM]*"); len(pages) > 0 {
-		return &problem.Problem{
-			Cause: "This folder has web pages but no index.html, so the site would have no front page.",
-			Next:  fmt.Sprintf("Rename the main page (%s, perhaps) to index.html, in lower case.", pages[0]),
-		}
+		return problem.Errorf("This folder has web pages but no index.html, so the site would have no front page.").
+			Then("Rename the main page (%s, perhaps) to index.html, in lower case.", pages[0])
 	}
 	if file := a.first("Dockerfile", "Containerfile", "docker-compose.yml", "compose.yaml"); file != "" {
 		return &problem.Problem{Cause: fmt.Sprintf("Ghosty does not use Docker, and %s is all that says how to run this app.", file), Next: supported}
@@ -61,8 +40,6 @@ func refusal(a *app) *problem.Problem {
 }
 
 func unstartedServer(file, pages string) *problem.Problem {
-	return &problem.Problem{
-		Cause: fmt.Sprintf("This folder has web pages, but also server code (%s) that Ghosty does not know how to start.", file),
-		Next:  fmt.Sprintf(`In app.config.json, set "start" to the command that runs the server, and "install" if it needs one. If the pages need no server, set "static": %q.`, pages),
-	}
+	return problem.Errorf("This folder has web pages, but also server code (%s) that Ghosty does not know how to start.", file).
+		Then(`In app.config.json, set "start" to the command that runs the server, and "install" if it needs one. If the pages need no server, set "static": %q.`, pages)
 }

@@ -32,10 +32,8 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 		return api.Rows{}, &Error{Problem: problem.Problem{Cause: fmt.Sprintf("A query is one SQL statement, and this has %d.", len(statements)), Next: "Send one at a time."}}
 	}
 	if !statements[0].startsWith("SELECT", "WITH", "VALUES", "TABLE", "EXPLAIN", "SHOW", "PRAGMA") {
-		return api.Rows{}, &Error{Problem: problem.Problem{
-			Cause: "A query is read-only, so it starts with SELECT, WITH or EXPLAIN.",
-			Next:  "To change tables or rows, make a migration with `ghosty migrate new` (or create_migration) and deploy it.",
-		}}
+		return api.Rows{}, &Error{Problem: *problem.Errorf("A query is read-only, so it starts with SELECT, WITH or EXPLAIN.").
+			Then("To change tables or rows, make a migration with `ghosty migrate new` (or create_migration) and deploy it.")}
 	}
 	if name := endsSessions(d.Engine, statements[0]); name != "" {
 		return api.Rows{}, &Error{Problem: problem.Problem{Cause: "A query is read-only, and " + name + " would cut off the running app's work.", Next: "To restart the app, run `ghosty redeploy`."}}
@@ -126,10 +124,8 @@ func (d Database) read(ctx context.Context, failed string, work func(context.Con
 		err = work(limited, s)
 	}
 	if err != nil && limited.Err() != nil && ctx.Err() == nil {
-		return &Error{Problem: problem.Problem{
-			Cause: fmt.Sprintf("%s: it was stopped after %v.", failed, QueryTime),
-			Next:  "Ask for less, with WHERE or LIMIT, or add an index in a migration.",
-		}}
+		return &Error{Problem: *problem.Errorf("%s: it was stopped after %v.", failed, QueryTime).
+			Then("Ask for less, with WHERE or LIMIT, or add an index in a migration.")}
 	}
 	return Describe(failed, err)
 }

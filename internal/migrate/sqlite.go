@@ -179,10 +179,8 @@ func (s *sqliteSession) commit(ctx context.Context) error {
 	}
 	for tables, count := range orphans {
 		if s.orphans != nil && count > s.orphans[tables] {
-			return &Error{Problem: problem.Problem{
-				Cause: fmt.Sprintf("The SQL would leave rows of %s that refer to rows of %s which do not exist.", tables[0], tables[1]),
-				Next:  "Add the missing rows, or delete those that refer to them. ON DELETE CASCADE does not act during a migration.",
-			}}
+			return &Error{Problem: *problem.Errorf("The SQL would leave rows of %s that refer to rows of %s which do not exist.", tables[0], tables[1]).
+				Then("Add the missing rows, or delete those that refer to them. ON DELETE CASCADE does not act during a migration.")}
 		}
 	}
 	s.committing = true

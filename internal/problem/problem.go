@@ -1,7 +1,11 @@
 // Package problem holds the one description of what is wrong and what to do about it.
 package problem
 
-import "github.com/ghosty/ghosty/api"
+import (
+	"fmt"
+
+	"github.com/ghosty/ghosty/api"
+)
 
 // Problem is a failure that an app's builder can act on. A package that has more to say embeds it.
 // It never quotes a value that may be a secret. The store keeps it under these JSON names.
@@ -14,7 +18,26 @@ type Problem struct {
 	Line int    `json:"line,omitempty"`
 }
 
-func (p *Problem) Error() string { return p.Cause + " " + p.Next }
+// Errorf starts a problem with its cause. Finish it with Then.
+func Errorf(format string, args ...any) *Problem {
+	return &Problem{Cause: fmt.Sprintf(format, args...)}
+}
+
+// Then says what to do next.
+func (p *Problem) Then(format string, args ...any) *Problem {
+	p.Next = fmt.Sprintf(format, args...)
+	return p
+}
+
+func (p *Problem) Error() string { return p.Located() + " " + p.Next }
+
+// Located is the cause, after its file and line if both are known.
+func (p *Problem) Located() string {
+	if p.File == "" || p.Line == 0 {
+		return p.Cause
+	}
+	return fmt.Sprintf("%s, line %d: %s", p.File, p.Line, p.Cause)
+}
 
 // WithCode returns the problem as the API reports it.
 func (p *Problem) WithCode(code api.Code) *api.Error {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
 )
 
 // install fetches the dependencies if they are missing, or if the files that list them have changed since it last looked.
@@ -31,15 +33,9 @@ func (s *session) install(ctx context.Context, app App, commands *shell, files *
 	return os.WriteFile(record, []byte(dependencyKey(app)), 0o644)
 }
 
-// manifests list an app's dependencies.
-var manifests = []string{
-	"package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock",
-	"requirements.txt", "pyproject.toml", "uv.lock", "poetry.lock", "Pipfile",
-}
-
 func dependencyKey(app App) string {
 	hash := sha256.New()
-	for _, name := range manifests {
+	for _, name := range buildplan.DependencyFiles() {
 		content, _ := os.ReadFile(filepath.Join(app.Folder.Dir, name))
 		fmt.Fprintf(hash, "%d %s", len(content), content)
 	}

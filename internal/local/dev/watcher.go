@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/local/codesync"
 )
 
@@ -87,5 +88,5 @@ func anyFile(name string) bool {
 
 // isSetting is a file that a tool which reloads by itself does not know about.
 func isSetting(name string) bool {
-	return name == appconfig.FileName || slices.Contains(envFiles, name) || slices.Contains(manifests, name) || strings.HasPrefix(name, "migrations/")
+	return name == appconfig.FileName || slices.Contains(envFiles, name) || slices.Contains(buildplan.DependencyFiles(), name) || strings.HasPrefix(name, "migrations/")
 }

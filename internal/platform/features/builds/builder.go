@@ -7,10 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -33,8 +33,7 @@ type Builder struct {
 
 	runner runner.Runner
 	tools  *toolchains.Set
-	// turns holds a chan struct{} for each app that has run a command.
-	turns sync.Map
+	locks  locks.Set
 }
 
 // New returns a Builder with the default limits.
@@ -51,8 +50,8 @@ type build struct {
 	toolchains map[buildplan.Language]toolchains.Toolchain
 	// nodeIsTooOld is set when a dependency asks for a later Node, and none can be had.
 	nodeIsTooOld bool
-	// endTurn is set while this build has its app's turn.
-	endTurn func()
+	// unlock is set while this build holds its app's lock.
+	unlock func()
 }
 
 // Build plans, installs and builds. A failure that its builder can be told of is a *store.Failure.
@@ -69,7 +68,11 @@ func (builder *Builder) Build(ctx context.Context, request Request) (release.Rel
 	}
 	defer source.Close()
 	b := &build{Builder: builder, Request: request, source: source}
-	defer b.yieldTurn()
+	defer func() {
+		if b.unlock != nil {
+			b.unlock()
+		}
+	}()
 
 	b.plan, err = buildplan.Detect(source, request.Config)
 	if refused, ok := errors.AsType[*problem.Problem](err); ok {

@@ -34,7 +34,7 @@ func locate(cache buildplan.Cache) func(string) []string {
 // clearFrameworkCaches removes the caches that can go stale. A package manager's and Go's are checked by content, but a
 // framework's may hold data that it fetched, or what it compiled of a package that has been patched since.
 func (b *build) clearFrameworkCaches(ctx context.Context) error {
-	if err := b.takeTurn(ctx); err != nil {
+	if err := b.lock(ctx); err != nil {
 		return err
 	}
 	for _, cache := range b.plan.Caches {

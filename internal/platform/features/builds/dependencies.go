@@ -64,7 +64,7 @@ func (b *build) installAll(ctx context.Context, installs []install) (layers []st
 func (b *build) reuseOrInstall(ctx context.Context, next install, below []string) ([]string, error) {
 	layers, found := b.reuse(ctx, below, next)
 	if !found {
-		if err := b.takeTurn(ctx); err != nil {
+		if err := b.lock(ctx); err != nil {
 			return nil, err
 		}
 		// The build that this one waited for may have installed the same.

@@ -27,10 +27,8 @@ func (b *build) findSite(ctx context.Context, layers []string) (string, error) {
 		}
 	}
 
-	failure := &store.Failure{Stage: store.StageBuild, Reason: store.ReasonNoFrontPage, Problem: problem.Problem{
-		Cause: fmt.Sprintf("There is no %s, so the site would have no front page.", path.Join(b.plan.Static[0], "index.html")),
-		Next:  `Set "static" in app.config.json to the folder that holds the site's index.html, or "start" if the app is a server.`,
-	}}
+	failure := &store.Failure{Stage: store.StageBuild, Reason: store.ReasonNoFrontPage, Problem: *problem.Errorf("There is no %s, so the site would have no front page.", path.Join(b.plan.Static[0], "index.html")).
+		Then(`Set "static" in app.config.json to the folder that holds the site's index.html, or "start" if the app is a server.`)}
 	for _, pattern := range []string{b.plan.Static[0] + "/*/index.html", "*/index.html"} {
 		if found, _ := fs.Glob(files, path.Clean(pattern)); len(found) > 0 {
 			failure.Next = fmt.Sprintf(`If %s is the front page, set "static": %q in app.config.json.`, found[0], path.Dir(found[0]))

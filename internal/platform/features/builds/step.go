@@ -23,7 +23,7 @@ type step struct {
 }
 
 func (b *build) run(ctx context.Context, s step) error {
-	if err := b.takeTurn(ctx); err != nil {
+	if err := b.lock(ctx); err != nil {
 		return err
 	}
 	memoryMB := max(b.MemoryMB, b.Config.MemoryMB)
@@ -76,26 +76,12 @@ func (b *build) run(ctx context.Context, s step) error {
 	return failure
 }
 
-// takeTurn waits for the app's other builds, such as a preview's, since they share its caches and its dependency layers.
-func (b *build) takeTurn(ctx context.Context) error {
-	if b.endTurn != nil {
-		return nil
+// lock waits for the app's other builds, such as a preview's, since they share its caches and its dependency layers.
+func (b *build) lock(ctx context.Context) (err error) {
+	if b.unlock == nil {
+		_, b.unlock, err = b.locks.Lock(ctx, b.App)
 	}
-	stored, _ := b.turns.LoadOrStore(b.App, make(chan struct{}, 1))
-	turn := stored.(chan struct{})
-	select {
-	case turn <- struct{}{}:
-		b.endTurn = func() { <-turn }
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (b *build) yieldTurn() {
-	if b.endTurn != nil {
-		b.endTurn()
-	}
+	return err
 }
 
 // environment lists a step's variables. The server's come first, so that the app's own outrank them.

@@ -12,20 +12,14 @@ import (
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
-// findToolchains finds Go and Python. Node waits for the dependencies, which have a say in its version.
+// findToolchains finds all but Node, which waits for the dependencies, which have a say in its version.
 func (b *build) findToolchains() error {
 	b.toolchains = map[buildplan.Language]toolchains.Toolchain{}
 	for _, need := range b.plan.Toolchains {
-		var found toolchains.Toolchain
-		var err error
-		switch need.Language {
-		case buildplan.Go:
-			found, err = b.tools.Go()
-		case buildplan.Python:
-			found, err = b.tools.Python(need.Version, need.Preferred)
-		default:
+		if need.Language == buildplan.Node {
 			continue
 		}
+		found, err := b.tools.Find(need)
 		if err != nil {
 			return toolchainFailure(need, err)
 		}

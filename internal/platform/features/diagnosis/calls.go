@@ -13,11 +13,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-// Connections tells what a call to another app's capability would be refused with now, or nil if it would pass.
-type Connections interface {
-	Refusal(ctx context.Context, caller store.EnvironmentKey, target, capability string) (*api.Error, error)
-}
-
 // noteLag is how long before a failure the refusal that caused it may have been noted: repeats are not.
 const noteLag = 15 * time.Second
 

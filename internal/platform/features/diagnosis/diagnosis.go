@@ -9,29 +9,32 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
-	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/problem"
+	"github.com/ghosty/ghosty/internal/redact"
 )
-
-// Traffic lists the latest requests to an app or its preview, newest first.
-type Traffic interface {
-	Recent(ctx context.Context, appID, preview string) ([]api.Request, error)
-}
 
 // Service diagnoses apps from the evidence that its fields hold.
 type Service struct {
-	DB          *store.Store
-	Repos       *repos.Store
-	Logs        *logs.Store
-	Secrets     *secrets.Store
-	Sites       *routing.Sites
-	Traffic     Traffic
-	Connections Connections
+	DB      *store.Store
+	Repos   *repos.Store
+	Logs    *logs.Store
+	Secrets interface {
+		Redactor(ctx context.Context, appID string) (*redact.Redactor, error)
+	}
+	Sites *routing.Sites
+	// Traffic lists the latest requests to an app or its preview, newest first.
+	Traffic interface {
+		Recent(ctx context.Context, appID, preview string) ([]api.Request, error)
+	}
+	// Connections tells what a call to another app's capability would be refused with now, or nil if it would pass.
+	Connections interface {
+		Refusal(ctx context.Context, caller store.EnvironmentKey, target, capability string) (*api.Error, error)
+	}
 }
 
 // Bind gives the operation its handler.

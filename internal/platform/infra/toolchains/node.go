@@ -57,17 +57,13 @@ func (s *Set) Node(ctx context.Context, log io.Writer, ranges ...string) (Toolch
 
 	switch wanted := describeRanges(ranges); {
 	case errors.Is(err, errDamaged):
-		return node, &Unavailable{ServersFault: true, Problem: problem.Problem{
-			Cause: fmt.Sprintf("The server could not download Node (%v).", err),
-			Next:  "Deploy again. If it happens again, ask the server's administrator to check its Node mirror.",
-		}}
+		return node, &Unavailable{ServersFault: true, Problem: *problem.Errorf("The server could not download Node (%v).", err).
+			Then("Deploy again. If it happens again, ask the server's administrator to check its Node mirror.")}
 	case errors.Is(err, errNoRelease) && wanted != "":
 		return node, &Unavailable{Problem: problem.Problem{Cause: fmt.Sprintf("No release of Node matches %s.", wanted), Next: `Ask for a version that exists, such as "22".`}}
 	case hostErr == nil:
-		return node, &Unavailable{Problem: problem.Problem{
-			Cause: fmt.Sprintf("The app needs Node %s, the server has %s, and another could not be downloaded (%v).", wanted, host.Version, err),
-			Next:  fmt.Sprintf("Allow Node %s if the app can run on it, or ask the server's administrator to check its Node mirror.", host.Version),
-		}}
+		return node, &Unavailable{Problem: *problem.Errorf("The app needs Node %s, the server has %s, and another could not be downloaded (%v).", wanted, host.Version, err).
+			Then("Allow Node %s if the app can run on it, or ask the server's administrator to check its Node mirror.", host.Version)}
 	default:
 		unavailable := lacking("Node with npm", hostErr, "Node and npm")
 		unavailable.Cause += fmt.Sprintf(" It could not be downloaded either (%v).", err)

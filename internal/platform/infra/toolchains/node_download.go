@@ -53,10 +53,11 @@ const listingLife = 5 * time.Minute
 
 // chooseNode picks the mirror's best release in the ranges, and downloads it unless it is there already.
 func (s *Set) chooseNode(ctx context.Context, log io.Writer, ranges []string) (Toolchain, error) {
-	if err := s.takeTurn(ctx); err != nil {
+	_, unlock, err := s.downloading.Lock(ctx, "node")
+	if err != nil {
 		return Toolchain{}, err
 	}
-	defer s.endTurn()
+	defer unlock()
 	version, err := s.installBest(ctx, log, ranges)
 	if err != nil {
 		return Toolchain{}, err
@@ -64,17 +65,6 @@ func (s *Set) chooseNode(ctx context.Context, log io.Writer, ranges []string) (T
 	s.noteUse(version)
 	return nodeAt(s.nodeRoot(version), version, false), s.noteChoice(ranges, version)
 }
-
-func (s *Set) takeTurn(ctx context.Context) error {
-	select {
-	case s.downloading <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-func (s *Set) endTurn() { <-s.downloading }
 
 func (s *Set) installBest(ctx context.Context, log io.Writer, ranges []string) (string, error) {
 	versions, err := s.nodeReleases(ctx, ranges)

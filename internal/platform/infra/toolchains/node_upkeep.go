@@ -55,13 +55,14 @@ func changedWithin(file string, d time.Duration) bool {
 	return err == nil && time.Since(info.ModTime()) < d
 }
 
-// Update downloads the newest release of each downloaded line of Node that is in use, and removes the releases that are not.
+// Update downloads the newest release of each line of Node that is in use, and removes the releases that are not.
 // Needed are the tools of every release of an app that can still be started.
-func (s *Set) Update(ctx context.Context, needed []runner.Tool) (err error) {
-	if err := s.takeTurn(ctx); err != nil {
+func (s *Set) Update(ctx context.Context, needed []runner.Tool) error {
+	_, unlock, err := s.downloading.Lock(ctx, "node")
+	if err != nil {
 		return err
 	}
-	defer s.endTurn()
+	defer unlock()
 
 	var used, lines []string
 	for _, version := range s.downloadedVersions() {

@@ -43,10 +43,8 @@ func (s *Set) Python(required, preferred string) (Toolchain, error) {
 		_, err := s.onHost("python3", askPython)
 		return Toolchain{}, lacking("Python", err, "Python 3 with its venv module (python3-venv on Debian and Ubuntu)")
 	}
-	return Toolchain{}, &Unavailable{Problem: problem.Problem{
-		Cause: fmt.Sprintf("The app asks for Python %s, and the server has %s.", required, strings.Join(have, " and ")),
-		Next:  "Widen requires-python in pyproject.toml to include it, or ask the server's administrator to install the version you need.",
-	}}
+	return Toolchain{}, &Unavailable{Problem: *problem.Errorf("The app asks for Python %s, and the server has %s.", required, strings.Join(have, " and ")).
+		Then("Widen requires-python in pyproject.toml to include it, or ask the server's administrator to install the version you need.")}
 }
 
 // describePython fails where Debian's Python lacks the part that gives a virtual environment its pip.

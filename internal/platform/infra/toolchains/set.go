@@ -4,6 +4,7 @@
 package toolchains
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/problem"
 )
@@ -33,7 +36,7 @@ type Set struct {
 	mu     sync.Mutex
 	probed map[string]probe
 	// downloading admits one download at a time, so that a version is fetched once however many builds want it.
-	downloading chan struct{}
+	downloading locks.Set
 	// listing is the mirror's last answer. It belongs to whoever is downloading.
 	listing nodeListing
 }
@@ -65,15 +68,16 @@ func lacking(language string, why error, install string) *Unavailable {
 
 // New returns a Set. It looks for nothing until asked.
 func New(options Options) *Set {
-	dir, err := filepath.Abs(options.Dir)
-	if err != nil {
-		dir = options.Dir
-	}
-	mirror := strings.TrimSuffix(options.NodeMirror, "/")
-	if mirror == "" {
-		mirror = DefaultNodeMirror
-	}
-	return &Set{dir: dir, nodeMirror: mirror, probed: map[string]probe{}, downloading: make(chan struct{}, 1)}
+	dir, _ := filepath.Abs(options.Dir)
+	return &Set{dir: cmp.Or(dir, options.Dir), nodeMirror: cmp.Or(strings.TrimSuffix(options.NodeMirror, "/"), DefaultNodeMirror), probed: map[string]probe{}}
+}
+
+// Find returns the installed toolchain of one of buildplan's languages. Node, which may be downloaded, has Set.Node.
+func (s *Set) Find(need buildplan.Toolchain) (Toolchain, error) {
+	return map[buildplan.Language]func() (Toolchain, error){
+		buildplan.Go:     s.Go,
+		buildplan.Python: func() (Toolchain, error) { return s.Python(need.Version, need.Preferred) },
+	}[need.Language]()
 }
 
 // probe is what a program on PATH said about itself.

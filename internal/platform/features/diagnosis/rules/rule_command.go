@@ -1,11 +1,13 @@
 package rules
 
 import (
+	"cmp"
 	"path"
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -87,12 +89,8 @@ func missingProgram(f *Facts) *finding {
 	}
 	program, source := groups[0], f.commandSource(groups[0])
 	d := found(api.VerdictMissingDependency, "%s runs the program %s, which is not installed.", f.subject(), program).cite(api.Evidence{Text: line}, source)
-	packages := map[string]string{"tsc": "typescript", "nest": "@nestjs/cli", "ng": "@angular/cli", "vue-cli-service": "@vue/cli-service"}
-	name := program
-	if known, ok := packages[program]; ok {
-		name = known
-	}
-	if f.Code.first("requirements.txt", "pyproject.toml", "Pipfile", "app.py", "main.py", "server.py") != "" {
+	name := cmp.Or(map[string]string{"tsc": "typescript", "nest": "@nestjs/cli", "ng": "@angular/cli", "vue-cli-service": "@vue/cli-service"}[program], program)
+	if f.Code.first(append(buildplan.Python.Manifests(), "app.py", "main.py", "server.py")...) != "" {
 		d.fix("If it is a Python package, add %s to %s.", program, f.requirementsFile())
 	}
 	if f.Code.has("package.json") {

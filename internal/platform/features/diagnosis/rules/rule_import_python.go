@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/buildplan"
 )
 
 var _ = register(specific, failedPythonImport)
@@ -36,7 +37,7 @@ func failedPythonImport(f *Facts) *finding {
 }
 
 func (f *Facts) requirementsFile() string {
-	return cmp.Or(f.Code.first("requirements.txt", "pyproject.toml", "Pipfile"), "a new file named requirements.txt")
+	return cmp.Or(f.Code.first(buildplan.Python.Manifests()...), "a new file named requirements.txt")
 }
 
 // distribution returns the package that holds a well-known module of another name, or "".

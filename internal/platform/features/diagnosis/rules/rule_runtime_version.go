@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"cmp"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -19,10 +21,7 @@ const (
 // runtimeVersion is an app that asks for a version of its language that cannot be had, or needs one that it did not ask for.
 func runtimeVersion(f *Facts) *finding {
 	if f.failedAt(store.StageToolchain) {
-		where := f.Code.find(f.Failure.File, `"node"`, "requires-python")
-		if where.File == "" {
-			where = f.failurePlace()
-		}
+		where := cmp.Or(f.Code.find(f.Failure.File, `"node"`, "requires-python"), f.failurePlace())
 		return found(api.VerdictRuntimeVersion, "%s", f.Failure.Cause).fix("%s", f.Failure.Next).cite(where)
 	}
 	if line, _ := f.report.find(needsLaterNode); line != "" {
