@@ -113,10 +113,7 @@ func (s *Server) backupFailed(cause error) {
 
 // Backup writes an encrypted copy of the platform to a file. Its server may be running or not.
 func Backup(ctx context.Context, config Config, file string) (contents backup.Contents, err error) {
-	folder, err := datadir.At(config.Data)
-	if err != nil {
-		return contents, err
-	}
+	folder := datadir.At(config.Data)
 	return backup.WriteFile(ctx, file, config.BackupRecipients, func() (io.ReadCloser, error) { return openArchive(ctx, folder, config) })
 }
 

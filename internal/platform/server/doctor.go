@@ -51,10 +51,7 @@ type doctor struct {
 
 // Doctor checks that this machine can run a server with a config. One may be running already.
 func Doctor(ctx context.Context, config Config) (Report, error) {
-	folder, err := datadir.At(config.Data)
-	if err != nil {
-		return Report{}, err
-	}
+	folder := datadir.At(config.Data)
 	d := doctor{Config: config, nearest: string(folder), running: folder.InUse()}
 	if last, err := folder.ReadRecord(); err == nil && config.Domain == "" {
 		d.Domain = last.Names.Domain

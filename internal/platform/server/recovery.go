@@ -10,10 +10,7 @@ import (
 
 // SignInLink returns a one-time link that signs a person in to the console. The server may be running or not.
 func SignInLink(ctx context.Context, config Config, email string) (string, error) {
-	folder, err := datadir.At(config.Data)
-	if err != nil {
-		return "", err
-	}
+	folder := datadir.At(config.Data)
 	if format, err := folder.InspectUsed(ctx, config.DatabaseURL); err != nil {
 		return "", err
 	} else if format < store.LatestFormat() {
@@ -34,9 +31,5 @@ func SignInLink(ctx context.Context, config Config, email string) (string, error
 
 // Revert puts a safety copy in the place of a stopped server's store, and returns where it kept what was there.
 func Revert(ctx context.Context, config Config, file string) (kept string, err error) {
-	folder, err := datadir.At(config.Data)
-	if err != nil {
-		return "", err
-	}
-	return folder.Revert(ctx, config.DatabaseURL, file)
+	return datadir.At(config.Data).Revert(ctx, config.DatabaseURL, file)
 }

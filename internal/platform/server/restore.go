@@ -25,10 +25,7 @@ type RestoreOptions struct {
 
 // Restore makes a platform from a backup, in a folder that is empty or missing. If it fails, that is how the folder is left.
 func Restore(ctx context.Context, config Config, options RestoreOptions) (contents backup.Contents, err error) {
-	folder, err := datadir.At(config.Data)
-	if err != nil {
-		return contents, err
-	}
+	folder := datadir.At(config.Data)
 	if err := cmp.Or(folder.CheckEmpty(), folder.CheckOwner()); err != nil {
 		return contents, err
 	}

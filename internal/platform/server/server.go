@@ -64,11 +64,7 @@ type Server struct {
 
 // Start opens the data folder and serves it. A fault in the set-up is an *api.Error.
 func Start(ctx context.Context, config Config) (*Server, error) {
-	folder, err := datadir.At(config.Data)
-	if err != nil {
-		return nil, err
-	}
-	s := newServer(config, folder)
+	s := newServer(config, datadir.At(config.Data))
 	if err := s.start(ctx); err != nil {
 		s.Close()
 		return nil, err

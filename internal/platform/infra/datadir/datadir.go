@@ -2,6 +2,7 @@
 package datadir
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -52,9 +53,9 @@ type Record struct {
 }
 
 // At returns the folder at a path, which may be relative.
-func At(path string) (Dir, error) {
-	path, err := filepath.Abs(path)
-	return Dir(path), err
+func At(path string) Dir {
+	absolute, _ := filepath.Abs(path) // Without a working directory, using the path fails too, and says why.
+	return Dir(cmp.Or(absolute, path))
 }
 
 func cannotStart(format string, args ...any) *api.Error {
