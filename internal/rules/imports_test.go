@@ -10,7 +10,7 @@ import (
 
 const module = "github.com/ghosty/ghosty/"
 
-// levels lists the project from the top. A package may import from its own level and those below it.
+// levels lists the project's folders from the top. A package may import from its own level and those below it.
 // A package takes the level of its longest match.
 var levels = [][]string{
 	{"cmd", "e2e", "bench", "packaging", "internal/rules"},
@@ -20,22 +20,33 @@ var levels = [][]string{
 	{"internal/local"},
 
 	{"internal/platform/server"},
-	platform("httpapi", "console", "githttp", "edge"),
-	// Features: whatever else is in the platform.
-	{"internal/platform"},
-	platform("ops", "forward"),
-	platform("store", "repos", "logs", "runner", "toolchains", "vault", "proxy", "static", "hosts", "durable", "diskspace", "ratelimit", "locks", "pathprefix"),
+	{"internal/platform/web"},
+	{"internal/platform/features"},
+	{"internal/platform/ops"},
+	{"internal/platform/hosting"},
+	{"internal/platform/infra", "internal/platform/release"},
 
 	{"internal", "skills", "docs"},
 	{"client"},
 	{"api"},
 }
 
-func platform(names ...string) (packages []string) {
-	for _, name := range names {
-		packages = append(packages, "internal/platform/"+name)
+// featureUses lists the features that each may import. It reaches any other through an interface that the server fills.
+var featureUses = map[string][]string{
+	"backup":    {"data"},
+	"data":      {"secrets"},
+	"deploys":   {"builds", "secrets"},
+	"diagnosis": {"secrets"},
+}
+
+// featureOf is empty for a package that is not part of a feature.
+func featureOf(pkg string) string {
+	inside, ok := strings.CutPrefix(pkg, "internal/platform/features/")
+	if !ok {
+		return ""
 	}
-	return packages
+	feature, _, _ := strings.Cut(inside, "/")
+	return feature
 }
 
 func within(pkg, folder string) bool { return pkg == folder || strings.HasPrefix(pkg, folder+"/") }
@@ -73,8 +84,11 @@ func TestImportsPointDown(t *testing.T) {
 	for pkg, imports := range list(t, "Imports") {
 		for _, imported := range imports {
 			imported, ours := strings.CutPrefix(imported, "./")
+			from, to := featureOf(pkg), featureOf(imported)
 			switch {
 			case !ours:
+			case from != "" && to != "" && from != to && !slices.Contains(featureUses[from], to):
+				t.Errorf("%s imports %s, which is another feature", pkg, imported)
 			case levelOf(t, imported) < levelOf(t, pkg):
 				t.Errorf("%s imports %s, which is above it", pkg, imported)
 			case within(pkg, "internal/local") && within(imported, "internal/platform"):
@@ -83,6 +97,12 @@ func TestImportsPointDown(t *testing.T) {
 				t.Errorf("%s imports %s, but the bridge needs nothing else of ours", pkg, imported)
 			}
 		}
+	}
+}
+
+func TestTheSupervisorKnowsNoHTTP(t *testing.T) {
+	if slices.Contains(list(t, "Imports")["internal/platform/hosting/supervisor"], "net/http") {
+		t.Error("the supervisor imports net/http: requests belong in routing")
 	}
 }
 

@@ -59,7 +59,7 @@ type Handler struct {
 	close   context.CancelCauseFunc
 
 	mu      sync.Mutex
-	seats   map[string]*seat
+	slots   map[string]*slot
 	running sync.WaitGroup
 }
 
@@ -70,7 +70,7 @@ func NewHandler(options Options) *Handler {
 	options.PingInterval = cmp.Or(options.PingInterval, wire.PingInterval)
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	closing, cancel := context.WithCancelCause(context.Background())
-	return &Handler{options: options, closing: closing, close: cancel, seats: map[string]*seat{}}
+	return &Handler{options: options, closing: closing, close: cancel, slots: map[string]*slot{}}
 }
 
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -92,25 +92,25 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *Handler) connect(w http.ResponseWriter, r *http.Request, resumable bool) {
-	seat := h.admit(resumable)
-	if seat == nil && h.closing.Err() != nil {
+	slot := h.admit(resumable)
+	if slot == nil && h.closing.Err() != nil {
 		// This is not final: by the bridge's next try, another handler or server may answer.
 		http.Error(w, "The agent is being stopped.", http.StatusServiceUnavailable)
 		return
 	}
-	if seat == nil {
+	if slot == nil {
 		Refuse(w, http.StatusTooManyRequests, "The server has no room for another connection to this agent. Close another editor, or try again later.")
 		return
 	}
-	defer h.release(seat)
-	socket, err := h.accept(w, r, seat)
+	defer h.release(slot)
+	socket, err := h.accept(w, r, slot)
 	if err != nil {
 		return
 	}
 	link, patience := wire.Link(socket), lastWordsWait
 	if resumable {
-		link, patience = seat.link, lastWordsWait+h.options.Grace
-		go seat.link.Carry(socket)
+		link, patience = slot.link, lastWordsWait+h.options.Grace
+		go slot.link.Carry(socket)
 	}
 	log := h.options.Log.With("editor", r.RemoteAddr)
 	agent, err := h.options.Start(r)
