@@ -41,17 +41,18 @@ func (s *Service) listFiles(ctx context.Context, call *ops.Call, in api.ListStor
 		return list, notStored("folder")
 	}
 
-	limit := ops.Amount(in.Limit, defaultFiles, maxFiles)
+	limit, after := ops.Amount(in.Limit, defaultFiles, maxFiles), unescapeName(in.Cursor)
 	for _, entry := range entries {
-		if entry.Name() <= in.Cursor || !entry.IsDir() && !entry.Type().IsRegular() {
+		if entry.Name() <= after || !entry.IsDir() && !entry.Type().IsRegular() {
 			continue
 		}
 		if len(list.Files) == limit {
 			list.NextCursor = path.Base(list.Files[limit-1].Path)
 			break
 		}
-		file := api.StoredFile{Path: path.Join(folder, entry.Name()), Folder: entry.IsDir()}
-		info, err := fs.Lstat(files, file.Path)
+		name := path.Join(folder, entry.Name())
+		file := api.StoredFile{Path: escapeName(name), Folder: entry.IsDir()}
+		info, err := fs.Lstat(files, name)
 		if err != nil {
 			continue // The app has just removed it.
 		}
@@ -116,7 +117,7 @@ func (f volumeFile) Close() error { return errors.Join(f.File.Close(), f.closeVo
 
 // inside turns a path as a person or the app would write it into a name in the files folder.
 func inside(name string) string {
-	return cmp.Or(path.Clean("/" + strings.TrimPrefix(name, filesFolder+"/"))[1:], ".")
+	return cmp.Or(path.Clean("/" + strings.TrimPrefix(unescapeName(name), filesFolder+"/"))[1:], ".")
 }
 
 func notStored(what string) error {

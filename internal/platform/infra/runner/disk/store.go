@@ -134,7 +134,7 @@ func RemoveTree(path string) error {
 		return err
 	}
 	defer root.Close()
-	fs.WalkDir(root.FS(), filepath.Base(path), func(name string, entry fs.DirEntry, err error) error {
+	fs.WalkDir(volumeFiles{root}, filepath.Base(path), func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
 			root.Chmod(name, 0o700)
 		}

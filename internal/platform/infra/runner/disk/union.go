@@ -88,7 +88,7 @@ func (u *union) child(folder *node, name string) (*node, error) {
 // find resolves a name, following links on the way and, if follow is set, one at its end.
 // A link that leads out of the stack leads to nothing.
 func (u *union) find(name string, follow bool) (*node, error) {
-	if !fs.ValidPath(name) {
+	if !validPath(name) {
 		return nil, fs.ErrInvalid
 	}
 	at, links := u.root, 0

@@ -111,7 +111,7 @@ func (s *Store) OpenVolume(_ context.Context, owner, volume string) (runner.File
 	if err != nil {
 		return nil, fmt.Errorf("open volume %s: %w", volume, errors.Unwrap(err))
 	}
-	return volumeFiles{root: root, ReadLinkFS: root.FS().(fs.ReadLinkFS)}, nil
+	return volumeFiles{root}, nil
 }
 
 // ListOwners implements runner.Volumes.
@@ -138,15 +138,15 @@ func (s *Store) RemoveVolume(_ context.Context, owner, volume string) error {
 	return nil
 }
 
-// volumeFiles reads a folder that a process may be changing meanwhile.
-type volumeFiles struct {
-	fs.ReadLinkFS
-	root *os.Root
-}
+// volumeFiles reads a folder that a process may be changing meanwhile. No name or link leads out of its root.
+type volumeFiles struct{ root *os.Root }
+
+// validPath is fs.ValidPath for names that an app chose, which need not be UTF-8.
+func validPath(name string) bool { return fs.ValidPath(strings.ToValidUTF8(name, "?")) }
 
 // Open never waits, as opening a named pipe otherwise would.
 func (v volumeFiles) Open(name string) (fs.File, error) {
-	if !fs.ValidPath(name) {
+	if !validPath(name) {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrInvalid}
 	}
 	file, err := v.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
@@ -160,7 +160,9 @@ func (v volumeFiles) Open(name string) (fs.File, error) {
 	return file, nil
 }
 
-func (v volumeFiles) Stat(name string) (fs.FileInfo, error) { return fs.Stat(v.ReadLinkFS, name) }
+func (v volumeFiles) Stat(name string) (fs.FileInfo, error)  { return v.root.Stat(name) }
+func (v volumeFiles) Lstat(name string) (fs.FileInfo, error) { return v.root.Lstat(name) }
+func (v volumeFiles) ReadLink(name string) (string, error)   { return v.root.Readlink(name) }
 
 func (v volumeFiles) ReadDir(name string) ([]fs.DirEntry, error) {
 	folder, err := v.Open(name)
