@@ -57,6 +57,7 @@ type DeployInput struct {
 	Preview         string `json:"preview,omitempty" audit:"true" jsonschema:"Ship to the preview of this name, leaving the live app and its main branch alone."`
 	CopyLiveData    bool   `json:"copy_live_data,omitempty" audit:"true" jsonschema:"Start the preview with a copy of the live data."`
 	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, only if the person agreed to drop stored data."`
+	Reapply         bool   `json:"reapply,omitempty" audit:"true" jsonschema:"Only if the person wants back what a rollback or restore undid."`
 }
 
 // Shipped is a deploy that the platform has accepted. It goes on whatever the caller does next.
@@ -73,6 +74,7 @@ var DeployApp = define[DeployInput, Shipped](Spec{
 type RedeployInput struct {
 	AppRef
 	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, only if the person agreed to drop stored data."`
+	Reapply         bool   `json:"reapply,omitempty" audit:"true" jsonschema:"Only if the person wants back what a rollback or restore undid."`
 }
 
 var RedeployApp = define[RedeployInput, Deploy](Spec{

@@ -109,7 +109,7 @@ func TestRollbackGoesBackOneVersionAtATimeAndLeavesAccessAlone(t *testing.T) {
 		harness.Serves(t, url, "v2")
 		p.Owner.OK(dir, "rollback")
 		harness.Serves(t, url, "v1")
-		if p.Owner.OK(dir, "deploy").Get("skipped").Bool() {
+		if p.Owner.OK(dir, "deploy", "--reapply").Get("skipped").Bool() {
 			t.Error("code that was rolled back from was taken for live")
 		}
 		harness.Serves(t, url, "v3")
@@ -123,7 +123,7 @@ func TestRollbackGoesBackOneVersionAtATimeAndLeavesAccessAlone(t *testing.T) {
 		if body := p.Owner.OK(dir, "request", "/").Get("body").String(); body != "v3" {
 			t.Errorf("after the rollback it answers %q", body)
 		}
-		p.Owner.OK(dir, "redeploy")
+		p.Owner.OK(dir, "redeploy", "--reapply")
 		if body := p.Owner.OK(dir, "request", "/").Get("body").String(); body != "v4" {
 			t.Errorf("after the redeploy it answers %q", body)
 		}

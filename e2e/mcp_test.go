@@ -68,7 +68,7 @@ http.createServer((req, res) => res.end(%q)).listen(process.env.PORT, () => cons
 	a.OK("deploy_app", nil)
 	a.OK("rollback_app", nil).Has(t, "notes", "not undone")
 	harness.Serves(t, url, "the edit")
-	a.OK("redeploy_app", nil)
+	a.OK("redeploy_app", harness.Args{"reapply": true})
 	harness.Serves(t, url, "the repair")
 
 	a.OK("provision_app", nil).Has(t, "pieces.#.name", "repository")

@@ -23,7 +23,7 @@ If it fails, the live version keeps serving. Files that git ignores, .env files 
 		Example: "  ghosty deploy\n  ghosty deploy -m \"Add the export button\"",
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVarP(&in.Message, "message", "m", "", "a `TEXT` that says what changed")
-			dataLossFlag(flags, &in.ConfirmDataLoss)
+			guardFlags(flags, &in.ConfirmDataLoss, &in.Reapply)
 		},
 		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.Outcome, error) {
 			return env.Deploy(ctx, in)
@@ -32,7 +32,9 @@ If it fails, the live version keeps serving. Files that git ignores, .env files 
 	}.build(term)
 }
 
-func dataLossFlag(flags *pflag.FlagSet, app *string) {
+// guardFlags adds the ways past what stops a deploy on purpose.
+func guardFlags(flags *pflag.FlagSet, app *string, reapply *bool) {
+	flags.BoolVar(reapply, "reapply", false, "bring back what a rollback or a restore undid")
 	flags.StringVar(app, "confirm-data-loss", "", "the `APP`'s name, to allow a migration that drops stored data")
 }
 
@@ -57,7 +59,7 @@ func redeployCommand(term *terminal.Terminal) *cobra.Command {
 	return command[workflow.Outcome]{
 		Use: "redeploy", Short: "Build and deploy the latest shipped code again",
 		Example: "  ghosty redeploy\n  ghosty redeploy --app expense-tracker",
-		Flags:   func(flags *pflag.FlagSet) { dataLossFlag(flags, &in.ConfirmDataLoss) },
+		Flags:   func(flags *pflag.FlagSet) { guardFlags(flags, &in.ConfirmDataLoss, &in.Reapply) },
 		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.Outcome, error) {
 			return env.Redeploy(ctx, in)
 		},

@@ -27,7 +27,7 @@ func deployTools() []tool {
 			func(ctx context.Context, env workflow.Env, in previewArgs) (workflow.Outcome, error) {
 				in.Preview = in.Name
 				return env.Preview(ctx, in.DeployInput)
-			}).without("tree", "base", "parent", "preview", "message", "confirm_data_loss"),
+			}).without("tree", "base", "parent", "preview", "message", "confirm_data_loss", "reapply"),
 		operation(api.ListPreviews, ""),
 		operation(api.RemovePreview, ""),
 		define("redeploy_app", replaces, "Rebuild and redeploy the latest shipped code, without the folder's changes.", method(workflow.Env.Redeploy)),

@@ -21,6 +21,11 @@ func (j *job) build(ctx context.Context) (err error) {
 			return fmt.Errorf("find latest code: %w", err)
 		}
 	}
+	if note, err := j.checkReapply(ctx, j.deploy); err != nil {
+		return err
+	} else if note != "" && !slices.Contains(j.deploy.Notes.V, note) {
+		j.deploy.Notes.V = append(j.deploy.Notes.V, note)
+	}
 	j.logf("Building %s.", short(j.deploy.Commit))
 	if err := j.Disk.Check(); err != nil {
 		return err

@@ -23,6 +23,7 @@ const maxMessage = 200
 func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error) {
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
 	deploy.Preview, deploy.CopyLiveData = in.Preview, in.CopyLiveData
+	deploy.Reapply = in.Reapply
 	var err error
 	if deploy.ConfirmDataLoss, err = confirmsDataLoss(call.App, in.ConfirmDataLoss); err != nil {
 		return api.Shipped{}, err
@@ -34,7 +35,7 @@ func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) 
 		Source: in.Source, Pack: in.Content, Preview: in.Preview, Message: in.Message,
 		AuthorName: call.Person.Name, AuthorEmail: call.Person.Email, FromCI: call.Via == ops.ViaAppToken,
 	}
-	shipped, err := s.commitAndQueue(ctx, call, change, deploy, !in.CopyLiveData && !deploy.ConfirmDataLoss)
+	shipped, err := s.commitAndQueue(ctx, call, change, deploy, !in.CopyLiveData && !deploy.ConfirmDataLoss && !deploy.Reapply)
 	if err == nil && shipped.Deploy.Status == api.Live && !s.healthy(ctx, keyOf(deploy)) {
 		// The check may have to wake the app, so it ran outside the repository's lock. Queue under it again.
 		change.Pack = nil
@@ -121,15 +122,21 @@ func (s *Service) push(ctx context.Context, call *ops.Call, in api.PushInput) (a
 	if deploy.Commit, err = push.Commit(ctx); err != nil || deploy.Commit == "" {
 		return api.Pushed{}, err
 	}
+	// Git follows no deploy, so it hears now what this one will end with.
+	_, stopped := s.checkReapply(ctx, deploy)
 	if deploy, err = s.enqueueCode(ctx, deploy); err != nil {
 		failure := ops.Public(ctx, api.PushCode.Name, err)
 		return api.Pushed{Message: "The code was saved, but its deploy did not start. " + failure.Message + "\n" + failure.Next}, nil
+	}
+	if stop, ok := errors.AsType[*store.Failure](stopped); ok {
+		return api.Pushed{Message: fmt.Sprintf("The code was saved, but will not go live (%s). %s\n%s", api.CodeWouldReapply, stop.Cause, stop.Next)}, nil
 	}
 	return api.Pushed{Message: fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(deploy.Commit), deploy.ID)}, nil
 }
 
 func (s *Service) redeploy(ctx context.Context, call *ops.Call, in api.RedeployInput) (api.Deploy, error) {
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindRedeploy)
+	deploy.Reapply = in.Reapply
 	var err error
 	if deploy.ConfirmDataLoss, err = confirmsDataLoss(call.App, in.ConfirmDataLoss); err != nil {
 		return api.Deploy{}, err

@@ -138,6 +138,10 @@ func (s *Service) explain(ctx context.Context, deploy store.Deploy) (*api.Error,
 	explained := &api.Error{
 		Code: api.CodeDeployFailed, DeployID: deploy.ID, Message: strings.Join(message, " "), Next: failure.Next, LogTail: tail.Lines,
 	}
+	if deploy.Withheld() {
+		explained.Code, explained.LogTail = api.CodeWouldReapply, nil
+		return explained, nil
+	}
 	diagnosis, err := s.Diagnoser.Failed(ctx, deploy)
 	if err != nil {
 		// Whatever failed the deploy may fail its diagnosis too, and the outcome must still be told.

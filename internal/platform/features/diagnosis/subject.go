@@ -34,7 +34,7 @@ func (s *Service) findSubject(ctx context.Context, app store.App, deployID strin
 		return fmt.Errorf("find environment: %w", err)
 	}
 	latest, err := s.DB.LatestDeploy(ctx, app.ID, facts.Preview)
-	if err == nil && latest.Status == api.Superseded {
+	if err == nil && (latest.Status == api.Superseded || latest.Withheld() && environment.DeployID != "") {
 		latest, err = s.DB.Deploy(ctx, app.ID, environment.DeployID)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {

@@ -25,6 +25,8 @@ type Deploy struct {
 
 	ConfirmDataLoss bool `db:"confirm_data_loss"`
 	CopyLiveData    bool `db:"copy_live_data"`
+	// Reapply lets the deploy bring back what a rollback or a restore undid.
+	Reapply bool `db:"reapply"`
 
 	// BuiltBy is the number of the deploy that made Build: this one, unless it is a rollback or a restart.
 	BuiltBy int64          `db:"built_by"`
@@ -60,6 +62,8 @@ type SourceLayer struct {
 type Stage string
 
 const (
+	// StageQueue is a deploy that was stopped before any work on it.
+	StageQueue     Stage = "queue"
 	StageConfig    Stage = "config"
 	StagePlan      Stage = "plan"
 	StageToolchain Stage = "toolchain"
@@ -88,6 +92,8 @@ const (
 	ReasonNoFrontPage Reason = "no_front_page"
 	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.
 	ReasonStatementRefused Reason = "statement_refused"
+	// ReasonWouldReapply is a deploy that would bring back what a rollback or a restore undid.
+	ReasonWouldReapply Reason = "would_reapply"
 )
 
 // Failure is the platform's own evidence of why something failed. It holds no secret.
@@ -110,6 +116,11 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Cause }
 
+// Withheld reports a deploy that was stopped on purpose, and so shows no fault in the app.
+func (d Deploy) Withheld() bool {
+	return d.Failure.V != nil && d.Failure.V.Reason == ReasonWouldReapply
+}
+
 // AddDeploy stores a deploy under the app's next number, and returns it. Call it in a transaction.
 func (q *Queries) AddDeploy(ctx context.Context, deploy Deploy) (Deploy, error) {
 	// Touching the app's row makes PostgreSQL run two such transactions one after the other.
@@ -123,10 +134,10 @@ func (q *Queries) AddDeploy(ctx context.Context, deploy Deploy) (Deploy, error) 
 	deploy.Number = last + 1
 	return deploy, q.execRow(ctx, `
 		INSERT INTO deploys (
-			id, app_id, number, preview, kind, status, commit_id, message, email, assistant, confirm_data_loss, copy_live_data,
+			id, app_id, number, preview, kind, status, commit_id, message, email, assistant, confirm_data_loss, copy_live_data, reapply,
 			built_by, build, failure, notes, went_live, created_at, ended_at, holder, attempt, lease_until
 		) VALUES (
-			:id, :app_id, :number, :preview, :kind, :status, :commit_id, :message, :email, :assistant, :confirm_data_loss, :copy_live_data,
+			:id, :app_id, :number, :preview, :kind, :status, :commit_id, :message, :email, :assistant, :confirm_data_loss, :copy_live_data, :reapply,
 			:built_by, :build, :failure, :notes, :went_live, :created_at, :ended_at, :holder, :attempt, :lease_until
 		)`, deploy)
 }
@@ -155,6 +166,12 @@ func (q *Queries) LatestDeploy(ctx context.Context, appID, preview string) (Depl
 func (q *Queries) LiveBefore(ctx context.Context, appID string, number int64) (Deploy, error) {
 	return one[Deploy](ctx, q.read, `
 		SELECT * FROM deploys WHERE app_id = $1 AND preview = '' AND number < $2 AND went_live ORDER BY number DESC LIMIT 1`, appID, number)
+}
+
+// NewestLiveBuild is the last deploy of new code to serve the live app, even if it has been rolled back since.
+func (q *Queries) NewestLiveBuild(ctx context.Context, appID string) (Deploy, error) {
+	return one[Deploy](ctx, q.read, `
+		SELECT * FROM deploys WHERE app_id = $1 AND preview = '' AND went_live AND built_by = number ORDER BY number DESC LIMIT 1`, appID)
 }
 
 // LastGoodDeploy is the version that a deploy's changes are measured from: the last to serve before it, in its preview

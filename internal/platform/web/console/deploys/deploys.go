@@ -54,7 +54,7 @@ func deployPollPath(r *page.Request, progress api.DeployProgress) string {
 }
 
 func Redeploy(r *page.Request) error {
-	return start(r, api.RedeployApp, api.RedeployInput{AppRef: r.AppRef()})
+	return start(r, api.RedeployApp, api.RedeployInput{AppRef: r.AppRef(), Reapply: r.Field("reapply") != ""})
 }
 
 func RollBack(r *page.Request) error {

@@ -384,7 +384,7 @@ func redeployButton() templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p>The code that was shipped last is built again, and goes live if it is healthy.</p><p class=\"muted\">If you rolled back since it was shipped, this undoes the rollback.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<p>The code that was shipped last is built again, and goes live if it is healthy.</p><p class=\"muted\">If that would undo a rollback or a restore, the deploy stops and asks first.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE deploys ADD COLUMN reapply BOOLEAN NOT NULL DEFAULT FALSE;
