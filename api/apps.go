@@ -78,12 +78,13 @@ type Piece struct {
 
 // AppState is an app and the readiness of each of its pieces.
 type AppState struct {
-	App         string  `json:"app"`
-	AppID       string  `json:"app_id"`
-	Workspace   string  `json:"workspace"`
-	WorkspaceID string  `json:"workspace_id"`
-	URL         string  `json:"url"`
-	Pieces      []Piece `json:"pieces"`
+	App         string    `json:"app"`
+	AppID       string    `json:"app_id"`
+	Workspace   string    `json:"workspace"`
+	WorkspaceID string    `json:"workspace_id"`
+	URL         string    `json:"url"`
+	Pieces      []Piece   `json:"pieces"`
+	Warnings    []Warning `json:"warnings" jsonschema:"Those of the version that is live."`
 }
 
 var GetAppState = define[AppRef, AppState](Spec{

@@ -46,6 +46,7 @@ type Deploy struct {
 	Error     string       `json:"error,omitempty" jsonschema:"Why it failed."`
 	Skipped   bool         `json:"skipped,omitempty" jsonschema:"Nothing was done, because this same code is live and healthy."`
 	Notes     []string     `json:"notes,omitempty" jsonschema:"What the person should know about the outcome."`
+	Warnings  []Warning    `json:"warnings,omitzero"`
 }
 
 // DeployInput ships a folder. The upload is a git pack of the objects that the repository lacks, and may be absent.

@@ -20,7 +20,7 @@ const (
 	maxDescription           = 1000
 	maxReplicas              = 100
 	minMemoryMB, maxMemoryMB = 16, 256 << 10
-	// maxEntries bounds publicPaths, capabilities and routines.
+	// maxEntries bounds persist, publicPaths, capabilities and routines.
 	maxEntries = 100
 )
 
@@ -49,6 +49,7 @@ func (p *parser) check(c *Config) {
 	}
 	p.checkCommands(c)
 	p.checkStatic(c)
+	p.checkPersist(c)
 	p.checkPublicPaths(c.PublicPaths)
 	p.checkVariables(c)
 	p.checkCapabilities(c.Capabilities)

@@ -39,6 +39,7 @@ type Config struct {
 	Replicas     int                   `json:"replicas,omitempty" jsonschema:"How many copies run, on Kubernetes. Only 1 with SQLite."`
 	Database     Database              `json:"database,omitempty" jsonschema:"Give the app a database, in DATABASE_URL."`
 	FileStorage  bool                  `json:"fileStorage,omitempty" jsonschema:"Give the app a folder that outlives deploys, in GHOSTY_FILES_DIR."`
+	Persist      []string              `json:"persist,omitempty" jsonschema:"Folders or files in the code folder that are writable and outlive deploys, such as data or app.db. What ships there only fills them the first time."`
 	Install      string                `json:"install,omitempty" jsonschema:"The shell command that installs dependencies. Detected by default."`
 	Build        string                `json:"build,omitempty" jsonschema:"The shell command that builds the app. Detected by default."`
 	Start        string                `json:"start,omitempty" jsonschema:"The shell command that starts the app. Detected by default."`

@@ -13,6 +13,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 )
 
@@ -48,6 +49,9 @@ type Plan struct {
 	SinglePage bool     `json:"single_page,omitempty"`
 
 	Dev Dev `json:"dev"`
+
+	// Warnings name what the plan leaves out or had to guess.
+	Warnings []api.Warning `json:"warnings"`
 }
 
 // Toolchain is a language that the app needs.

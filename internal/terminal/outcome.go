@@ -99,6 +99,9 @@ func (t *Terminal) showFailure(failure *api.Error) {
 	for _, line := range failure.LogTail {
 		t.Notef("  | %s", line)
 	}
+	for _, warning := range failure.Warnings {
+		t.Notef("Warning: %s %s", OneLine(warning.Text), OneLine(warning.Next))
+	}
 	t.Notef("Error: %s", failure.Message)
 	if failure.Diagnosis != nil {
 		t.Notef("")

@@ -54,6 +54,7 @@ func showState(term *terminal.Terminal) func(api.AppState) {
 		list(term, state.Pieces, "", nil, func(piece api.Piece) []string {
 			return []string{terminal.Tick(piece.Ready) + " " + piece.Name, workflow.WithProgramPath(piece.Detail)}
 		})
+		warn(term, state.Warnings)
 	}
 }
 

@@ -47,6 +47,7 @@ func initCommand(term *terminal.Terminal) *cobra.Command {
 				term.Printf("Added or extended: %s.", strings.Join(made.Files, ", "))
 			}
 			advise(term, made.Notes...)
+			warn(term, made.Warnings)
 			showFirstSteps(term, made.Dir)
 		},
 	}.build(term)
@@ -123,6 +124,7 @@ func pullCommand(term *terminal.Terminal) *cobra.Command {
 				term.Printf("Conflict in %s: %s", terminal.OneLine(conflict.Path), workflow.WithProgramPath(conflict.Next))
 			}
 			advise(term, pulled.Notes...)
+			warn(term, pulled.Warnings)
 		},
 	}.build(term)
 }

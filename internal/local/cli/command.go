@@ -120,6 +120,13 @@ func advise(term *terminal.Terminal, texts ...string) {
 	}
 }
 
+// warn prints a result's warnings, with their commands spelt for this computer.
+func warn(term *terminal.Terminal, warnings []api.Warning) {
+	for _, warning := range warnings {
+		term.Printf("\nWarning: %s\n  %s", terminal.OneLine(warning.Text), terminal.OneLine(workflow.WithProgramPath(warning.Next)))
+	}
+}
+
 // list prints a table with a row for each item, or says that there are none.
 func list[Item any](term *terminal.Terminal, items []Item, none string, header []string, row func(Item) []string) {
 	if len(items) == 0 {

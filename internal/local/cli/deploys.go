@@ -51,6 +51,7 @@ func showOutcome(term *terminal.Terminal) func(workflow.Outcome) {
 			term.Printf("Live at %s", deploy.URL)
 		}
 		advise(term, deploy.Notes...)
+		warn(term, deploy.Warnings)
 	}
 }
 

@@ -55,4 +55,5 @@ func showPlan(term *terminal.Terminal, plan *buildplan.Plan) {
 	for _, reason := range plan.Reasons {
 		term.Printf("  %s", terminal.OneLine(reason))
 	}
+	warn(term, plan.Warnings)
 }

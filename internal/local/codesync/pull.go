@@ -20,6 +20,8 @@ type Pulled struct {
 	Changed   []api.FileChange `json:"changed"`
 	Conflicts []Conflict       `json:"conflicts"`
 	Notes     []string         `json:"notes,omitempty"`
+	// Warnings are about the folder as the pull leaves it. The caller fills them in.
+	Warnings []api.Warning `json:"warnings"`
 }
 
 // Conflict is a file that both sides changed in ways that do not combine.

@@ -39,7 +39,7 @@ func toolCall(name, arguments string) string {
 
 func TestTheToolListIsSmallFlatAndAnnotated(t *testing.T) {
 	answer := converse(t, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)[0]
-	if t.Logf("%d bytes", len(answer)); len(answer) >= 24_000 {
+	if t.Logf("%d bytes", len(answer)); len(answer) >= 32_000 {
 		t.Errorf("the tool list takes %d bytes", len(answer))
 	}
 	var list struct {

@@ -116,7 +116,11 @@ func (e Env) Pull(ctx context.Context) (codesync.Pulled, error) {
 		t.Ref.AppID = repo.AppID
 	}
 	e.report(Step{Doing: "Getting the latest code"})
-	return codesync.Pull(ctx, t.Client, t.Folder.Dir, t.Ref)
+	pulled, err := codesync.Pull(ctx, t.Client, t.Folder.Dir, t.Ref)
+	if pulled.Warnings = api.JoinWarnings(); err == nil && len(pulled.Conflicts) == 0 {
+		pulled.Warnings = e.folderWarnings(ctx)
+	}
+	return pulled, err
 }
 
 // AnswerGit is git's credential helper for a clone.

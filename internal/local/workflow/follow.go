@@ -31,7 +31,7 @@ func (e Env) WaitForDeploy(ctx context.Context, id string) (Outcome, error) {
 
 // Follow reports a deploy's progress until it ends. One that never went live is an error.
 func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome, error) {
-	if deploy.Skipped {
+	if deploy.Warnings = api.JoinWarnings(deploy.Warnings); deploy.Skipped {
 		return Outcome{Deploy: deploy}, nil
 	}
 	waiting, stop := ctx, func() {}
@@ -53,7 +53,7 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 		if err != nil {
 			return Outcome{}, explainLostWatch(deploy.ID, err)
 		}
-		deploy, watch.Cursor = withNotes(progress.Deploy, deploy.Notes), progress.NextCursor
+		deploy, watch.Cursor = withNotes(progress.Deploy, deploy), progress.NextCursor
 		if deploy.Status != watch.Status {
 			e.reportStatus(deploy)
 		}
@@ -63,6 +63,7 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 			}
 		}
 		if progress.Failure != nil {
+			progress.Failure.Warnings = deploy.Warnings
 			return Outcome{}, progress.Failure
 		}
 		if progress.Done {
@@ -71,9 +72,10 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 	}
 }
 
-// withNotes keeps the notes that came with a deploy's acceptance, some of which only this computer knows.
-func withNotes(deploy api.Deploy, earlier []string) api.Deploy {
-	for _, note := range earlier {
+// withNotes keeps the notes and warnings that came with a deploy's acceptance, some of which only this computer knows.
+func withNotes(deploy, earlier api.Deploy) api.Deploy {
+	deploy.Warnings = api.JoinWarnings(deploy.Warnings, earlier.Warnings)
+	for _, note := range earlier.Notes {
 		if !slices.Contains(deploy.Notes, note) {
 			deploy.Notes = append(deploy.Notes, note)
 		}

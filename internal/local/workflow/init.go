@@ -30,8 +30,9 @@ type Initialized struct {
 	Dir      string `json:"dir"`
 	Template string `json:"template,omitempty"`
 	// Files lists what was written beside existing code.
-	Files []string `json:"files,omitempty"`
-	Notes []string `json:"notes,omitempty"`
+	Files    []string      `json:"files,omitempty"`
+	Notes    []string      `json:"notes,omitempty"`
+	Warnings []api.Warning `json:"warnings"`
 }
 
 // TemplateList is the starter apps.
@@ -53,7 +54,11 @@ func (e Env) Init(ctx context.Context, in InitInput) (Initialized, error) {
 		return Initialized{}, err
 	}
 	if in.Existing {
-		return adopt(dir, in)
+		adopted, err := adopt(dir, in)
+		if e.Dir = dir; err == nil {
+			adopted.Warnings = api.JoinWarnings(adopted.Warnings, e.folderWarnings(ctx))
+		}
+		return adopted, err
 	}
 
 	if !isBare(dir) || folder.TooWide(dir) {
@@ -67,7 +72,7 @@ func (e Env) Init(ctx context.Context, in InitInput) (Initialized, error) {
 	if err := templates.Write(dir, template, in.Name); err != nil {
 		return Initialized{}, err
 	}
-	return Initialized{App: in.Name, Dir: dir, Template: template, Notes: notesOffPath()}, nil
+	return Initialized{App: in.Name, Dir: dir, Template: template, Notes: notesOffPath(), Warnings: api.JoinWarnings()}, nil
 }
 
 func adopt(dir string, in InitInput) (Initialized, error) {

@@ -35,5 +35,9 @@ func (e Env) Plan(ctx context.Context) (*buildplan.Plan, error) {
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		return nil, refusal.WithCode(CodeCannotBuild)
 	}
-	return plan, err
+	if err != nil {
+		return nil, err
+	}
+	plan.Warnings = api.JoinWarnings(plan.Warnings)
+	return plan, nil
 }

@@ -36,6 +36,14 @@ func (e Env) State(ctx context.Context) (api.AppState, error) {
 	if err != nil {
 		return api.AppState{}, err
 	}
+	state, err := t.state(ctx)
+	if err == nil && t.Folder != nil {
+		state.Warnings = api.JoinWarnings(state.Warnings, e.folderWarnings(ctx))
+	}
+	return state, err
+}
+
+func (t *Target) state(ctx context.Context) (api.AppState, error) {
 	state, err := On(ctx, t, api.GetAppState, api.AppRef{})
 	if api.CodeOf(err) != api.CodeAppNotFound || t.Folder == nil || t.here.workspace() != "" {
 		return state, err

@@ -4,6 +4,7 @@ package release
 import (
 	"slices"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
@@ -22,6 +23,9 @@ type Release struct {
 	Static string `json:"static,omitempty"`
 	// SinglePage answers a page request for a missing file with index.html.
 	SinglePage bool `json:"single_page,omitempty"`
+
+	// Warnings go with every deploy of the release. A build that fails still has them.
+	Warnings []api.Warning `json:"warnings,omitempty"`
 }
 
 // Base is what the layers run on: toolchains, and the variables (NAME=value) that they and the framework need.

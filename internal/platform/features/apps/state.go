@@ -2,6 +2,7 @@ package apps
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/ghosty/ghosty/api"
@@ -68,6 +69,12 @@ func (s *Service) state(ctx context.Context, call *ops.Call, config appconfig.Co
 		}
 		state.Pieces = append(state.Pieces, pieces...)
 	}
+
+	live, err := s.db.LiveBefore(ctx, call.App.ID, store.NoBound)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return api.AppState{}, fmt.Errorf("find live deploy: %w", err)
+	}
+	state.Warnings = api.JoinWarnings(live.Build.V.Release.Warnings)
 
 	exposure := access.ExposureOf(call.App, call.Workspace.PublicPolicy)
 	status := s.statuses.Status(call.App.ID, "")

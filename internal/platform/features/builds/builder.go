@@ -58,7 +58,7 @@ type build struct {
 //
 // When the dependencies are known and there is nothing to compile, it starts no process and reads only the files that
 // planning names. The caller syncs the release's layers.
-func (builder *Builder) Build(ctx context.Context, request Request) (release.Release, error) {
+func (builder *Builder) Build(ctx context.Context, request Request) (built release.Release, err error) {
 	if request.Log == nil {
 		request.Log = io.Discard
 	}
@@ -81,6 +81,7 @@ func (builder *Builder) Build(ctx context.Context, request Request) (release.Rel
 	if err != nil {
 		return release.Release{}, fmt.Errorf("plan build: %w", err)
 	}
+	defer func() { built.Warnings = b.plan.Warnings }()
 	b.say("Detected: %s.", b.plan.Kind)
 	for _, reason := range b.plan.Reasons {
 		b.say("  %s", reason)
