@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -311,24 +310,18 @@ func TestWithNoSandboxPostgreSQLWorksOrSaysWhyRootCannot(t *testing.T) {
 	expectRows(t, p.Owner, dir, "SELECT body FROM notes", `[["notes"]]`)
 }
 
-func TestSnapshotsAreDailyAndMendADamagedDatabase(t *testing.T) {
+func TestSnapshotsAreAutomaticAndMendADamagedDatabase(t *testing.T) {
 	t.Parallel()
 	p := harness.Quickstart(t)
 	dir, _ := p.Owner.Deploy("notes", notesApp("notes", "sqlite", ""))
 	p.Stop()
-	db, live := p.Store(), datasetsOf(t, p)[0]
-	live.ChangedAt = store.Now().Add(-25 * time.Hour)
-	harness.Check(t, db.DeleteDataset(t.Context(), live.ID))
-	harness.Check(t, db.AddDataset(t.Context(), live))
-	p.Start()
+	p.Start() // A server begins by recording what has changed.
 	latest := func(field string) string {
-		return p.Owner.OK(dir, "snapshots", "list").Get("snapshots.0." + field).String()
+		return p.Owner.OK(dir, "snapshots", "list", "--all").Get("snapshots.0." + field).String()
 	}
-	harness.Eventually(t, "a daily snapshot", func() bool { return latest("reason") == "daily" })
-	if due, err := db.DatabasesDueForSnapshot(t.Context(), store.Now().Add(-24*time.Hour)); len(due) > 0 || err != nil {
-		t.Errorf("still due: %v, %v", due, err)
-	}
+	harness.Eventually(t, "an automatic snapshot", func() bool { return latest("reason") == "automatic" })
 
+	live := datasetsOf(t, p)[0]
 	file, _ := filepath.Glob(filepath.Join(p.Data, "apps", "*", "*", "volumes", live.ID, "app.db"))
 	if len(file) != 1 {
 		t.Fatalf("the database is at %v", file)
@@ -341,7 +334,7 @@ func TestSnapshotsAreDailyAndMendADamagedDatabase(t *testing.T) {
 	for range 12 {
 		p.Owner.OK(dir, "snapshots", "take")
 	}
-	expectResult(t, p.Owner.OK(dir, "snapshots", "list"), "snapshots.#", "12") // Ten by hand, the daily one and the migration's.
+	expectResult(t, p.Owner.OK(dir, "snapshots", "list"), "snapshots.#", "13") // None pushed out the migration's.
 }
 
 func TestStoredFilesOutliveDeploysAndNoLinkLeadsOutOfThem(t *testing.T) {

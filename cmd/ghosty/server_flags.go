@@ -73,6 +73,8 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config, listen string) {
 	flags.StringVar(&config.Downloads, "downloads", "", "the folder of programs that the installers fetch (default: downloads in the data folder)")
 	flags.StringVar(&config.NodeMirror, "node-mirror", "", "where to download versions of Node that this machine lacks (default: the official site)")
 	flags.DurationVar(&config.SleepAfter, "sleep-after", 15*time.Minute, "how long an app runs without a request")
+	flags.DurationVar(&config.HistoryInterval, "history-interval", 0, "how often changed data gets a snapshot, for tests")
+	flags.MarkHidden("history-interval")
 	flags.DurationVar(&config.StartTimeout, "start-timeout", time.Minute, "how long an app has to become healthy")
 	flags.Int64Var(&config.AppMemoryMB, "app-memory-mb", 0, "the memory of all awake apps together (default: three quarters of the machine's)")
 	flags.Int64Var(&config.AgentMemoryMB, "agent-memory-mb", 0, "the memory of all awake agents together (default: a quarter of the machine's)")

@@ -53,6 +53,7 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&where, "env", "", "`WHICH` data: live (the default) or dev, which is your own")
 			flags.IntVar(&in.Limit, "limit", 0, "at most `N` rows (default 200, at most 5000)")
+			flags.StringVar(&in.At, "at", "", "read the live data as it was "+whenHelp)
 			previewFlag(flags, &in.Preview)
 		},
 		Run: func(ctx context.Context, env workflow.Env, args []string) (api.Rows, error) {
@@ -61,6 +62,7 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 		},
 		Show: func(answer api.Rows) {
 			list(term, answer.Rows, "No rows.", answer.Columns, showValues)
+			showMoment(term, answer.At)
 			if answer.Truncated {
 				term.Notef("There is more than is shown. Narrow the query, or raise --limit.")
 			}
@@ -69,12 +71,16 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 }
 
 func tablesCommand(term *terminal.Terminal) *cobra.Command {
-	var in api.DataRef
+	var in api.ListTablesInput
 	return command[api.TableList]{
 		Use: "tables", Short: "List the tables of the app's database", Example: "  ghosty tables",
-		Flags: func(flags *pflag.FlagSet) { previewFlag(flags, &in.Preview) },
-		Run:   operation(api.ListTables, &in),
+		Flags: func(flags *pflag.FlagSet) {
+			flags.StringVar(&in.At, "at", "", "list the live tables as they were "+whenHelp)
+			previewFlag(flags, &in.Preview)
+		},
+		Run: operation(api.ListTables, &in),
 		Show: func(all api.TableList) {
+			showMoment(term, all.At)
 			list(term, all.Tables, "The database has no tables.", []string{"TABLE", "ROWS", "COLUMNS"}, func(table api.Table) []string {
 				var columns []string
 				for _, column := range table.Columns {

@@ -33,9 +33,9 @@ func dataTools() []tool {
 		operation(api.ListTables, "Gives their columns and row counts, and the migrations applied."),
 		define("list_stored_files", reads, "A folder of the app's file storage.",
 			callPaged(api.ListStoredFiles, 40, func(in *api.ListStoredFilesInput) *int { return &in.Limit })),
-		operation(api.ListSnapshots, "One is taken daily, and before each migration."),
+		operation(api.ListSnapshots, "Any time since earliest works too, as at on query_data, create_preview and restore_snapshot."),
 		operation(api.TakeSnapshot, "Do so before a repair that changes live data."),
-		define("restore_snapshot", replaces, "Replace the live database with a snapshot. Owner or admin only.",
+		define("restore_snapshot", replaces, "Put all live data back as it was, setting aside what came since. To get back only some rows, read them with query_data and at. Owner or admin only.",
 			func(ctx context.Context, env workflow.Env, in restoreArgs) (api.Restored, error) {
 				in.RestoreInput.Confirm = in.Confirm
 				return workflow.Call(ctx, env, api.RestoreSnapshot, in.RestoreInput)

@@ -18,7 +18,7 @@ func deployTools() []tool {
 	}
 	return []tool{
 		define("deploy_app", replaces, "Ship the folder and wait until it is live. Provisions what is missing. If it fails, the live version keeps serving and the result says why.",
-			method(workflow.Env.Deploy)).without("tree", "base", "parent", "preview", "copy_live_data"),
+			method(workflow.Env.Deploy)).without("tree", "base", "parent", "preview", "copy_live_data", "at"),
 		define("wait_for_deploy", reads, "Wait for the outcome of a deploy that is still queued, building or starting.",
 			func(ctx context.Context, env workflow.Env, in waitArgs) (workflow.Outcome, error) {
 				return env.WaitForDeploy(ctx, in.DeployID)

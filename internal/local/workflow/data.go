@@ -69,6 +69,8 @@ func (e Env) Query(ctx context.Context, where string, in api.QueryInput) (api.Ro
 		return Call(ctx, e, api.QueryData, in)
 	case where != "dev" || in.Preview != "":
 		return api.Rows{}, api.Errorf(api.CodeInvalidInput, "That names no one database.").Then("Give the env live or dev, or else a preview's name.")
+	case in.At != "":
+		return api.Rows{}, api.Errorf(api.CodeInvalidInput, "Dev data has no history.").Then("Leave out the env, to read the live data as it was.")
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()

@@ -85,6 +85,8 @@ type Config struct {
 
 	SleepAfter   time.Duration
 	StartTimeout time.Duration
+	// HistoryInterval, if set, is how often changed data gets a snapshot.
+	HistoryInterval time.Duration
 	// AppMemoryMB is the budget of all awake apps together. Zero means three quarters of the machine's memory.
 	AppMemoryMB int64
 	// AgentMemoryMB is the same for hosted agents. Zero means the remaining quarter.

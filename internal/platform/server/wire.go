@@ -138,6 +138,7 @@ func (s *Server) wire() http.Handler {
 	s.onStop(s.sites.Close)
 	s.data = data.New(data.Options{
 		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.secrets, Locks: s.locks, Disk: disk,
+		OnCluster: s.config.onCluster(),
 	})
 	s.data.Bind(s.Registry)
 	s.metrics = metrics.Handler{Requests: requests, DB: s.db, Sites: s.sites, Disk: disk, Moments: s.moments}

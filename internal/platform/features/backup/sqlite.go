@@ -10,6 +10,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/features/data"
 )
 
 // sqliteHeader starts every SQLite database.
@@ -86,8 +88,9 @@ func (c *volumeCopier) dump(section string, files fs.FS, name string) (written b
 	if err != nil {
 		return false, err
 	}
-	// A reader shares memory with the writers, so it must run on their machine. A cluster keeps agents to one.
-	if c.OnCluster {
+	// A reader shares memory with the writers, so it must run on their machine. A cluster keeps agents to one,
+	// and an archive of history shares none.
+	if c.OnCluster && !data.IsHistory(c.volume) {
 		if _, err := c.DB.Agent(c.ctx, c.owner); err != nil {
 			return false, errInUse
 		}

@@ -19,7 +19,7 @@ import (
 // Databases lists every database that a backup must Dump: of live apps, previews and builders.
 func Databases(ctx context.Context, q *store.Queries) ([]store.Dataset, error) {
 	datasets, err := q.Datasets(ctx, "")
-	return slices.DeleteFunc(datasets, func(d store.Dataset) bool { return d.Kind == store.KindFiles || d.State != store.DatasetCurrent }), err
+	return slices.DeleteFunc(datasets, func(d store.Dataset) bool { return !d.Kind.IsDatabase() || d.State != store.DatasetCurrent }), err
 }
 
 // HoldsDatabase reports a volume that a backup must not copy: its files are not consistent while in use, and Load makes it again.

@@ -61,10 +61,10 @@ func (s *Service) unused(ctx context.Context, appID string) ([]store.Dataset, er
 	return unused, nil
 }
 
-// retire removes an unused dataset. A database that was ever live becomes a snapshot first.
+// retire removes an unused dataset. One that was ever live becomes a snapshot first.
 // One that cannot, because it is damaged, is kept for as long as a deleted app's data is.
 func (s *Service) retire(ctx context.Context, dataset store.Dataset) (last store.Snapshot, err error) {
-	if dataset.Live() && dataset.Kind != store.KindFiles && dataset.State != store.DatasetLoading {
+	if dataset.Live() && dataset.State != store.DatasetLoading {
 		reason, expired := api.SnapshotBeforeDelete, false
 		if dataset.State == store.DatasetReplaced {
 			reason, expired = api.SnapshotBeforeRestore, time.Since(dataset.ChangedAt.Time()) > store.KeepDeleted

@@ -4,43 +4,57 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-// copyLiveData replaces a preview's database and files with copies of the live app's.
+// copyLiveData replaces a preview's database and files with copies of the live app's, as they are or as they were.
 func (p *preparation) copyLiveData(ctx context.Context) error {
 	if err := p.Disk.Check(); err != nil {
 		return err
 	}
-	copied := false
 	for _, kind := range kindsOf(p.version.Config()) {
-		live, err := p.DB.CurrentDataset(ctx, placeOf(p.place.AppID, ""), kind)
+		fill, err := p.liveCopier(ctx, kind)
 		if errors.Is(err, store.ErrNotFound) {
+			p.notes = append(p.notes, fmt.Sprintf("The live app had no data of a kind that this preview uses (%s), so that was not copied.", kind))
 			continue
 		} else if err != nil {
 			return fmt.Errorf("find live data: %w", err)
 		}
 		p.say("Copying the live app's data (%s).", kind)
-		_, err = p.replace(ctx, p.place, kind, func(duplicate store.Dataset) error {
-			if kind == store.KindFiles {
-				return p.copyFiles(ctx, live, duplicate)
-			}
-			return p.withDump(ctx, live, func(file string) error { return p.load(ctx, duplicate, file) })
-		})
-		if err != nil {
+		if _, err := p.replace(ctx, p.place, kind, fill); err != nil {
 			return err
 		}
-		copied = true
 	}
-	if !copied {
-		p.notes = append(p.notes, "The live app has no data of the kind that this preview uses, so nothing was copied.")
+	if at := p.version.Deploy.DataAt; at != 0 {
+		p.notes = append(p.notes, "The preview has the live app's data of "+describeTime(at)+", with any later migrations in this folder applied.")
 	}
 	return p.cleanUp(ctx, p.place)
+}
+
+// liveCopier returns what fills a dataset with the live data of a kind. Files go by way of their history,
+// which reads any SQLite database among them as of one moment.
+func (p *preparation) liveCopier(ctx context.Context, kind store.DatasetKind) (fill func(store.Dataset) error, err error) {
+	at := p.version.Deploy.DataAt
+	if at == 0 {
+		live, err := p.DB.CurrentDataset(ctx, placeOf(p.place.AppID, ""), kind)
+		if err != nil {
+			return nil, err
+		}
+		if kind.IsDatabase() {
+			return func(into store.Dataset) error {
+				return p.withDump(ctx, live, func(file string) error { return p.load(ctx, into, file) })
+			}, nil
+		}
+		if _, err := p.record(ctx, store.Snapshot{Reason: api.SnapshotAutomatic}, live); err != nil {
+			return nil, err
+		}
+		at = store.Now()
+	}
+	snapshot, err := p.DB.SnapshotAt(ctx, p.place.AppID, kind, at)
+	return func(into store.Dataset) error { return p.restoreInto(ctx, snapshot, into) }, err
 }
 
 // withDump dumps a database to a file among its app's snapshots, for as long as use takes.
@@ -57,61 +71,4 @@ func (s *Service) withDump(ctx context.Context, database store.Dataset, use func
 func (s *Service) load(ctx context.Context, database store.Dataset, file string) error {
 	_, err := s.run(ctx, database, task.Request{Action: task.Load, File: file})
 	return err
-}
-
-// copyFiles copies links as links, and leaves out what the app removes meanwhile.
-func (s *Service) copyFiles(ctx context.Context, from, to store.Dataset) error {
-	files, err := s.Runner.OpenVolume(ctx, from.AppID, from.ID)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer files.Close()
-	ctx, stopLimiting := s.Disk.Limit(ctx)
-	defer stopLimiting()
-	return s.Runner.WriteVolume(ctx, to.AppID, to.ID, func(yield func(runner.Entry, error) bool) {
-		err := fs.WalkDir(files, ".", func(path string, found fs.DirEntry, err error) error {
-			if err == nil && path != "." {
-				err = yieldFile(files, path, found.Type(), yield)
-			}
-			if errors.Is(err, fs.ErrNotExist) {
-				return nil
-			}
-			return err
-		})
-		if err != nil {
-			yield(runner.Entry{}, err)
-		}
-	})
-}
-
-func yieldFile(files fs.FS, path string, kind fs.FileMode, yield func(runner.Entry, error) bool) error {
-	entry := runner.Entry{Path: path, Mode: kind}
-	switch kind {
-	case fs.ModeDir:
-	case fs.ModeSymlink:
-		target, err := fs.ReadLink(files, path)
-		if err != nil {
-			return err
-		}
-		entry.Content = strings.NewReader(target)
-	case 0:
-		file, err := files.Open(path)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		info, err := file.Stat()
-		if err != nil {
-			return err
-		}
-		entry = runner.StoredFile(path, info, file)
-	default:
-		return nil // A socket or a pipe holds nothing.
-	}
-	if !yield(entry, nil) {
-		return fs.SkipAll
-	}
-	return nil
 }

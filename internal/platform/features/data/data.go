@@ -2,6 +2,7 @@
 //
 // Each is a dataset with a row in the store. One is never emptied or overwritten: another is filled beside it, the rows
 // are swapped in one transaction, and the old one is removed afterwards. So a crash at any point loses nothing.
+// Live data also has a history: snapshots, which an engine stores, each with a row in the store.
 // The server never opens an app's database itself: a task does, in the app's sandbox.
 package data
 
@@ -38,6 +39,8 @@ type Options struct {
 	Secrets *secrets.Store
 	// Disk keeps migrations, snapshots and other copies from taking the room that live data needs.
 	Disk diskspace.Guard
+	// OnCluster says that an app's processes may run on several machines.
+	OnCluster bool
 }
 
 // Service implements the operations on apps' data.

@@ -34,12 +34,25 @@ func (s *Service) ensure(ctx context.Context, place store.DataPlace, kind store.
 }
 
 // replace gives a place a new dataset: an empty one, or a copy that fill makes. The one before it is left for removeUnused.
-// An app that runs there is stopped for the moment of the swap, while its requests wait. The caller holds the place's lock.
+// The caller holds the place's lock.
 func (s *Service) replace(ctx context.Context, place store.DataPlace, kind store.DatasetKind, fill func(store.Dataset) error) (store.Dataset, error) {
-	dataset := store.Dataset{
-		ID: store.NewID(string(kind)), DataPlace: place, Kind: kind, State: store.DatasetLoading, Copied: fill != nil, ChangedAt: store.Now(),
+	dataset, err := s.add(ctx, newDataset(place, kind), fill)
+	if err != nil {
+		return dataset, err
 	}
-	if kind == store.KindPostgres {
+	swapped := []store.Dataset{dataset}
+	err = s.swap(ctx, fill != nil, swapped)
+	return swapped[0], err
+}
+
+func newDataset(place store.DataPlace, kind store.DatasetKind) store.Dataset {
+	return store.Dataset{ID: store.NewID(string(kind)), DataPlace: place, Kind: kind}
+}
+
+// add makes a dataset that nothing uses yet, whole or not at all.
+func (s *Service) add(ctx context.Context, dataset store.Dataset, fill func(store.Dataset) error) (store.Dataset, error) {
+	dataset.State, dataset.Copied, dataset.ChangedAt = store.DatasetLoading, fill != nil, store.Now()
+	if dataset.Kind == store.KindPostgres {
 		if err := s.Cluster.Ready(); err != nil {
 			return dataset, err
 		}
@@ -51,15 +64,28 @@ func (s *Service) replace(ctx context.Context, place store.DataPlace, kind store
 	if err := s.create(ctx, dataset, fill); err != nil {
 		return dataset, errors.Join(err, s.remove(context.WithoutCancel(ctx), dataset))
 	}
+	return dataset, nil
+}
 
+// swap makes new datasets of one place current, all at once, and updates them to say so.
+// With pause, an app that runs there is stopped for that moment, while its requests wait.
+func (s *Service) swap(ctx context.Context, pause bool, datasets []store.Dataset) error {
 	// A swap that is cut short could have been stored or not, so it is seen through.
 	detached := context.WithoutCancel(ctx)
-	swap := func(q *store.Queries) error { return q.MakeDatasetCurrent(detached, dataset) }
-	dataset.State = store.DatasetCurrent
-	if site := s.Sites.Find(place.AppID, place.Preview); site != nil && fill != nil {
-		return dataset, site.Pause(ctx, swap)
+	record := func(q *store.Queries) error {
+		now := store.Now()
+		for i := range datasets {
+			datasets[i].State, datasets[i].ChangedAt = store.DatasetCurrent, now
+			if err := q.MakeDatasetCurrent(detached, datasets[i]); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
-	return dataset, s.DB.Tx(detached, swap)
+	if site := s.Sites.Find(datasets[0].AppID, datasets[0].Preview); site != nil && pause {
+		return site.Pause(ctx, record)
+	}
+	return s.DB.Tx(detached, record)
 }
 
 // create makes what a dataset's row stands for.

@@ -2,6 +2,7 @@ package data
 
 import (
 	"context"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
@@ -11,16 +12,13 @@ import (
 )
 
 func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) (api.Rows, error) {
-	database, err := s.database(ctx, call.App, in.Preview)
-	if err != nil {
-		return api.Rows{}, err
-	}
 	// An app may have stored one of its secrets, and no operation returns one.
 	redactor, err := s.Secrets.Redactor(ctx, call.App.ID)
 	if err != nil {
 		return api.Rows{}, err
 	}
-	reply, err := s.read(ctx, database, task.Request{Action: task.Query, SQL: in.SQL, Limit: in.Limit})
+	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Query, SQL: in.SQL, Limit: in.Limit})
+	reply.Rows.At = at
 	if fault := reply.Failure; fault != nil {
 		fault.Cause = redactor.String(fault.Cause)
 	}
@@ -34,13 +32,18 @@ func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) 
 	return reply.Rows, migrate.Explain(api.CodeQueryFailed, err)
 }
 
-func (s *Service) listTables(ctx context.Context, call *ops.Call, in api.DataRef) (api.TableList, error) {
-	database, err := s.database(ctx, call.App, in.Preview)
-	if err != nil {
-		return api.TableList{}, err
-	}
-	reply, err := s.read(ctx, database, task.Request{Action: task.Tables, CountRows: true})
+func (s *Service) listTables(ctx context.Context, call *ops.Call, in api.ListTablesInput) (api.TableList, error) {
+	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Tables, CountRows: true})
+	reply.Tables.At = at
 	return reply.Tables, migrate.Explain(api.CodeQueryFailed, err)
+}
+
+func (s *Service) readAt(ctx context.Context, app store.App, preview, when string, request task.Request) (reply task.Reply, at time.Time, err error) {
+	at, err = s.withDatabase(ctx, app, preview, when, func(database store.Dataset) (err error) {
+		reply, err = s.read(ctx, database, request)
+		return err
+	})
+	return reply, at, err
 }
 
 // read is run for a task that any collaborator may ask for at any time.

@@ -100,9 +100,7 @@ func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action ta
 }
 
 // dumpFolder is the volume in which a task writes or finds a dump.
-func dumpFolder() runner.Volume {
-	return runner.Volume{Name: snapshotVolume, Env: func(path string) []string { return []string{task.FolderVariable + "=" + path} }}
-}
+func dumpFolder() runner.Volume { return volumeIn(task.FolderVariable, snapshotVolume) }
 
 func (s *Service) attachForCopying(ctx context.Context, database store.Dataset, spec *runner.Spec) error {
 	account, err := s.account(database)

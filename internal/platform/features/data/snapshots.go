@@ -3,153 +3,143 @@ package data
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
-	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
 const (
-	// snapshotVolume holds a file named for each snapshot. No process of the app's own ever sees it.
-	snapshotVolume = "snapshots"
-	// An app keeps its latest snapshots of each reason, so that many of one never push out those of another.
-	keptDaily = 7
-	keptOther = 10
-	day       = 24 * time.Hour
+	defaultSnapshots = 50
+	maxSnapshots     = 1000
 )
 
-// snapshot copies a live database, while the app goes on using it.
-func (s *Service) snapshot(ctx context.Context, database store.Dataset, reason api.SnapshotReason, deployID string) (store.Snapshot, error) {
-	if err := s.Disk.Check(); err != nil {
-		return store.Snapshot{}, err
-	}
-	snapshot := store.Snapshot{
-		ID: store.NewID("snap"), AppID: database.AppID, Kind: database.Kind, Reason: reason, DeployID: deployID, CreatedAt: store.Now(),
-	}
-	dumped, err := s.run(ctx, database, task.Request{Action: task.Dump, File: snapshot.ID})
-	if err != nil {
-		s.removeDump(context.WithoutCancel(ctx), database.AppID, snapshot.ID) // A task that was killed leaves half a file.
-		return store.Snapshot{}, err
-	}
-	snapshot.Bytes = dumped.Bytes
-	if err := s.DB.AddSnapshot(ctx, snapshot); err != nil {
-		return store.Snapshot{}, fmt.Errorf("record snapshot: %w", err)
-	}
-	if err := s.prune(ctx, database.AppID); err != nil {
-		slog.Error("remove old snapshots", "app", database.AppID, "error", err)
-	}
-	return snapshot, nil
-}
-
-// prune removes an app's surplus snapshots, and any file that a crash left without a row.
-func (s *Service) prune(ctx context.Context, appID string) error {
-	snapshots, err := s.DB.Snapshots(ctx, appID)
-	if err != nil {
-		return err
-	}
-	recorded, seen := map[string]bool{}, map[[2]string]int{}
-	for _, snapshot := range snapshots {
-		group, kept := [2]string{string(snapshot.Kind), string(snapshot.Reason)}, keptOther
-		if snapshot.Reason == api.SnapshotDaily {
-			kept = keptDaily
-		}
-		recorded[snapshot.ID] = true
-		if seen[group]++; seen[group] > kept {
-			err = errors.Join(err, s.removeSnapshot(ctx, snapshot))
-		}
-	}
-
-	files, missing := s.Runner.OpenVolume(ctx, appID, snapshotVolume)
-	if missing != nil {
-		return errors.Join(err, missing)
-	}
-	defer files.Close()
-	entries, _ := fs.ReadDir(files, ".")
-	for _, entry := range entries {
-		if info, gone := entry.Info(); gone == nil && !recorded[entry.Name()] && time.Since(info.ModTime()) > day {
-			err = errors.Join(err, s.removeDump(ctx, appID, entry.Name()))
-		}
-	}
-	return err
-}
-
-func (s *Service) removeSnapshot(ctx context.Context, snapshot store.Snapshot) error {
-	if err := s.DB.DeleteSnapshot(ctx, snapshot.ID); err != nil {
-		return err
-	}
-	return s.removeDump(ctx, snapshot.AppID, snapshot.ID)
-}
-
-func (s *Service) removeDump(ctx context.Context, appID, file string) error {
-	return s.writeDump(ctx, appID, runner.Entry{Path: file, Deleted: true})
-}
-
-func (s *Service) writeDump(ctx context.Context, appID string, entry runner.Entry) error {
-	return s.Runner.WriteVolume(ctx, appID, snapshotVolume, func(yield func(runner.Entry, error) bool) { yield(entry, nil) })
-}
-
-// TakeDailySnapshots copies each live database that has gone a day without one, asleep or not.
-func (s *Service) TakeDailySnapshots(ctx context.Context) error {
-	// Two servers would each take one, and halve the days that are kept.
-	ctx, done, err := s.Locks.Lock(ctx, "daily snapshots")
-	if err != nil {
-		return err
-	}
-	defer done()
-	due, err := s.DB.DatabasesDueForSnapshot(ctx, store.Now().Add(-day))
-	for _, database := range due {
-		if _, failure := s.snapshot(ctx, database, api.SnapshotDaily, ""); failure != nil {
-			err = errors.Join(err, fmt.Errorf("snapshot %s: %w", database.AppID, failure))
-		}
-	}
-	return err
-}
-
 func (s *Service) takeSnapshot(ctx context.Context, call *ops.Call, _ api.AppRef) (api.Snapshot, error) {
-	database, err := s.database(ctx, call.App, "")
+	snapshot, err := s.Checkpoint(ctx, call.App.ID, api.SnapshotManual, "")
 	if err != nil {
+		return api.Snapshot{}, migrate.Explain(api.CodeSnapshotFailed, err)
+	}
+	if snapshot.ID == "" {
+		_, err := s.database(ctx, call.App, "") // This says how to get one.
 		return api.Snapshot{}, err
 	}
-	snapshot, err := s.snapshot(ctx, database, api.SnapshotManual, "")
-	return describeSnapshot(snapshot), migrate.Explain(api.CodeSnapshotFailed, err)
+	together, err := s.DB.SnapshotsTakenWith(ctx, snapshot)
+	return describeSnapshot(together), err
 }
 
-func (s *Service) listSnapshots(ctx context.Context, call *ops.Call, _ api.AppRef) (api.SnapshotList, error) {
-	snapshots, err := s.DB.Snapshots(ctx, call.App.ID)
-	list := api.SnapshotList{Snapshots: []api.Snapshot{}}
-	for _, snapshot := range snapshots {
-		list.Snapshots = append(list.Snapshots, describeSnapshot(snapshot))
+func (s *Service) listSnapshots(ctx context.Context, call *ops.Call, in api.ListSnapshotsInput) (api.SnapshotList, error) {
+	list := api.SnapshotList{Snapshots: []api.Snapshot{}, Bytes: s.historySize(ctx, call.App.ID)}
+	before, err := strconv.ParseInt(in.Cursor, 10, 64)
+	if err != nil && in.Cursor != "" {
+		return list, api.Errorf(api.CodeInvalidInput, "That cursor does not belong to a list of snapshots.").Then("Pass the next_cursor of the page before, or none.")
 	}
+	snapshots, err := s.DB.Snapshots(ctx, call.App.ID)
+	if err != nil {
+		return list, err
+	}
+	limit := ops.Amount(in.Limit, defaultSnapshots, maxSnapshots)
+	for _, snapshot := range timeline(snapshots, in.All, time.Now()) {
+		if in.Cursor != "" && snapshot.CreatedAt.UnixMilli() >= before {
+			continue
+		}
+		if len(list.Snapshots) == limit {
+			list.NextCursor = strconv.FormatInt(list.Snapshots[limit-1].CreatedAt.UnixMilli(), 10)
+			break
+		}
+		list.Snapshots = append(list.Snapshots, snapshot)
+	}
+	// Files alone do not make a moment of an app that has a database.
+	hasDatabase := slices.ContainsFunc(snapshots, func(s store.Snapshot) bool { return s.Kind.IsDatabase() })
+	for _, snapshot := range snapshots {
+		if snapshot.Kind.IsDatabase() == hasDatabase {
+			list.Earliest = snapshot.CreatedAt.Time()
+		}
+	}
+
+	live, err := s.liveDatasets(ctx, call.App.ID)
+	for _, dataset := range live {
+		if list.Note += " " + dataset.HistoryProblem; s.methodFor(dataset) == methodDump {
+			list.Note += " The database is in a PostgreSQL cluster that Ghosty does not run, so it is copied only once a day " +
+				"and before each migration or repair. The server's administrator may be able to go back to other times."
+		}
+	}
+	list.Note = strings.Join(strings.Fields(list.Note), " ")
 	return list, err
 }
 
+// timeline describes snapshots, newest first. Of the automatic ones it has each past day's last, or else all.
+// Those stand for all of the app's data at their time, whichever part of it had changed.
+func timeline(snapshots []store.Snapshot, all bool, now time.Time) (described []api.Snapshot) {
+	oldest, listedDay := map[store.DatasetKind]store.Time{}, now.UTC().Format(time.DateOnly)
+	for _, snapshot := range snapshots {
+		oldest[snapshot.Kind] = snapshot.CreatedAt
+	}
+	for len(snapshots) > 0 {
+		first, count := snapshots[0], 1
+		for count < len(snapshots) && snapshots[count].CreatedAt == first.CreatedAt && snapshots[count].Reason == first.Reason {
+			count++
+		}
+		entry := describeSnapshot(snapshots[:count])
+		if snapshots = snapshots[count:]; first.Reason == api.SnapshotAutomatic {
+			if dayOf(first) != listedDay || isDump(first) {
+				entry.Reason, listedDay = api.SnapshotDaily, dayOf(first)
+			} else if !all {
+				continue
+			}
+			for _, kind := range []store.DatasetKind{store.KindSQLite, store.KindPostgres} {
+				if since, has := oldest[kind]; has && since <= first.CreatedAt && entry.Engine == "" {
+					entry.Engine = string(kind)
+				}
+			}
+			since, has := oldest[store.KindFiles]
+			entry.Files = has && since <= first.CreatedAt
+		}
+		described = append(described, entry)
+	}
+	return described
+}
+
+// describeSnapshot shows those that were taken together as one, under the database's id.
+func describeSnapshot(together []store.Snapshot) (described api.Snapshot) {
+	for _, snapshot := range together {
+		if snapshot.Kind.IsDatabase() {
+			described.ID, described.Engine = snapshot.ID, string(snapshot.Kind)
+		} else if described.Files = true; described.ID == "" {
+			described.ID = snapshot.ID
+		}
+		described.Bytes += snapshot.Bytes
+		described.Reason, described.Label, described.DeployID, described.CreatedAt = snapshot.Reason, snapshot.Label, snapshot.DeployID, snapshot.CreatedAt.Time()
+	}
+	return described
+}
+
 func (s *Service) downloadSnapshot(ctx context.Context, call *ops.Call, in api.SnapshotRef) (api.Download, error) {
-	snapshot, err := s.findSnapshot(ctx, call.App, in.SnapshotID)
+	found, err := s.resolve(ctx, call.App, in.SnapshotID, onlyDatabase)
 	if err != nil {
 		return api.Download{}, err
 	}
-	file, _, err := s.openFile(ctx, call.App.ID, snapshotVolume, snapshot.ID)
-	return api.Download{ContentType: anyBytes, Body: file}, err
-}
-
-func (s *Service) findSnapshot(ctx context.Context, app store.App, id string) (store.Snapshot, error) {
-	snapshot, err := s.DB.Snapshot(ctx, app.ID, id)
-	if errors.Is(err, store.ErrNotFound) {
-		err = api.Errorf(api.CodeNotFound, "The app %s has no snapshot with that id.", app.Name).Then("`ghosty snapshots list` lists them.")
+	if isDump(found[0]) {
+		file, _, err := s.openFile(ctx, call.App.ID, snapshotVolume, dumpFile(found[0]))
+		return api.Download{ContentType: anyBytes, Body: file}, err
 	}
-	return snapshot, err
-}
-
-func describeSnapshot(snapshot store.Snapshot) api.Snapshot {
-	return api.Snapshot{
-		ID: snapshot.ID, Reason: snapshot.Reason, Engine: string(snapshot.Kind), Bytes: snapshot.Bytes,
-		DeployID: snapshot.DeployID, CreatedAt: snapshot.CreatedAt.Time(),
+	name := store.NewID("dump")
+	remove := func() error { return s.removeDump(context.WithoutCancel(ctx), call.App.ID, name) }
+	var file fs.File
+	err = s.withPastCopy(ctx, found[0], func(past store.Dataset) (err error) {
+		if _, err = s.run(ctx, past, task.Request{Action: task.Dump, File: name}); err == nil {
+			file, _, err = s.openFile(ctx, call.App.ID, snapshotVolume, name)
+		}
+		return err
+	})
+	if err != nil {
+		return api.Download{}, errors.Join(migrate.Explain(api.CodeSnapshotFailed, err), remove())
 	}
+	return api.Download{ContentType: anyBytes, Body: volumeFile{file, remove}}, nil
 }

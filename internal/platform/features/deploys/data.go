@@ -18,6 +18,8 @@ type Data interface {
 	// Prepare readies and migrates a version's data, and is safe to repeat.
 	// Lasting says what stays changed if the deploy fails from there on.
 	Prepare(ctx context.Context, version routing.Version, log io.Writer) (notes []string, lasting string, err error)
+	// FindMoment returns the time that a snapshot's id, a time or an age stands for.
+	FindMoment(ctx context.Context, app store.App, when string) (store.Time, error)
 	RemovePreview(ctx context.Context, key store.EnvironmentKey) error
 }
 

@@ -125,7 +125,7 @@ func (s *Service) describe(call *ops.Call, deploy store.Deploy) api.Deploy {
 		ID: deploy.ID, Status: deploy.Status, Kind: deploy.Kind, Commit: deploy.Commit, Message: deploy.Message,
 		URL: s.Names.App(call.Workspace.Name, call.App.Name, deploy.Preview), Preview: deploy.Preview,
 		By: deploy.Email, Assistant: deploy.Assistant, CreatedAt: deploy.CreatedAt.Time(), EndedAt: deploy.EndedAt.Time(),
-		WentLive: deploy.WentLive, Notes: deploy.Notes.V, Warnings: deploy.Build.V.Release.Warnings,
+		WentLive: deploy.WentLive, Notes: deploy.Notes.V, At: deploy.DataAt.Time(), Warnings: deploy.Build.V.Release.Warnings,
 	}
 	if failure := deploy.Failure.V; failure != nil {
 		described.Error = failure.Cause

@@ -22,6 +22,7 @@ const maxMessage = 200
 // Ship records an upload as a commit, and queues its deploy.
 func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error) {
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
+	in.CopyLiveData = in.CopyLiveData || in.DataAt != ""
 	deploy.Preview, deploy.CopyLiveData = in.Preview, in.CopyLiveData
 	deploy.Reapply = in.Reapply
 	var err error
@@ -30,6 +31,11 @@ func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) 
 	}
 	if err := cmp.Or(s.checkPreview(ctx, call.App, in), s.Disk.Check()); err != nil {
 		return api.Shipped{}, err
+	}
+	if in.DataAt != "" {
+		if deploy.DataAt, err = s.Data.FindMoment(ctx, call.App, in.DataAt); err != nil {
+			return api.Shipped{}, err
+		}
 	}
 	change := repos.Change{
 		Source: in.Source, Pack: in.Content, Preview: in.Preview, Message: in.Message,

@@ -11,6 +11,9 @@ const (
 	KindFiles    DatasetKind = "files"
 )
 
+// IsDatabase is false for a folder of files.
+func (k DatasetKind) IsDatabase() bool { return k == KindSQLite || k == KindPostgres }
+
 // DatasetState is a dataset's place in its life: loading, then current, then replaced.
 type DatasetState string
 
@@ -18,6 +21,8 @@ const (
 	DatasetLoading  DatasetState = "loading"
 	DatasetCurrent  DatasetState = "current"
 	DatasetReplaced DatasetState = "replaced"
+	// DatasetPast is a copy of the live database as it once was, for queries. Its ChangedAt is when it was last used.
+	DatasetPast DatasetState = "past"
 )
 
 // DataPlace says whose data it is: the live app's, a preview's, or that of one person's dev runs.
@@ -44,6 +49,9 @@ type Dataset struct {
 	Copied bool `db:"copied"`
 	// ChangedAt is when it entered its state.
 	ChangedAt Time `db:"changed_at"`
+	// HistoryStamp tells whether it has changed since it was last recorded, and HistoryProblem why it is not being.
+	HistoryStamp   string `db:"history_stamp"`
+	HistoryProblem string `db:"history_problem"`
 }
 
 func (q *Queries) AddDataset(ctx context.Context, dataset Dataset) error {
@@ -67,20 +75,49 @@ func (q *Queries) Datasets(ctx context.Context, appID string) ([]Dataset, error)
 	return all[Dataset](ctx, q.read, `SELECT * FROM datasets WHERE app_id = $1 ORDER BY id`, appID)
 }
 
-// MakeDatasetCurrent puts a loaded dataset in the place of the current one, if any. Call it in a transaction.
+// MakeDatasetCurrent puts a loaded dataset in the place of the current one, if any, as of its ChangedAt. Call it in a transaction.
 func (q *Queries) MakeDatasetCurrent(ctx context.Context, dataset Dataset) error {
 	err := q.exec(ctx, `
 		UPDATE datasets SET state = 'replaced', changed_at = $5
 		WHERE app_id = $1 AND preview = $2 AND person_id = $3 AND kind = $4 AND state = 'current'`,
-		dataset.AppID, dataset.Preview, dataset.PersonID, dataset.Kind, Now())
+		dataset.AppID, dataset.Preview, dataset.PersonID, dataset.Kind, dataset.ChangedAt)
 	if err != nil {
 		return err
 	}
-	return q.execOne(ctx, `UPDATE datasets SET state = 'current', changed_at = $2 WHERE id = $1`, dataset.ID, Now())
+	return q.execOne(ctx, `UPDATE datasets SET state = 'current', changed_at = $2 WHERE id = $1`, dataset.ID, dataset.ChangedAt)
 }
 
 func (q *Queries) SetDatasetMigrated(ctx context.Context, id, digest string) error {
 	return q.exec(ctx, `UPDATE datasets SET migrations_digest = $2 WHERE id = $1`, id, digest)
+}
+
+func (q *Queries) Dataset(ctx context.Context, id string) (Dataset, error) {
+	return one[Dataset](ctx, q.read, `SELECT * FROM datasets WHERE id = $1`, id)
+}
+
+// LiveDatasets lists the current datasets of every live app, the databases first.
+func (q *Queries) LiveDatasets(ctx context.Context) ([]Dataset, error) {
+	return all[Dataset](ctx, q.read, `
+		SELECT d.* FROM datasets d JOIN apps a ON a.id = d.app_id
+		WHERE a.deleted_at = 0 AND d.state = 'current' AND d.preview = '' AND d.person_id = '' ORDER BY d.kind DESC, d.id`)
+}
+
+func (q *Queries) SetHistoryStamp(ctx context.Context, id, stamp string) error {
+	return q.exec(ctx, `UPDATE datasets SET history_stamp = $2 WHERE id = $1`, id, stamp)
+}
+
+func (q *Queries) SetHistoryProblem(ctx context.Context, id, problem string) error {
+	return q.exec(ctx, `UPDATE datasets SET history_problem = $2 WHERE id = $1`, id, problem)
+}
+
+// KeepPastDataset marks a copy of the past as whole, and as used just now.
+func (q *Queries) KeepPastDataset(ctx context.Context, id string) error {
+	return q.execOne(ctx, `UPDATE datasets SET state = 'past', changed_at = $2 WHERE id = $1`, id, Now())
+}
+
+// PastDatasets lists the copies of the past that have not been used after a time.
+func (q *Queries) PastDatasets(ctx context.Context, idleSince Time) ([]Dataset, error) {
+	return all[Dataset](ctx, q.read, `SELECT * FROM datasets WHERE state = 'past' AND changed_at <= $1`, idleSince)
 }
 
 func (q *Queries) DeleteDataset(ctx context.Context, id string) error {

@@ -5,7 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
@@ -46,9 +45,7 @@ func TestOnlyDatasetsThatNothingWillUseAreUnused(t *testing.T) {
 		later := store.Now().Add(time.Minute)
 		expect(db.UnusedDatasets(ctx, app.ID, 0))("closed", "old")
 		expect(db.UnusedDatasets(ctx, "", later))("closed", "loading", "old")
-		expect(db.DatabasesDueForSnapshot(ctx, later))("live")
-		storetest.Check(t, db.AddSnapshot(ctx, store.Snapshot{ID: "daily", AppID: app.ID, Kind: store.KindPostgres, Reason: api.SnapshotDaily, CreatedAt: later}))
-		expect(db.DatabasesDueForSnapshot(ctx, later))()
+		expect(db.LiveDatasets(ctx))("files", "live")
 
 		storetest.Check(t, db.DeleteApp(ctx, app.ID))
 		expect(db.UnusedDatasets(ctx, app.ID, 0))("closed", "dev", "live", "old", "preview")

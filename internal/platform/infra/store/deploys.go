@@ -25,6 +25,8 @@ type Deploy struct {
 
 	ConfirmDataLoss bool `db:"confirm_data_loss"`
 	CopyLiveData    bool `db:"copy_live_data"`
+	// DataAt, unless zero, is the past moment whose live data is copied.
+	DataAt Time `db:"data_at"`
 	// Reapply lets the deploy bring back what a rollback or a restore undid.
 	Reapply bool `db:"reapply"`
 
@@ -134,10 +136,10 @@ func (q *Queries) AddDeploy(ctx context.Context, deploy Deploy) (Deploy, error) 
 	deploy.Number = last + 1
 	return deploy, q.execRow(ctx, `
 		INSERT INTO deploys (
-			id, app_id, number, preview, kind, status, commit_id, message, email, assistant, confirm_data_loss, copy_live_data, reapply,
+			id, app_id, number, preview, kind, status, commit_id, message, email, assistant, confirm_data_loss, copy_live_data, data_at, reapply,
 			built_by, build, failure, notes, went_live, created_at, ended_at, holder, attempt, lease_until
 		) VALUES (
-			:id, :app_id, :number, :preview, :kind, :status, :commit_id, :message, :email, :assistant, :confirm_data_loss, :copy_live_data, :reapply,
+			:id, :app_id, :number, :preview, :kind, :status, :commit_id, :message, :email, :assistant, :confirm_data_loss, :copy_live_data, :data_at, :reapply,
 			:built_by, :build, :failure, :notes, :went_live, :created_at, :ended_at, :holder, :attempt, :lease_until
 		)`, deploy)
 }

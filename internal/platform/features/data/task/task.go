@@ -14,6 +14,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/features/data/blocks"
 )
 
 // Command is the hidden command that calls Run.
@@ -33,6 +34,10 @@ const (
 	// Dump writes the database to a file, and Load fills a new database from one.
 	Dump Action = "dump"
 	Load Action = "load"
+	// Record adds a dataset's volume to an archive, Restore fills one from that, and Prune drops versions.
+	Record  Action = "record"
+	Restore Action = "restore"
+	Prune   Action = "prune"
 	// Cluster runs PostgreSQL until it is asked to stop.
 	Cluster Action = "cluster"
 )
@@ -45,7 +50,8 @@ type Request struct {
 	Limit     int
 	CountRows bool
 	// File is a name in the task's folder.
-	File string
+	File    string
+	History History
 }
 
 // Reply holds a failure, or the field that the action fills.
@@ -55,7 +61,8 @@ type Reply struct {
 	Rows    api.Rows
 	Tables  api.TableList
 	// Bytes is the size of a dump.
-	Bytes int64
+	Bytes    int64
+	Recorded blocks.Recorded
 }
 
 // Run does one task. A fault of the app is in the reply, and any other is returned.
@@ -88,6 +95,8 @@ func perform(ctx context.Context, request Request) (reply Reply, err error) {
 		reply.Bytes, err = dump(ctx, database, folder, request.File)
 	case Load:
 		err = load(ctx, database, folder, request.File)
+	case Record, Restore, Prune:
+		reply.Recorded, err = useHistory(ctx, request, folder)
 	case Cluster:
 		err = runCluster(ctx, folder)
 	default:

@@ -22,7 +22,7 @@ type tableView struct {
 func dataRef(r *page.Request) api.DataRef { return api.DataRef{AppRef: r.AppRef()} }
 
 func ShowTables(r *page.Request) error {
-	tables, err := page.Call(r, api.ListTables, dataRef(r))
+	tables, err := page.Call(r, api.ListTables, api.ListTablesInput{DataRef: dataRef(r)})
 	if code := api.CodeOf(err); code == api.CodeNoDatabase || code == api.CodeNotDeployed {
 		return r.Render(noDataPage(r, "Tables", noDatabase))
 	} else if err != nil {
@@ -36,7 +36,7 @@ func RunQuery(r *page.Request) error {
 	view := tableView{sql: r.Field("sql"), rows: &api.Rows{}}
 	var both errgroup.Group
 	both.Go(func() (err error) {
-		view.TableList, err = page.Call(r, api.ListTables, dataRef(r))
+		view.TableList, err = page.Call(r, api.ListTables, api.ListTablesInput{DataRef: dataRef(r)})
 		return err
 	})
 	both.Go(func() (err error) {
@@ -58,7 +58,7 @@ func cellText(value any) string {
 }
 
 func ShowSnapshots(r *page.Request) error {
-	list, err := page.Call(r, api.ListSnapshots, r.AppRef())
+	list, err := page.Call(r, api.ListSnapshots, api.ListSnapshotsInput{AppRef: r.AppRef()})
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,211 @@
+package data
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"syscall"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+)
+
+const (
+	// defaultInterval leaves time to record a large app within the five minutes of writes that may be beyond undo.
+	defaultInterval = 3 * time.Minute
+	// recordersAtOnce bounds the datasets being recorded. One that takes longer than slowRecord no longer counts,
+	// so that a few large apps cannot hold up the rest.
+	recordersAtOnce = 4
+	slowRecord      = 15 * time.Second
+	// fullDiskPasses is how many intervals a dataset that found no room waits before it tries again.
+	fullDiskPasses = 5
+)
+
+// KeepHistory takes a snapshot of each live dataset that has changed, at every interval, until ctx ends. One server runs it.
+func (s *Service) KeepHistory(ctx context.Context, interval time.Duration) {
+	if interval <= 0 {
+		interval = defaultInterval
+	}
+	var recorders sync.WaitGroup
+	defer recorders.Wait()
+	var busy sync.Map
+	slots, ticker := semaphore.NewWeighted(recordersAtOnce), time.NewTicker(interval)
+	defer ticker.Stop()
+	// A copy of the past from before this start may have lost its files, as in a backup.
+	for idle := time.Duration(0); ctx.Err() == nil; idle = pastIdle {
+		live, err := s.DB.LiveDatasets(ctx)
+		if err := errors.Join(err, s.removePastCopies(ctx, idle)); err != nil && ctx.Err() == nil {
+			slog.Error("keep history", "error", err)
+		}
+		for _, dataset := range live {
+			if _, running := busy.LoadOrStore(dataset.ID, true); running || slots.Acquire(ctx, 1) != nil {
+				continue
+			}
+			recorders.Go(func() {
+				release := sync.OnceFunc(func() { slots.Release(1) })
+				defer release()
+				defer time.AfterFunc(slowRecord, release).Stop()
+				if errors.Is(s.recordChanges(ctx, dataset), syscall.ENOSPC) {
+					time.AfterFunc(fullDiskPasses*interval, func() { busy.Delete(dataset.ID) })
+				} else {
+					busy.Delete(dataset.ID)
+				}
+			})
+		}
+		select {
+		case <-ctx.Done():
+		case <-ticker.C:
+		}
+	}
+}
+
+// recordChanges takes an automatic snapshot if there is need, and tells the app's builders when that starts or stops failing.
+func (s *Service) recordChanges(ctx context.Context, dataset store.Dataset) error {
+	_, err := s.record(ctx, store.Snapshot{Reason: api.SnapshotAutomatic}, dataset)
+	if ctx.Err() != nil || errors.Is(err, errReplaced) {
+		return nil
+	}
+	var trouble string
+	if fault, ok := errors.AsType[*migrate.Error](err); ok {
+		trouble = fault.Cause + " " + fault.Next
+	} else if errors.Is(err, syscall.ENOSPC) {
+		trouble = "The server's disk has no room for them. Ask its administrator to free some."
+	} else if err != nil {
+		trouble = "The server's log says why. Ask its administrator."
+	}
+	if trouble != "" {
+		trouble = fmt.Sprintf("Changes to the %s are not being recorded, and so cannot be undone. %s", nameOf(dataset.Kind), trouble)
+	}
+	if trouble == dataset.HistoryProblem {
+		return err
+	}
+	if err != nil {
+		slog.Error("record history", "app", dataset.AppID, "dataset", dataset.ID, "error", err)
+		s.noteInLog(dataset.AppID, trouble)
+	}
+	return errors.Join(err, s.DB.SetHistoryProblem(ctx, dataset.ID, trouble))
+}
+
+func (s *Service) noteInLog(appID, text string) {
+	if site := s.Sites.Find(appID, ""); site != nil {
+		site.Note(text)
+	}
+}
+
+// Checkpoint takes a snapshot of an app's live database and files, before something that may have to be undone.
+// The label says what that is. The snapshot has no id if the app keeps no data.
+func (s *Service) Checkpoint(ctx context.Context, appID string, reason api.SnapshotReason, label string) (store.Snapshot, error) {
+	for {
+		live, err := s.liveDatasets(ctx, appID)
+		if err != nil {
+			return store.Snapshot{}, err
+		}
+		snapshot, err := s.record(ctx, store.Snapshot{Reason: reason, Label: label}, live...)
+		if !errors.Is(err, errReplaced) {
+			return snapshot, err
+		}
+	}
+}
+
+// snapshot is Checkpoint for one dataset, and perhaps a deploy.
+func (s *Service) snapshot(ctx context.Context, dataset store.Dataset, reason api.SnapshotReason, deployID string) (store.Snapshot, error) {
+	about := store.Snapshot{Reason: reason, DeployID: deployID}
+	if deploy, err := s.DB.Deploy(ctx, dataset.AppID, deployID); err == nil {
+		about.Label = deploy.Message
+	}
+	if dataset.State == store.DatasetReplaced {
+		about.CreatedAt = dataset.ChangedAt // It has not changed since, and later moments belong to what replaced it.
+	}
+	return s.record(ctx, about, dataset)
+}
+
+var errReplaced = errors.New("the data was replaced meanwhile")
+
+// record stores datasets of one app while it goes on using them, and returns the first one's snapshot. All get the same
+// time, which is what makes them one snapshot to a user. That is when the last was done, so no later write is in any.
+func (s *Service) record(ctx context.Context, about store.Snapshot, datasets ...store.Dataset) (store.Snapshot, error) {
+	if err := s.makeRoom(ctx); err != nil {
+		return store.Snapshot{}, err
+	}
+	automatic := about.Reason == api.SnapshotAutomatic
+	var snapshots []store.Snapshot
+	for _, listed := range datasets {
+		ctx, unlock, err := s.lockHistory(ctx, listed.AppID, listed.Kind)
+		if err != nil {
+			return store.Snapshot{}, err
+		}
+		defer unlock()
+		dataset, err := s.DB.Dataset(ctx, listed.ID)
+		if errors.Is(err, store.ErrNotFound) || err == nil && dataset.State != listed.State {
+			err = errReplaced
+		}
+		if err != nil {
+			return store.Snapshot{}, err
+		}
+		snapshot := about
+		snapshot.ID, snapshot.AppID, snapshot.DatasetID = store.NewID("snap"), dataset.AppID, dataset.ID
+		snapshot.Kind, snapshot.Method = dataset.Kind, s.methodFor(dataset)
+		last, err := s.DB.SnapshotAt(ctx, dataset.AppID, dataset.Kind, store.Now().Add(day))
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return store.Snapshot{}, err
+		} else if last.Method != snapshot.Method {
+			last = store.Snapshot{}
+		}
+		if snapshot.Ref, snapshot.Bytes, err = s.engine(snapshot.Method).record(ctx, dataset, last, automatic); err != nil {
+			return store.Snapshot{}, err
+		}
+		if !automatic || snapshot.Ref != last.Ref {
+			snapshots = append(snapshots, snapshot)
+		}
+	}
+	if len(snapshots) == 0 {
+		return store.Snapshot{}, nil
+	}
+	now := store.Now()
+	err := s.DB.Tx(ctx, func(q *store.Queries) error {
+		for i := range snapshots {
+			if about.CreatedAt == 0 {
+				snapshots[i].CreatedAt = now
+			}
+			if err := q.AddSnapshot(ctx, snapshots[i]); err != nil {
+				return fmt.Errorf("record snapshot: %w", err)
+			}
+		}
+		return nil
+	})
+	return snapshots[0], err
+}
+
+// liveDatasets lists the database that an app uses, if any, and then its folders.
+func (s *Service) liveDatasets(ctx context.Context, appID string) (live []store.Dataset, err error) {
+	app, err := s.DB.App(ctx, appID)
+	if err != nil {
+		return nil, fmt.Errorf("find app: %w", err)
+	}
+	if database, err := s.database(ctx, app, ""); err == nil {
+		live = append(live, database)
+	} else if code := api.CodeOf(err); code != api.CodeNoDatabase && code != api.CodeNotFound {
+		return nil, err
+	}
+	datasets, err := s.DB.Datasets(ctx, appID)
+	for _, dataset := range datasets {
+		if dataset.Live() && dataset.State == store.DatasetCurrent && !dataset.Kind.IsDatabase() {
+			live = append(live, dataset)
+		}
+	}
+	return live, err
+}
+
+// nameOf is what a message calls a kind of data.
+func nameOf(kind store.DatasetKind) string {
+	if kind.IsDatabase() {
+		return "database"
+	}
+	return "stored files"
+}
