@@ -126,6 +126,8 @@ func expectRecorded(t *testing.T, p *harness.Platform, root string) *harness.Com
 	owner.OK(dir, "secrets", "list").Has(t, "secrets.0.name", "API_KEY")
 	owner.OK(dir, "query", "SELECT title FROM entries").Has(t, "rows.0.0", "Café")
 	owner.OK(dir, "snapshots", "list").Has(t, "snapshots.#.reason", string(api.SnapshotBeforeMigration))
+	first := owner.OK(dir, "snapshots", "list").Get(`snapshots.#(reason=="before_migration").snapshot_id`).String()
+	expectRows(t, owner, dir, "SELECT count(*) FROM sqlite_schema WHERE name = 'entries'", "[[0]]", "--at", first)
 	address := owner.OK(dir, "apps").Get("apps.0.url").String()
 	harness.Serves(t, address, recordedAnswer)
 

@@ -1,0 +1,126 @@
+package bench
+
+import (
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/e2e/harness"
+)
+
+// ledgerCode adds rows of 1 KB at /fill/COUNT, rewrites rows at random at /change/COUNT, and at /rate/SECONDS
+// answers with how many it could add in that time, each in a transaction of its own.
+const ledgerCode = `
+const db = new (require('libsql'))(process.env.DATABASE_PATH)
+db.exec('PRAGMA busy_timeout = 30000; CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, body TEXT)')
+const add = db.prepare('INSERT INTO entries (body) VALUES (hex(randomblob(490)))')
+const change = db.prepare('UPDATE entries SET body = hex(randomblob(490)) WHERE id = (SELECT abs(random()) % (SELECT max(id) FROM entries) + 1)')
+require('http').createServer((req, res) => {
+	const [, job, amount] = req.url.split('/')
+	let done = 0
+	if (job === 'fill') db.transaction(() => { for (; done < amount; done++) add.run() })()
+	if (job === 'change') for (; done < amount; done++) change.run()
+	if (job === 'rate') for (const end = Date.now() + amount * 1000; Date.now() < end; done++) add.run()
+	res.end(String(done))
+}).listen(process.env.PORT)`
+
+// ledger is an app with a large SQLite database, and a migrate command that has nothing to do.
+type ledger struct {
+	b        *testing.B
+	computer *harness.Computer
+	size     string
+	dir, url string
+}
+
+func newLedger(b *testing.B, megabytes int, size string, flags ...string) *ledger {
+	l := &ledger{b: b, computer: harness.Quickstart(b, flags...).Owner, size: size}
+	l.dir, l.url = l.computer.Deploy("ledger", harness.Files{
+		"app.config.json": `{"name": "ledger", "access": "public", "database": "sqlite", "migrate": "true"}`,
+		"package.json":    `{"dependencies": {"libsql": "0.5.29"}}`, "server.js": ledgerCode,
+	})
+	for range megabytes / 10 {
+		l.do("fill", 10_000)
+	}
+	return l
+}
+
+func (l *ledger) do(job string, amount int) int {
+	_, answer := harness.Get(l.b, fmt.Sprint(l.url, "/", job, "/", amount))
+	done, err := strconv.Atoi(answer)
+	harness.Check(l.b, err)
+	return done
+}
+
+func (l *ledger) snapshot() { l.computer.OK(l.dir, "snapshots", "take") }
+
+func (l *ledger) history() uint64 {
+	return l.computer.OK(l.dir, "snapshots", "list").Get("bytes").Uint()
+}
+
+// deployAfter times a deploy of an edit, after the app has rewritten some rows.
+func (l *ledger) deployAfter(rows int, name string) contender {
+	return contender{name, func() time.Duration {
+		l.do("change", rows)
+		harness.Write(l.b, l.dir, harness.Files{"style.css": unique("edit")})
+		return timed(func() { l.computer.OK(l.dir, "deploy") })
+	}}
+}
+
+func BenchmarkHistory(b *testing.B) {
+	heading("History")
+	// Snapshots are taken only when asked for, so that each falls where it is measured.
+	small, large := newLedger(b, 100, "100 MB", "--history-interval", "24h"), newLedger(b, 1000, "1 GB", "--history-interval", "24h")
+	compare := func(name string, measure func(l *ledger) figure) (ofLarge, ofSmall figure) {
+		ofSmall, ofLarge = measure(small), measure(large)
+		ofSmall.name, ofLarge.name = small.size, name+", "+large.size
+		return ofLarge, ofSmall
+	}
+	figure.beside(compare("The first snapshot", func(l *ledger) figure { return milliseconds("", timed(l.snapshot)) }))
+	figure.beside(compare("Its size", func(l *ledger) figure { return mebibytes("", l.history()) }))
+
+	for _, writes := range []struct {
+		rows int
+		name string
+	}{{0, "no writes"}, {20, "20 writes"}, {2000, "2,000 writes"}} {
+		name := "A deploy with nothing to migrate, after " + writes.name + ", " + large.size
+		medians := race(7, small.deployAfter(writes.rows, small.size), large.deployAfter(writes.rows, name))
+		medians[1].atMost(1.25, medians[0])
+	}
+
+	grown, grownSmall := compare("Growth by 20 snapshots, each after 100 rows changed", func(l *ledger) figure {
+		before := l.history()
+		for range 20 {
+			l.do("change", 100)
+			l.snapshot()
+		}
+		return mebibytes("", l.history()-before)
+	})
+	grown.atMost(1.25, grownSmall)
+
+	// One snapshot in ten seconds is 18 times as many as a server takes.
+	const seconds = 10
+	for _, l := range []*ledger{small, large} {
+		rate := func() float64 { return float64(l.do("rate", seconds)) / seconds }
+		rates := takeTurns(3, func() float64 {
+			l.snapshot()
+			return rate()
+		}, func() float64 {
+			l.snapshot()
+			done := make(chan struct{})
+			time.AfterFunc(seconds*time.Second/2, func() {
+				defer close(done)
+				if result := l.computer.Run(l.dir, "snapshots", "take"); result.Exit != 0 {
+					b.Error(result)
+				}
+			})
+			defer func() { <-done }()
+			return rate()
+		})
+		figure{"Writes with a snapshot every 10 s, " + l.size, median(rates[1]), "a second"}.atLeast(0.9, figure{"with none", median(rates[0]), "a second"})
+	}
+
+	figure.beside(compare("The first query of a past moment", func(l *ledger) figure {
+		return milliseconds("", timed(func() { l.computer.OK(l.dir, "query", "--at", "0s", "SELECT max(id) FROM entries") }))
+	}))
+}
