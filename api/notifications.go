@@ -13,6 +13,7 @@ const (
 	NotifyPublicRequest     NotificationKind = "public_request"
 	NotifyCrashLoop         NotificationKind = "crash_loop"
 	NotifyRoutineFailed     NotificationKind = "routine_failed"
+	NotifyDiskAllowance     NotificationKind = "disk_allowance"
 	NotifyDomainProof       NotificationKind = "domain_proof"
 	NotifyBackupFailed      NotificationKind = "backup_failed"
 	NotifyCertificate       NotificationKind = "certificate"

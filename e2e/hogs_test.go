@@ -139,8 +139,9 @@ func TestOnAFullDiskAppsServeDeploysAreRefusedAndNothingIsLost(t *testing.T) {
 
 		harness.Write(t, dir, version("v2"))
 		computer.Fails(api.CodeDiskFull, dir, "deploy")
-		if result := computer.Pipe("-lost", dir, "secrets", "set", "OTHER"); result.Code() != api.CodeDiskFull {
-			t.Errorf("a secret on a full disk: %s", result)
+		// The store has room of its own.
+		for n := range 20 {
+			computer.PipeOK(strings.Repeat("kept", 2000), dir, "secrets", "set", fmt.Sprint("OTHER_", n), "--target", "build")
 		}
 		harness.Serves(t, url, "v1")
 		harness.Serves(t, sleeper, "v1")

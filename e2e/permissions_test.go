@@ -79,6 +79,8 @@ var permissions = []permission{
 	{collaborator, withDevice, "list_domains verify_domain"},
 	{appOwner, withDevice, "remove_domain"},
 	{admin, withDevice, "add_domain"},
+	{collaborator, withAppToken, "get_disk_use"},
+	{admin, inConsole, "set_disk_allowance"},
 
 	{appOwner, withDevice, "delete_app add_collaborator remove_collaborator restore_snapshot download_snapshot"},
 

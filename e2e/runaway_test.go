@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"net/http"
-	"net/http/cookiejar"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
@@ -21,12 +18,13 @@ import (
 // used already. It returns the disk's path there.
 func smallDisk(t *testing.T, computer *harness.Computer, size, used string) string {
 	disk := runnertest.Dir(t)
+	inner := computer.ServeUnder
 	computer.ServeUnder = []string{"unshare", "--mount"}
 	if os.Geteuid() != 0 {
 		computer.ServeUnder = append(computer.ServeUnder, "--user", "--map-current-user", "--keep-caps")
 	}
 	script := fmt.Sprintf(`mount -t tmpfs -o size=%s disk "$0" && head -c %s /dev/zero > "$0/used" && exec "$@"`, size, used)
-	computer.ServeUnder = append(computer.ServeUnder, "sh", "-c", script, disk)
+	computer.ServeUnder = append(append(computer.ServeUnder, "sh", "-c", script, disk), inner...)
 	return disk
 }
 
@@ -49,11 +47,7 @@ func TestAnAppWhoseDataWouldFillTheDiskIsStoppedAndCanBeMended(t *testing.T) {
 	p := computer.Serve("quickstart", "--data", filepath.Join(disk, "data"))
 	disk = fmt.Sprintf("/proc/%d/root%s", p.Pid(), disk)
 
-	jar, err := cookiejar.New(nil)
-	harness.Check(t, err)
-	browser := &http.Client{Transport: client.HTTP().Transport, Jar: jar}
-	_, _, err = harness.Fetch(browser, p.SignInURL)
-	harness.Check(t, err)
+	browser := p.OwnersBrowser()
 
 	_, neighbour := computer.Deploy("neighbour", harness.Files{
 		"app.config.json": `{"name": "neighbour", "access": "public", "fileStorage": true}`,

@@ -76,6 +76,7 @@ func platformFlags(flags *pflag.FlagSet, config *server.Config, listen string) {
 	flags.DurationVar(&config.HistoryInterval, "history-interval", 0, "how often changed data gets a snapshot, for tests")
 	flags.MarkHidden("history-interval")
 	flags.DurationVar(&config.StartTimeout, "start-timeout", time.Minute, "how long an app has to become healthy")
+	flags.Uint16Var(&config.AuditDays, "audit-days", 1096, "how many days audit records are kept, or 0 for ever")
 	flags.Int64Var(&config.AppMemoryMB, "app-memory-mb", 0, "the memory of all awake apps together (default: three quarters of the machine's)")
 	flags.Int64Var(&config.AgentMemoryMB, "agent-memory-mb", 0, "the memory of all awake agents together (default: a quarter of the machine's)")
 }

@@ -29,6 +29,7 @@ type Computer struct {
 	Env []string
 	// ServeUnder, if set, is a command that runs the platform's command line in its own place, such as unshare.
 	ServeUnder []string
+	asNobody   bool
 	t          testing.TB
 }
 

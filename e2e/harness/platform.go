@@ -51,6 +51,9 @@ func Server(t testing.TB, flags ...string) *Platform {
 func (c *Computer) Serve(args ...string) *Platform {
 	c.t.Helper()
 	p := &Platform{t: c.t, Owner: c, Data: filepath.Join(runnertest.Dir(c.t), "data"), logFile: filepath.Join(c.t.TempDir(), "server.log")}
+	if c.asNobody {
+		Check(c.t, os.Chown(filepath.Dir(p.Data), nobody, nobody))
+	}
 	p.args = []string{args[0], "--json", "--data", p.Data, "--listen", "127.0.0.1:" + FreePort(c.t)}
 	for _, network := range runnertest.RegistryNetworks() {
 		p.args = append(p.args, "--allow-network", network.String())

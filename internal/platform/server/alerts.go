@@ -6,8 +6,6 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/notifications"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
@@ -25,15 +23,11 @@ func (s *Server) alert(kind api.NotificationKind, title, text string) {
 	}
 }
 
-func describeDisk(disk diskspace.Usage) string {
-	return fmt.Sprintf("%s of %s are free", humanize.IBytes(disk.Free), humanize.IBytes(disk.Total))
-}
-
 func (s *Server) alertIfDiskLow(context.Context) error {
 	disk, err := diskspace.Guard(s.folder).Usage()
 	if err == nil && disk.Low() {
-		s.alert(api.NotifyLowDisk, "The server's disk is nearly full", fmt.Sprintf("%s in %s. An app whose data now grows fast is stopped, and below %s deploys are refused. Free some space, or enlarge the disk.",
-			describeDisk(disk), s.folder, humanize.IBytes(disk.Reserve())))
+		s.alert(api.NotifyLowDisk, "The server's disk is nearly full", fmt.Sprintf("%s in %s. An app whose data now grows fast is stopped, and nearer the end deploys are refused. Delete some files, or enlarge the disk.",
+			disk, s.folder))
 	}
 	return err
 }

@@ -63,6 +63,9 @@ type Config struct {
 	// BackupRecipients are age public keys. Without any, backups are encrypted with a passphrase.
 	BackupRecipients []string
 
+	// AuditDays is how long audit records are kept. Zero keeps them for ever.
+	AuditDays uint16
+
 	// MetricsListen is empty for no metrics, and HealthListen for no listener of the health checks' own.
 	MetricsListen, HealthListen string
 

@@ -193,9 +193,9 @@ func (d doctor) checkIsolation(context.Context) (string, error) {
 func (d doctor) checkDisk(context.Context) (string, error) {
 	usage, err := diskspace.Guard(d.nearest).Usage()
 	if err == nil && usage.Low() {
-		err = cannotStart("Only %s in %s.", describeDisk(usage), d.nearest).Then("Free some space, or enlarge the disk.")
+		err = cannotStart("Only %s in %s.", usage, d.nearest).Then("Delete some files, or enlarge the disk.")
 	}
-	return describeDisk(usage) + ".", err
+	return usage.String() + ".", err
 }
 
 func (d doctor) checkGit(context.Context) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -23,8 +24,27 @@ func (s *Server) startJobs() {
 	s.every(time.Hour, "clear away unused data", s.data.Sweep)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
 	s.every(24*time.Hour, "update and clear away downloaded Nodes", s.updateToolchains)
+	s.every(time.Hour, "prune repositories", s.deploys.PruneCode)
+	s.every(time.Hour, "prune the audit log", s.pruneAudit)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
-	s.jobs.Go(func() { s.runner.Run(s.stopping) })
+	s.every(time.Minute, "keep room for the store", s.keepRoom)
+	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: func(context.Context, func() bool) error { return nil }}
+	s.jobs.Go(func() { s.runner.Run(s.stopping, policy) })
+}
+
+func (s *Server) pruneAudit(ctx context.Context) error {
+	if s.config.AuditDays == 0 {
+		return nil
+	}
+	return s.db.PruneAudit(ctx, store.Now().Add(-24*time.Hour*time.Duration(s.config.AuditDays)))
+}
+
+// keepRoom takes none from a disk that is down to its reserve.
+func (s *Server) keepRoom(ctx context.Context) error {
+	if diskspace.Guard(s.folder).Check() != nil {
+		return nil
+	}
+	return s.db.KeepRoom(ctx)
 }
 
 func (s *Server) updateToolchains(ctx context.Context) error {

@@ -21,6 +21,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/domains"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/features/notifications"
+	"github.com/ghosty/ghosty/internal/platform/features/quotas"
 	"github.com/ghosty/ghosty/internal/platform/features/routines"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
 	"github.com/ghosty/ghosty/internal/platform/features/starters"
@@ -71,6 +72,7 @@ type parts struct {
 	routines *routines.Service
 	traffic  *traffic.Service
 	agents   *agents.Service
+	quotas   *quotas.Service
 	metrics  metrics.Handler
 }
 
@@ -175,8 +177,11 @@ func (s *Server) wire() http.Handler {
 	s.onStop(s.agents.Close)
 	boxes := ops.AppHooks{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
 
+	s.quotas = &quotas.Service{DB: s.db, Watcher: s.runner, Data: appData.Provide, Notify: s.notifications.AllowanceNearlyUsed}
+	s.quotas.Bind(s.Registry)
+
 	storage := ops.AppHooks{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
-	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Hooks(), s.data.Hooks(), appSecrets.Hooks(), boxes, storage)
+	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, s.apps, s.deploys)
 

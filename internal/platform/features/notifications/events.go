@@ -70,6 +70,16 @@ func (s *Service) CrashLoop(appID, deployID, cause string) {
 	})
 }
 
+// AllowanceNearlyUsed tells an app's builders that its data, or a preview's, has nearly used its disk allowance.
+func (s *Service) AllowanceNearlyUsed(appID, use string, allowance int64) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyDiskAllowance, Subject: fmt.Sprint(app.ID, " ", allowance), Path: "/settings",
+			Title: app.Name + " has nearly used its disk allowance", Detail: use,
+		})
+	})
+}
+
 // RoutineFailed tells an app's builders of a run that failed.
 func (s *Service) RoutineFailed(run store.RoutineRun) {
 	s.about(run.AppID, func(ctx context.Context, app store.App, workspace store.Workspace) error {

@@ -16,6 +16,12 @@ func FailureOf(err error) *store.Failure {
 	if failure, ok := errors.AsType[*store.Failure](err); ok {
 		return failure
 	}
+	if errors.Is(err, diskspace.ErrOverAllowance) {
+		return &store.Failure{Stage: store.StageDisk, Problem: problem.Problem{
+			Cause: "The app was stopped because its data outgrew its disk allowance. Nothing was deleted.",
+			Next:  "Deploy a version that stores less, or that deletes what it no longer needs. This one starts again by itself once an admin has raised the allowance, in the console under the app's Settings.",
+		}}
+	}
 	if errors.Is(err, diskspace.ErrOutgrown) {
 		return &store.Failure{Stage: store.StageDisk, Problem: problem.Problem{
 			Cause: "The app was stopped because its data kept growing while the server's disk is nearly full. Nothing was deleted.",

@@ -4,67 +4,74 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strings"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
+// BytesPerFile is how much of an allowance buys one file. At that rate ext4 runs out of inodes and of space together.
+const BytesPerFile = 16 << 10
+
+// Amount is how much of the disk some data takes. Folders count as files.
+type Amount struct{ Bytes, Files int64 }
+
+// Charge is how much of an allowance the amount uses: its bytes, unless its files are very many.
+func (a Amount) Charge() int64 { return max(a.Bytes, a.Files*BytesPerFile) }
+
+func (a *Amount) add(info fs.FileInfo) {
+	a.Bytes += allocated(info)
+	a.Files++
+}
+
 // dataKey is the same for processes that write to the same data, such as two versions of a live app. A preview has another.
 type dataKey struct {
 	owner string
-	// names is empty for a process that keeps nothing on the disk.
-	names string
+	// volumes holds their names, with spaces between. It is empty for a process that keeps nothing on the disk.
+	volumes string
 }
 
-func keyOf(spec runner.Spec) dataKey {
-	key := dataKey{owner: spec.Owner}
+func (w *Watcher) keyOf(spec runner.Spec) dataKey {
+	var names []string
 	for _, volume := range spec.Volumes {
-		key.names += volume.Name + " "
+		names = append(names, volume.Name)
 	}
 	for _, service := range spec.Services {
 		if service.Data != nil {
-			key.names += service.Data.Name + " "
-		}
-	}
-	return key
-}
-
-// sizeOf returns how many bytes of the disk a process's data takes.
-func sizeOf(ctx context.Context, volumes runner.Volumes, spec runner.Spec) (total int64, err error) {
-	for _, volume := range spec.Volumes {
-		size, err := sizeOfVolume(ctx, volumes, spec.Owner, volume.Name)
-		if err != nil {
-			return 0, err
-		}
-		total += size
-	}
-	for _, service := range spec.Services {
-		if service.Data == nil {
-			continue
-		}
-		size, err := service.Data.Size(ctx)
-		if err != nil {
-			return 0, err
-		}
-		total += size
-	}
-	return total, nil
-}
-
-func sizeOfVolume(ctx context.Context, volumes runner.Volumes, owner, name string) (total int64, err error) {
-	files, err := volumes.OpenVolume(ctx, owner, name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	} else if err != nil {
-		return 0, err
-	}
-	defer files.Close()
-	err = fs.WalkDir(files, ".", func(_ string, entry fs.DirEntry, unreadable error) error {
-		if unreadable == nil { // Files come and go meanwhile.
-			if info, gone := entry.Info(); gone == nil {
-				total += allocated(info)
+			names = append(names, service.Data.Name)
+			if service.Data.Size != nil {
+				w.sizers.Store(service.Data.Name, service.Data.Size)
 			}
 		}
-		return ctx.Err()
-	})
-	return total, err
+	}
+	return dataKey{spec.Owner, strings.Join(names, " ")}
+}
+
+func (w *Watcher) walk(ctx context.Context, key dataKey) (total Amount, err error) {
+	for _, name := range strings.Fields(key.volumes) {
+		if size, ok := w.sizers.Load(name); ok {
+			bytes, err := size.(func(context.Context) (int64, error))(ctx)
+			if total.Bytes += bytes; err != nil {
+				return total, err
+			}
+			continue
+		}
+		files, err := w.OpenVolume(ctx, key.owner, name)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return total, err
+		}
+		err = fs.WalkDir(files, ".", func(_ string, entry fs.DirEntry, unreadable error) error {
+			if unreadable == nil { // Files come and go meanwhile.
+				if info, gone := entry.Info(); gone == nil {
+					total.add(info)
+				}
+			}
+			return ctx.Err()
+		})
+		if err := errors.Join(err, files.Close()); err != nil {
+			return total, err
+		}
+	}
+	return total, nil
 }

@@ -49,7 +49,7 @@ func (r repo) readRef(name string) (gitobj.ID, error) {
 	return packed.Hash(), nil
 }
 
-// RemovePreview forgets a preview's ref. Its commits stay readable, for the deploys that name them.
+// RemovePreview forgets a preview's ref. Its commits stay readable until Prune.
 func (s *Store) RemovePreview(ctx context.Context, appID, name string) error {
 	r := s.repo(appID)
 	ref, err := previewRef(name)

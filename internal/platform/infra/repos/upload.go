@@ -43,6 +43,8 @@ type upload struct {
 	// held and unlock are set once the upload has the lock on the refs.
 	held   context.Context
 	unlock func()
+	// leave lets the repository be pruned again.
+	leave func()
 }
 
 // receive takes an untrusted pack, which may be nil. The caller closes the upload.
@@ -55,7 +57,9 @@ func (r repo) receive(ctx context.Context, pack io.Reader) (*upload, error) {
 		return nil, fmt.Errorf("receive upload: %w", err)
 	}
 	u := &upload{repo: r, quarantine: quarantine, objects: readObjects(quarantine, r.path)}
-	err = os.MkdirAll(filepath.Join(quarantine, "objects", "pack"), 0o700)
+	if u.leave, err = r.joinUploads(ctx); err == nil {
+		err = os.MkdirAll(filepath.Join(quarantine, "objects", "pack"), 0o700)
+	}
 	if err == nil && pack != nil {
 		err = u.index(ctx, pack)
 	}
@@ -75,6 +79,9 @@ func (u *upload) lock(ctx context.Context) (err error) {
 func (u *upload) Close() {
 	if u.unlock != nil {
 		u.unlock()
+	}
+	if u.leave != nil {
+		u.leave()
 	}
 	os.RemoveAll(u.quarantine)
 }

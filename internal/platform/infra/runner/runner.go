@@ -132,6 +132,14 @@ type Process interface {
 	Refused() []string
 }
 
+// Confined is a Process whose runner can also see and bound what it does to the server's disk.
+type Confined interface {
+	// DeletedFiles lists the files on that disk which it has deleted but keeps open, and which so still take space.
+	DeletedFiles() []fs.FileInfo
+	// LimitFileSize has the kernel refuse to let it make any file larger, in place of an earlier limit.
+	LimitFileSize(bytes int64)
+}
+
 // Exit says how a process ended.
 type Exit struct {
 	// Code is the exit status, or 128 plus the signal that ended it.

@@ -81,7 +81,7 @@ func routes(mux page.Mux) {
 	mux.Page(a+"/data/files", page.InApp, data.ShowFiles)
 	mux.Page(a+"/data/files/download", page.InApp, data.DownloadFile)
 	mux.Page(a+"/routines", page.InApp, app.ShowRoutines, actions{"run": app.RunRoutine})
-	mux.Page(a+"/settings", page.InApp, app.ShowSettings, actions{"delete": app.Delete})
+	mux.Page(a+"/settings", page.InApp, app.ShowSettings, actions{"disk": app.SetDiskAllowance, "delete": app.Delete})
 	mux.Page(a+"/settings/code", page.InApp, app.DownloadCode)
 	mux.Page(a+"/connections", page.InApp, app.ShowConnections, connectionActions, actions{"request": app.RequestConnection})
 	mux.Page(a+"/secrets", page.InApp, app.ShowSecrets, actions{"set": app.SetSecret, "remove": app.RemoveSecret})

@@ -83,6 +83,7 @@ func (m Handler) gauges(ctx context.Context) *metrics.Set {
 	}
 	if disk, err := m.Disk.Usage(); err == nil {
 		gauge("ghosty_disk_free_bytes").Set(float64(disk.Free))
+		gauge("ghosty_disk_free_inodes").Set(float64(disk.FreeFiles))
 		gauge("ghosty_disk_size_bytes").Set(float64(disk.Total))
 	}
 	for name, moment := range m.Moments() {

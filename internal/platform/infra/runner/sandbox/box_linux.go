@@ -3,6 +3,7 @@ package sandbox
 import (
 	"bytes"
 	"errors"
+	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -25,6 +26,9 @@ type box struct {
 	meter     meter
 	capture   func() error
 	cleanups  []func()
+	// proc is its /proc, and dataDir a folder on the disk that holds its volumes.
+	proc    *os.File
+	dataDir string
 
 	done chan struct{}
 	exit runner.Exit

@@ -145,8 +145,9 @@ func (b *box) startInit(spec runner.Spec, config *pid1.Config, user int, cgroupF
 func (r *Runner) connect(b *box, spec runner.Spec, config *pid1.Config, files []*os.File) error {
 	in := &inbound{control: b.control, diag: files[pid1.DiagFile], services: len(spec.Services)}
 	b.Listeners = &runner.Listeners{Env: config.Env, List: in.list, Connect: in.dial}
+	b.proc, b.dataDir = files[pid1.ProcFile], r.Dir()
 	if b.meter == nil {
-		watch := &memoryWatch{proc: files[pid1.ProcFile], temp: files[pid1.TempFile], limit: memoryLimit(spec.Limits)}
+		watch := &memoryWatch{proc: b.proc, temp: files[pid1.TempFile], limit: memoryLimit(spec.Limits)}
 		b.meter = watch
 		go watch.enforce(b.done, b.kill)
 	}

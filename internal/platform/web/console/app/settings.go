@@ -6,7 +6,15 @@ import (
 )
 
 func ShowSettings(r *page.Request) error {
-	return page.Show(r, api.GetRepository, r.AppRef(), settingsPage)
+	repository, err := page.Call(r, api.GetRepository, r.AppRef())
+	if err != nil {
+		return err
+	}
+	disk, err := page.Call(r, api.GetDiskUse, r.AppRef())
+	if err != nil {
+		return err
+	}
+	return r.Render(settingsPage(r, repository, disk))
 }
 
 func DownloadCode(r *page.Request) error {

@@ -2,6 +2,7 @@ package pid1
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -128,7 +129,7 @@ func Reap(command int, stopping *atomic.Bool) int {
 }
 
 func serve(stopping *atomic.Bool) {
-	request := make([]byte, 1)
+	request := make([]byte, 9)
 	for {
 		size, err := unix.Read(controlFD, request)
 		switch {
@@ -140,9 +141,18 @@ func serve(stopping *atomic.Bool) {
 				TerminateAll()
 			}
 		case request[0] == Socket4:
-			sendSocket(request, unix.AF_INET)
+			sendSocket(request[:1], unix.AF_INET)
 		case request[0] == Socket6:
-			sendSocket(request, unix.AF_INET6)
+			sendSocket(request[:1], unix.AF_INET6)
+		case request[0] == LimitFileSize:
+			// The hard limit stays, or an allowance could not be raised again without privileges.
+			for _, pid := range otherProcesses() {
+				var limit unix.Rlimit
+				if unix.Prlimit(pid, unix.RLIMIT_FSIZE, nil, &limit) == nil {
+					limit.Cur = min(limit.Max, binary.LittleEndian.Uint64(request[1:]))
+					unix.Prlimit(pid, unix.RLIMIT_FSIZE, &limit, nil)
+				}
+			}
 		}
 	}
 }
@@ -159,14 +169,19 @@ func sendSocket(request []byte, family int) {
 // TerminateAll signals every process, since shells pass no signal on. It spares npm, which does:
 // an app that handles only the first SIGTERM would die of the second.
 func TerminateAll() {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil || pid == 1 {
-			continue
-		}
-		if name, _ := os.ReadFile("/proc/" + entry.Name() + "/comm"); !bytes.HasPrefix(name, []byte("npm ")) {
+	for _, pid := range otherProcesses() {
+		if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)); !bytes.HasPrefix(name, []byte("npm ")) {
 			unix.Kill(pid, unix.SIGTERM)
 		}
 	}
+}
+
+func otherProcesses() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	for _, entry := range entries {
+		if pid, _ := strconv.Atoi(entry.Name()); pid > 1 {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }

@@ -83,7 +83,7 @@ const (
 	FirstServiceFile
 )
 
-// Every later message is one of these bytes.
+// Every later message starts with one of these bytes.
 const (
 	Started byte = 1 + iota
 	// Terminate asks every process to end.
@@ -92,4 +92,6 @@ const (
 	// and carries the socket unless none could be made.
 	Socket4
 	Socket6
+	// LimitFileSize is followed by every process's new RLIMIT_FSIZE, in eight bytes, the lowest first.
+	LimitFileSize
 )

@@ -71,6 +71,8 @@ func systemCallFilter(architecture uint32) []bpf.Instruction {
 	for _, call := range refusedCalls {
 		answerIf(bpf.JumpEqual, call, fail(unix.EPERM))
 	}
+	// One call could take the whole disk. Programs take this answer for a file system without it, and write instead.
+	answerIf(bpf.JumpEqual, unix.SYS_FALLOCATE, fail(unix.EOPNOTSUPP))
 	answerIf(bpf.JumpNotEqual, unix.SYS_SOCKET, unix.SECCOMP_RET_ALLOW)
 	load(offsetFirstArgument)
 	for _, family := range allowedFamilies {
