@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/netip"
 	"slices"
+	"time"
 
 	sockets "github.com/shirou/gopsutil/v4/net"
 	processes "github.com/shirou/gopsutil/v4/process"
@@ -48,6 +49,27 @@ func (t *Tree) Listening(ctx context.Context) ([]netip.AddrPort, error) {
 		}
 	}
 	return listeners, ctx.Err()
+}
+
+// Usage is what a tree's living processes have used so far.
+type Usage struct {
+	Processor time.Duration
+	// Writes counts calls, and Written their bytes. What a system counts among them differs.
+	Writes, Written int64
+}
+
+// Usage measures the tree.
+func (t *Tree) Usage() (usage Usage) {
+	for _, member := range t.members(context.Background()) {
+		if times, err := member.Times(); err == nil {
+			usage.Processor += time.Duration((times.User + times.System) * float64(time.Second))
+		}
+		if counters, err := member.IOCounters(); err == nil {
+			usage.Writes += int64(counters.WriteCount)
+			usage.Written += int64(counters.WriteBytes + counters.DiskWriteBytes)
+		}
+	}
+	return usage
 }
 
 // Memory returns how many bytes the tree holds in memory.

@@ -122,6 +122,8 @@ type Process interface {
 	Dial(ctx context.Context, port int) (net.Conn, error)
 	// Memory is how many bytes it uses now.
 	Memory() int64
+	// Activity reads what it has done so far.
+	Activity() Activity
 	// Stop asks it to end, kills what is left after the grace period, and returns once it has ended.
 	Stop(grace time.Duration)
 	// Done is closed when the command has ended, its output is written and any layer is captured.

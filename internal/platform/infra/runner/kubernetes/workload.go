@@ -221,6 +221,18 @@ func (w *workload) Memory() (total int64) {
 	return total
 }
 
+// Activity leaves out a replica that does not answer in time.
+func (w *workload) Activity() (total runner.Activity) {
+	ctx, cancel := context.WithTimeout(w.linking, 2*time.Second)
+	defer cancel()
+	for _, replica := range w.linked() {
+		activity, _ := ask[runner.Activity](ctx, replica, pod.Request{Verb: pod.Activity})
+		total.Processor += activity.Processor
+		total.IO += activity.IO
+	}
+	return total
+}
+
 // Stop ends the command only where this server is the last to hold it.
 func (w *workload) Stop(grace time.Duration) {
 	w.mu.Lock()

@@ -48,6 +48,11 @@ func connect(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 
 func (c *child) Memory() int64 { return c.tree.Memory() }
 
+func (c *child) Activity() runner.Activity {
+	usage := c.tree.Usage()
+	return runner.Activity{Processor: usage.Processor, IO: runner.Written(usage.Writes, usage.Written)}
+}
+
 func (c *child) Stop(grace time.Duration) {
 	c.tree.Stop(grace)
 	<-c.done

@@ -84,6 +84,20 @@ func processCases() map[string]func(*suite) {
 			s.eventually("it uses 20 MB", func() bool { return process.Memory() > 19e6 && process.Memory() < 200e6 })
 		},
 
+		"work shows in the activity, and waiting does not": func(s *suite) {
+			for command, works := range map[string]bool{
+				"sleep 3600": false, "while :; do :; done": true, `while sleep 0.1; do echo row >> "$TMPDIR/rows"; done`: true,
+			} {
+				process, _ := s.start(runner.Spec{Command: "echo ready; " + command})
+				s.eventually("its activity fits "+command, func() bool {
+					before := process.Activity()
+					time.Sleep(300 * time.Millisecond)
+					return process.Activity().WorkedSince(before, 300*time.Millisecond) == works
+				})
+				process.Stop(0)
+			}
+		},
+
 		"closing the runner ends its processes": func(s *suite) {
 			process, _ := s.start(runner.Spec{Command: "echo ready; sleep 3600"})
 			s.must(s.r.Close())

@@ -24,6 +24,7 @@ type box struct {
 	control   *control
 	pipes     *proctree.Pipes
 	meter     meter
+	traffic   traffic
 	capture   func() error
 	cleanups  []func()
 	// proc is its /proc, and dataDir a folder on the disk that holds its volumes.

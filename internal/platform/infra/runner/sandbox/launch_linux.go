@@ -146,6 +146,7 @@ func (r *Runner) connect(b *box, spec runner.Spec, config *pid1.Config, files []
 	in := &inbound{control: b.control, diag: files[pid1.DiagFile], services: len(spec.Services)}
 	b.Listeners = &runner.Listeners{Env: config.Env, List: in.list, Connect: in.dial}
 	b.proc, b.dataDir = files[pid1.ProcFile], r.Dir()
+	b.traffic.open = map[*net.TCPConn]uint32{}
 	if b.meter == nil {
 		watch := &memoryWatch{proc: b.proc, temp: files[pid1.TempFile], limit: memoryLimit(spec.Limits)}
 		b.meter = watch
@@ -164,7 +165,7 @@ func (r *Runner) connect(b *box, spec runner.Spec, config *pid1.Config, files []
 			return err
 		}
 		b.onRelease(func() { listener.Close() })
-		listeners = append(listeners, listener)
+		listeners = append(listeners, watchedListener{listener, &b.traffic})
 	}
 	// Those above are copies.
 	closeAll(files[pid1.DNSFile:])

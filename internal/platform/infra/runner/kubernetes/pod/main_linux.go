@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/kubernetes/image"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
 )
 
 func init() {
@@ -145,6 +146,8 @@ func (a *agent) answer(h *holder, stream net.Conn) {
 	case Ports:
 		ports, _ := command.Ports(background)
 		Send(stream, ports)
+	case Activity:
+		Send(stream, sandbox.ActivityIn("/proc/"))
 	case Dial:
 		conn, err := command.Dial(background, request.Port)
 		if Send(stream, err == nil); err == nil {

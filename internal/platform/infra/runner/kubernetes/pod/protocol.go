@@ -47,6 +47,8 @@ const (
 	Input Verb = "input"
 	// Ports is answered with the ports that the command listens on.
 	Ports Verb = "ports"
+	// Activity is answered with a runner.Activity.
+	Activity Verb = "activity"
 	// Dial is answered with a port's willingness, and then leads to it.
 	Dial Verb = "dial"
 	// Leave is answered with whether this was the last holder.
