@@ -17,7 +17,6 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/local/devdata"
-	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
@@ -56,8 +55,8 @@ func datasetsOf(t *testing.T, p *harness.Platform) []store.Dataset {
 }
 
 func hasOwnCluster(p *harness.Platform) bool {
-	_, err := os.Stat(filepath.Join(p.Data, "apps", "owners", postgres.Owner))
-	return err == nil
+	clusters, _ := filepath.Glob(filepath.Join(p.Data, "apps", "owners", "*", "volumes", "postgres-*"))
+	return len(clusters) > 0
 }
 
 func TestADeployGuardsLiveData(t *testing.T) {

@@ -49,7 +49,7 @@ func sendRows(s *scribe, work func()) (rows []sentRow) {
 // At full size this runs at the real interval, for about 20 minutes, and holds the platform to its five.
 func TestARestoreToARandomMomentHoldsWhatWasAcknowledgedBeforeIt(t *testing.T) {
 	t.Parallel()
-	for engine, driver := range map[string]string{"sqlite": `"libsql": "0.5.29"`} {
+	for engine, driver := range map[string]string{"sqlite": `"libsql": "0.5.29"`, "postgres": `"pg": "8.23.1"`} {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			long, interval, flags := scaled(0, 1) == 1, 3*time.Minute, []string{}

@@ -22,6 +22,7 @@ func (s *Server) startJobs() {
 	s.every(time.Second, "keep history", s.onOneServer("keep history", func(ctx context.Context) { s.data.KeepHistory(ctx, s.config.HistoryInterval) }))
 	s.every(time.Hour, "expire history", s.data.ExpireHistory)
 	s.every(time.Hour, "clear away unused data", s.data.Sweep)
+	s.every(time.Hour, "move databases out of the shared PostgreSQL cluster", s.data.LeaveSharedCluster)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
 	s.every(24*time.Hour, "update and clear away downloaded Nodes", s.updateToolchains)
 	s.every(time.Hour, "prune repositories", s.deploys.PruneCode)

@@ -24,7 +24,7 @@ func Databases(ctx context.Context, q *store.Queries) ([]store.Dataset, error) {
 
 // HoldsDatabase reports a volume that a backup must not copy: its files are not consistent while in use, and Load makes it again.
 func HoldsDatabase(owner, volume string) bool {
-	return owner == postgres.Owner || strings.HasPrefix(volume, string(store.KindSQLite)+"-")
+	return owner == postgres.SharedOwner || strings.HasPrefix(volume, string(store.KindSQLite)+"-") || strings.HasPrefix(volume, string(store.KindPostgres)+"-")
 }
 
 // IsManaged reports a volume of databases or snapshots, as opposed to one whose files an app or agent chooses.
@@ -84,7 +84,7 @@ func (s *Service) ExistsOutside(ctx context.Context, database store.Dataset) (bo
 	if database.Kind != store.KindPostgres {
 		return false, nil
 	}
-	return s.Cluster.OperatorHas(ctx, postgres.Account{Name: accountName(database)})
+	return s.Cluster.OperatorHas(ctx, accountOf(database))
 }
 
 // Unload removes what Load made.

@@ -5,10 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -98,6 +96,9 @@ func (s *Service) create(ctx context.Context, dataset store.Dataset, fill func(s
 		if err := s.Cluster.Create(ctx, account); err != nil {
 			return err
 		}
+		if fill == nil {
+			s.Cluster.Warm(account) // It is initialised while the app builds.
+		}
 	}
 	if fill != nil {
 		return fill(dataset)
@@ -113,7 +114,7 @@ func (s *Service) create(ctx context.Context, dataset store.Dataset, fill func(s
 // destroy is the reverse of create, and safe to repeat.
 func (s *Service) destroy(ctx context.Context, dataset store.Dataset) error {
 	if dataset.Kind == store.KindPostgres {
-		return s.Cluster.Drop(ctx, postgres.Account{Name: accountName(dataset)})
+		return s.Cluster.Drop(ctx, accountOf(dataset))
 	}
 	return s.Runner.RemoveVolume(ctx, dataset.AppID, dataset.ID)
 }
@@ -123,15 +124,6 @@ func (s *Service) remove(ctx context.Context, dataset store.Dataset) error {
 		return fmt.Errorf("remove dataset %s: %w", dataset.ID, err)
 	}
 	return s.DB.DeleteDataset(ctx, dataset.ID)
-}
-
-func (p *Provider) account(dataset store.Dataset) (postgres.Account, error) {
-	password, err := p.vault.Open(dataset.Password, passwordBinding(dataset))
-	return postgres.Account{Name: accountName(dataset), Password: string(password)}, err
-}
-
-func accountName(dataset store.Dataset) string {
-	return "ghosty_" + strings.TrimPrefix(dataset.ID, string(dataset.Kind)+"-")
 }
 
 func passwordBinding(dataset store.Dataset) string { return "dataset/" + dataset.ID }

@@ -24,17 +24,20 @@ type engine interface {
 const (
 	methodBlocks = "blocks"
 	methodDump   = "dump"
+	methodWAL    = "wal"
 	// methodFormat1 is a dump, of either database, that is named for its snapshot.
 	methodFormat1 = ""
 )
 
 // methodFor says how a dataset's new snapshots are stored.
 func (s *Service) methodFor(dataset store.Dataset) string {
-	switch dataset.Kind {
-	case store.KindPostgres:
-		return methodDump
-	default:
+	switch {
+	case dataset.Kind != store.KindPostgres:
 		return methodBlocks
+	case s.Cluster.KeepsHistory():
+		return methodWAL
+	default:
+		return methodDump
 	}
 }
 
@@ -42,6 +45,8 @@ func (s *Service) engine(method string) engine {
 	switch method {
 	case methodBlocks:
 		return blockEngine{s}
+	case methodWAL:
+		return walEngine{s}
 	default:
 		return dumpEngine{s}
 	}

@@ -112,6 +112,9 @@ func (p *preparation) runCommand(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := p.attachForMigrating(&spec); err != nil {
+		return err
+	}
 	redactor, err := p.Secrets.RedactorWith(ctx, p.place.AppID, p.version.Secrets)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package data
 import (
 	"context"
 	"fmt"
-	"net"
 	"path/filepath"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -48,6 +47,9 @@ func (p *Provider) Provide(ctx context.Context, version routing.Version, spec *r
 		if err := p.attach(dataset, spec); err != nil {
 			return err
 		}
+		if kind == store.KindPostgres {
+			p.cluster.AdmitNeon(ctx, spec)
+		}
 	}
 	return nil
 }
@@ -72,14 +74,6 @@ func (p *Provider) attach(dataset store.Dataset, spec *runner.Spec) error {
 		p.attachAccount(account, spec)
 	}
 	return nil
-}
-
-func (p *Provider) attachAccount(account postgres.Account, spec *runner.Spec) {
-	spec.Services = append(spec.Services, runner.Service{
-		Env:   func(address string) []string { return migrate.PostgresAt(address, placeholderPassword).Env() },
-		Serve: func(listener net.Listener) { p.cluster.Accept(listener, account) },
-		Data:  p.cluster.OnDisk(account),
-	})
 }
 
 // BuildEnv gives a build the app's variables with nothing behind them, since frameworks load an app's code to build it.

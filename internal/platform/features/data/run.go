@@ -85,14 +85,7 @@ func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action ta
 		limit, spec.Limits.MemoryMB = readTime, readMemoryMB
 	}
 	if dataset.Kind == store.KindPostgres {
-		if err := s.Cluster.Ready(); err != nil {
-			return spec, 0, err
-		}
-		programs, _ := s.Cluster.DumpTool()
-		spec.Tools = []runner.Tool{programs}
-	}
-	if dataset.Kind == store.KindPostgres && action == task.Dump {
-		err = s.attachForCopying(ctx, dataset, &spec)
+		err = s.attachForTask(ctx, dataset, action, &spec)
 	} else {
 		err = s.attach(dataset, &spec)
 	}
@@ -101,15 +94,3 @@ func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action ta
 
 // dumpFolder is the volume in which a task writes or finds a dump.
 func dumpFolder() runner.Volume { return volumeIn(task.FolderVariable, snapshotVolume) }
-
-func (s *Service) attachForCopying(ctx context.Context, database store.Dataset, spec *runner.Spec) error {
-	account, err := s.account(database)
-	if err != nil {
-		return err
-	}
-	if account, err = s.Cluster.ForCopying(ctx, account); err != nil {
-		return migrate.Describe("The database could not be copied", err)
-	}
-	s.attachAccount(account, spec)
-	return nil
-}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
@@ -74,7 +75,12 @@ type webProcess struct {
 	proxy   *proxy.Proxy
 }
 
-func (p *webProcess) MemoryMB() int { return p.Config().MemoryMB }
+func (p *webProcess) MemoryMB() int {
+	if config := p.Config(); config.Database == appconfig.Postgres {
+		return config.MemoryMB + config.PostgresMemoryMB()
+	}
+	return p.Config().MemoryMB
+}
 
 func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 	sites := p.site.sites
@@ -99,7 +105,7 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 		return nil, fmt.Errorf("start app: %w", err)
 	}
 	p.proxy = proxy.New(func(ctx context.Context) (net.Conn, error) { return p.process.Dial(ctx, p.port) })
-	return p.process, nil
+	return runner.CountServices(p.process, spec.Services), nil
 }
 
 func (p *webProcess) serve(streams context.Context, w http.ResponseWriter, r *http.Request) error {

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // WriteFile replaces a file, whole or not at all, and returns once it is on the disk.
@@ -61,16 +63,17 @@ func SyncDir(path string) error {
 
 // SyncTree makes a new folder durable, with everything in it.
 func SyncTree(dir string) error {
+	var syncs errgroup.Group
+	syncs.SetLimit(16) // Those that overlap share the file system's journal write and the disk's flush.
 	err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
-			return err
 		case entry.IsDir():
-			return SyncDir(path)
-		case !entry.Type().IsRegular():
-			return nil
+			syncs.Go(func() error { return SyncDir(path) })
+		case entry.Type().IsRegular():
+			syncs.Go(func() error { return SyncFile(path) })
 		}
-		return SyncFile(path)
+		return err
 	})
-	return errors.Join(err, SyncDir(filepath.Dir(dir)))
+	return errors.Join(err, syncs.Wait(), SyncDir(filepath.Dir(dir)))
 }

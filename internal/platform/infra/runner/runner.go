@@ -93,6 +93,8 @@ type Service struct {
 	Env func(address string) []string
 	// Serve runs in its own goroutine. The runner closes the listener when the process ends.
 	Serve func(net.Listener)
+	// Memory, if set, returns how many bytes are used by what runs behind the listener for this process's app alone.
+	Memory func() int64
 	// Data is set if the process stores something on the server's disk through the listener.
 	Data *ServiceData
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
@@ -18,6 +17,7 @@ const (
 // owner, so a database that uses it gets a second role, which has the owner's rights and sees every row.
 // If the cluster's administrator may not make such a role, the account is returned as it is, and pg_dump refuses.
 func (c *Cluster) ForCopying(ctx context.Context, account Account) (Account, error) {
+	defer c.hold(account)()
 	conn, err := c.connect(ctx, account, nil)
 	if err != nil {
 		return account, fmt.Errorf("connect to PostgreSQL: %w", err)
@@ -29,8 +29,8 @@ func (c *Cluster) ForCopying(ctx context.Context, account Account) (Account, err
 	}
 
 	copier := account.copier()
-	err = c.administer(ctx, fmt.Sprintf("CREATE ROLE %s LOGIN BYPASSRLS PASSWORD %s IN ROLE %s",
-		pgx.Identifier{copier.role()}.Sanitize(), literal(account.Password), pgx.Identifier{account.Name}.Sanitize()))
+	err = c.administer(ctx, account, fmt.Sprintf("CREATE ROLE %s LOGIN BYPASSRLS PASSWORD %s IN ROLE %s",
+		quote(copier.role()), literal(account.Password), quote(account.Name)))
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		switch failure.Code {
 		case duplicateObject:

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -20,22 +21,58 @@ const (
 	goodbyeTime = 100 * time.Millisecond
 )
 
-// Accept serves an account's connections until the listener closes.
+// Accept serves one process's connections to an account until the listener closes. Its cluster runs meanwhile.
 func (c *Cluster) Accept(listener net.Listener, account Account) {
-	// More than the role's own limit, so that PostgreSQL is the one to explain that.
-	runner.Accept(listener, 2*maxConnections, func(conn net.Conn) { c.Serve(c.ctx, conn, account) })
+	defer c.hold(account)()
+	c.Warm(account)
+	sessions := make(sessionLimit, maxConnections)
+	neon := newNeonHandler(c, account, sessions)
+	defer neon.close()
+	// More than the limit, so that those over it are told why.
+	runner.Accept(listener, 2*maxConnections, func(client net.Conn) {
+		first := make([]byte, 1)
+		client.SetReadDeadline(time.Now().Add(greetingTime))
+		n, _ := client.Read(first)
+		client.SetReadDeadline(time.Time{})
+		// PostgreSQL's protocol starts with a length, whose first byte is zero.
+		switch from := io.MultiReader(bytes.NewReader(first), client); {
+		case n == 0:
+			client.Close()
+		case first[0] == 'G' || first[0] == 'P':
+			neon.serveConn(client, from)
+		default:
+			c.serve(c.ctx, client, account, sessions, greeting{from: from})
+		}
+	})
 }
 
 // Serve connects a PostgreSQL client to an account, until either side or the context ends. It closes the client.
 func (c *Cluster) Serve(ctx context.Context, client net.Conn, account Account) {
+	c.serve(ctx, client, account, make(sessionLimit, 1), greeting{from: client})
+}
+
+// greeting says how a client opens its session.
+type greeting struct {
+	from io.Reader
+	// password is set for a client that may send one unasked. Any will do.
+	password bool
+}
+
+func (c *Cluster) serve(ctx context.Context, client net.Conn, account Account, sessions sessionLimit, opening greeting) {
+	defer c.hold(account)()
 	defer client.Close()
 	defer context.AfterFunc(ctx, func() { client.Close() })()
-	greeter := pgproto3.NewBackend(client, client)
-	settings, ok := c.hearGreeting(ctx, greeter, client)
-	if !ok {
+	greeter := pgproto3.NewBackend(opening.from, client)
+	settings, ok := c.hearGreeting(ctx, greeter, client, account)
+	if !ok || opening.password && !hearPassword(greeter, client) {
 		return
 	}
-	server, err := c.takeConnection(ctx, account, settings)
+	var server *pgconn.HijackedConn
+	leave, err := sessions.enter()
+	if err == nil {
+		defer leave()
+		server, err = c.takeConnection(ctx, account, settings)
+	}
 	if err != nil {
 		greeter.Send(explain(ctx, err))
 		greeter.Flush()
@@ -53,25 +90,34 @@ func (c *Cluster) Serve(ctx context.Context, client net.Conn, account Account) {
 		return
 	}
 
+	session := &pgproto3.CancelRequest{ProcessID: server.PID, SecretKey: server.SecretKey}
+	relayRequests, relayAnswers := func() { io.Copy(server.Conn, client) }, func() { io.Copy(client, server.Conn) }
+	if account.Purpose == Migrating {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		migrating := &migratingSession{client: client, server: server.Conn}
+		go c.giveWay(ctx, account, migrating, session)
+		relayRequests, relayAnswers = migrating.relayRequests, func() { migrating.relayAnswers(ctx) }
+	}
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
-		io.Copy(client, server.Conn)
+		relayAnswers()
 		client.Close()
 	}()
-	io.Copy(server.Conn, client)
+	relayRequests()
 	select {
 	case <-answered:
 	case <-time.After(goodbyeTime):
 		// PostgreSQL would see a killed app's query through, however much it writes and whatever it locks.
-		c.cancelQuery(c.ctx, &pgproto3.CancelRequest{ProcessID: server.PID, SecretKey: server.SecretKey})
+		c.cancelQuery(c.ctx, account, session)
 	}
 	server.Conn.Close()
 	<-answered
 }
 
 // hearGreeting returns the settings that a client asks for, or false if it wants no session.
-func (c *Cluster) hearGreeting(ctx context.Context, greeter *pgproto3.Backend, client net.Conn) (map[string]string, bool) {
+func (c *Cluster) hearGreeting(ctx context.Context, greeter *pgproto3.Backend, client net.Conn, account Account) (map[string]string, bool) {
 	defer time.AfterFunc(greetingTime, func() { client.Close() }).Stop()
 	for {
 		message, err := greeter.ReceiveStartupMessage()
@@ -88,7 +134,7 @@ func (c *Cluster) hearGreeting(ctx context.Context, greeter *pgproto3.Backend, c
 			}
 			return message.Parameters, true
 		case *pgproto3.CancelRequest:
-			c.cancelQuery(ctx, message)
+			c.cancelQuery(ctx, account, message)
 			return nil, false
 		default:
 			// It asks for encryption, which a connection that never leaves the sandbox does without.
@@ -99,10 +145,24 @@ func (c *Cluster) hearGreeting(ctx context.Context, greeter *pgproto3.Backend, c
 	}
 }
 
+func hearPassword(greeter *pgproto3.Backend, client net.Conn) bool {
+	defer time.AfterFunc(greetingTime, func() { client.Close() }).Stop()
+	greeter.SetMaxBodyLen(1 << 10)
+	greeter.Send(&pgproto3.AuthenticationCleartextPassword{})
+	if greeter.Flush() != nil {
+		return false
+	}
+	message, _ := greeter.Receive()
+	_, ok := message.(*pgproto3.PasswordMessage)
+	return ok
+}
+
 // cancelQuery passes a request on. Only the session that it is about knows its key.
-func (c *Cluster) cancelQuery(ctx context.Context, request *pgproto3.CancelRequest) {
-	config, err := c.admin()
-	if err != nil {
+func (c *Cluster) cancelQuery(ctx context.Context, account Account, request *pgproto3.CancelRequest) {
+	config := c.operator
+	if instance := c.find(account); instance != nil {
+		config = instance.config
+	} else if config == nil {
 		return
 	}
 	network, address := pgconn.NetworkAddress(config.Host, config.Port)

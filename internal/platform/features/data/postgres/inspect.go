@@ -2,44 +2,51 @@ package postgres
 
 import (
 	"context"
-	"strconv"
+	"io/fs"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
-// OperatorHas reports whether the operator's cluster holds an account's database. It is false if the cluster is the platform's own.
-func (c *Cluster) OperatorHas(ctx context.Context, account Account) (bool, error) {
+// OperatorHas reports whether the operator's cluster holds an account's database. It is false if the platform runs its own.
+func (c *Cluster) OperatorHas(ctx context.Context, account Account) (has bool, err error) {
 	if c.operator == nil {
 		return false, nil
 	}
-	name, err := c.lookUp(ctx, account, "datname")
-	return name != "", err
+	err = c.asAdmin(ctx, account, func(conn *pgconn.PgConn) error {
+		found, err := selectAll(ctx, conn, "SELECT 1 FROM pg_database WHERE datname = "+literal(account.Name))
+		has = len(found) > 0
+		return err
+	})
+	return has, err
 }
 
-// OnDisk describes an account's database as a user of the server's disk. It is nil on the operator's cluster, which has its own.
+// OnDisk describes an account's cluster as a user of the server's disk. It is nil on the operator's cluster, which has its own.
 func (c *Cluster) OnDisk(account Account) *runner.ServiceData {
 	if c.operator != nil {
 		return nil
 	}
-	return &runner.ServiceData{Name: account.Name, Size: func(ctx context.Context) (int64, error) {
-		size, err := c.lookUp(ctx, account, "pg_database_size(oid)")
-		if size == "" {
+	return &runner.ServiceData{Name: account.Volume, Size: func(ctx context.Context) (total int64, err error) {
+		files, err := c.options.Runner.OpenVolume(ctx, account.AppID, account.Volume)
+		if err != nil {
 			return 0, err
 		}
-		return strconv.ParseInt(size, 10, 64)
+		defer files.Close()
+		err = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
+			if info, gone := fs.Lstat(files, name); gone == nil {
+				total += info.Size()
+			}
+			return ctx.Err()
+		})
+		return total, err
 	}}
 }
 
-// lookUp selects one value from the row of an account's database in pg_database. It returns "" if there is no such database.
-func (c *Cluster) lookUp(ctx context.Context, account Account, value string) (string, error) {
-	conn, err := c.connectAsAdmin(ctx)
-	if err != nil {
-		return "", err
+// Memory is how many bytes an account's cluster uses now, if the platform runs it.
+func (c *Cluster) Memory(account Account) int64 {
+	if running := c.find(account); running != nil {
+		return running.process.Memory()
 	}
-	defer conn.Close(ctx)
-	found := conn.ExecParams(ctx, "SELECT "+value+" FROM pg_database WHERE datname = $1", [][]byte{[]byte(account.Name)}, nil, nil, nil).Read()
-	if len(found.Rows) == 0 {
-		return "", found.Err
-	}
-	return string(found.Rows[0][0]), found.Err
+	return 0
 }

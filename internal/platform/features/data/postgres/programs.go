@@ -12,6 +12,20 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
+// findInstalled is findPrograms, remembered for as long as the programs are there.
+func (c *Cluster) findInstalled(program, major string) (runner.Tool, error) {
+	if known, ok := c.installed.Load(major); ok {
+		if _, err := exec.LookPath(filepath.Join(known.(runner.Tool).Bin, program)); err == nil {
+			return known.(runner.Tool), nil
+		}
+	}
+	tool, err := c.findPrograms(program, major)
+	if err == nil {
+		c.installed.Store(major, tool)
+	}
+	return tool, err
+}
+
 // findPrograms returns the installation that has a program: of one major version if that is given, and otherwise the newest.
 func (c *Cluster) findPrograms(program, major string) (runner.Tool, error) {
 	folders := []string{c.options.Programs}
@@ -29,7 +43,7 @@ func (c *Cluster) findPrograms(program, major string) (runner.Tool, error) {
 		bin := slices.MaxFunc(found, func(a, b installation) int { return cmp.Compare(a.major, b.major) }).bin
 		return runner.Tool{Root: filepath.Dir(bin), Bin: bin}, nil
 	case major != "":
-		return runner.Tool{}, api.Errorf(api.CodeNoDatabase, "The apps' databases were made by PostgreSQL %s, which is no longer installed on the server.", major).
+		return runner.Tool{}, api.Errorf(api.CodeNoDatabase, "The app's database was made by PostgreSQL %s, which is no longer installed on the server.", major).
 			Then("Ask the server's administrator to install that version again, as with `apt install postgresql-%s`. No data is lost.", major)
 	case c.options.URL != "":
 		return runner.Tool{}, api.Errorf(api.CodeNoDatabase, "The server lacks pg_dump, which it needs for snapshots of PostgreSQL databases.").

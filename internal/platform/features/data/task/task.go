@@ -45,6 +45,7 @@ const (
 // Request holds an action and those fields that it needs.
 type Request struct {
 	Action    Action
+	Cluster   ClusterLimits
 	Plan      migrate.Plan
 	SQL       string
 	Limit     int
@@ -86,7 +87,7 @@ func perform(ctx context.Context, request Request) (reply Reply, err error) {
 	case Pending:
 		reply.Outcome, err = database.Pending(ctx, request.Plan)
 	case Apply:
-		reply.Outcome, err = database.Apply(ctx, request.Plan)
+		reply.Outcome, err = apply(ctx, database, request.Plan)
 	case Query:
 		reply.Rows, err = database.Query(ctx, request.SQL, request.Limit)
 	case Tables:
@@ -98,7 +99,7 @@ func perform(ctx context.Context, request Request) (reply Reply, err error) {
 	case Record, Restore, Prune:
 		reply.Recorded, err = useHistory(ctx, request, folder)
 	case Cluster:
-		err = runCluster(ctx, folder)
+		err = runCluster(ctx, folder, request.Cluster)
 	default:
 		err = fmt.Errorf("no action %q", request.Action)
 	}
