@@ -55,7 +55,8 @@ type Options struct {
 // Service implements the operations on agents, and is the http.Handler for Pattern.
 type Service struct {
 	Options
-	memory memoryAccount
+	memory      memoryAccount
+	connections ops.Rate
 
 	mu     sync.Mutex
 	boxes  map[string]*box
@@ -66,7 +67,7 @@ type Service struct {
 
 // New binds the operations.
 func New(options Options) *Service {
-	s := &Service{Options: options, boxes: map[string]*box{}}
+	s := &Service{Options: options, boxes: map[string]*box{}, connections: ops.NewRate(200, "connections to agents")}
 	s.memory = memoryAccount{budget: s.MemoryBudget, limits: map[runner.Process]int64{}}
 	r := s.Registry
 	ops.Bind(r, api.CreateAgent, s.create)

@@ -21,7 +21,7 @@ func callerOf(r *http.Request) ops.Caller { return r.Context().Value(callerKey{}
 
 // ServeHTTP connects an editor. It takes only tokens, never a cookie.
 func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	caller, agent, err := s.admit(r)
+	caller, agent, err := s.admit(w, r)
 	if failure := ops.Public(r.Context(), "connect to agent", err); failure != nil {
 		if failure.Code == api.CodeInternal {
 			http.Error(w, failure.Message, http.StatusServiceUnavailable) // The bridge tries again.
@@ -37,16 +37,18 @@ func (s *Service) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit lets in the agent's owner: with a device signed in to its workspace, or with its editor token.
-func (s *Service) admit(r *http.Request) (caller ops.Caller, agent store.Agent, err error) {
+func (s *Service) admit(w http.ResponseWriter, r *http.Request) (caller ops.Caller, agent store.Agent, err error) {
 	ctx := r.Context()
 	if caller, err = s.Credentials.AuthenticateEditor(ctx, serve.Token(r)); api.CodeOf(err) == api.CodeNotSignedIn {
 		err = api.Errorf(api.CodeNotSignedIn, "The token is missing, wrong or revoked.").
 			Then("Run `ghosty login --server %s`, or get one with `ghosty agent token`.", s.Names.Console())
 	}
-	if err != nil {
+	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+	if limited := s.connections.Take(w, caller); limited != nil {
+		return caller, agent, limited
+	} else if err != nil {
 		return caller, agent, err
 	}
-	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 	if agent, err = s.findOwn(ctx, caller, r.PathValue("agent")); err != nil && api.CodeOf(err) != api.CodeNotFound {
 		return caller, agent, err
 	}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/web/console/page"
 )
 
@@ -20,6 +21,7 @@ type Deps = page.Deps
 type Console struct {
 	Deps
 	guarded http.Handler
+	rate    ops.Rate
 }
 
 // New returns a console.
@@ -32,7 +34,7 @@ func New(deps Deps) *Console {
 	protection.SetDenyHandler(mux.Fail(func() error {
 		return api.Errorf(api.CodeNoAccess, "That request came from another site, so nothing was done.").Then("Open the console and do it there.")
 	}))
-	return &Console{deps, protection.Handler(mux)}
+	return &Console{deps, protection.Handler(mux), ops.NewRate(1000, "requests for pages")}
 }
 
 func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -44,5 +46,10 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Referrer-Policy", "same-origin") // Some paths hold a one-time link.
 	header.Set("Cache-Control", "no-store")
+	caller, _ := c.Caller(r) // A stranger has an address all the same.
+	if limited := c.rate.Take(w, caller); limited != nil {
+		http.Error(w, limited.Message+" "+limited.Next, limited.Code.Status())
+		return
+	}
 	c.guarded.ServeHTTP(w, r)
 }

@@ -28,6 +28,7 @@ type Options struct {
 type Handler struct {
 	options Options
 	mux     *http.ServeMux
+	rate    ops.Rate
 }
 
 // maxNegotiation bounds what a fetching client may say about the commits it has and wants.
@@ -35,7 +36,7 @@ const maxNegotiation = 16 << 20
 
 // New returns the handler.
 func New(options Options) *Handler {
-	h := &Handler{options, http.NewServeMux()}
+	h := &Handler{options, http.NewServeMux(), ops.NewRate(200, "git requests")}
 	h.mux.HandleFunc("GET /git/{repository}/info/refs", h.authorized(h.serveRefs))
 	h.mux.HandleFunc("POST /git/{repository}/"+repos.FetchService, h.authorized(h.serveFetch))
 	h.mux.HandleFunc("POST /git/{repository}/"+repos.PushService, h.authorized(h.servePush))
@@ -72,13 +73,15 @@ func (h *Handler) authorized(serve func(http.ResponseWriter, request) error) htt
 func (h *Handler) authorize(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter, request) error) error {
 	_, token, ok := r.BasicAuth()
 	if !ok {
-		return api.NotSignedIn()
+		return api.NotSignedIn() // It is not counted: every git command starts so.
 	}
 	caller, err := h.options.Tokens.Authenticate(r.Context(), token)
-	if err != nil {
+	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
+	if limited := h.rate.Take(w, caller); limited != nil {
+		return limited
+	} else if err != nil {
 		return err
 	}
-	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 	appID := strings.TrimSuffix(r.PathValue("repository"), ".git")
 	mayRead := func(ctx context.Context) error {
 		if caller.Recheck != nil {

@@ -4,7 +4,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"encoding/json"
 	"io"
 	"net"
@@ -16,29 +15,23 @@ import (
 	"unicode"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/infra/ratelimit"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
-const (
-	// A token, or a stranger's network, may make callsAllowed calls in each callWindow.
-	callsAllowed = 3000
-	callWindow   = 10 * time.Second
-	// inputTime is how long a caller has to send an operation's JSON.
-	inputTime = time.Minute
-)
+// inputTime is how long a caller has to send an operation's JSON.
+const inputTime = time.Minute
 
 // Handler serves the paths under api.Prefix.
 type Handler struct {
 	registry *ops.Registry
 	tokens   ops.Authenticator
-	calls    *ratelimit.Limit
+	calls    ops.Rate
 	mux      *http.ServeMux
 }
 
 // New returns the API of a registry.
 func New(registry *ops.Registry, tokens ops.Authenticator) *Handler {
-	h := &Handler{registry: registry, tokens: tokens, calls: ratelimit.New(callsAllowed, callWindow), mux: http.NewServeMux()}
+	h := &Handler{registry: registry, tokens: tokens, calls: ops.NewRate(3000, "calls"), mux: http.NewServeMux()}
 	h.mux.HandleFunc("POST "+api.Prefix+"{operation}", h.serveOperation)
 	h.mux.HandleFunc("GET "+api.Prefix+"openapi.json", serveOpenAPI)
 	return h
@@ -85,11 +78,9 @@ func (h *Handler) call(w http.ResponseWriter, r *http.Request) (any, *api.Error)
 		return nil, api.Errorf(api.CodeServerOutdated, "Your workspace is on an older platform version (%s), which does not have this feature.", api.Version).
 			Then("Ask the server's administrator to upgrade Ghosty.")
 	}
-	// A wrong token counts against its address. A right one never does, so nobody can lock out those on their network.
 	caller, err := h.caller(r, binding.Spec)
-	if !h.calls.Take(cmp.Or(caller.CredentialID, ratelimit.Network(caller.Address))) {
-		w.Header().Set("Retry-After", strconv.Itoa(int(callWindow.Seconds())))
-		return nil, api.Errorf(api.CodeRateLimited, "That is more than %d calls in %v.", callsAllowed, callWindow).Then("Wait that long, then try again.")
+	if limited := h.calls.Take(w, caller); limited != nil {
+		return nil, limited
 	}
 	if err != nil {
 		return nil, ops.Public(r.Context(), binding.Name, err)
