@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -36,11 +37,8 @@ func (w *Watcher) keyOf(spec runner.Spec) dataKey {
 		names = append(names, volume.Name)
 	}
 	for _, service := range spec.Services {
-		if service.Data != nil {
+		if service.Data != nil && !slices.Contains(names, service.Data.Name) {
 			names = append(names, service.Data.Name)
-			if service.Data.Size != nil {
-				w.sizers.Store(service.Data.Name, service.Data.Size)
-			}
 		}
 	}
 	return dataKey{spec.Owner, strings.Join(names, " ")}
@@ -48,13 +46,6 @@ func (w *Watcher) keyOf(spec runner.Spec) dataKey {
 
 func (w *Watcher) walk(ctx context.Context, key dataKey) (total Amount, err error) {
 	for _, name := range strings.Fields(key.volumes) {
-		if size, ok := w.sizers.Load(name); ok {
-			bytes, err := size.(func(context.Context) (int64, error))(ctx)
-			if total.Bytes += bytes; err != nil {
-				return total, err
-			}
-			continue
-		}
 		files, err := w.OpenVolume(ctx, key.owner, name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

@@ -42,7 +42,6 @@ type Watcher struct {
 	// usage measures the disk, and size a set of data.
 	usage           func() (Usage, error)
 	size            func(context.Context, dataKey) (Amount, error)
-	sizers          sync.Map
 	policy          Policy
 	measuring, wake chan struct{}
 

@@ -101,9 +101,8 @@ type Service struct {
 
 // ServiceData is what lies behind a Service, such as a database. Runners make no use of it.
 type ServiceData struct {
+	// Name is that of the owner's volume that holds it.
 	Name string
-	// Size returns how many bytes of the disk it takes now.
-	Size func(context.Context) (int64, error)
 }
 
 // Limits bound a process and its children. Zero means the runner's default.

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"io/fs"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -27,20 +26,7 @@ func (c *Cluster) OnDisk(account Account) *runner.ServiceData {
 	if c.operator != nil {
 		return nil
 	}
-	return &runner.ServiceData{Name: account.Volume, Size: func(ctx context.Context) (total int64, err error) {
-		files, err := c.options.Runner.OpenVolume(ctx, account.AppID, account.Volume)
-		if err != nil {
-			return 0, err
-		}
-		defer files.Close()
-		err = fs.WalkDir(files, ".", func(name string, _ fs.DirEntry, _ error) error {
-			if info, gone := fs.Lstat(files, name); gone == nil {
-				total += info.Size()
-			}
-			return ctx.Err()
-		})
-		return total, err
-	}}
+	return &runner.ServiceData{Name: account.Volume}
 }
 
 // Memory is how many bytes an account's cluster uses now, if the platform runs it.
