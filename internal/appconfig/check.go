@@ -205,5 +205,8 @@ func (p *parser) checkRoutines(routines []Routine) {
 		_, err = routine.Cron()
 		p.report(key+".schedule", err)
 		p.checkRequestPath(key+".path", routine.Path)
+		if routine.Method = strings.ToUpper(routine.Method); !slices.Contains([]string{"", "POST", "GET"}, routine.Method) {
+			p.fail(key+".method", "A routine is called with POST or with GET.", "Use one of the two, or leave it out for POST.")
+		}
 	}
 }

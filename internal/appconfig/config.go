@@ -66,5 +66,6 @@ type Routine struct {
 	Name     string `json:"name" jsonschema:"Unique in the app, and spelt like a capability's name."`
 	Schedule string `json:"schedule" jsonschema:"Five cron fields (minute, hour, day of the month, month, day of the week; Sunday is 0 or 7), or @hourly, @daily, @weekly, @monthly or @yearly."`
 	Timezone string `json:"timezone,omitempty" jsonschema:"An IANA time zone, such as Europe/Madrid."`
-	Path     string `json:"path" jsonschema:"The path that receives the POST. It may have a query."`
+	Path     string `json:"path" jsonschema:"The path that receives the request. It may have a query."`
+	Method   string `json:"method,omitempty" jsonschema:"POST, the default, or GET. A GET carries the secret CRON_SECRET, if the app has one, as a bearer token."`
 }

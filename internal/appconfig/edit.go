@@ -2,6 +2,7 @@ package appconfig
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/tailscale/hujson"
@@ -10,15 +11,35 @@ import (
 // SetString sets one top-level key of a config, and keeps its comments, line ends and layout.
 // A new key goes after "name", or else first. The result is UTF-8. Its errors are of type *problem.Problem.
 func SetString(data []byte, key, value string) ([]byte, error) {
+	return set(data, key, hujson.String(value), func(object *hujson.Object) int { return indexOfMember(object, "name") + 1 })
+}
+
+// Set is SetString for any value, written on one line. A new key goes last.
+func Set(data []byte, key string, value any) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // Commands have && in them.
+	if err := encoder.Encode(value); err != nil {
+		return nil, err
+	}
+	parsed, err := hujson.Parse(text.Bytes())
+	if err != nil {
+		return nil, err
+	}
+	parsed.Format()
+	return set(data, key, parsed.Value, func(object *hujson.Object) int { return len(object.Members) })
+}
+
+func set(data []byte, key string, value hujson.ValueTrimmed, position func(*hujson.Object) int) ([]byte, error) {
 	doc, mistake := readDocument(data)
 	if mistake != nil {
 		return nil, mistake
 	}
 	object := doc.root.Value.(*hujson.Object)
 	if i := indexOfMember(object, key); i >= 0 {
-		object.Members[i].Value.Value = hujson.String(value)
+		object.Members[i].Value.Value = value
 	} else {
-		insertMember(object, indexOfMember(object, "name")+1, key, value)
+		insertMember(object, position(object), key, value)
 	}
 	// readDocument added the last line end.
 	text := bytes.TrimSuffix(doc.root.Pack(), []byte("\n"))
@@ -33,10 +54,10 @@ func indexOfMember(object *hujson.Object, key string) int {
 }
 
 // insertMember adds a member that is spaced like its neighbour.
-func insertMember(object *hujson.Object, at int, key, value string) {
+func insertMember(object *hujson.Object, at int, key string, value hujson.ValueTrimmed) {
 	added := hujson.ObjectMember{
 		Name:  hujson.Value{Value: hujson.String(key)},
-		Value: hujson.Value{Value: hujson.String(value), BeforeExtra: hujson.Extra(" ")},
+		Value: hujson.Value{Value: value, BeforeExtra: hujson.Extra(" ")},
 	}
 	if len(object.Members) == 0 {
 		object.Members = append(object.Members, added)

@@ -28,8 +28,20 @@ type app struct {
 	config appconfig.Config
 	// start and migrate are the commands that the config or a Procfile names.
 	start, migrate declared
+	// otherProcesses names the Procfile's other lines.
+	otherProcesses []string
+	// packages and dependencyNames grow as manifests are read.
+	packages        []*nodePackage
+	dependencyNames map[string]bool
+	// sources and read keep what searches of the code have found.
+	sources []string
+	read    map[string][]string
 	// err is the first failure to read a file that exists.
 	err error
+}
+
+func newApp(source fs.FS, config appconfig.Config) *app {
+	return &app{files: &budgeted{files: source}, config: config, dependencyNames: map[string]bool{}, read: map[string][]string{}}
 }
 
 // declared is a command that the app's author wrote, and where.

@@ -2,6 +2,7 @@ package buildplan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -18,6 +19,10 @@ func (a *app) readDeclaredCommands() {
 			a.start = found
 		case "release":
 			a.migrate = found
+		default:
+			if found.command != "" {
+				a.otherProcesses = append(a.otherProcesses, strings.TrimSpace(name))
+			}
 		}
 	}
 	if a.config.Start != "" || a.config.Static != "" {
@@ -75,15 +80,33 @@ func (a *app) finish(plan *Plan) {
 	commands := strings.Join(slices.Concat(plan.Build, []string{plan.Start, plan.Migrate}), "\n")
 	commands = strings.ReplaceAll(commands, "npx ", "npm; npx ") // calls takes npx for a wrapper.
 	for _, l := range languages() {
-		if _, has := plan.Needs(l.name); !has && runs(commands, l.programs...) {
+		if _, has := plan.Needs(l.name); !has && l.use != nil && runs(commands, l.programs...) {
 			l.use(a, plan)
 		}
 	}
 	plan.Dev.Command = cmp.Or(plan.Dev.Command, plan.Start)
 
-	for i := range plan.Installs {
-		plan.Installs[i].Inputs = eachOnce(plan.Installs[i].Inputs)
+	origins := a.origins()
+	for _, origin := range origins {
+		plan.Env = append(plan.Env, origin.env...)
 	}
+	for i := range plan.Installs {
+		install := &plan.Installs[i]
+		install.Inputs = eachOnce(install.Inputs)
+		a.repairLockfiles(install.Inputs)
+		// App builders install with tools that accept conflicting peer dependencies, and npm does so only if forced.
+		if len(origins) > 0 && strings.HasSuffix(install.Command, npmInstall) {
+			install.Env = append(install.Env, "npm_config_force=true")
+		}
+	}
+
+	for _, name := range a.otherProcesses {
+		plan.warn(WarnLeftOut, fmt.Sprintf(`The Procfile's %.40q process does not run: Ghosty starts only "web" and "release".`, name),
+			`Start that work from the web process and set "alwaysOn": true, or have a routine call a path that does it.`)
+	}
+	a.checkDatabase(plan)
+	a.checkServices(plan)
+	a.checkProxy(plan)
 }
 
 // eachOnce leaves one input for each path, and the plan's own version where it has one.

@@ -2,6 +2,11 @@ package buildplan
 
 var _ = pythonFramework{rank: backEnd, pkg: "flask", recognise: flask, devServer: []string{"flask", "run"}}.register()
 
+var _ = proxyRule{
+	packages: []string{"flask-limiter"}, uses: []string{"get_remote_address"}, setting: `ProxyFix\(`,
+	effect: "all visitors share one rate limit", line: "app.wsgi_app = ProxyFix(app.wsgi_app), from werkzeug.middleware.proxy_fix.",
+}.register()
+
 func flask(py *pythonApp) bool {
 	object, found := py.findObject("Flask")
 	if !found {

@@ -1,6 +1,11 @@
 package buildplan
 
-import "cmp"
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
 
 var _ = nodeFramework{
 	rank: fullStack, packages: []string{"next"}, describe: next,
@@ -18,5 +23,27 @@ func next(p *nodePackage) framework {
 	built := cmp.Or(distDir, ".next")
 	// Pages that are regenerated at run time are written among the built ones, not only under cache.
 	f.start, f.server, f.cache, f.scratch = "next start", true, built+"/cache", []string{built}
+	// Next.js gives the app no way to learn its address, so apps read it from one of these.
+	f.env = append(f.env, "NEXT_PUBLIC_APP_URL="+ownURL, "NEXT_PUBLIC_SITE_URL="+ownURL)
+	f.afterBuild = func(start string) []string { return standaloneFiles(p, built, start) }
 	return f
+}
+
+// standaloneFiles copies beside a standalone server the files that Next.js expects a CDN to serve.
+func standaloneFiles(p *nodePackage, built, start string) (commands []string) {
+	at := slices.IndexFunc(strings.Fields(start), func(word string) bool { return strings.Contains(word, built+"/standalone") })
+	if at < 0 {
+		return nil
+	}
+	// In a workspace the server is some folders further down.
+	server := path.Join(built, "standalone")
+	if word := strings.Trim(strings.Fields(start)[at], `"'`); strings.HasSuffix(word, "/server.js") {
+		server = path.Dir(word[strings.Index(word, server):])
+	}
+	for _, folder := range []string{built + "/static", "public"} {
+		if folder != "public" || p.hasFolder(p.path(folder)) {
+			commands = append(commands, `node -e "fs.cpSync(process.argv[1], process.argv[2], {recursive: true})" `+shellWord(folder)+" "+shellWord(path.Join(server, folder)))
+		}
+	}
+	return commands
 }

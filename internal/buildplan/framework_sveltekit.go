@@ -18,7 +18,9 @@ func svelteKit(p *nodePackage) framework {
 
 	f.start, f.server = "node "+shellWord(cmp.Or(setting(settings, "out"), "build")+"/index.js"), true
 	// Without these the server takes its own origin to be another, and refuses every form as cross-site.
-	f.env = []string{"PROTOCOL_HEADER=x-forwarded-proto", "HOST_HEADER=x-forwarded-host"}
+	f.env = []string{"PROTOCOL_HEADER=x-forwarded-proto", "HOST_HEADER=x-forwarded-host", "ADDRESS_HEADER=x-forwarded-for"}
+	// By default it refuses an upload over 512 KB. Only a number of bytes is read by every version.
+	f.env = append(f.env, "BODY_SIZE_LIMIT=1073741824")
 	switch other := p.uses("@sveltejs/adapter-vercel", "@sveltejs/adapter-netlify", "@sveltejs/adapter-cloudflare"); {
 	case strings.Contains(settings, "@sveltejs/adapter-auto"):
 		// This variable makes adapter-auto choose the Node adapter.

@@ -44,7 +44,7 @@ func builtFolders() []string {
 // Serving such a folder would publish its source and leave its pages without their server.
 func (a *app) serverCode() string {
 	_, file := a.unsupportedLanguage()
-	return cmp.Or(file, a.first("go.mod", "requirements.txt", "pyproject.toml", "public/index.php"), a.backEnd())
+	return cmp.Or(file, a.first("go.mod", "requirements.txt", "pyproject.toml"), a.backEnd())
 }
 
 // backEnd names a file of a server that lives in a subfolder, beside the pages that call it, or returns "".

@@ -18,9 +18,11 @@ type language struct {
 	manifests, lockfiles []string
 	// plan is nil for a language that Ghosty recognises but cannot build.
 	plan provider
-	// use adds the toolchain to a plan whose commands run one of programs.
+	// programs start the language's apps, and use adds its toolchain to a plan whose commands run one.
 	programs []string
 	use      func(*app, *Plan)
+	// servers show that the app is a server in the language, even if a package.json builds its pages.
+	servers []string
 }
 
 // languages is the table, in the order in which the providers are asked.
@@ -35,13 +37,24 @@ func languages() []language {
 			name: Node, plan: planNode, use: func(a *app, plan *Plan) { useNode(plan, a.nodeVersion(nil)) }, programs: []string{"node", "npm"},
 			manifests: []string{"package.json"}, lockfiles: []string{"package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"},
 		},
-		{name: "PHP", manifests: []string{"index.php", "composer.json"}},
-		{name: "Ruby", manifests: []string{"Gemfile"}},
-		{name: "Rust", manifests: []string{"Cargo.toml"}},
-		{name: "Java", manifests: []string{"pom.xml", "build.gradle", "build.gradle.kts"}},
-		{name: "Elixir", manifests: []string{"mix.exs"}},
-		{name: ".NET", manifests: []string{"Program.cs"}},
-		{name: "Deno", manifests: []string{"deno.json", "deno.jsonc"}},
+		{
+			name: "PHP", manifests: []string{"index.php", "composer.json", "public/index.php"}, servers: []string{"artisan", "symfony.lock", "public/index.php"},
+			programs: []string{"php", "php-fpm", "heroku-php-apache2", "heroku-php-nginx"},
+		},
+		{
+			name: "Ruby", manifests: []string{"Gemfile"}, servers: []string{"config.ru", "bin/rails"},
+			programs: []string{"ruby", "bundle", "rails", "puma", "rackup"},
+		},
+		{name: "Rust", manifests: []string{"Cargo.toml"}, programs: []string{"cargo"}},
+		{
+			name: "Java", manifests: []string{"pom.xml", "build.gradle", "build.gradle.kts"}, programs: []string{"java", "mvn", "mvnw", "gradle", "gradlew"},
+			servers: []string{"src/main/resources/application.properties", "src/main/resources/application.yml"},
+		},
+		{name: "Scala", manifests: []string{"build.sbt"}, programs: []string{"sbt"}},
+		{name: "Clojure", manifests: []string{"project.clj", "deps.edn"}, programs: []string{"lein", "clojure"}},
+		{name: "Elixir", manifests: []string{"mix.exs"}, servers: []string{"mix.exs"}, programs: []string{"mix"}},
+		{name: ".NET", manifests: []string{"Program.cs"}, servers: []string{"Program.cs"}, programs: []string{"dotnet"}},
+		{name: "Deno", manifests: []string{"deno.json", "deno.jsonc"}, programs: []string{"deno"}},
 	}
 }
 

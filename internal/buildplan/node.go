@@ -30,19 +30,14 @@ func planNode(a *app) (*Plan, error) {
 	if root.fields == nil && (a.start.command != "" || a.config.Static != "" || root.serverFile() == "") {
 		return nil, nil
 	}
-	start, err := project.chooseServed(cmp.Or(a.start, root.startScript()))
+	if err := project.checkStandsAlone(); err != nil {
+		return nil, err
+	}
+	n := &nodePlanner{nodeProject: project, plan: &Plan{}}
+	build, err := n.arrange()
 	if err != nil {
 		return nil, err
 	}
-	n := &nodePlanner{nodeProject: project, plan: &Plan{}, framework: project.served.framework()}
-	n.describe()
-	if a.config.Static != "" {
-		n.plan.SinglePage = n.framework.singlePage || n.framework.name == "" && project.served.Scripts["build"] != ""
-	} else if err := n.serve(start); err != nil {
-		return nil, err
-	}
-
-	build := n.buildCommands()
 	if n.plan.Start == "" && len(build) == 0 && len(root.Dependencies) == 0 {
 		return n.plainSite(), nil
 	}
@@ -58,6 +53,37 @@ func planNode(a *app) (*Plan, error) {
 	n.addFrameworkSettings()
 	n.addDev()
 	return n.plan, nil
+}
+
+// arrange settles what is served and how, and returns the build.
+func (n *nodePlanner) arrange() ([]string, error) {
+	a := n.root.app
+	for _, h := range hosts {
+		if h.layout == nil || a.start.command != "" || a.config.Static != "" || a.config.Build != "" {
+			continue
+		}
+		if build, err := h.layout(n); build != nil || err != nil {
+			return build, err
+		}
+	}
+	start, err := n.chooseServed(cmp.Or(a.start, n.root.startScript()))
+	if err != nil {
+		return nil, err
+	}
+	n.framework = n.served.framework()
+	n.describe()
+	if a.config.Static != "" {
+		n.plan.SinglePage = n.framework.singlePage || n.framework.name == "" && n.served.Scripts["build"] != ""
+	} else if err := n.serve(start); err != nil {
+		return nil, err
+	}
+	build := n.withoutMigrations(n.buildCommands())
+	if n.framework.afterBuild != nil {
+		for _, command := range n.framework.afterBuild(n.served.reach(n.plan.Start)) {
+			build = append(build, within(n.served.dir, command))
+		}
+	}
+	return build, nil
 }
 
 func (p *nodePackage) startScript() declared {
@@ -98,6 +124,8 @@ func (n *nodePlanner) serve(start declared) error {
 	isDev := runsDevServer(p.reach(command))
 
 	switch {
+	case isDev && runs(p.reach(command), "nx"):
+		return nxServer(start)
 	case isDev:
 		n.plan.because("The start command in %s runs a development server, so it is not used.", start.from)
 	case onlyFiles && !f.server, leftOver:

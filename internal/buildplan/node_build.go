@@ -42,6 +42,22 @@ func (n *nodePlanner) buildCommands() []string {
 	return commands
 }
 
+// withoutMigrations moves a build's migration, as hosts with no step for one have it, to where the database can be reached.
+func (n *nodePlanner) withoutMigrations(build []string) []string {
+	config := n.root.config
+	if config.Database == "" || config.Build != "" {
+		return build
+	}
+	return slices.DeleteFunc(build, func(command string) bool {
+		if len(calls(command)) != 1 || !migrates(command) {
+			return false
+		}
+		n.plan.because("The build cannot reach the database, so %q is left to the migration step.", command)
+		n.plan.Migrate = cmp.Or(n.plan.Migrate, command)
+		return true
+	})
+}
+
 // script writes out a command of one package.
 func (n *nodePlanner) script(p *nodePackage, command string) []string {
 	var commands []string
@@ -117,6 +133,9 @@ func (n *nodePlanner) addFrameworkSettings() {
 		f := p.framework()
 		plan.Env = append(plan.Env, f.env...)
 		plan.BuildEnv = append(plan.BuildEnv, f.buildEnv...)
+		if f.warning != nil {
+			plan.Warnings = append(plan.Warnings, *f.warning)
+		}
 		if f.cache != "" && !clears && fs.ValidPath(p.path(f.cache)) {
 			plan.Caches = append(plan.Caches, Cache{Name: fmt.Sprint("framework-", len(plan.Caches)), At: p.path(f.cache)})
 		}

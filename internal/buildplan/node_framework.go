@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
@@ -51,6 +52,11 @@ type framework struct {
 	// problem is why the framework cannot run here as it is set up. A start command of the app's own outranks it.
 	problem *problem.Problem
 
+	// afterBuild, if set, returns the commands that complete the build for a start command.
+	afterBuild func(start string) []string
+	// warning is what only the app's own settings can mend.
+	warning *api.Warning
+
 	env, buildEnv []string
 	// cache lasts from one build to the next, and scratch is writable at run time.
 	cache   string
@@ -83,7 +89,7 @@ func isDevServer(call []string) bool {
 	isBare := len(call) == 1 || !slices.Contains(productionSubcommands, call[1])
 	ofFramework := func(f nodeFramework) bool { return call[0] == f.devProgram && isBare || isDevCall(call, f.devServers) }
 	return slices.ContainsFunc(nodeFrameworks, ofFramework) ||
-		call[0] == "parcel" && isBare ||
+		call[0] == "parcel" && isBare || isNxServer(call) ||
 		isCall(call, "webpack serve", "webpack-dev-server", "rsbuild dev", "rspack serve", "ember serve", "quasar dev",
 			"vercel dev", "netlify dev", "turbo dev", "turbo run dev")
 }

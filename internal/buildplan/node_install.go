@@ -233,7 +233,7 @@ func (project *nodeProject) installScripts(p *nodePackage) []string {
 		}
 		for _, command := range p.expand(p.Scripts[hook]) {
 			// These set up a person's git clone, or check which package manager they typed.
-			if !runs(command, "husky", "simple-git-hooks", "lefthook", "only-allow", "git config") {
+			if !runs(command, "husky", "simple-git-hooks", "lefthook", "only-allow", "git config") && !strings.Contains(command, "npm_config_user_agent") {
 				commands = append(commands, project.inPackage(p, command))
 			}
 		}

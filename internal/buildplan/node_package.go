@@ -46,6 +46,12 @@ func (a *app) readPackage(dir string) (*nodePackage, error) {
 	if err == nil {
 		err = json.Unmarshal([]byte(text), p)
 	}
+	if err == nil && !slices.ContainsFunc(a.packages, func(known *nodePackage) bool { return known.dir == dir }) {
+		a.packages = append(a.packages, p)
+		for name := range p.dependencies() {
+			a.dependencyNames[name] = true
+		}
+	}
 	lineAt := func(offset int64) int { return 1 + strings.Count(text[:max(0, offset-1)], "\n") }
 	var mistake *problem.Problem
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {

@@ -1,8 +1,10 @@
 package buildplan
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -10,6 +12,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
@@ -71,6 +75,49 @@ func (root *nodePackage) workspaceFolders() ([]string, error) {
 		return nil, &problem.Problem{Cause: fmt.Sprintf("The app has more than %d workspaces.", maxWorkspaces), Next: "List only those that the app needs.", File: "package.json"}
 	}
 	return slices.Sorted(maps.Keys(found)), nil
+}
+
+// checkStandsAlone refuses a member of a workspace that was shipped without the rest.
+func (project *nodeProject) checkStandsAlone() error {
+	root := project.root
+	if len(project.members) > 0 || root.has("pnpm-workspace.yaml") || root.fields["workspaces"] != nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(root.dependencies())) {
+		version := root.dependencies()[name]
+		local := path.Clean(strings.TrimPrefix(strings.TrimPrefix(version, "file:"), "link:"))
+		if strings.HasPrefix(version, "workspace:") || strings.HasPrefix(version, "catalog:") || strings.HasPrefix(local, "../") {
+			return &problem.Problem{
+				File:  "package.json",
+				Cause: fmt.Sprintf("This folder is part of a larger workspace: it takes %s from outside, and a deploy ships only the app's own folder.", name),
+				Next:  deployFromRoot("the workspace's top folder", "FOLDER", cmp.Or(root.config.Name, "NAME")),
+			}
+		}
+	}
+	return nil
+}
+
+func deployFromRoot(root, member, name string) string {
+	return fmt.Sprintf("Delete app.config.json here, and in %s run `ghosty init %s --existing` and `ghosty deploy`. "+
+		`That runs the workspace's app whose folder is called %[2]s. For any other, set "start": "cd %s && npm start" in the new app.config.json.`, root, name, member)
+}
+
+// AsMember warns if a folder of a workspace, whose top is at rootPath, depends on other members. Shipped alone, it
+// would get the registry's packages of the same names.
+func AsMember(workspace fs.FS, rootPath, member, name string) (warning api.Warning, found bool) {
+	project, err := newApp(workspace, appconfig.Config{}).readNodeProject()
+	if err != nil {
+		return warning, false
+	}
+	for _, p := range project.members {
+		if needs := project.withDependencies(p); p.dir == member && len(needs) > 1 {
+			return api.Warning{
+				Code: WarnWorkspaceMember, Next: deployFromRoot(rootPath, member, name),
+				Text: fmt.Sprintf("This folder needs %s, from the workspace in %s, and a deploy from here would not ship that.", needs[0].dir, rootPath),
+			}, true
+		}
+	}
+	return warning, false
 }
 
 // packages lists the members, each after those it depends on, and then the root.

@@ -1,10 +1,10 @@
 // Package buildplan decides how to build and run an app, from its files and its config alone.
 //
-// Planning starts no process. It looks at files by name and never walks the source, so it takes the same time for an
-// app of any size. Commands run in the app's folder, in the system's shell.
+// Planning starts no process. It looks at files by name, and searches the code only of an app whose dependencies call
+// for a warning. Commands run in the app's folder, in the system's shell.
 //
 // To add a language, give it a row in language.go. To add a framework, write one framework_NAME.go that
-// registers a nodeFramework or a pythonFramework.
+// registers a nodeFramework or a pythonFramework. What an app builder's exports expect is in a host_NAME.go.
 package buildplan
 
 import (
@@ -39,7 +39,7 @@ type Plan struct {
 
 	Start   string `json:"start,omitempty"`
 	Migrate string `json:"migrate,omitempty"`
-	// Env is for Build and for the running app, as NAME=value.
+	// Env is for Build and for the running app, as NAME=value. WithAddress completes it.
 	Env []string `json:"env,omitempty"`
 	// Scratch names the cache folders that the framework writes at run time.
 	Scratch []string `json:"scratch,omitempty"`
@@ -52,6 +52,8 @@ type Plan struct {
 
 	// Warnings name what the plan leaves out or had to guess.
 	Warnings []api.Warning `json:"warnings"`
+	// MissingDatabase is set if the code expects a database that the config does not ask for.
+	MissingDatabase *DatabaseNeed `json:"-"`
 }
 
 // Toolchain is a language that the app needs.
@@ -115,7 +117,7 @@ type provider func(*app) (*Plan, error)
 
 // Detect plans the app in source. A folder that cannot be built gets a *problem.Problem.
 func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
-	a := &app{files: &budgeted{files: source}, config: config}
+	a := newApp(source, config)
 	plan, err := a.detect()
 	// A decision that was made without a file that could not be read does not stand.
 	if err := cmp.Or(a.files.spend(0), a.err, err); err != nil {
@@ -126,6 +128,9 @@ func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
 
 func (a *app) detect() (*Plan, error) {
 	a.readDeclaredCommands()
+	if err := a.refuseOtherLanguage(); err != nil {
+		return nil, err
+	}
 	var providers []provider
 	for _, l := range slices.DeleteFunc(languages(), func(l language) bool { return l.plan == nil }) {
 		providers = append(providers, l.plan)

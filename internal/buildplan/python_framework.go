@@ -37,6 +37,9 @@ func pythonFrameworkPackages() (packages []string) {
 // gunicorn serves a WSGI app on PORT. One process keeps what the app holds in memory whole, and threads keep it responsive.
 const gunicorn = "python -m gunicorn --bind 0.0.0.0:$PORT --threads 8 --timeout 0 "
 
+// Both servers take the forwarded scheme from any proxy with this, even in a start command of the app's own.
+var _ = proxyRule{packages: []string{"gunicorn", "uvicorn"}, env: []string{"FORWARDED_ALLOW_IPS=*"}}.register()
+
 func runsPythonDevServer(command string) bool {
 	words := strings.Fields(command)
 	lacks := func(word string) bool { return !slices.Contains(words, word) }

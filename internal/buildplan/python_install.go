@@ -31,7 +31,7 @@ func (py *pythonApp) addInstall() []string {
 		Inputs:   append(r.files, Input{Path: relocateScript, Content: relocate}),
 	}
 	if len(r.listed) > 0 {
-		install.Inputs = append(install.Inputs, Input{Path: allRequirements, Content: []byte(strings.Join(r.listed, "\n") + "\n")})
+		install.Inputs = append(install.Inputs, Input{Path: allRequirements, Content: []byte(strings.Join(slices.Concat(r.options, r.listed), "\n") + "\n")})
 		arguments = append(arguments, "-r "+allRequirements)
 	}
 	pip := r.installCommand(arguments)
@@ -76,6 +76,10 @@ func (r *requirements) localInstall() string {
 	}
 	if len(arguments) == 0 {
 		return ""
+	}
+	for _, option := range r.options {
+		flag, address, _ := strings.Cut(option, " ")
+		arguments = append(arguments, flag+" "+shellWord(address))
 	}
 	return r.installCommand(arguments)
 }

@@ -27,21 +27,37 @@ type requirements struct {
 	files     []Input
 	// listed holds the requirements that are in no file that pip reads, and added those of them that the plan needs.
 	listed, added []string
+	// constraints say which release of a package to take, and options are pip's lines about where to look.
+	constraints, options []string
+	// index is the one that replaces PyPI, if one does.
+	index string
 	// local is true if a requirement is a path, and hashed if one comes with its file's hash.
 	local, hashed bool
 }
 
 func (a *app) readRequirements() (*requirements, error) {
-	r := &requirements{names: map[string]bool{}}
+	r := &requirements{names: a.dependencyNames}
 	var project struct {
 		Project struct {
 			RequiresPython string `toml:"requires-python"`
 			Dependencies   []string
 		}
 		Tool struct {
-			Poetry struct{ Dependencies map[string]any }
+			Poetry struct {
+				Dependencies map[string]any
+				Source       []packageIndex
+			}
+			UV struct {
+				Sources  map[string]any
+				Index    []packageIndex
+				IndexURL string   `toml:"index-url"`
+				Extra    []string `toml:"extra-index-url"`
+			}
+			PDM struct{ Source []packageIndex }
 		}
-		Packages map[string]any // A Pipfile's.
+		// These are a Pipfile's.
+		Packages map[string]any
+		Source   []packageIndex
 	}
 	// Beside a Pipfile, pyproject.toml mostly holds the settings of tools.
 	if err := cmp.Or(a.readTOML("pyproject.toml", &project), a.readTOML("Pipfile", &project)); err != nil {
@@ -54,11 +70,25 @@ func (a *app) readRequirements() (*requirements, error) {
 		return r, nil
 	}
 
+	uv := project.Tool.UV
+	indexes := slices.Concat(uv.Index, project.Tool.Poetry.Source, project.Tool.PDM.Source, project.Source, []packageIndex{{URL: uv.IndexURL}})
+	for _, extra := range uv.Extra {
+		indexes = append(indexes, packageIndex{URL: extra})
+	}
+	// elsewhere holds, as entries of [tool.uv.sources], the packages that the manifest takes from another place than PyPI.
+	elsewhere := map[string]any{}
+	for name, source := range uv.Sources {
+		elsewhere[packageName(name)] = source
+	}
 	r.listed = project.Project.Dependencies
 	for _, table := range []map[string]any{project.Tool.Poetry.Dependencies, project.Packages} {
 		for _, name := range slices.Sorted(maps.Keys(table)) {
 			if name != "python" {
 				r.listed = append(r.listed, nonEmpty(tableRequirement(name, table[name]))...)
+			}
+			entry, _ := table[name].(map[string]any)
+			if index := stringIn(entry, "source", "index"); index != "" && !strings.EqualFold(index, "pypi") {
+				elsewhere[packageName(name)] = map[string]any{"index": index}
 			}
 		}
 	}
@@ -66,7 +96,7 @@ func (a *app) readRequirements() (*requirements, error) {
 		r.names[packageName(requirement)] = true
 		r.local = r.local || strings.HasPrefix(requirement, "./")
 	}
-	return r, r.readLock(a)
+	return r, r.readLock(a, elsewhere, indexes)
 }
 
 func (a *app) readTOML(file string, into any) error {
@@ -103,25 +133,33 @@ func (r *requirements) readFile(a *app, file string) {
 	}
 }
 
-// readLock holds pip to the versions in Pipenv's lockfile, or in that of uv, Poetry or PDM, which share a format.
-func (r *requirements) readLock(a *app) error {
-	var lock struct {
-		Package []struct {
-			Name, Version string
-			Source        map[string]any
-		}
+// readLock holds pip to the versions and the sources in Pipenv's lockfile, or in that of uv, Poetry or PDM, which share a format.
+func (r *requirements) readLock(a *app, elsewhere map[string]any, indexes []packageIndex) error {
+	var lock struct{ Package []lockedPackage }
+	file := a.first("uv.lock", "poetry.lock", "pdm.lock")
+	if err := a.readTOML(file, &lock); err != nil {
+		return err
 	}
-	if err := a.readTOML(a.first("uv.lock", "poetry.lock", "pdm.lock"), &lock); err != nil {
+	if err := r.chooseIndex(lock.Package, indexes, file == "uv.lock" || file == "poetry.lock"); err != nil {
 		return err
 	}
 	versions := map[string][]string{}
 	for _, locked := range lock.Package {
-		folder, _ := cmp.Or(locked.Source["editable"], locked.Source["directory"]).(string)
-		if at := slices.IndexFunc(r.listed, func(listed string) bool { return packageName(listed) == packageName(locked.Name) }); at >= 0 && folder != "" {
-			// This is one of the app's own packages. An index could hold a stranger's of the same name.
-			r.listed[at], r.local = "./"+path.Clean(folder), true
-		} else if locked.Version != "" && (locked.Source == nil || locked.Source["registry"] != nil) {
+		// A lockfile with no source for a package that has one in the manifest is behind it.
+		if address, index := locked.origin(); address != "" || index != "" || isIndexOnly(elsewhere[packageName(locked.Name)]) && file == "uv.lock" {
+			delete(elsewhere, packageName(locked.Name))
+		}
+		if pinned, err := r.followLock(locked); err != nil {
+			return err
+		} else if !pinned && locked.Version != "" && elsewhere[packageName(locked.Name)] == nil {
 			versions[locked.Name] = append(versions[locked.Name], locked.Version)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(elsewhere)) {
+		if r.has(name) && (r.index == "" || !isIndexOnly(elsewhere[name])) {
+			if err := r.followUV(name, elsewhere[name]); err != nil {
+				return err
+			}
 		}
 	}
 	// A Pipfile.lock that cannot be read pins nothing.
@@ -135,16 +173,15 @@ func (r *requirements) readLock(a *app) error {
 		}
 	}
 
-	var pins strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(versions)) {
 		// A package locked at several versions has one for each Python, and pip is left to choose.
 		if len(slices.Compact(versions[name])) == 1 {
-			fmt.Fprintf(&pins, "%s==%s\n", name, versions[name][0])
+			r.constraints = append(r.constraints, name+"=="+versions[name][0])
 		}
 	}
-	if pins.Len() > 0 {
+	if len(r.constraints) > 0 {
 		const file = workFolder + "/constraints.txt"
-		r.files = append(r.files, Input{Path: file, Content: []byte(pins.String())})
+		r.files = append(r.files, Input{Path: file, Content: []byte(strings.Join(r.constraints, "\n") + "\n")})
 		r.arguments = append(r.arguments, "-c "+file)
 	}
 	return nil
@@ -162,6 +199,9 @@ func tableRequirement(name string, entry any) string {
 		}
 		if extras, ok := table["extras"].([]any); ok {
 			name += strings.ReplaceAll(fmt.Sprint(extras), " ", ",")
+		}
+		if address := stringIn(table, "url", "file"); address != "" {
+			return name + " @ " + address
 		}
 		if repository, ok := table["git"].(string); ok {
 			return fmt.Sprintf("%s @ git+%s@%v", name, repository, cmp.Or(table["rev"], table["ref"], table["tag"], table["branch"], any("HEAD")))

@@ -3,6 +3,7 @@ package buildplan
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/problem"
@@ -13,7 +14,7 @@ const supported = `Ghosty builds Node (package.json or server.js), Go (go.mod), 
 // refusal explains a folder that no provider took, by what it seems to be.
 func refusal(a *app) *problem.Problem {
 	if language, file := a.unsupportedLanguage(); file != "" {
-		return &problem.Problem{Cause: fmt.Sprintf("This looks like a %s app (it has %s), which Ghosty cannot build.", language, file), Next: supported}
+		return otherLanguage(language, "it has "+file)
 	}
 	if file := a.serverCode(); file != "" && a.siteFolder() != "" {
 		return unstartedServer(file, a.siteFolder())
@@ -37,6 +38,32 @@ func refusal(a *app) *problem.Problem {
 		return &problem.Problem{Cause: `The Procfile has no "web" line.`, Next: "Add a line such as: web: ./server", File: "Procfile"}
 	}
 	return &problem.Problem{Cause: "Ghosty found nothing in this folder that it can run.", Next: supported}
+}
+
+// refuseOtherLanguage stops an app in a language that Ghosty cannot build from passing as its own front end, or as a
+// Procfile's command with nothing installed. An app whose config has its commands is taken at its word.
+func (a *app) refuseOtherLanguage() error {
+	if a.config.Start != "" || a.config.Static != "" || a.config.Install != "" || a.config.Build != "" {
+		return nil
+	}
+	buildable := slices.ContainsFunc(languages(), func(l language) bool { return l.plan != nil && a.first(l.manifests...) != "" })
+	for _, l := range languages() {
+		switch manifest, server := a.first(l.manifests...), a.first(l.servers...); {
+		case l.plan != nil:
+		case runs(a.start.command, l.programs...):
+			return otherLanguage(l.name, "its Procfile starts one")
+		case server != "" && !a.prefersNode() && a.first("go.mod", "manage.py") == "":
+			return otherLanguage(l.name, "it has "+server)
+		case manifest != "" && a.start.command != "" && !buildable:
+			return otherLanguage(l.name, "it has "+manifest)
+		}
+	}
+	return nil
+}
+
+func otherLanguage(language Language, evidence string) *problem.Problem {
+	return problem.Errorf("This looks like a %s app (%s), which Ghosty cannot build.", language, evidence).
+		Then(`Ghosty builds Node, Go, Python and plain HTML. If the server's administrator has installed %s, set "install", "build" and "start" in app.config.json to the commands that the app needs.`, language)
 }
 
 func unstartedServer(file, pages string) *problem.Problem {

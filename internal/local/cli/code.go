@@ -28,7 +28,7 @@ func initCommand(term *terminal.Terminal) *cobra.Command {
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&in.Template, "template", "", "the starter app's `NAME` (default "+templates.Default+"; see ghosty templates)")
 			flags.StringVar(&in.Dir, "dir", "", "the `FOLDER` to work in, instead of the current one")
-			flags.BoolVar(&in.Existing, "existing", false, "adopt the code that is in the folder")
+			flags.BoolVar(&in.Existing, "existing", false, "adopt the code that is in the folder, and write the config that it needs")
 			flags.BoolVarP(&yes, "yes", "y", false, "ask nothing, and take the defaults")
 		},
 		Run: func(ctx context.Context, env workflow.Env, args []string) (_ workflow.Initialized, err error) {
@@ -45,6 +45,9 @@ func initCommand(term *terminal.Terminal) *cobra.Command {
 			term.Printf("%s is ready in %s.", made.App, made.Dir)
 			if len(made.Files) > 0 {
 				term.Printf("Added or extended: %s.", strings.Join(made.Files, ", "))
+			}
+			for _, setting := range made.Settings {
+				term.Printf("Set %q to %s: %s.", setting.Key, terminal.OneLine(setting.JSON()), terminal.OneLine(setting.Why))
 			}
 			advise(term, made.Notes...)
 			warn(term, made.Warnings)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/local/folder"
 	"github.com/ghosty/ghosty/internal/templates"
 )
@@ -30,9 +31,11 @@ type Initialized struct {
 	Dir      string `json:"dir"`
 	Template string `json:"template,omitempty"`
 	// Files lists what was written beside existing code.
-	Files    []string      `json:"files,omitempty"`
-	Notes    []string      `json:"notes,omitempty"`
-	Warnings []api.Warning `json:"warnings"`
+	Files []string `json:"files,omitempty"`
+	// Settings lists what the code showed that its config needs, and that was written there. Warnings are what remains.
+	Settings []buildplan.Setting `json:"settings,omitempty"`
+	Notes    []string            `json:"notes,omitempty"`
+	Warnings []api.Warning       `json:"warnings"`
 }
 
 // TemplateList is the starter apps.
@@ -56,7 +59,7 @@ func (e Env) Init(ctx context.Context, in InitInput) (Initialized, error) {
 	if in.Existing {
 		adopted, err := adopt(dir, in)
 		if e.Dir = dir; err == nil {
-			adopted.Warnings = api.JoinWarnings(adopted.Warnings, e.folderWarnings(ctx))
+			err = e.configure(ctx, &adopted)
 		}
 		return adopted, err
 	}

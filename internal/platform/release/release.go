@@ -2,9 +2,8 @@
 package release
 
 import (
-	"slices"
-
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
@@ -42,5 +41,5 @@ type Processes struct {
 
 // Spec describes a process that runs a command in the release. The variables win over the base's.
 func (r Release) Spec(owner, command string, env ...string) runner.Spec {
-	return runner.Spec{Owner: owner, Command: command, Code: r.Layers, Scratch: r.Scratch, Tools: r.Tools, Env: slices.Concat(r.Env, env)}
+	return runner.Spec{Owner: owner, Command: command, Code: r.Layers, Scratch: r.Scratch, Tools: r.Tools, Env: buildplan.WithAddress(r.Env, env)}
 }

@@ -165,7 +165,13 @@ func (s *Server) wire() http.Handler {
 
 	s.domains = domains.New(domains.Options{DB: s.db, Names: s.Names, Resolver: s.config.resolver(), ProofMissing: s.notifications.ProofMissing})
 	s.domains.Bind(s.Registry)
-	s.routines = routines.New(routines.Options{DB: s.db, Logs: s.logs, Sites: s.sites, Send: s.traffic.Call, Server: s.name(), Failed: s.notifications.RoutineFailed})
+	s.routines = routines.New(routines.Options{
+		DB: s.db, Logs: s.logs, Sites: s.sites, Send: s.traffic.Call, Server: s.name(), Failed: s.notifications.RoutineFailed,
+		CronSecret: func(ctx context.Context, appID string) (string, error) {
+			live, err := s.secrets.Current(ctx, appID, api.TargetLive)
+			return live["CRON_SECRET"], err
+		},
+	})
 	s.routines.Bind(s.Registry)
 	s.onStop(s.routines.Close)
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
@@ -81,6 +82,12 @@ func (builder *Builder) Build(ctx context.Context, request Request) (built relea
 	if err != nil {
 		return release.Release{}, fmt.Errorf("plan build: %w", err)
 	}
+	if b.plan.MissingDatabase != nil && (b.HasDatabaseURL || b.FirstVersion) {
+		if !b.HasDatabaseURL {
+			return release.Release{}, &store.Failure{Stage: store.StagePlan, Reason: store.ReasonNoDatabase, Problem: *b.plan.MissingDatabase.Problem()}
+		}
+		b.plan.Warnings = slices.DeleteFunc(b.plan.Warnings, func(w api.Warning) bool { return w.Code == buildplan.WarnNoDatabase })
+	}
 	defer func() { built.Warnings = b.plan.Warnings }()
 	b.say("Detected: %s.", b.plan.Kind)
 	for _, reason := range b.plan.Reasons {
@@ -118,7 +125,7 @@ func (b *build) compile(ctx context.Context, layers []string) ([]string, error) 
 	err := b.run(ctx, step{
 		stage:       store.StageBuild,
 		command:     buildplan.Sequence(b.plan.Build),
-		env:         slices.Concat(b.plan.Env, b.plan.BuildEnv, b.ownEnv(), b.Env),
+		env:         buildplan.WithAddress(b.plan.Env, slices.Concat(b.plan.BuildEnv, b.ownEnv(), b.Env)),
 		ownRegistry: b.plan.OwnRegistry,
 		code:        layers,
 		capture:     built,

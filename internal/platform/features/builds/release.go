@@ -19,6 +19,9 @@ type Request struct {
 	// Secrets holds those marked for builds, and Env the platform's variables, as NAME=value. Env differs between an
 	// app and its previews, which share their dependencies, so no install sees it.
 	Secrets, Env []string
+	// HasDatabaseURL says that a secret gives the running app DATABASE_URL. Without that or a database, code that expects
+	// one is refused if this is the FirstVersion. An app that is live may be doing well enough without.
+	HasDatabaseURL, FirstVersion bool
 	// Fresh installs dependencies again even if an earlier build's would do, and empties the framework's cache.
 	Fresh bool
 	// Log receives progress and the commands' output.

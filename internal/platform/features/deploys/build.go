@@ -36,7 +36,8 @@ func (j *job) build(ctx context.Context) (err error) {
 		return err
 	}
 	// Failing for a missing secret should not take a whole build.
-	if _, err := j.runSecrets(ctx); err != nil {
+	running, err := j.runSecrets(ctx)
+	if err != nil {
 		return err
 	}
 	if kept, err := j.keepRelease(ctx); kept || err != nil {
@@ -60,6 +61,7 @@ func (j *job) build(ctx context.Context) (err error) {
 	build.Release, err = j.Builder.Build(ctx, builds.Request{
 		App: j.app.ID, ID: j.deploy.ID + "-" + strconv.Itoa(j.deploy.Attempt),
 		Source: layerNames(build.Source), Config: build.Config, Secrets: secrets.Env(), Env: slices.Concat(j.route.Env(), j.Data.BuildEnv(build.Config)),
+		HasDatabaseURL: running["DATABASE_URL"] != "", FirstVersion: j.Sites.Status(j.app.ID, "") == api.AppNotDeployed,
 		Fresh: j.deploy.Kind == api.KindRedeploy, Log: log,
 	})
 	return err

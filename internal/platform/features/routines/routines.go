@@ -27,6 +27,8 @@ type Options struct {
 	Sites *routing.Sites
 	Logs  *logs.Store
 	Send  routing.Sender
+	// CronSecret returns the value of an app's live secret CRON_SECRET, or "".
+	CronSecret func(ctx context.Context, appID string) (string, error)
 	// Server names this server on the runs it makes.
 	Server string
 	// Failed hears of each run that fails. It may be nil.

@@ -1,6 +1,7 @@
 package routines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,7 +111,7 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 	case err != nil, answer.brokenOff.Load():
 		run.Detail = "The app did not start, or crashed or hung up before it had answered."
 	case answer.status/100 != 2:
-		run.Detail = fmt.Sprintf("The app answered POST %s with status %d.", e.Path, answer.status)
+		run.Detail = fmt.Sprintf("The app answered %s %s with status %d.", e.method(), e.Path, answer.status)
 	default:
 		run.Status = api.RunSucceeded
 	}
@@ -131,14 +132,26 @@ func (s *Service) call(ctx context.Context, e *entry, answer http.ResponseWriter
 	if site == nil {
 		return supervisor.ErrNotDeployed
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, site.Route().URL+e.Path, http.NoBody)
+	request, err := http.NewRequestWithContext(ctx, e.method(), site.Route().URL+e.Path, http.NoBody)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Origin", site.Route().URL) // Frameworks refuse a POST without it.
 	request.Header.Set("User-Agent", "ghosty-routine")
+	// Handlers written for Vercel's cron jobs, which are GETs, check for this.
+	if e.Method == http.MethodGet {
+		secret, err := s.CronSecret(ctx, e.appID)
+		if err != nil {
+			return err
+		}
+		if secret != "" {
+			request.Header.Set("Authorization", "Bearer "+secret)
+		}
+	}
 	return s.Send(answer, request, site, "X-Ghosty-Routine", e.Name)
 }
+
+func (e *entry) method() string { return cmp.Or(e.Method, http.MethodPost) }
 
 // discarded is an http.ResponseWriter that keeps only the status.
 type discarded struct {

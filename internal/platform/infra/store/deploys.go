@@ -90,6 +90,8 @@ type Reason string
 const (
 	// ReasonTimedOut is a command that was stopped at its time limit.
 	ReasonTimedOut Reason = "timed_out"
+	// ReasonNoDatabase is code that expects a database, with a config that asks for none.
+	ReasonNoDatabase Reason = "no_database"
 	// ReasonNoFrontPage is a static site with no index.html.
 	ReasonNoFrontPage Reason = "no_front_page"
 	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.

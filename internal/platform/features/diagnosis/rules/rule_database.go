@@ -1,10 +1,12 @@
 package rules
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -30,7 +32,7 @@ func databaseError(f *Facts) *finding {
 		kind := strings.Replace(groups[0], "relation", "table", 1)
 		d := found(api.VerdictDatabaseError, "%s uses the %s %s, which its database does not have.", f.subject(), kind, groups[1]).cite(f.quote(line))
 		if f.config().Database == "" {
-			d.fix(`Set "database" to "sqlite" or "postgres" in app.config.json, and open the one that DATABASE_URL names.`)
+			d.fix(`Set %s in app.config.json, and open the one that DATABASE_URL names.`, f.databaseSetting())
 		}
 		return d.fix("Add it in a new migration, with `ghosty migrate new NAME` or the create_migration tool, and leave the applied ones as they are. If the name is mistyped, correct it in %s.", place(f.quote(line), "the query"))
 	}
@@ -78,6 +80,16 @@ func noDatabase(f *Facts) *finding {
 			fix(`Connect when a request comes, and not while pages are built. Put migrations in the migrations folder, or under "migrate" in app.config.json.`)
 	}
 	return found(api.VerdictDatabaseError, "%s expects a database, and app.config.json asks for none.", f.subject()).
-		fix(`Set "database": "postgres" or "database": "sqlite" in app.config.json, and Ghosty provides it in DATABASE_URL.`).
+		fix(`Set %s in app.config.json, and Ghosty provides it in DATABASE_URL.`, f.databaseSetting()).
 		fix("For a database that is hosted elsewhere, store its address with `ghosty secrets set DATABASE_URL` instead.")
+}
+
+// databaseSetting offers only the engine that the code is written for, where that shows.
+func (f *Facts) databaseSetting() string {
+	if f.Code.content != nil {
+		if engine := buildplan.EngineFor(f.Code.content); engine != "" {
+			return fmt.Sprintf(`"database": %q`, engine)
+		}
+	}
+	return `"database": "postgres" or "database": "sqlite"`
 }

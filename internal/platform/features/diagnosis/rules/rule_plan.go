@@ -16,6 +16,8 @@ func refusedPlan(f *Facts) *finding {
 	switch {
 	case f.failedAt(store.StageConfig):
 		verdict = api.VerdictConfigInvalid
+	case f.failedFor(store.ReasonNoDatabase):
+		verdict = api.VerdictDatabaseError
 	case f.failedAt(store.StagePlan) && manifest.matches(path.Base(f.Failure.File)):
 		verdict = api.VerdictInstallFailed
 	case f.failedAt(store.StagePlan):

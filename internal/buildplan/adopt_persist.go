@@ -1,0 +1,163 @@
+package buildplan
+
+import (
+	"cmp"
+	"io/fs"
+	"iter"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// writtenFiles finds the files and folders beside an app's code that it writes. It follows a path from a quoted text,
+// through the names that it is given in the same file, to a call that writes. What it misses, diagnosis names after the first failure.
+type writtenFiles struct {
+	*app
+	writes, assignment, quoted, word, ownFolder *regexp.Regexp
+}
+
+func (d *adoption) adoptWrittenFiles() {
+	if len(d.config.Persist) > 0 {
+		return
+	}
+	w := writtenFiles{
+		app: d.app,
+		writes: regexp.MustCompile(`\b(writeFile|appendFile|outputFile|writeJson|outputJson|mkdir|ensureDir)(Sync)?\(|createWriteStream\(|\b(dest|destination|storage|uploadDir):|\bcb\(null,|` +
+			`new (\w+\.)?(Database|DatabaseSync|Sqlite3?|JSONFile(Sync)?|FileSync|Datastore)\(|JSONFile(Sync)?Preset\b|sqlite3?\.connect\(|sqlite:///|\bfilename:|` +
+			`\bmakedirs\(|\.write_(text|bytes)\(|\bopen\(.*['"][wa]b?\+?['"]|\.to_(csv|json|excel)\(|UPLOAD_FOLDER|MEDIA_ROOT|db\.sqlite3|os\.(WriteFile|MkdirAll|Create|OpenFile)\(|sql\.Open\("sqlite`),
+		assignment: regexp.MustCompile(`^\s*(?:export |private |readonly |static |const |let |var |this\.|self\.)*(\w+)\s*(?::\s*\w+\s*)?:?=[^=>]`),
+		quoted:     regexp.MustCompile("\"([^\"]*)\"|'([^']*)'|`([^`]*)`"),
+		word:       regexp.MustCompile(`\w+`),
+		ownFolder:  regexp.MustCompile(`__dirname|import\.meta\.(dirname|url)|__file__`),
+	}
+	var kept []string
+	var first place
+	for _, file := range d.serverSources() {
+		for line, name := range w.in(file) {
+			if name = w.toKeep(name); name != "" && !slices.Contains(kept, name) && d.accepts("persist", []string{name}) {
+				kept, first = append(kept, name), cmp.Or(first, place{file, line})
+			}
+		}
+	}
+	for _, p := range d.packages {
+		if provider, url := p.prismaSource(); provider == "sqlite" && strings.HasPrefix(url, "file:") {
+			kept, first = append(kept, p.path(path.Join("prisma", strings.TrimPrefix(url, "file:")))), cmp.Or(first, place{p.path("prisma/schema.prisma"), 1})
+		}
+	}
+	all := slices.Clone(kept)
+	kept = slices.DeleteFunc(kept, func(name string) bool {
+		return slices.ContainsFunc(all, func(folder string) bool { return strings.HasPrefix(name, folder+"/") })
+	})
+	if len(kept) > 0 {
+		slices.Sort(kept)
+		d.set("persist", kept, "the app writes there, as in "+first.file)
+	}
+}
+
+// in yields the paths that a file writes to, each with its line.
+func (w writtenFiles) in(file string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		named := map[string]string{}
+		for i, line := range w.code(file) {
+			if assigned := w.assignment.FindStringSubmatchIndex(line); assigned != nil {
+				named[line[assigned[2]:assigned[3]]] = w.pathIn(file, line[assigned[1]-1:], named)
+			}
+			call := w.writes.FindStringIndex(line)
+			if call == nil {
+				continue
+			}
+			// The path follows the call, as in mkdir(DATA), or is its subject, as in DATA.mkdir().
+			name := w.pathIn(file, firstArgument(line[call[1]:]), named)
+			if !strings.HasSuffix(line[call[0]:call[1]], "(") || name == "" {
+				name = cmp.Or(name, w.pathIn(file, strings.Replace(line[:call[1]], "open(", "", 1)+firstArgument(line[call[1]:]), named))
+			}
+			// These words have other meanings too, except for a database's file or in a file that takes uploads.
+			switch word := line[call[0]:call[1]]; {
+			case containsAny(word, "filename", "storage") && !containsAny(path.Ext(name), "db", "sqlite"):
+			case containsAny(word, "dest", "cb(", "uploadDir") && (path.Ext(name) != "" || !containsAny(strings.Join(w.code(file), ""), "multer", "formidable")):
+			case name != "" && !yield(i+1, name):
+				return
+			}
+		}
+	}
+}
+
+// firstArgument returns code up to the first comma or closing bracket that is not inside brackets of its own.
+func firstArgument(code string) string {
+	depth := 0
+	for i, r := range code {
+		switch {
+		case r == '(' || r == '[' || r == '{':
+			depth++
+		case depth == 0 && strings.ContainsRune(",)}", r):
+			return code[:i]
+		case r == ')' || r == ']' || r == '}':
+			depth--
+		}
+	}
+	return code
+}
+
+// pathIn works out as much as is fixed of the path that an expression builds, from the top of the app's folder.
+func (w writtenFiles) pathIn(file, expression string, named map[string]string) string {
+	// Of `process.env.DIR || "data"` and of `environ.get("DIR", "data")`, the default is what holds.
+	for _, or := range []string{"||", "??", " or ", "environ.get(", "getenv("} {
+		if _, fallback, found := strings.Cut(expression, or); found {
+			if expression = fallback; strings.HasSuffix(or, "(") {
+				_, expression, _ = strings.Cut(fallback, ",")
+			}
+		}
+	}
+	if containsAny(expression, "env.", "env[", "environ", "Getenv", "tmpdir", "homedir", "tempfile", "require(", "import(") {
+		return ""
+	}
+	// Only a call that builds a path gives one: readFile("a.json") does not.
+	if callee, _, isCall := strings.Cut(w.quoted.ReplaceAllString(expression, ""), "("); isCall && !w.writes.MatchString(expression) &&
+		!containsAny(strings.ToLower(callee), "path", "join", "resolve", "url", "cwd", "str") && strings.TrimSpace(callee) != "" {
+		return ""
+	}
+
+	bare, built := w.quoted.ReplaceAllString(expression, ""), ""
+	if w.ownFolder.MatchString(bare) {
+		built = path.Dir(file)
+		if steps := strings.Count(bare, "dirname(") + strings.Count(bare, ".parent"); strings.Contains(bare, "__file__") && steps > 1 {
+			built = path.Join(built, strings.Repeat("../", steps-1))
+		}
+	} else if i := slices.IndexFunc(w.word.FindAllString(bare, -1), func(word string) bool { return named[word] != "" }); i >= 0 {
+		built = named[w.word.FindAllString(bare, -1)[i]]
+	}
+	for _, match := range w.quoted.FindAllStringSubmatch(expression, -1) {
+		piece := strings.TrimPrefix(strings.TrimPrefix(match[1]+match[2]+match[3], "sqlite:///"), "file:")
+		if fixed, _, computed := strings.Cut(strings.ReplaceAll(piece, "${", "{"), "{"); computed {
+			return path.Join(built, fixed[:max(0, strings.LastIndex(fixed, "/"))])
+		}
+		if strings.ContainsAny(piece, " :*?=%<>\\") || strings.HasPrefix(piece, "/") && built == "" {
+			return built
+		}
+		// A file's mode, an encoding and a setting's name are no part of the path.
+		if len(piece) > 2 && piece != strings.ToUpper(piece) && !slices.Contains([]string{"utf8", "utf-8", "sqlite", "sqlite3"}, piece) || piece == ".." {
+			built = path.Join(built, piece)
+		}
+	}
+	return built
+}
+
+// toKeep returns what to persist for a path that is written: the highest folder above it that holds no code, or else the path itself.
+func (w writtenFiles) toKeep(name string) string {
+	if !fs.ValidPath(name) || name == "." || containsAny("/"+name+"/", "/node_modules/", "/dist/", "/build/", "/.") {
+		return ""
+	}
+	parts := strings.Split(name, "/")
+	for i := range parts {
+		above := path.Join(parts[:i+1]...)
+		// What a deploy brings to a persisted folder never replaces what is there, so code and pages must stay outside.
+		holdsCode := slices.Contains([]string{"public", "static", "assets", "templates", "views", "client", "config"}, parts[i]) ||
+			slices.ContainsFunc(w.serverSources(), func(file string) bool { return file == above || strings.HasPrefix(file, above+"/") }) ||
+			len(w.glob(above+"/*.sql", above+"/*.html")) > 0 || path.Base(above) == "package.json" || slices.Contains([]string{".html", ".js", ".ts", ".py"}, path.Ext(above))
+		if !holdsCode {
+			return above
+		}
+	}
+	return ""
+}

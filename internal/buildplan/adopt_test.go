@@ -1,0 +1,177 @@
+package buildplan_test
+
+import (
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/buildplan"
+)
+
+func (f files) with(more files) files {
+	all := maps.Clone(f)
+	maps.Copy(all, more)
+	return all
+}
+
+// adopt returns the settings as JSON by key, and the warnings as one text.
+func (f files) adopt(t *testing.T) (map[string]string, string) {
+	t.Helper()
+	config, err := appconfig.Parse([]byte(`{` + f[appconfig.FileName] + strings.Repeat(",", min(1, len(f[appconfig.FileName]))) + `"name": "shop"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	adoption := buildplan.Adopt(f.fs(), config)
+	settings := map[string]string{}
+	for _, setting := range adoption.Settings {
+		settings[setting.Key] = setting.JSON()
+	}
+	return settings, said(adoption.Warnings)
+}
+
+func said(warnings []api.Warning) (text string) {
+	for _, w := range warnings {
+		text += string(w.Code) + ": " + w.Text + " " + w.Next + "\n"
+	}
+	return text
+}
+
+const startScript = `"start": "node server.js"`
+
+func drizzleApp() files {
+	return files{
+		"package.json":      manifest(startScript+`, "db:push": "drizzle-kit push --force"`, "drizzle-orm", "drizzle-kit", "pg", "better-sqlite3"),
+		"drizzle.config.ts": `export default {out: "./migrations", dialect: "postgresql", dbCredentials: {url: process.env.DATABASE_URL}}`,
+		"server/db.ts":      "if (!process.env.DATABASE_URL) {\n  throw new Error('no database')\n}",
+	}
+}
+
+func TestAdoptionFindsTheDatabaseAndItsMigration(t *testing.T) {
+	prisma := func(provider, url string) files {
+		return files{
+			"package.json":         manifest(startScript, "prisma"),
+			"prisma/schema.prisma": "generator client {\r\n  provider = \"prisma-client-js\"\r\n}\r\ndatasource db {\r\n  provider = \"" + provider + "\"\r\n  url      = " + url + "\r\n}",
+		}
+	}
+	type want = map[string]string
+	journal := files{"migrations/meta/_journal.json": "{}", "migrations/0000_a.sql": ""}
+	for name, c := range map[string]struct {
+		files files
+		want  want
+	}{
+		"a pushed schema":       {drizzleApp(), want{"database": `"postgres"`, "migrate": `"drizzle-kit push"`}},
+		"with stale migrations": {drizzleApp().with(journal), want{"database": `"postgres"`, "migrate": `"drizzle-kit push"`}},
+		"generated migrations": {
+			drizzleApp().with(journal).with(files{"package.json": manifest(startScript, "drizzle-kit")}),
+			want{"database": `"postgres"`, "migrate": `"drizzle-kit migrate"`},
+		},
+		"a config with the database":    {drizzleApp().with(files{"app.config.json": `"database": "postgres"`}), want{"migrate": `"drizzle-kit push"`}},
+		"files that Ghosty has applied": {drizzleApp().with(journal).with(files{"app.config.json": `"database": "postgres"`}), want{}},
+		"a database elsewhere":          {drizzleApp().with(files{"app.config.json": `"secrets": ["DATABASE_URL"]`}), want{}},
+		"a template's unused driver":    {drizzleApp().with(files{"server/db.ts": "// process.env.DATABASE_URL"}), want{}},
+		"Prisma":                        {prisma("postgresql", `env("DATABASE_URL")`), want{"database": `"postgres"`, "migrate": `"prisma db push --skip-generate"`}},
+		"Prisma on SQLite":              {prisma("sqlite", `env("DATABASE_URL")`), want{"database": `"sqlite"`, "migrate": `"prisma db push --skip-generate"`}},
+		"Prisma on MySQL":               {prisma("mysql", `env("DATABASE_URL")`), want{}},
+		"Alembic": {
+			files{"requirements.txt": "fastapi\nAlembic\npsycopg2-binary==2.9", "alembic.ini": "", "main.py": "app = FastAPI()\nurl = os.getenv('DATABASE_URL')"},
+			want{"database": `"postgres"`, "migrate": `"python -m alembic upgrade head"`},
+		},
+		"Go": {files{"go.mod": "require github.com/jackc/pgx/v5 v5.7.0", "main.go": "package main\nvar u = os.Getenv(\"DATABASE_URL\")"}, want{"database": `"postgres"`}},
+	} {
+		if got, _ := c.files.adopt(t); !maps.Equal(got, c.want) {
+			t.Errorf("%s: %s", name, cmp.Diff(c.want, got))
+		}
+	}
+}
+
+func TestAdoptionKeepsWhatTheAppWrites(t *testing.T) {
+	for code, want := range map[string]string{
+		`fs.writeFileSync('data/list.json', JSON.stringify(list), 'utf8')`:                                                            `["data"]`,
+		"const DIR = process.env.DATA_DIR || path.join(__dirname, 'store');\nconst F = path.join(DIR, 'a.json');\nfs.writeFile(F, x)": `["store"]`,
+		"const FILE = './todos.json'\nconst old = fs.readFileSync('seed.json')\nawait fs.writeFile(FILE, old)":                        `["todos.json"]`,
+		`const db = new sqlite3.Database("./app.db", (err) => console.log("failed"))`:                                                 `["app.db"]`,
+		`const upload = multer({ dest: 'public/uploads/' })`:                                                                          `["public/uploads"]`,
+		"fs.writeFileSync(`notes/${id}.md`, text)":                                                                                    `["notes"]`,
+		`new Database(path.join(__dirname, "lib", "shop.sqlite"))`:                                                                    `["lib/shop.sqlite"]`,
+		`fs.writeFileSync(path.join(os.tmpdir(), "a.txt"), x); new Database(":memory:"); fs.mkdirSync("/tmp/a")`:                      "",
+		`fs.writeFileSync(path.join(process.env.GHOSTY_FILES_DIR, "a.txt"), x)`:                                                       "",
+		"fs.writeFileSync(name, 'hello')\nconst page = fs.readFileSync('data/page.txt')":                                              "",
+		`res.json({filename: "report.pdf", destination: "/login"}); cb(null, "photo.png")`:                                            "",
+	} {
+		app := files{"package.json": manifest(startScript), "server.js": code, "lib/db.js": ""}
+		if got, _ := app.adopt(t); got["persist"] != want {
+			t.Errorf("%s\nkeeps %s, want %s", code, got["persist"], want)
+		}
+	}
+	for code, want := range map[string]string{
+		"DB = os.environ.get('DB_PATH', 'data/app.db')\nconn = sqlite3.connect(DB)":             `["data"]`,
+		"BASE = Path(__file__).parent\nDATA = BASE / 'saved'\nDATA.mkdir(exist_ok=True)":        `["saved"]`,
+		"with open('guests.json', 'w') as f:\n    pass\nwith open('words.txt') as f:\n    pass": `["guests.json"]`,
+		"engine = create_engine('sqlite:///./shop.db', echo=True)":                              `["shop.db"]`,
+	} {
+		if got, _ := (files{"requirements.txt": "", "main.py": code}).adopt(t); got["persist"] != want {
+			t.Errorf("%s\nkeeps %s, want %s", code, got["persist"], want)
+		}
+	}
+}
+
+func TestAdoptionRequiresOnlyTheSecretsThatTheAppCannotStartWithout(t *testing.T) {
+	settings, warnings := files{"package.json": manifest(startScript), "server.js": `
+if (!process.env.STRIPE_KEY) {
+  throw new Error("missing");
+}
+const mail = process.env.MAIL_TOKEN;
+if (!mail) throw new Error("missing");
+const ai = new OpenAI({
+  apiKey: process.env.OPENAI_API_KEY,
+});
+app.use(session({ secret: process.env.SESSION_SECRET || "change-me" }));
+function text() {
+  if (!process.env.SMS_TOKEN) throw new Error("missing");
+}
+if (!process.env.MAPS_KEY) {
+  console.warn("no maps");
+}
+app.listen(process.env.PORT, process.env.HOST_NAME);`}.adopt(t)
+	if want := `["STRIPE_KEY","MAIL_TOKEN","OPENAI_API_KEY","SESSION_SECRET"]`; settings["secrets"] != want {
+		t.Errorf("it requires %s", settings["secrets"])
+	}
+	for _, want := range []string{"ghosty secrets set STRIPE_KEY", "openssl rand -hex 32 | ghosty secrets set SESSION_SECRET", "also read SMS_TOKEN, MAPS_KEY."} {
+		if !strings.Contains(warnings, want) {
+			t.Errorf("no %q in %s", want, warnings)
+		}
+	}
+}
+
+func TestAdoptionCarriesOverVercelsCronJobsAndNamesTheRest(t *testing.T) {
+	settings, warnings := files{
+		"package.json":          manifest("", "next"),
+		"app/api/cron/route.js": "if (header !== `Bearer ${process.env.CRON_SECRET}`) return",
+		"vercel.json": `{"redirects": [{"source": "/a", "destination": "/b"}], "crons": [
+			{"path": "/api/cron?kind=day", "schedule": "0 5 * * *"}, {"path": "/api/cron?kind=week", "schedule": "0 5 * * 1"}, {"path": "/api/x", "schedule": "often"}]}`,
+	}.adopt(t)
+	want := map[string]string{
+		"routines": `[{"name":"cron","schedule":"0 5 * * *","path":"/api/cron?kind=day","method":"GET"},{"name":"cron-2","schedule":"0 5 * * 1","path":"/api/cron?kind=week","method":"GET"}]`,
+		"secrets":  `["CRON_SECRET"]`,
+	}
+	if diff := cmp.Diff(want, settings); diff != "" || !strings.Contains(warnings, `"/api/x"`) || !strings.Contains(warnings, "redirects") {
+		t.Error(diff, warnings)
+	}
+}
+
+func TestAdoptionTakesReplitsCommandAndVariables(t *testing.T) {
+	settings, warnings := files{
+		"pyproject.toml": "[project]\ndependencies = ['flask']", "app.py": "app = Flask(__name__)", "main.py": "from app import app\nimport routes",
+		".replit": "[deployment]\nrun = ['gunicorn', '--bind', '0.0.0.0:5000', 'main:app']\n[env]\nPORT = '5000'\n[userenv.shared]\nTITLE = 'Shop'\nAPI_KEY = 'private'",
+	}.adopt(t)
+	if diff := cmp.Diff(map[string]string{"start": `"gunicorn --bind 0.0.0.0:5000 main:app"`, "env": `{"TITLE":"Shop"}`}, settings); diff != "" {
+		t.Error(diff)
+	}
+	if !strings.Contains(warnings, "API_KEY") || strings.Contains(warnings, "private") {
+		t.Error(warnings)
+	}
+}

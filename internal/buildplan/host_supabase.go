@@ -1,0 +1,17 @@
+package buildplan
+
+// An app that uses Supabase goes on using it: its data, sign-in and functions stay there.
+var _ = host{
+	exported: func(*app) bool { return false },
+	services: []service{{
+		name: "Supabase's edge functions", folders: []string{"supabase/functions"},
+		effect:      "Those that Supabase already runs keep working, but a deploy here does not update them.",
+		replacement: "Publish a change to one with `supabase functions deploy`, or move its code into the app's own server.",
+	}},
+	adopt: func(d *adoption) {
+		if d.dependsOn("@supabase/supabase-js", "@supabase/ssr") != "" && d.hasFolder("supabase") {
+			d.warn(WarnOutsideDatabase, "The app's data stays in its Supabase project, so Ghosty's backups and snapshots do not cover it.",
+				"If people sign in through Supabase, add the app's new address to that project's redirect URLs.")
+		}
+	},
+}.register()

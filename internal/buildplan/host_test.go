@@ -1,0 +1,196 @@
+package buildplan_test
+
+import (
+	"encoding/json"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ghosty/ghosty/internal/buildplan"
+)
+
+func TestThePlanSaysWhatItCannotSupply(t *testing.T) {
+	server := func(code string, dependencies ...string) files {
+		return files{"package.json": manifest(startScript, dependencies...), "server.js": code}
+	}
+	session := "app.use(session({cookie: {\nsecure: true}}))"
+	for want, folder := range map[string]files{
+		`Set "database": "postgres"`:            drizzleApp(),
+		`Set "migrate": "drizzle-kit push"`:     drizzleApp().with(files{"app.config.json": `"database": "postgres"`}),
+		`"worker" process does not run`:         {"Procfile": "web: ./serve\nworker: ./work"},
+		"Replit Auth (server.js)":               server(`new URL("https://replit.com/oidc")`, "openid-client"),
+		"KV_REST_API_URL":                       server(`require("@vercel/kv")`, "@vercel/kv"),
+		"GHOSTY_FILES_DIR":                      server(`require("@vercel/blob")`, "@vercel/blob"),
+		"supabase functions deploy":             {"index.html": "", "supabase/functions/send/index.ts": ""},
+		`line 2). Add app.set("trust proxy", 1`: server(session, "express-session"),
+		"allowedDomains":                        {"package.json": `{"dependencies": {"astro": "^6"}}`, "astro.config.mjs": "import n from '@astrojs/node'"},
+	} {
+		if got := said(folder.plan(t).Warnings); !strings.Contains(got, want) || strings.Contains(got, "sqlite") {
+			t.Errorf("want %s, got %s", want, got)
+		}
+	}
+	for _, folder := range []files{
+		server("app.set('trust proxy', 1)\n"+session, "express-session"),
+		server("app.use(session({cookie: {secure: false}}))", "express-session"),
+		server("", "@vercel/kv", "pg", "openid-client"),
+		drizzleApp().with(files{"app.config.json": `"secrets": ["DATABASE_URL"]`}),
+	} {
+		if warnings := folder.plan(t).Warnings; len(warnings) > 0 {
+			t.Errorf("%v: %s", folder, said(warnings))
+		}
+	}
+}
+
+func TestAPlanIsRefusedRatherThanMisleading(t *testing.T) {
+	pages := files{"package.json": manifest(`"build": "vite build"`, "vite")}
+	for _, c := range []struct {
+		want   string
+		folder files
+	}{
+		{"a PHP app", pages.with(files{"artisan": "", "composer.json": "{}"})},
+		{"a Ruby app", pages.with(files{"Gemfile": "", "config.ru": ""})},
+		{"a Ruby app", files{"Procfile": "web: bundle exec puma"}},
+		{"a PHP app", files{"Procfile": "web: vendor/bin/heroku-php-apache2 web/"}},
+		{"a Java app", files{"Procfile": "web: target/bin/start", "pom.xml": ""}},
+		{"nx build PROJECT", files{"package.json": manifest(`"start": "nx serve", "build": "nx build"`, "nx")}},
+		{"nx build PROJECT", files{"package.json": manifest(`"start": "npx nx run shop:serve:development"`, "nx", "@angular/cli")}},
+		{"ghosty init shop --existing", files{"package.json": `{"dependencies": {"@acme/ui": "workspace:*"}}`, "server.js": listener}},
+		{"builds it for vercel", files{"package.json": manifest("", "nitro"), "vite.config.ts": `nitro({preset: "vercel"})`}},
+	} {
+		if _, err := c.folder.detect(t); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%v: got %v, want %s", c.folder, err, c.want)
+		}
+	}
+	check(t, map[string]scenario{
+		"Expo keeps a Gemfile for iOS": {files{"package.json": manifest("", "expo"), "Gemfile": ""}, outcome{"Node (Expo)", "expo export --platform web", "", "dist spa"}},
+		"the config's own commands":    {files{"Gemfile": "", "app.config.json": `"install": "bundle", "start": "puma"`}, outcome{"Custom", "bundle", "puma", ""}},
+	})
+}
+
+func TestAMemberIsToldToDeployFromItsWorkspace(t *testing.T) {
+	workspace := files{
+		"package.json":          `{"workspaces": ["apps/*", "lib"]}`,
+		"apps/web/package.json": `{"dependencies": {"ours": "*"}}`, "apps/alone/package.json": "{}", "lib/package.json": `{"name": "ours"}`,
+	}.fs()
+	if warning, found := buildplan.AsMember(workspace, "/top", "apps/web", "shop"); !found || !strings.Contains(warning.Next, "in /top run") || !strings.Contains(warning.Next, "cd apps/web") {
+		t.Error(warning)
+	}
+	if warning, found := buildplan.AsMember(workspace, "/top", "apps/alone", "shop"); found {
+		t.Error(warning)
+	}
+}
+
+func replitWorkspace() files {
+	return files{
+		".replit": "", "pnpm-workspace.yaml": "packages: ['artifacts/*']",
+		"package.json": manifest(`"build": "tsc", "preinstall": "sh -c 'case \"$npm_config_user_agent\" in pnpm/*) ;; *) exit 1 ;; esac'"`),
+		"artifacts/web/.replit-artifact/artifact.toml": "[[services]]\npaths = ['/']\nenv = {PORT = '1', BASE_PATH = '/'}\n" +
+			"production = {build = ['pnpm', '-F', 'web', 'build'], publicDir = 'artifacts/web/dist'}",
+		"artifacts/canvas/.replit-artifact/artifact.toml": "[[services]]\npaths = ['/__canvas']",
+	}
+}
+
+func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
+	lovable := func(version, more string) files {
+		return files{
+			"package.json":   `{"scripts": {"build": "vite build"}, "dependencies": {"@tanstack/react-start": "1", ` + more + `"@lovable.dev/vite-tanstack-config": "` + version + `"}}`,
+			"vite.config.ts": `import {defineConfig} from "@lovable.dev/vite-tanstack-config"`,
+		}
+	}
+	const serve, copies = "srvx serve --prod --dir . --static dist/client --entry dist/server/", `; node -e "fs.cpSync(process.argv[1], process.argv[2], {recursive: true})" `
+	api := files{"artifacts/api/.replit-artifact/artifact.toml": "[[services]]\npaths = ['/api']\nproduction.run = {args = ['node', 'api.mjs'], env = {PORT = '2'}}"}
+	check(t, map[string]scenario{
+		"Lovable with Nitro":    {lovable("^2.6.4", `"nitro": "3", `), outcome{"Node (Nitro)", "vite build", "node .output/server/index.mjs", ""}},
+		"Lovable without":       {lovable("^2.6.4", ""), outcome{"Node (TanStack Start)", "vite build", serve + "server.js", ""}},
+		"Lovable's first":       {lovable("^1.4.0", ""), outcome{"Node (TanStack Start)", "vite build", serve + "index.js", ""}},
+		"Replit's site":         {replitWorkspace(), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", "", "artifacts/web/dist spa"}},
+		"Replit's site and API": {replitWorkspace().with(api), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", `NODE_OPTIONS="$NODE_OPTIONS --require \"$PWD/.ghosty/pages/pages.cjs\"" node api.mjs`, ""}},
+		"a standalone Next.js": {
+			files{"package.json": manifest(`"start": "node .next/standalone/server.js"`, "next"), "public/a.png": ""},
+			outcome{"Node (Next.js)", "next build" + copies + ".next/static .next/standalone/.next/static" + copies + "public .next/standalone/public", "node .next/standalone/server.js", ""},
+		},
+	})
+	if plan := lovable("2", `"nitro": "3", `).plan(t); !slices.Contains(plan.BuildEnv, "NITRO_PRESET=node-server") {
+		t.Error(plan.BuildEnv)
+	}
+	plan := files{"package.json": manifest(`"build": "prisma migrate deploy && next build"`, "next"), "app.config.json": `"database": "postgres"`}.plan(t)
+	if plan.Migrate != "prisma migrate deploy" || !slices.Equal(plan.Build, []string{"next build"}) {
+		t.Errorf("it builds with %q and migrates with %q", plan.Build, plan.Migrate)
+	}
+}
+
+func TestFrameworksLearnTheAddressOfEachEnvironment(t *testing.T) {
+	plan := files{"package.json": manifest("", "next", "next-auth"), ".replit": ""}.plan(t)
+	env := buildplan.WithAddress(plan.Env, []string{"GHOSTY_URL=https://try--shop.example:8443", "OWN=${GHOSTY_URL}"})
+	for _, want := range []string{"AUTH_TRUST_HOST=true", "NEXTAUTH_URL=https://try--shop.example:8443", "REPLIT_DOMAINS=try--shop.example:8443", "OWN=${GHOSTY_URL}"} {
+		if !slices.Contains(env, want) {
+			t.Errorf("no %s in %q", want, env)
+		}
+	}
+}
+
+// installed returns what the plan's installs see in place of, or besides, the app's files.
+func installed(plan *buildplan.Plan) (text map[string]string) {
+	text = map[string]string{}
+	for _, install := range plan.Installs {
+		for _, input := range install.Inputs {
+			text[input.Path] = string(input.Content)
+		}
+	}
+	return text
+}
+
+func TestALockfileFromAnotherMachineInstallsHere(t *testing.T) {
+	ours := "@rollup/rollup-" + strings.NewReplacer("amd64", "x64", "windows", "win32").Replace(runtime.GOOS+"-"+runtime.GOARCH)
+	lock := `{"lockfileVersion": 3, "packages": {
+		"node_modules/rollup": {"version": "4.1.0", "resolved": "http://package-firewall.replit.local/npm/rollup/-/rollup-4.1.0.tgz", "optionalDependencies": {"` + ours + `": "4.1.0", "` + ours + `-musl": "4.1.0"}},
+		"node_modules/old/node_modules/rollup": {"version": "4.0.0", "optionalDependencies": {"` + ours + `": "4.0.0"}}}}`
+	app := files{"package.json": manifest(startScript, "rollup"), "package-lock.json": lock}
+	repaired := installed(app.plan(t))["package-lock.json"]
+	var got struct {
+		Packages map[string]struct{ Version, Resolved string }
+	}
+	json.Unmarshal([]byte(repaired), &got)
+	if len(got.Packages) != 4 || got.Packages["node_modules/"+ours].Version != "4.1.0" || got.Packages["node_modules/old/node_modules/"+ours].Version != "4.0.0" ||
+		got.Packages["node_modules/rollup"].Resolved != "https://registry.npmjs.org/rollup/-/rollup-4.1.0.tgz" {
+		t.Errorf("it installs from %s", repaired)
+	}
+	if again := installed(app.with(files{"package-lock.json": repaired}).plan(t))["package-lock.json"]; again != "" {
+		t.Errorf("a whole lockfile became %s", again)
+	}
+}
+
+func TestAPythonPackageFromElsewhereIsNeverAskedOfPyPI(t *testing.T) {
+	const project, flask = "[project]\ndependencies = ['flask', 'ours[pdf]>=1']\n", "[[package]]\nname = 'flask'\nversion = '3.0.0'\nsource = {registry = 'https://pypi.org/simple'}\n"
+	locked := func(rest string) files {
+		return files{"pyproject.toml": project, "uv.lock": flask + "[[package]]\nname = 'ours'\n" + rest}
+	}
+	const private = "version = '1.0'\nsource = {registry = 'https://index.example/simple'}\n"
+	for name, c := range map[string]struct {
+		folder files
+		want   string // Empty for a refusal.
+	}{
+		"git":            {files{"pyproject.toml": project + "[tool.uv.sources]\nOurs = {git = 'https://git.example/o', tag = 'v1'}"}, "ours[pdf] @ git+https://git.example/o@v1\n"},
+		"a folder":       {files{"pyproject.toml": project + "[tool.uv.sources]\nours = {path = 'lib/o'}"}, "./lib/o[pdf]\n"},
+		"git, locked":    {locked("version = '1.0'\nsource = {git = 'https://git.example/o?subdirectory=a%2Fb&tag=v1#abc'}"), "ours[pdf] @ git+https://git.example/o@abc#subdirectory=a/b\n"},
+		"index, locked":  {locked(private + "wheels = [{url = 'https://index.example/o-py3-none-any.whl'}]"), "ours[pdf] @ https://index.example/o-py3-none-any.whl\n"},
+		"a local build":  {locked(strings.Replace(private, "1.0", "1.0+cpu", 1)), "--find-links https://index.example/simple/ours/\n"},
+		"one index":      {files{"pyproject.toml": project + "[[tool.uv.index]]\nurl = 'https://index.example/simple'"}, "--index-url https://index.example/simple\n"},
+		"needed by ours": {locked("version = '1.0'\n[[package]]\nname = 'inner'\nsource = {git = 'https://git.example/i#abc'}"), "inner @ git+https://git.example/i@abc\n"},
+		"only compiled":  {locked(private + "wheels = [{url = 'https://index.example/o-cp311-linux.whl'}]"), ""},
+		"index, no lock": {files{"pyproject.toml": project + "[tool.uv.sources]\nours = {index = 'a'}\n[[tool.uv.index]]\nurl = 'https://index.example'\nexplicit = true"}, ""},
+		"Poetry's":       {files{"pyproject.toml": "[tool.poetry.dependencies]\nours = {version = '1', source = 'a'}"}, ""},
+	} {
+		plan, err := c.folder.with(files{"main.py": ""}).detect(t)
+		if c.want == "" {
+			if err == nil || !strings.Contains(err.Error(), "takes ours from somewhere other than PyPI") {
+				t.Errorf("%s: %v", name, err)
+			}
+		} else if err != nil {
+			t.Errorf("%s: %v", name, err)
+		} else if got := installed(plan)[".ghosty/requirements.txt"]; !strings.Contains(got, c.want) {
+			t.Errorf("%s: it installs %q", name, got)
+		}
+	}
+}
