@@ -93,6 +93,16 @@ var RollbackApp = define[RollbackInput, Deploy](Spec{
 	Name: "rollback_app", Summary: "Put an earlier good version back, with no build.", Needs: Collaborator, Effect: Write, AppTokens: true,
 })
 
+type CancelDeployInput struct {
+	AppRef
+	DeployID string `json:"deploy_id,omitempty" audit:"true" jsonschema:"Default: the one under way."`
+	Preview  string `json:"preview,omitempty" audit:"true"`
+}
+
+var CancelDeploy = define[CancelDeployInput, Deploy](Spec{
+	Name: "cancel_deploy", Summary: "Stop a deploy that has not ended.", Needs: Collaborator, Effect: Destructive, AppTokens: true,
+})
+
 type ListDeploysInput struct {
 	AppRef
 	Preview string `json:"preview,omitempty" jsonschema:"Preview name. Default: the live app."`

@@ -23,6 +23,7 @@ const (
 	CodeNotDeployed          Code = "NOT_DEPLOYED"
 	CodeDeployFailed         Code = "DEPLOY_FAILED"
 	CodeDeploySuperseded     Code = "DEPLOY_SUPERSEDED"
+	CodeDeployCancelled      Code = "DEPLOY_CANCELLED"
 	CodeWouldReapply         Code = "WOULD_REAPPLY"
 	CodeConfirmationMismatch Code = "CONFIRMATION_MISMATCH"
 	CodeAllowanceUsed        Code = "ALLOWANCE_USED"

@@ -67,7 +67,7 @@ var permissions = []permission{
 	{member, withDevice, `create_agent update_agent list_agents get_agent get_agent_log delete_agent create_agent_token revoke_agent_token
 		set_agent_secret remove_agent_secret`},
 
-	{collaborator, withAppToken, `get_app_state provision_app deploy_app redeploy_app rollback_app list_deploys watch_deploy
+	{collaborator, withAppToken, `get_app_state provision_app deploy_app redeploy_app rollback_app cancel_deploy list_deploys watch_deploy
 		list_previews remove_preview get_deploy_log get_app_logs list_requests get_traffic request_app diagnose_app`},
 	{collaborator, withAppToken, "get_repository list_commits list_files download_code get_changes push_code"},
 	{collaborator, withAppToken, "set_secret remove_secret list_secrets"},

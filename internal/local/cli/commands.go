@@ -28,6 +28,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			pullCommand(term),
 			redeployCommand(term),
 			rollbackCommand(term),
+			cancelCommand(term),
 			provisionCommand(term),
 		),
 		group(GroupInspect,

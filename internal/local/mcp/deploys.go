@@ -32,6 +32,7 @@ func deployTools() []tool {
 		operation(api.RemovePreview, ""),
 		define("redeploy_app", replaces, "Rebuild and redeploy the latest shipped code, without the folder's changes.", method(workflow.Env.Redeploy)),
 		define("rollback_app", replaces, "Put an earlier good version back live, with no build. Stored data is not undone.", method(workflow.Env.Rollback)),
+		operation(api.CancelDeploy, ""),
 		define("list_deploys", reads, "Recent deploys, newest first: id, status, time, commit.",
 			callPaged(api.ListDeploys, 12, func(in *api.ListDeploysInput) *int { return &in.Limit })),
 		define("get_changes", reads, "The files and the diff that a deploy changed since the good version before it.", getChanges),

@@ -15,6 +15,8 @@ type Outcome struct {
 	api.Deploy
 	// Next is set in the second case.
 	Next string `json:"next,omitempty"`
+	// LastLine is then the latest line of its log, which says what it is doing or waiting for.
+	LastLine string `json:"last_line,omitempty"`
 }
 
 // longPoll is how long the server may hold a call that waits for news, in seconds.
@@ -42,13 +44,13 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 
 	e.reportStatus(deploy)
 	watch := api.WatchDeployInput{DeployID: deploy.ID, WaitSeconds: longPoll}
-	for {
+	for lastLine := ""; ; {
 		watch.Status = deploy.Status
 		progress, err := retry(waiting, e, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
 		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 			next := fmt.Sprintf("It is not live yet, and goes on without you. Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", deploy.ID)
 			deploy.Status = cmp.Or(deploy.Status, api.Queued)
-			return Outcome{Deploy: deploy, Next: next}, nil
+			return Outcome{Deploy: deploy, Next: next, LastLine: lastLine}, nil
 		}
 		if err != nil {
 			return Outcome{}, explainLostWatch(deploy.ID, err)
@@ -59,6 +61,7 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 		}
 		for _, line := range progress.Lines {
 			if line != "" {
+				lastLine = line
 				e.report(Step{Line: line})
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
@@ -79,6 +80,9 @@ func (b *build) run(ctx context.Context, s step) error {
 // lock waits for the app's other builds, such as a preview's, since they share its caches and its dependency layers.
 func (b *build) lock(ctx context.Context) (err error) {
 	if b.unlock == nil {
+		if others, _, _ := b.locks.Holders(b.App); others > 0 {
+			b.say(logs.StepMark + "Waiting for another build of this app, for a preview or the live version. `ghosty cancel`, with --preview NAME for a preview, stops that one.")
+		}
 		_, b.unlock, err = b.locks.Lock(ctx, b.App)
 	}
 	return err

@@ -17,7 +17,8 @@ type queued struct {
 }
 
 // Queued returns a runner for builds, which runs some commands at once and has the rest wait.
-// A deploy with nothing to install or build starts no command, and so waits for nobody.
+// A deploy with nothing to install or build starts no command, and so waits for nobody. A command that is doing
+// nothing gives up its slot.
 // It ends a build that would fill the disk that apps keep their data on.
 func Queued(r runner.Runner, atOnce int, disk diskspace.Guard) runner.Runner {
 	return queued{r, make(chan struct{}, atOnce), disk}
@@ -25,7 +26,7 @@ func Queued(r runner.Runner, atOnce int, disk diskspace.Guard) runner.Runner {
 
 func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
 	if len(q.slots) == cap(q.slots) && spec.Stdout != nil {
-		fmt.Fprintln(spec.Stdout, logs.StepMark+"Waiting for other builds to finish.")
+		fmt.Fprintf(spec.Stdout, logs.StepMark+"Waiting for other builds to finish: the server runs %d at a time.\n", cap(q.slots))
 	}
 	select {
 	case q.slots <- struct{}{}:
@@ -38,11 +39,37 @@ func (q queued) Start(ctx context.Context, spec runner.Spec) (runner.Process, er
 		return nil, err
 	}
 	build := &guardedBuild{Process: process, watched: make(chan struct{})}
-	go func() {
-		build.watch(q.disk)
-		<-q.slots
-	}()
+	go build.watch(q.disk)
+	go q.holdSlot(process)
 	return build, nil
+}
+
+// idleBuild is how long a command may do nothing and keep its slot.
+const idleBuild = 5 * time.Second
+
+// holdSlot keeps a process's slot for as long as it works. One that resumes takes a slot if one is free, and runs on if not.
+func (q queued) holdSlot(process runner.Process) {
+	for before, held, ended := process.Activity(), true, false; !ended; {
+		working := false
+		select {
+		case <-process.Done():
+			ended = true
+		case <-time.After(idleBuild):
+			now := process.Activity()
+			now.IO = before.IO // Slots share out the processor, and printing dots takes none.
+			before, working = now, now.WorkedSince(before, idleBuild)
+		}
+		if held && !working {
+			<-q.slots
+			held = false
+		} else if !held && working {
+			select {
+			case q.slots <- struct{}{}:
+				held = true
+			default:
+			}
+		}
+	}
 }
 
 type guardedBuild struct {

@@ -25,7 +25,7 @@ type Data interface {
 
 // migrateAndStart returns a healthy instance of a version, on data that is ready for it.
 func (j *job) migrateAndStart(ctx context.Context, version routing.Version) (instance *routing.Instance, err error) {
-	notes, lasting, err := j.Data.Prepare(ctx, version, j.log)
+	notes, lasting, err := j.prepareData(ctx, version)
 	j.deploy.Notes.V = append(j.deploy.Notes.V, notes...)
 	if err == nil {
 		if start := version.Release().Web; start != "" {

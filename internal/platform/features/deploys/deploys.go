@@ -78,6 +78,7 @@ func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.PushCode, s.push)
 	ops.Bind(r, api.RedeployApp, s.redeploy)
 	ops.Bind(r, api.RollbackApp, s.rollback)
+	ops.Bind(r, api.CancelDeploy, s.cancelDeploy)
 	ops.Bind(r, api.ListDeploys, s.list)
 	ops.Bind(r, api.WatchDeploy, s.watch)
 	ops.Bind(r, api.GetDeployLog, s.readLog)

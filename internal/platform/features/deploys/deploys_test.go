@@ -134,3 +134,42 @@ func TestCodeWithABadConfigIsNotRecorded(t *testing.T) {
 	}
 	f.ends(f.ship("mended", ""), api.Live)
 }
+
+func TestBuildsThatDoNothingLetAnotherAppsRun(t *testing.T) {
+	f := newFixture(t)
+	for _, name := range []string{"one", "two"} {
+		other := f.withApp(name)
+		other.awaitLine(other.ship("stuck", "echo at the gate; sleep 3600"), "at the gate")
+	}
+	f.ends(f.ship("built", "true"), api.Live)
+}
+
+func TestAQueuedDeployNamesTheOneAheadAndRunsOnceThatIsCancelled(t *testing.T) {
+	f := newFixture(t)
+	f.ends(f.ship("good", ""), api.Live)
+	wait, open := f.gate()
+	stuck := f.ship("new", wait)
+	f.awaitLine(stuck, "at the gate")
+	next, err := invoke(f, api.RedeployApp, api.RedeployInput{AppRef: f.app})
+	storetest.Check(t, err)
+	f.awaitLine(next.ID, "Waiting for the deploy "+stuck+", which is building")
+
+	for _, id := range []string{"", stuck} {
+		if cancelled, err := invoke(f, api.CancelDeploy, api.CancelDeployInput{AppRef: f.app, DeployID: id}); err != nil || cancelled.ID != stuck {
+			t.Fatalf("cancel %q: %+v, %v", id, cancelled, err)
+		}
+	}
+	if failure := f.ends(stuck, api.Failed).Failure; failure.Code != api.CodeDeployCancelled || !strings.Contains(failure.Message, "owner@example.com") {
+		t.Errorf("its follower is told %+v", failure)
+	}
+	f.awaitLine(next.ID, "at the gate")
+	f.serves("good")
+	open()
+	f.ends(next.ID, api.Live)
+	for id, want := range map[string]api.Code{"": api.CodeNotFound, next.ID: api.CodeInvalidInput} {
+		if _, err := invoke(f, api.CancelDeploy, api.CancelDeployInput{AppRef: f.app, DeployID: id}); api.CodeOf(err) != want {
+			t.Errorf("cancel %q: got %v, want %s", id, err, want)
+		}
+	}
+	f.serves("new")
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -206,6 +207,7 @@ func (s *Service) enqueueCode(ctx context.Context, deploy store.Deploy) (store.D
 func (s *Service) enqueue(ctx context.Context, deploy store.Deploy) (store.Deploy, error) {
 	// By now a commit may be on main, so a caller who leaves must not stop the row from following it.
 	ctx = context.WithoutCancel(ctx)
+	var ahead store.Deploy
 	err := s.DB.Tx(ctx, func(q *store.Queries) error {
 		if app, err := q.App(ctx, deploy.AppID); err != nil {
 			return err
@@ -218,6 +220,9 @@ func (s *Service) enqueue(ctx context.Context, deploy store.Deploy) (store.Deplo
 		}
 		for _, earlier := range pending {
 			if !supersedes(deploy, earlier) {
+				if ahead.ID == "" {
+					ahead = earlier
+				}
 				continue
 			}
 			if err := q.SupersedeDeploy(ctx, earlier.ID); err != nil {
@@ -234,6 +239,11 @@ func (s *Service) enqueue(ctx context.Context, deploy store.Deploy) (store.Deplo
 	})
 	if err != nil {
 		return deploy, fmt.Errorf("queue deploy: %w", err)
+	}
+	if ahead.ID != "" {
+		log := s.Logs.Writer(logs.Deploy(deploy.AppID, deploy.ID))
+		fmt.Fprintf(log, logs.StepMark+"Waiting for the deploy %[1]s, which is %[2]s. `ghosty logs --deploy %[1]s` shows what it is doing, and `ghosty cancel %[1]s` stops it.\n", ahead.ID, ahead.Status)
+		log.Close()
 	}
 	if deploy.Preview != "" {
 		s.DB.Notify(store.TopicApp, deploy.AppID)

@@ -38,11 +38,11 @@ import (
 type fixture struct {
 	*testing.T
 	deploys.Options
-	service  *deploys.Service
-	registry *ops.Registry
-	caller   ops.Caller
-	app      api.AppRef
-	head     string
+	service    *deploys.Service
+	registry   *ops.Registry
+	caller     ops.Caller
+	app        api.AppRef
+	name, head string
 }
 
 // noData stands in for the features that an app without a database has no use for.
@@ -80,7 +80,7 @@ func newFixture(t *testing.T) *fixture {
 	t.Cleanup(sites.Close)
 
 	f := &fixture{
-		T: t, caller: ops.Caller{Person: owner, Via: ops.ViaDevice, WorkspaceID: workspace.ID},
+		T: t, name: "shop", caller: ops.Caller{Person: owner, Via: ops.ViaDevice, WorkspaceID: workspace.ID},
 		app: api.AppRef{AppID: storetest.App(t, db, workspace, "shop", owner).ID},
 		Options: deploys.Options{
 			DB: db, Names: names, Repos: repositories, Layers: processes, Sites: sites, Secrets: secretStore, Logs: logStore,
@@ -101,15 +101,23 @@ func (f *fixture) serveAs(server string) {
 	storetest.Check(f, f.service.Resume(f.Context()))
 }
 
+// withApp returns the same server, about another app.
+func (f *fixture) withApp(name string) *fixture {
+	other := *f
+	other.name, other.head = name, ""
+	other.app.AppID = storetest.App(f.T, f.DB, store.Workspace{ID: f.caller.WorkspaceID}, name, f.caller.Person).ID
+	return &other
+}
+
 func invoke[In, Out any](f *fixture, op api.Op[In, Out], in In) (Out, error) {
 	return ops.Invoke(f.Context(), f.registry, f.caller, op, in)
 }
 
 // try ships files, given as "path=content", with a build command that may be empty.
 func (f *fixture) try(in api.DeployInput, build string, files ...string) (api.Deploy, error) {
-	config := `{"name": "shop"}`
+	config := fmt.Sprintf(`{"name": %q}`, f.name)
 	if build != "" {
-		config = fmt.Sprintf(`{"name": "shop", "static": ".", "build": %q}`, build)
+		config = fmt.Sprintf(`{"name": %q, "static": ".", "build": %q}`, f.name, build)
 	}
 	code := fstest.MapFS{appconfig.FileName: {Data: []byte(config)}}
 	for _, file := range files {

@@ -6,21 +6,20 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // leaseTime is how long a server that has died keeps another from taking over its deploy.
 const leaseTime = 30 * time.Second
 
-// renewLease renews a claim until ctx ends, and calls lost if the deploy is superseded or taken over.
+// renewLease renews a claim until ctx ends, and calls lost if the deploy has ended or was taken over.
 func (s *Service) renewLease(ctx context.Context, deploy store.Deploy, lost func()) {
 	renew := time.NewTicker(leaseTime / 3)
 	defer renew.Stop()
 	for {
 		changed := s.changed(deploy.AppID)
 		stored, err := s.DB.Deploy(ctx, deploy.AppID, deploy.ID)
-		if err == nil && (stored.Attempt != deploy.Attempt || stored.Status == api.Superseded) {
+		if err == nil && (stored.Attempt != deploy.Attempt || stored.EndedAt != 0) {
 			lost()
 		}
 		select {

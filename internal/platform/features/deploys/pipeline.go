@@ -56,7 +56,7 @@ func (s *Service) run(ctx context.Context, deploy store.Deploy) error {
 }
 
 var (
-	errClaimLost        = errors.New("the deploy was superseded or taken over")
+	errClaimLost        = errors.New("the deploy was superseded, cancelled or taken over")
 	errNothingToRestart = errors.New("nothing is live")
 )
 

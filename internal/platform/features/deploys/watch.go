@@ -139,7 +139,9 @@ func (s *Service) explain(ctx context.Context, deploy store.Deploy) (*api.Error,
 		Code: api.CodeDeployFailed, DeployID: deploy.ID, Message: strings.Join(message, " "), Next: failure.Next, LogTail: tail.Lines,
 	}
 	if deploy.Withheld() {
-		explained.Code, explained.LogTail = api.CodeWouldReapply, nil
+		if explained.Code, explained.LogTail = api.CodeWouldReapply, nil; failure.Reason == store.ReasonCancelled {
+			explained.Code = api.CodeDeployCancelled
+		}
 		return explained, nil
 	}
 	diagnosis, err := s.Diagnoser.Failed(ctx, deploy)

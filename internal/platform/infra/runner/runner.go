@@ -157,7 +157,7 @@ func (e Exit) OK() bool { return e.Code == 0 && e.Fault == nil }
 
 // Run starts a process and waits for its end, killing it if the context ends first.
 func Run(ctx context.Context, r Runner, spec Spec) (Exit, error) {
-	process, err := r.Start(ctx, spec)
+	process, err := wrapped(ctx, r).Start(ctx, spec)
 	if err != nil {
 		return Exit{}, err
 	}

@@ -39,6 +39,11 @@ func (q *Queries) SaveDeploy(ctx context.Context, d Deploy) error {
 		d.ID, d.Attempt, d.Status, d.Commit, d.BuiltBy, d.Build, d.Failure, d.Notes, d.WentLive, d.EndedAt)
 }
 
+// FailDeploy ends a deploy, whoever holds it, unless it has ended already.
+func (q *Queries) FailDeploy(ctx context.Context, id string, failure *Failure) error {
+	return q.exec(ctx, `UPDATE deploys SET status = 'failed', failure = $2, ended_at = $3 WHERE id = $1 AND ended_at = 0`, id, AsJSON(failure), Now())
+}
+
 // SupersedeDeploy ends a pending deploy, or marks a live one as replaced.
 func (q *Queries) SupersedeDeploy(ctx context.Context, id string) error {
 	return q.supersede(ctx, `id = $2`, id)

@@ -64,7 +64,7 @@ type SourceLayer struct {
 type Stage string
 
 const (
-	// StageQueue is a deploy that was stopped before any work on it.
+	// StageQueue is a deploy that was held back or cancelled.
 	StageQueue     Stage = "queue"
 	StageConfig    Stage = "config"
 	StagePlan      Stage = "plan"
@@ -96,6 +96,8 @@ const (
 	ReasonNoFrontPage Reason = "no_front_page"
 	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.
 	ReasonStatementRefused Reason = "statement_refused"
+	// ReasonCancelled is a deploy that someone cancelled.
+	ReasonCancelled Reason = "cancelled"
 	// ReasonWouldReapply is a deploy that would bring back what a rollback or a restore undid.
 	ReasonWouldReapply Reason = "would_reapply"
 )
@@ -122,7 +124,7 @@ func (f *Failure) Error() string { return f.Cause }
 
 // Withheld reports a deploy that was stopped on purpose, and so shows no fault in the app.
 func (d Deploy) Withheld() bool {
-	return d.Failure.V != nil && d.Failure.V.Reason == ReasonWouldReapply
+	return d.Failure.V != nil && (d.Failure.V.Reason == ReasonWouldReapply || d.Failure.V.Reason == ReasonCancelled)
 }
 
 // AddDeploy stores a deploy under the app's next number, and returns it. Call it in a transaction.

@@ -65,7 +65,7 @@ func routes(mux page.Mux) {
 	mux.Page(w+"/webhook", page.InWorkspace, workspace.ShowWebhook, actions{"save": workspace.SaveWebhook, "remove": workspace.RemoveWebhook})
 	mux.Page(w+"/settings", page.InWorkspace, workspace.ShowPolicies, actions{"save": workspace.SavePolicies})
 
-	deployActions := actions{"redeploy": deploys.Redeploy, "rollback": deploys.RollBack}
+	deployActions := actions{"redeploy": deploys.Redeploy, "rollback": deploys.RollBack, "cancel": deploys.Cancel}
 	const a = w + "/apps/{app}"
 	mux.Page(a, page.InApp, app.ShowOverview, actions{"diagnose": app.Diagnose})
 	mux.Page(a+"/deploys", page.InApp, deploys.ShowList, deployActions)

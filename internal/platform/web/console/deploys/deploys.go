@@ -61,7 +61,11 @@ func RollBack(r *page.Request) error {
 	return start(r, api.RollbackApp, api.RollbackInput{AppRef: r.AppRef(), DeployID: r.Field("deploy")})
 }
 
-// start asks for a deploy, and leads to its page.
+func Cancel(r *page.Request) error {
+	return start(r, api.CancelDeploy, api.CancelDeployInput{AppRef: r.AppRef(), DeployID: r.Field("deploy")})
+}
+
+// start acts on a deploy, and leads to its page.
 func start[In any](r *page.Request, op api.Op[In, api.Deploy], in In) error {
 	deploy, err := page.Call(r, op, in)
 	if err != nil {
