@@ -99,3 +99,17 @@ func TestADeployIsCancelledByCommandToolOrClick(t *testing.T) {
 	p.Owner.PipeOK("-with-secret", dir, "secrets", "set", "SUFFIX")
 	harness.Serves(t, url, "v1-with-secret")
 }
+
+func TestGivingASecretToPreviewsLeavesTheLiveAppRunning(t *testing.T) {
+	t.Parallel()
+	owner := harness.Quickstart(t).Owner
+	dir, url := owner.Deploy("shared", version("v1"))
+	owner.OK(dir, "preview", "try")
+	live := owner.PipeOK("-with-secret", dir, "secrets", "set", "SUFFIX").Get("deploy_id").String()
+	owner.PipeOK("-with-secret", dir, "secrets", "set", "SUFFIX", "--target", "live,preview")
+	harness.Eventually(t, "the preview to get it", func() bool { return owner.OK(dir, "request", "/", "--preview", "try").Get("body").String() != "v1" })
+	expectResult(t, owner.OK(dir, "deploys"), "deploys.0.deploy_id", live)
+
+	owner.PipeOK("-with-another", dir, "secrets", "set", "SUFFIX", "--target", "live")
+	harness.Serves(t, url, "v1-with-another")
+}

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -74,7 +75,7 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput
 	} else if err != nil {
 		return api.SecretChange{}, err
 	}
-	change, err := s.apply(ctx, call, after, before, "Set the secret "+after.Name)
+	change, err := s.apply(ctx, call, after, s.affected(before, after), "Set the secret "+after.Name)
 	if in.Value != "" && !redact.Hides(in.Value) {
 		change.Note = strings.TrimSpace(change.Note + " The value is too short to be hidden: if the app prints it, its logs will show it.")
 	}
@@ -111,14 +112,25 @@ func (s *Service) remove(ctx context.Context, call *ops.Call, in api.SecretRef) 
 	} else if err != nil {
 		return api.SecretChange{}, fmt.Errorf("remove secret: %w", err)
 	}
-	return s.apply(ctx, call, removed, removed, "Removed the secret "+removed.Name)
+	return s.apply(ctx, call, removed, func(target string) bool { return hasTarget(removed, target) }, "Removed the secret "+removed.Name)
 }
 
-// apply restarts every environment that had the secret before, or gets it now.
-func (s *Service) apply(ctx context.Context, call *ops.Call, secret, before store.Secret, reason string) (api.SecretChange, error) {
+// affected tells which targets a change reaches: those that had the secret or have it now, or, if nothing but its
+// targets changed, those that gain or lose it.
+func (s *Service) affected(before, after store.Secret) func(target string) bool {
+	old, err1 := s.vault.Open(before.Sealed, rowBinding(before))
+	value, err2 := s.vault.Open(after.Sealed, rowBinding(after))
+	onlyTargets := err1 == nil && err2 == nil && bytes.Equal(old, value) && before.EnvVar == after.EnvVar && before.Target != after.Target
+	return func(target string) bool {
+		had, has := hasTarget(before, target), hasTarget(after, target)
+		return had != has || has && !onlyTargets
+	}
+}
+
+// apply restarts the environments of every target that a change affects.
+func (s *Service) apply(ctx context.Context, call *ops.Call, secret store.Secret, affects func(target string) bool, reason string) (api.SecretChange, error) {
 	ctx = context.WithoutCancel(ctx)
 	s.db.Notify(store.TopicApp, call.App.ID)
-	affects := func(target string) bool { return hasTarget(secret, target) || hasTarget(before, target) }
 	change := api.SecretChange{Secret: describe(secret)}
 	if affects(api.TargetBuild) {
 		change.Note = "The next build gets the change. `ghosty redeploy` starts one now."
