@@ -76,6 +76,11 @@ type Error struct {
 	// Line is where in app.config.json the mistake is, with CONFIG_INVALID.
 	Line int `json:"line,omitempty"`
 
+	// These come with COMMAND_FAILED, as in a command's result.
+	CommandID string   `json:"command_id,omitempty"`
+	ExitCode  *int     `json:"exit_code,omitempty"`
+	Lines     []string `json:"lines,omitzero"`
+
 	DeployID  string     `json:"deploy_id,omitempty"`
 	Diagnosis *Diagnosis `json:"diagnosis,omitempty"`
 	Warnings  []Warning  `json:"warnings,omitempty"`

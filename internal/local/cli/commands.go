@@ -49,6 +49,8 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			secretsCommand(term),
 			migrateCommand(term),
 			snapshotsCommand(term),
+			runCommand(term),
+			runsCommand(term),
 			collaboratorsCommand(term),
 			viewersCommand(term),
 			connectCommand(term),

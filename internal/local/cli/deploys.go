@@ -80,18 +80,6 @@ func rollbackCommand(term *terminal.Terminal) *cobra.Command {
 	}.build(term)
 }
 
-func cancelCommand(term *terminal.Terminal) *cobra.Command {
-	var in api.CancelDeployInput
-	return command[api.Deploy]{
-		Use: "cancel [ID]", Short: "Stop a deploy that is under way", Args: takes(0, 1),
-		Long:    "Stop the deploy that is under way, or the one you name. The live version keeps serving.",
-		Example: "  ghosty cancel",
-		Flags:   func(flags *pflag.FlagSet) { previewFlag(flags, &in.Preview) },
-		Run:     operation(api.CancelDeploy, &in, &in.DeployID),
-		Show:    func(deploy api.Deploy) { advise(term, deploy.Error) },
-	}.build(term)
-}
-
 func deploysCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.ListDeploysInput
 	return command[api.DeployList]{

@@ -36,10 +36,11 @@ type Env struct {
 type Step struct {
 	// Doing says what is under way now, such as "Building".
 	Doing string `json:"message,omitempty"`
-	// Line is a line of a deploy's log.
-	Line     string           `json:"line,omitempty"`
-	DeployID string           `json:"deploy_id,omitempty"`
-	Status   api.DeployStatus `json:"status,omitempty"`
+	// Line is a line of a deploy's log, or of a command's output.
+	Line      string           `json:"line,omitempty"`
+	DeployID  string           `json:"deploy_id,omitempty"`
+	Status    api.DeployStatus `json:"status,omitempty"`
+	CommandID string           `json:"command_id,omitempty"`
 }
 
 func (e Env) report(step Step) {

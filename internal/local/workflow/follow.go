@@ -36,10 +36,7 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 	if deploy.Warnings = api.JoinWarnings(deploy.Warnings); deploy.Skipped {
 		return Outcome{Deploy: deploy}, nil
 	}
-	waiting, stop := ctx, func() {}
-	if !e.WaitUntil.IsZero() {
-		waiting, stop = context.WithDeadline(ctx, e.WaitUntil)
-	}
+	waiting, stop := e.waiting(ctx)
 	defer stop()
 
 	e.reportStatus(deploy)
@@ -101,4 +98,12 @@ func explainLostWatch(id string, err error) error {
 		failure.Then("The platform had accepted the deploy %s, and finishes it. `ghosty deploys` (or list_deploys) shows how it ends.", id)
 	}
 	return failure
+}
+
+// waiting returns a context that ends when the caller can wait no longer.
+func (e Env) waiting(ctx context.Context) (context.Context, context.CancelFunc) {
+	if e.WaitUntil.IsZero() {
+		return ctx, func() {}
+	}
+	return context.WithDeadline(ctx, e.WaitUntil)
 }

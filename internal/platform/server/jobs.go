@@ -12,6 +12,7 @@ import (
 // startJobs begins the work that the server does by itself, until it stops.
 func (s *Server) startJobs() {
 	s.repeat(15*time.Second, s.notices(store.TopicDeploy, serverLost), "resume deploys", s.deploys.Resume)
+	s.every(15*time.Second, "end lost commands", s.commands.EndLost)
 	s.every(15*time.Second, "resume agents", s.agents.Resume)
 	s.every(3*time.Minute, "check new domains", s.domains.CheckRecent)
 	s.every(time.Hour, "check domains", s.domains.CheckAll)

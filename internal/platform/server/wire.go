@@ -13,6 +13,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
 	"github.com/ghosty/ghosty/internal/platform/features/code"
+	"github.com/ghosty/ghosty/internal/platform/features/commands"
 	"github.com/ghosty/ghosty/internal/platform/features/connections"
 	"github.com/ghosty/ghosty/internal/platform/features/data"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
@@ -66,6 +67,7 @@ type parts struct {
 	secrets  *secrets.Store
 	sites    *routing.Sites
 	deploys  *deploys.Service
+	commands *commands.Service
 	apps     *apps.Service
 	domains  *domains.Service
 	tools    *toolchains.Set
@@ -159,6 +161,9 @@ func (s *Server) wire() http.Handler {
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
+	s.commands = commands.New(commands.Options{DB: s.db, Runner: s.runner, Sites: s.sites, Logs: s.logs, Secrets: s.secrets, Data: s.data})
+	s.commands.Bind(s.Registry)
+	s.onStop(s.commands.Close)
 
 	appSecrets := secrets.NewService(s.secrets, s.Names, s.deploys)
 	appSecrets.Bind(s.Registry)
@@ -187,7 +192,7 @@ func (s *Server) wire() http.Handler {
 	s.quotas.Bind(s.Registry)
 
 	storage := ops.AppHooks{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
-	s.apps = apps.New(s.db, s.Names, s.sites, s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)
+	s.apps = apps.New(s.db, s.Names, s.sites, s.commands.Hooks(), s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, s.apps, s.deploys)
 

@@ -196,12 +196,13 @@ func (q *Queries) RecentBuilds(ctx context.Context, appID string, limit int) ([]
 		SELECT * FROM deploys WHERE app_id = $1 AND built_by = number ORDER BY number DESC LIMIT $2`, appID, limit)
 }
 
-// ReleasesToKeep lists the deploys that are serving or pending, and those of the releases that served the live app last.
+// ReleasesToKeep lists the deploys that are serving, pending or running a command, and those of the releases that served the live app last.
 func (q *Queries) ReleasesToKeep(ctx context.Context, appID string, releases int) ([]Deploy, error) {
 	return all[Deploy](ctx, q.read, `
 		SELECT * FROM deploys WHERE app_id = $1 AND number IN (
 			SELECT number FROM deploys WHERE app_id = $1 AND ended_at = 0
 			UNION SELECT d.number FROM environments e JOIN deploys d ON d.id = e.deploy_id WHERE e.app_id = $1
+			UNION SELECT d.number FROM commands c JOIN deploys d ON d.id = c.deploy_id WHERE c.app_id = $1 AND c.ended_at = 0
 			UNION SELECT number FROM (
 				SELECT MAX(number) AS number FROM deploys WHERE app_id = $1 AND preview = '' AND went_live
 				GROUP BY built_by ORDER BY 1 DESC LIMIT $2

@@ -70,6 +70,7 @@ func routes(mux page.Mux) {
 	mux.Page(a, page.InApp, app.ShowOverview, actions{"diagnose": app.Diagnose})
 	mux.Page(a+"/deploys", page.InApp, deploys.ShowList, deployActions)
 	mux.Page(a+"/deploys/{deploy}", page.InApp, deploys.Show, deployActions)
+	mux.Page(a+"/deploys/commands", page.InApp, deploys.ShowCommands, actions{"stop": deploys.CancelCommand})
 	mux.Page(a+"/deploys/{deploy}/news", page.InApp, deploys.Poll)
 	mux.Page(a+"/previews", page.InApp, app.ShowPreviews, actions{"remove": app.RemovePreview})
 	mux.Page(a+"/logs", page.InApp, app.ShowLogs)
