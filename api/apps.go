@@ -119,5 +119,5 @@ type DeletedApp struct {
 }
 
 var DeleteApp = define[DeleteAppInput, DeletedApp](Spec{
-	Name: "delete_app", Summary: "Delete an app for good. Its repository is kept.", Needs: AppOwner, Effect: Destructive,
+	Name: "delete_app", Summary: "Delete an app. It can be undeleted for 7 days, and its repository is kept.", Needs: AppOwner, Effect: Destructive,
 })

@@ -62,7 +62,7 @@ var permissions = []permission{
 		list_devices revoke_device revoke_all_devices`},
 
 	{member, withAppToken, "whoami"},
-	{member, withDevice, "list_apps create_app get_workspace_settings list_members"},
+	{member, withDevice, "list_apps list_deleted_apps create_app get_workspace_settings list_members"},
 	{member, inConsole, "approve_sign_in"},
 	{member, withDevice, `create_agent update_agent list_agents get_agent get_agent_log delete_agent create_agent_token revoke_agent_token
 		set_agent_secret remove_agent_secret`},
@@ -83,7 +83,7 @@ var permissions = []permission{
 	{collaborator, withAppToken, "get_disk_use"},
 	{admin, inConsole, "set_disk_allowance"},
 
-	{appOwner, withDevice, "delete_app add_collaborator remove_collaborator restore_snapshot download_snapshot"},
+	{appOwner, withDevice, "delete_app undelete_app add_collaborator remove_collaborator restore_snapshot download_snapshot"},
 
 	{admin, withDevice, "list_public_requests deny_public revoke_public list_workspace_connections refuse_connection invite_members list_invites cancel_invite"},
 	{admin, inConsole, "approve_public approve_connection set_workspace_settings set_role remove_member create_member_reset_link"},

@@ -61,8 +61,8 @@ func showState(term *terminal.Terminal) func(api.AppState) {
 func deleteCommand(term *terminal.Terminal) *cobra.Command {
 	var confirm string
 	cmd := command[api.DeletedApp]{
-		Use: "delete APP", Short: "Delete an app and its data for good", Scope: onWorkspace, Args: takes(1, 1),
-		Long:    "Delete an app, its data and its secrets. Its code is kept, and can still be cloned.",
+		Use: "delete APP", Short: "Delete an app and its data", Scope: onWorkspace, Args: takes(1, 1),
+		Long:    "Delete an app, its data and its secrets. For 7 days ghosty undelete brings it back. Its code is kept for good, and can still be cloned.",
 		Example: "  ghosty delete old-survey --confirm old-survey",
 		Flags:   func(flags *pflag.FlagSet) { flags.StringVar(&confirm, "confirm", "", "the `APP`'s exact name, again") },
 		Run: func(ctx context.Context, env workflow.Env, args []string) (api.DeletedApp, error) {
@@ -72,14 +72,14 @@ func deleteCommand(term *terminal.Terminal) *cobra.Command {
 				if err != nil {
 					return api.DeletedApp{}, err
 				}
-				if confirm, err = term.Ask(ctx, fmt.Sprintf("This deletes %s and its data for good. Type the app's name to confirm:", state.URL)); err != nil {
+				if confirm, err = term.Ask(ctx, fmt.Sprintf("This deletes %s and its data. Type the app's name to confirm:", state.URL)); err != nil {
 					return api.DeletedApp{}, err
 				}
 			}
 			deleted, err := env.Delete(ctx, confirm)
 			if api.CodeOf(err) == api.CodeConfirmationMismatch {
 				err = api.Errorf(api.CodeConfirmationMismatch, "Deleting needs the app's exact name as a confirmation, so nothing was deleted.").
-					Then("To delete the app for good, give its name again with --confirm.")
+					Then("To delete the app, give its name again with --confirm.")
 			}
 			return deleted, err
 		},

@@ -59,6 +59,8 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			domainsCommand(term),
 			agentCommand(term),
 			deleteCommand(term),
+			undeleteCommand(term),
+			deletedCommand(term),
 		),
 		[]*cobra.Command{versionCommand(term), gitCredentialCommand(term), gitPrePushCommand(term)},
 	)

@@ -87,7 +87,7 @@ func (w *workdir) clone(ctx context.Context, repo api.Repository) (Cloned, error
 	}
 	cloned := Cloned{Via: ViaDownload, Commit: head}
 	if repo.Deleted {
-		cloned.Notes = append(cloned.Notes, "This app was deleted, and this is its last code. `ghosty provision` in the folder makes a new app for it.")
+		cloned.Notes = append(cloned.Notes, "This app was deleted, and this is its last code. Within 7 days `ghosty undelete` brings it back with its data. `ghosty provision` in the folder makes a new, empty app for it.")
 	}
 	if w.git.installed() {
 		err := w.cloneWithGit(ctx, head)

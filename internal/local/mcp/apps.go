@@ -27,10 +27,14 @@ func appTools() []tool {
 		operation(api.ListDomains, ""),
 		operation(api.AddDomain, "Admins only, and only a domain that the person names."),
 		operation(api.VerifyDomain, ""),
-		define("delete_app", replaces, "Permanently delete an app and its data, only when the person asks. Its code repository is kept.",
+		define("delete_app", replaces, "Delete an app and its data, only when the person asks. After 7 days only its code is left.",
 			func(ctx context.Context, env workflow.Env, in deleteArgs) (api.DeletedApp, error) {
 				env.App = in.App
 				return in.choose(env).Delete(ctx, in.Confirm)
+			}),
+		define("undelete_app", adds, api.UndeleteApp.Summary,
+			func(ctx context.Context, env workflow.Env, in api.UndeleteAppInput) (api.UndeletedApp, error) {
+				return env.Undelete(ctx, in.As)
 			}),
 	}
 }

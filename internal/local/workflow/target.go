@@ -157,5 +157,5 @@ func (t *Target) explainMissing(err error) error {
 		return api.Errorf(api.CodeAppNotFound, "The app %q is not on the platform yet.", t.Ref.App).Then("Run `ghosty deploy` (or call deploy_app) to put it there.")
 	}
 	return api.Errorf(api.CodeAppNotFound, "The app %q that this folder is tied to has been deleted.", t.Ref.App).
-		Then("Run `ghosty deploy` (or call deploy_app) to make a new app from this folder.")
+		Then("Within 7 days `ghosty undelete %s` (or undelete_app) brings it back with its data. `ghosty deploy` (or deploy_app) makes a new, empty app from this folder.", t.Ref.App)
 }

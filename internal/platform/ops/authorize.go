@@ -59,6 +59,12 @@ func (b *Binding) findApp(ctx context.Context, call *Call, ref api.AppRef) (stor
 	if ref.App == "" {
 		return store.App{}, api.Errorf(api.CodeInvalidInput, "No app was named.").Then("Name one. `ghosty apps` lists them.")
 	}
+	// A deleted app's name may be another's by now, so its id serves as a name too.
+	if b.DeletedApps {
+		if app, err := b.registry.db.App(ctx, storable(ref.App)); err == nil && app.WorkspaceID == call.Workspace.ID {
+			return app, nil
+		}
+	}
 	apps, err := b.registry.db.AppsNamed(ctx, call.Workspace.ID, strings.ToLower(storable(ref.App)))
 	if err != nil {
 		return store.App{}, fmt.Errorf("find app: %w", err)
@@ -80,7 +86,7 @@ func (b *Binding) findAppByID(ctx context.Context, call *Call, id string) (store
 		return store.App{}, fmt.Errorf("find app: %w", err)
 	case app.DeletedAt != 0 && !b.DeletedApps:
 		return store.App{}, api.Errorf(api.CodeAppNotFound, "The app %s was deleted.", app.Name).
-			Then("Run `ghosty provision` in its folder to make a new, empty app of that name.")
+			Then("Within 7 days `ghosty undelete %s` brings it back. `ghosty provision` in its folder makes a new, empty app of that name.", app.Name)
 	}
 	return app, nil
 }

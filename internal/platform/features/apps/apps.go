@@ -43,6 +43,8 @@ func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.ProvisionApp, s.provision)
 	ops.Bind(r, api.GetAppState, s.getState)
 	ops.Bind(r, api.DeleteApp, s.delete)
+	ops.Bind(r, api.ListDeletedApps, s.listDeleted)
+	ops.Bind(r, api.UndeleteApp, s.undelete)
 	ops.Bind(r, api.ListCollaborators, s.listCollaborators)
 	ops.Bind(r, api.AddCollaborator, s.addCollaborator)
 	ops.Bind(r, api.RemoveCollaborator, s.removeCollaborator)

@@ -31,10 +31,7 @@ func (s *Service) delete(ctx context.Context, call *ops.Call, _ api.DeleteAppInp
 			slog.Error("clear up after a deleted app", "app", app.ID, "error", err)
 		}
 	}
-	note := fmt.Sprintf("Its code is kept: `ghosty clone %s` still gets it.", app.Name)
-	if app.Config.V.Database != "" {
-		note += fmt.Sprintf(" Its database's snapshots are kept for 7 days: see `ghosty snapshots list --app %s`.", app.Name)
-	}
+	note := fmt.Sprintf("For 7 days `ghosty undelete %[1]s` brings it back with its data. Its code is kept for good: `ghosty clone %[1]s` still gets it.", app.Name)
 	return api.DeletedApp{App: app.Name, Note: note}, nil
 }
 

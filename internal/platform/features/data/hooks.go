@@ -19,6 +19,7 @@ func (s *Service) Hooks() ops.AppHooks {
 		Provision: s.provision,
 		Pieces:    s.pieces,
 		Delete:    func(ctx context.Context, app store.App) error { return s.removeUnused(ctx, app.ID) },
+		Undelete:  s.undelete,
 		Purge:     s.purge,
 	}
 }

@@ -73,7 +73,7 @@ func (s *Service) commitAndQueue(ctx context.Context, call *ops.Call, change rep
 	}
 	deploy.Commit = commit.ID
 	if commit.Unchanged && reuse {
-		if same, err := s.sameCode(ctx, deploy); err != nil {
+		if same, err := s.sameCode(ctx, call.App, deploy); err != nil {
 			return api.Shipped{}, err
 		} else if same != nil {
 			return api.Shipped{Deploy: s.describe(call, *same), CommitObject: commit.Object}, nil
@@ -84,12 +84,15 @@ func (s *Service) commitAndQueue(ctx context.Context, call *ops.Call, change rep
 }
 
 // sameCode returns the environment's latest deploy if it has this deploy's commit and is live or on its way.
-func (s *Service) sameCode(ctx context.Context, deploy store.Deploy) (*store.Deploy, error) {
+func (s *Service) sameCode(ctx context.Context, app store.App, deploy store.Deploy) (*store.Deploy, error) {
 	latest, err := s.DB.LatestDeploy(ctx, deploy.AppID, deploy.Preview)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("find latest deploy: %w", err)
+	}
+	if deploy.Preview == "" && latest.Status == api.Live && !sameJSON(app.Config.V, latest.Build.V.Config) {
+		return nil, nil // It runs, as after an undelete, without the access that its config asks for.
 	}
 	if latest.Commit == deploy.Commit && (latest.Status == api.Live || latest.EndedAt == 0 && makesRelease(latest)) {
 		return &latest, nil

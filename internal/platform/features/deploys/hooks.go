@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -16,8 +17,9 @@ func (s *Service) Hooks() ops.AppHooks {
 	return ops.AppHooks{
 		Provision: func(ctx context.Context, app store.App, _ appconfig.Config) error { return s.Repos.Create(ctx, app.ID) },
 		Pieces:    s.pieces,
-		Delete:    s.removeReleases,
-		Purge:     s.removeReleases,
+		Delete:    s.shutDown,
+		Undeleted: s.startAgain,
+		Purge:     func(ctx context.Context, app store.App) error { return s.removeReleases(ctx, app, nil) },
 	}
 }
 
@@ -61,12 +63,36 @@ func (s *Service) servicePiece(ctx context.Context, app store.App) (api.Piece, e
 	return piece, nil
 }
 
-// removeReleases stops a deleted app, and removes its releases and logs.
-func (s *Service) removeReleases(ctx context.Context, app store.App) error {
+// shutDown keeps a deleted app's last release, for an undelete.
+func (s *Service) shutDown(ctx context.Context, app store.App) error {
+	last, err := s.DB.LiveBefore(ctx, app.ID, store.NoBound)
+	if errors.Is(err, store.ErrNotFound) {
+		err = nil
+	}
+	return errors.Join(err, s.removeReleases(ctx, app, slices.Concat(last.Build.V.Release.Layers, layerNames(last.Build.V.Source))))
+}
+
+// startAgain starts an undeleted app's last release as a rollback does: with no migration, and no say in who may open it.
+func (s *Service) startAgain(ctx context.Context, call *ops.Call, result *api.UndeletedApp) error {
+	last, err := s.DB.LiveBefore(ctx, call.App.ID, store.NoBound)
+	if errors.Is(err, store.ErrNotFound) {
+		return notDeployed(call.App)
+	} else if err != nil {
+		return fmt.Errorf("find last live deploy: %w", err)
+	}
+	deploy, err := s.goBackTo(ctx, call, last, "Undelete")
+	if err == nil {
+		result.DeployID = deploy.ID
+	}
+	return err
+}
+
+// removeReleases stops a deleted app, and removes its logs and all layers but some.
+func (s *Service) removeReleases(ctx context.Context, app store.App, keep []string) error {
 	// Its deploys have been superseded, and let go of the lock as they notice.
 	layers := &s.state(app.ID).layers
 	layers.Lock()
 	defer layers.Unlock()
 	s.Sites.StopWhere(func(running store.EnvironmentKey) bool { return running.AppID == app.ID })
-	return errors.Join(s.removeLayers(ctx, app.ID, func(string) bool { return true }), s.Logs.RemoveApp(app.ID))
+	return errors.Join(s.removeLayers(ctx, app.ID, func(layer string) bool { return !slices.Contains(keep, layer) }), s.Logs.RemoveApp(app.ID))
 }

@@ -18,6 +18,12 @@ func (s *Service) rollback(ctx context.Context, call *ops.Call, in api.RollbackI
 	if err != nil {
 		return api.Deploy{}, err
 	}
+	return s.goBackTo(ctx, call, target, "Back to "+short(target.Commit),
+		"Only the code went back. Stored data was not undone, and secrets and who may open the app stay as they are now.")
+}
+
+// goBackTo queues the start of an earlier deploy's release.
+func (s *Service) goBackTo(ctx context.Context, call *ops.Call, target store.Deploy, message string, notes ...string) (api.Deploy, error) {
 	const instead = "Pick a later one from `ghosty deploys`, or check out the commit %s in a clone and deploy its files."
 	if whole, err := s.hasLayers(ctx, call.App.ID, target.Build.V.Release.Layers); err != nil {
 		return api.Deploy{}, err
@@ -30,9 +36,8 @@ func (s *Service) rollback(ctx context.Context, call *ops.Call, in api.RollbackI
 
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindRollback)
 	deploy.Commit, deploy.Build, deploy.BuiltBy = target.Commit, target.Build, target.BuiltBy
-	deploy.Message = "Back to " + short(target.Commit)
-	deploy.Notes.V = []string{"Only the code went back. Stored data was not undone, and secrets and who may open the app stay as they are now."}
-	deploy, err = s.enqueue(ctx, deploy)
+	deploy.Message, deploy.Notes.V = message, notes
+	deploy, err := s.enqueue(ctx, deploy)
 	return s.describe(call, deploy), err
 }
 

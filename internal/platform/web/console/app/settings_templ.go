@@ -218,7 +218,7 @@ func settingsPage(r *page.Request, repository api.Repository, disk api.DiskUse) 
 						}
 						return nil
 					})
-					templ_7745c5c3_Err = ui.Footer("This cannot be undone.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = ui.Footer("For 7 days it can be brought back, without its secrets and logs.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
