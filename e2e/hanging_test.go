@@ -64,7 +64,7 @@ func TestAHangingMigrateCommandGivesWayAndASlowQueryDoesNot(t *testing.T) {
 			return strings.Contains(owner.OK(slow, "logs", "--deploy", slowID).Get("lines").Raw, `"DO"`)
 		})
 		owner.Run(slow, "cancel", slowID) // It may have a rehearsal's length still to go.
-		if ended := slowEnd(); strings.Contains(ended.Stdout, "hang") {
+		if ended := slowEnd(); strings.Contains(ended.Stdout, "seems to hang") {
 			t.Errorf("the slow migration ended as %s", ended)
 		}
 	})
