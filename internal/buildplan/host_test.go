@@ -92,18 +92,9 @@ func replitWorkspace() files {
 }
 
 func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
-	lovable := func(version, more string) files {
-		return files{
-			"package.json":   `{"scripts": {"build": "vite build"}, "dependencies": {"@tanstack/react-start": "1", ` + more + `"@lovable.dev/vite-tanstack-config": "` + version + `"}}`,
-			"vite.config.ts": `import {defineConfig} from "@lovable.dev/vite-tanstack-config"`,
-		}
-	}
-	const serve, copies = "srvx serve --prod --dir . --static dist/client --entry dist/server/", `; node -e "fs.cpSync(process.argv[1], process.argv[2], {recursive: true})" `
+	const copies = `; node -e "fs.cpSync(process.argv[1], process.argv[2], {recursive: true})" `
 	api := files{"artifacts/api/.replit-artifact/artifact.toml": "[[services]]\npaths = ['/api']\nproduction.run = {args = ['node', 'api.mjs'], env = {PORT = '2'}}"}
 	check(t, map[string]scenario{
-		"Lovable with Nitro":    {lovable("^2.6.4", `"nitro": "3", `), outcome{"Node (Nitro)", "vite build", "node .output/server/index.mjs", ""}},
-		"Lovable without":       {lovable("^2.6.4", ""), outcome{"Node (TanStack Start)", "vite build", serve + "server.js", ""}},
-		"Lovable's first":       {lovable("^1.4.0", ""), outcome{"Node (TanStack Start)", "vite build", serve + "index.js", ""}},
 		"Replit's site":         {replitWorkspace(), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", "", "artifacts/web/dist spa"}},
 		"Replit's site and API": {replitWorkspace().with(api), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", `NODE_OPTIONS="$NODE_OPTIONS --require \"$PWD/.ghosty/pages/pages.cjs\"" node api.mjs`, ""}},
 		"a standalone Next.js": {
@@ -111,8 +102,10 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 			outcome{"Node (Next.js)", "next build" + copies + ".next/static .next/standalone/.next/static" + copies + "public .next/standalone/public", "node .next/standalone/server.js", ""},
 		},
 	})
-	if plan := lovable("2", `"nitro": "3", `).plan(t); !slices.Contains(plan.BuildEnv, "NITRO_PRESET=node-server") {
-		t.Error(plan.BuildEnv)
+	lovable := files{"package.json": manifest("", "@tanstack/react-start"), "vite.config.ts": `import "@lovable.dev/vite-tanstack-config"`}.plan(t)
+	if !slices.Contains(lovable.BuildEnv, "NITRO_PRESET=node-server") || !strings.Contains(installed(lovable)["package.json"], "srvx") ||
+		!strings.Contains(lovable.Start, "node .output/server/index.mjs") || !strings.Contains(lovable.Start, "dist/server/index.js") {
+		t.Errorf("Lovable's TanStack app is built with %q and starts with %s", lovable.BuildEnv, lovable.Start)
 	}
 	plan := files{"package.json": manifest(`"build": "prisma migrate deploy && next build"`, "next"), "app.config.json": `"database": "postgres"`}.plan(t)
 	if plan.Migrate != "prisma migrate deploy" || !slices.Equal(plan.Build, []string{"next build"}) {
