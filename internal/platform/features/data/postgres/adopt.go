@@ -44,15 +44,16 @@ func adopt(ctx context.Context, conn *pgconn.PgConn, account Account) error {
 // takeOver gives a cluster's only database and its roles to an account, in one transaction. Renaming the one that initdb
 // made saves the time and the space of another.
 func takeOver(account Account, database string, roles []string) string {
-	name := quote(account.Name)
+	name, password := quote(account.Name), " PASSWORD "+literal(account.Password)
 	statements := []string{fmt.Sprintf("ALTER DATABASE %s RENAME TO %s", quote(database), name)}
 	if len(roles) == 0 {
-		statements = append(statements, "CREATE ROLE "+name+" LOGIN", "ALTER DATABASE "+name+" OWNER TO "+name, "REVOKE ALL ON DATABASE "+name+" FROM PUBLIC")
+		statements = append(statements, "CREATE ROLE "+name+" LOGIN"+password, "ALTER DATABASE "+name+" OWNER TO "+name, "REVOKE ALL ON DATABASE "+name+" FROM PUBLIC")
 	}
 	for _, role := range roles {
-		statements = append(statements, fmt.Sprintf("ALTER ROLE %s RENAME TO %s", quote(role), quote(account.Name+strings.TrimPrefix(role, database))))
+		renamed := quote(account.Name + strings.TrimPrefix(role, database))
+		statements = append(statements, "ALTER ROLE "+quote(role)+" RENAME TO "+renamed, "ALTER ROLE "+renamed+password)
 	}
-	return strings.Join(append(statements, fmt.Sprintf("ALTER ROLE %s PASSWORD %s", name, literal(account.Password))), "; ")
+	return strings.Join(statements, "; ")
 }
 
 // dropOthers clears the catalogue of the neighbours that an account had in the shared cluster. Their files were never copied.
