@@ -1,6 +1,9 @@
 package api
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // MaxSecret bounds a secret's value, in bytes.
 const MaxSecret = 64 << 10
@@ -25,7 +28,12 @@ type SetSecretInput struct {
 	Name   string `json:"name" audit:"true" jsonschema:"The secret's name."`
 	Value  string `json:"value,omitempty" jsonschema:"Never returned. Omit to get a link where the person types it, or to change only env_var or target."`
 	EnvVar string `json:"env_var,omitempty" audit:"true" jsonschema:"Default: the name in capitals."`
-	Target string `json:"target,omitempty" audit:"true" jsonschema:"Any of live,preview,build. Default live."`
+	Target string `json:"target,omitempty" audit:"true" jsonschema:"Any of live,preview,build. Default live, plus build if the build reads it."`
+}
+
+// DefaultVariable is the variable that a secret binds to unless another is given.
+func DefaultVariable(name string) string {
+	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
 }
 
 // SecretChange is the outcome of setting or removing a secret.
@@ -41,6 +49,25 @@ type SecretRef struct {
 	Name string `json:"name" audit:"true" jsonschema:"The secret's name."`
 }
 
+// ImportSecretsInput stores several secrets, each bound to the variable of its name.
+type ImportSecretsInput struct {
+	AppRef
+	Names   []string        `json:"names" audit:"true" jsonschema:"The variables."`
+	Secrets []ImportedValue `json:"secrets" jsonschema:"One for each name, in the same order."`
+}
+
+type ImportedValue struct {
+	Value  string `json:"value" jsonschema:"Never returned."`
+	Target string `json:"target,omitempty" jsonschema:"A secret that exists keeps its other targets."`
+}
+
+type ImportedSecrets struct {
+	Secrets  []Secret `json:"secrets"`
+	Replaced []string `json:"replaced,omitempty" jsonschema:"Those that had a value already."`
+	DeployID string   `json:"deploy_id,omitempty" jsonschema:"The restart that gives the live app the change."`
+	Note     string   `json:"note,omitempty"`
+}
+
 type SecretList struct {
 	Secrets []Secret `json:"secrets"`
 }
@@ -48,6 +75,9 @@ type SecretList struct {
 var (
 	SetSecret = define[SetSecretInput, SecretChange](Spec{
 		Name: "set_secret", Summary: "Store a secret and bind it to a variable.", Needs: Collaborator, Effect: Write, AppTokens: true,
+	})
+	ImportSecrets = define[ImportSecretsInput, ImportedSecrets](Spec{
+		Name: "import_secrets", Summary: "Store several secrets, all or none, with one restart.", Needs: Collaborator, Effect: Write, AppTokens: true,
 	})
 	RemoveSecret = define[SecretRef, SecretChange](Spec{
 		Name: "remove_secret", Summary: "Remove a secret.", Needs: Collaborator, Effect: Destructive, AppTokens: true,

@@ -71,7 +71,7 @@ var permissions = []permission{
 		list_previews remove_preview get_deploy_log get_app_logs list_requests get_traffic request_app diagnose_app`},
 	{collaborator, withAppToken, "get_repository list_commits list_files download_code get_changes push_code"},
 	{collaborator, withAppToken, "run_command watch_command cancel_command list_commands"},
-	{collaborator, withAppToken, "set_secret remove_secret list_secrets"},
+	{collaborator, withAppToken, "set_secret import_secrets remove_secret list_secrets"},
 	{collaborator, withAppToken, "connect_app list_connections list_routines run_routine"},
 	{collaborator, withDevice, "list_collaborators list_viewers invite_viewer remove_viewer"},
 	{collaborator, withDevice, `query_data list_tables list_snapshots take_snapshot list_stored_files download_stored_file

@@ -17,6 +17,7 @@ import (
 func secretsCommand(term *terminal.Terminal) *cobra.Command {
 	return parent("secrets", "Store, list and remove an app's secrets",
 		setSecretCommand(term),
+		importSecretsCommand(term),
 		command[api.SecretList]{
 			Use: "list", Aliases: []string{"ls"}, Short: "List the secrets by name: values are never shown", Example: "  ghosty secrets list",
 			Run: operation(api.ListSecrets, &api.AppRef{}),
@@ -48,7 +49,7 @@ With no value, it changes an existing secret's variable or target, or prints a c
   ghosty secrets set NPM_TOKEN --target build`,
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&in.EnvVar, "env", "", "the `VARIABLE` it binds to (default: the name in capitals)")
-			flags.StringVar(&in.Target, "target", "", "`WHERE` it is used: any of live,preview,build (default live)")
+			flags.StringVar(&in.Target, "target", "", "`WHERE` it is used: any of live,preview,build (default live, plus build if the build reads it)")
 		},
 		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.SecretOutcome, error) {
 			_, err := env.Target(ctx) // Nobody should type a value that has nowhere to go.
@@ -71,6 +72,28 @@ With no value, it changes an existing secret's variable or target, or prints a c
 		},
 	}.build(term)
 	return takesOnlyNames(cmd, 1)
+}
+
+func importSecretsCommand(term *terminal.Terminal) *cobra.Command {
+	var in workflow.ImportInput
+	var only []string
+	return command[workflow.Imported]{
+		Use: "import FILE", Short: "Store the variables of a .env file as secrets", Args: takes(1, 1),
+		Long:    "Store the variables of a .env file as secrets, each with the target that the code needs. No value is shown.",
+		Example: "  ghosty secrets import .env\n  ghosty secrets import .env.local --only STRIPE_KEY,VITE_API_URL",
+		Flags: func(flags *pflag.FlagSet) {
+			flags.StringSliceVar(&only, "only", nil, "only these `NAMES`, separated by commas")
+		},
+		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.Imported, error) {
+			in.File, in.Only = args[0], strings.Join(only, ",")
+			return env.ImportSecrets(ctx, in)
+		},
+		Show: func(imported workflow.Imported) {
+			list(term, imported.Secrets, "", []string{"STORED", "TARGET"}, func(s api.Secret) []string { return []string{s.EnvVar, s.Target} })
+			advise(term, imported.Note)
+			warn(term, imported.Warnings)
+		},
+	}.build(term)
 }
 
 // takesOnlyNames checks the command line of a command that stores a secret.

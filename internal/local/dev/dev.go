@@ -128,10 +128,11 @@ func (s *session) runOnce(ctx context.Context, files *watcher) error {
 	if dev := app.Plan.Dev; dev.Build == "" && (dev.Reloads || dev.Command == "") {
 		matters = isSetting
 	}
+	edited := func(name string) bool { return matters(name) && !app.Config.Persists(name) }
 	changed := make(chan bool)
 	go func() {
 		defer close(changed)
-		changed <- files.await(ctx, matters)
+		changed <- files.await(ctx, edited)
 	}()
 	defer func() {
 		end()

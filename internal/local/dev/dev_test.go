@@ -191,6 +191,18 @@ func TestAnEditRestartsTheAppAndACrashWaitsForTheNext(t *testing.T) {
 	}
 }
 
+func TestWritingWhatPersistsRestartsNothing(t *testing.T) {
+	files := nodeApp("process.env.PORT")
+	files["app.config.json"] = `{"name": "notes", "persist": ["data"]}`
+	s := begin(t, files).await("ready")
+	s.write("data/list.json", "[]")
+	select {
+	case event := <-s.events:
+		t.Errorf("then: %s", event.Name)
+	case <-time.After(1500 * time.Millisecond):
+	}
+}
+
 func TestAWebSocketReachesAnAppThatIgnoresPort(t *testing.T) {
 	s := begin(t, nodeApp(`0, "127.0.0.1"`)).await("ready")
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))

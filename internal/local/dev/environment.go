@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ghosty/ghosty/internal/local/dotenv"
+	"github.com/ghosty/ghosty/internal/terminal"
 )
 
 // envFiles hold values for this computer alone, the weaker first.
@@ -21,8 +24,10 @@ func (s *session) environment(app App, port int) ([]string, error) {
 	own := map[string]string{}
 	maps.Copy(own, app.Config.Env)
 	for _, name := range envFiles {
-		if err := readEnvFile(filepath.Join(app.Folder.Dir, name), own); err != nil {
-			return nil, err
+		if err := dotenv.Read(filepath.Join(app.Folder.Dir, name), own, dotenv.FromEnvironment); err != nil {
+			failure := terminal.Explain(err)
+			failure.Code = CodeDevFailed
+			return nil, failure
 		}
 	}
 	for name, value := range own {

@@ -96,14 +96,16 @@ func notTaken(schema *jsonschema.Schema) error {
 }
 
 // normalize rewrites the arguments that stray from a tool's flat schema but can mean only one thing: a null, app and dir for
-// a tool that has no use for them, a list of targets, and a body that is JSON itself. It leaves the rest to be refused.
+// a tool that has no use for them, a list of targets or names, and a body that is JSON itself. It leaves the rest to be refused.
 func normalize(given map[string]json.RawMessage, schema *jsonschema.Schema) {
 	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool {
 		return string(value) == "null" || (name == "app" || name == "dir") && schema.Properties[name] == nil
 	})
-	var targets []string
-	if json.Unmarshal(given["target"], &targets) == nil {
-		given["target"], _ = json.Marshal(strings.Join(targets, ","))
+	for _, name := range []string{"target", "only"} {
+		var list []string
+		if json.Unmarshal(given[name], &list) == nil {
+			given[name], _ = json.Marshal(strings.Join(list, ","))
+		}
 	}
 	if body := string(given["body"]); strings.HasPrefix(body, "{") || strings.HasPrefix(body, "[") {
 		given["body"], _ = json.Marshal(body)

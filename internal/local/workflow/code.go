@@ -44,6 +44,10 @@ func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (Outcome, 
 	if t.here.problem != nil {
 		return Outcome{}, t.here.problem
 	}
+	left := t.leftBehind(ctx)
+	if err := left.refusal(); err != nil {
+		return Outcome{}, err
+	}
 	accepted, err := Provisioned(ctx, e, t, func() (api.Deploy, error) {
 		e.report(Step{Doing: "Sending the changes"})
 		in.AppRef = t.Ref
@@ -52,6 +56,7 @@ func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (Outcome, 
 	if err != nil {
 		return Outcome{}, err
 	}
+	accepted.Warnings = append(accepted.Warnings, left.warnings...)
 	return e.Follow(ctx, t, accepted)
 }
 

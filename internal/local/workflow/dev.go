@@ -3,6 +3,8 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -37,7 +39,7 @@ func (e Env) Dev(ctx context.Context, options dev.Options) error {
 	name, _, _ := strings.Cut(email, "@")
 
 	options.Visitor = forward.NewIdentity("dev-"+name, email, name, options.Visitor.Role)
-	options.Folder, options.Services = app, []dev.Service{e.devDatabase, devFiles}
+	options.Folder, options.Services = app, []dev.Service{e.devDatabase, devFiles, devPersist}
 	return dev.Run(ctx, options)
 }
 
@@ -66,4 +68,21 @@ func devFiles(_ context.Context, app dev.App) ([]string, error) {
 	}
 	dir, err := devdata.Files(app.Folder)
 	return []string{"GHOSTY_FILES_DIR=" + dir}, err
+}
+
+// devPersist makes the folders that "persist" has the platform make. Here the app writes to them where they are.
+func devPersist(_ context.Context, app dev.App) ([]string, error) {
+	for _, name := range app.Config.Persist {
+		path := filepath.Join(app.Folder.Dir, name)
+		if _, err := os.Lstat(path); err == nil {
+			continue
+		}
+		if !appconfig.NamesFolder(name) {
+			path = filepath.Dir(path)
+		}
+		if err := os.MkdirAll(path, 0o755); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,7 +12,7 @@ import (
 )
 
 // Diagnose asks the platform why an app is failing. It adds what only this computer knows: that the folder was never
-// deployed, or has a config that stops it from being sent.
+// deployed, or has a config or env files that stop it from being sent.
 func (e Env) Diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed, error) {
 	diagnosed, err := e.diagnose(ctx, in)
 	diagnosed.Diagnosis = stepsWithProgramPath(diagnosed.Diagnosis)
@@ -38,7 +39,10 @@ func (e Env) diagnose(ctx context.Context, in api.DiagnoseInput) (api.Diagnosed,
 		return diagnosed, err
 	}
 	if api.CodeOf(err) == api.CodeAppNotFound && t.Ref.AppID == "" {
-		return api.Diagnosed{Diagnosis: api.NotDeployed(), RemainingToday: e.unusedAllowance(ctx, t.here)}, nil
+		diagnosed, err = api.Diagnosed{Diagnosis: api.NotDeployed(), RemainingToday: e.unusedAllowance(ctx, t.here)}, nil
+	}
+	if t.here.problem == nil && (diagnosed.Verdict == api.VerdictHealthy || diagnosed.Verdict == api.VerdictNotDeployed) {
+		diagnosed.Diagnosis = *cmp.Or(t.leftBehind(ctx).fatal, &diagnosed.Diagnosis)
 	}
 	if refused := configDiagnosis(t.here.problem); refused != nil && err == nil {
 		if diagnosed.Verdict != api.VerdictHealthy && diagnosed.Verdict != api.VerdictNotDeployed {

@@ -38,6 +38,7 @@ func (e Env) Plan(ctx context.Context) (*buildplan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan.Warnings = api.JoinWarnings(plan.Warnings)
+	left := findLeftBehind(ctx, dir, here.config, func() []api.Secret { return e.storedSecrets(ctx, here) })
+	plan.Warnings = api.JoinWarnings(plan.Warnings, left.warnings)
 	return plan, nil
 }

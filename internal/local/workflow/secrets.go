@@ -25,9 +25,16 @@ func (e Env) SetSecret(ctx context.Context, in api.SetSecretInput) (SecretOutcom
 	if err != nil {
 		return SecretOutcome{}, err
 	}
+	public := false
+	if in.Target == "" {
+		in.Target, public = t.defaultTarget(ctx, in)
+	}
 	change, err := Provisioned(ctx, e, t, func() (api.SecretChange, error) { return On(ctx, t, api.SetSecret, in) })
 	if err != nil {
 		return SecretOutcome{}, err
+	}
+	if public {
+		change.Note += " The bundler's config builds its value into the pages, so anyone who can open the app can read it."
 	}
 	return e.awaitRestart(ctx, t, change, "stored")
 }

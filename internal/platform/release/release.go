@@ -16,6 +16,8 @@ type Release struct {
 	Layers []string `json:"layers"`
 	// Scratch names the cache folders that the framework writes at run time.
 	Scratch []string `json:"scratch,omitempty"`
+	// Persist lists what the top layer links to the app's file storage.
+	Persist []Kept `json:"persist,omitempty"`
 	Processes
 
 	// Static is the folder of a static site, relative to the code folder ("." for all of it).

@@ -84,7 +84,7 @@ func (s *Service) get(ctx context.Context, call *ops.Call, _ api.AppRef) (api.Ap
 	}
 	if details.CanWork {
 		details.PublicPaths = append(details.PublicPaths, access.ExposureOf(entry.App, call.Workspace.PublicPolicy).PublicPaths...)
-		details.Database, details.FileStorage = string(entry.Config.V.Database), entry.Config.V.FileStorage
+		details.Database, details.FileStorage = string(entry.Config.V.Database), entry.Config.V.FileStorage || len(entry.Config.V.Persist) > 0
 	}
 	return details, nil
 }

@@ -105,7 +105,11 @@ func (builder *Builder) Build(ctx context.Context, request Request) (built relea
 	if layers, err = b.compile(ctx, slices.Concat(layers, request.Source)); err != nil {
 		return release.Release{}, err
 	}
-	return b.release(ctx, layers)
+	if built, err = b.release(ctx, layers); err != nil {
+		return built, err
+	}
+	err = b.linkPersisted(ctx, &built)
+	return built, err
 }
 
 // compile runs the build commands over the whole code folder, and adds what they wrote to its layers.

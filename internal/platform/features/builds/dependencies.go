@@ -14,6 +14,8 @@ import (
 type install struct {
 	buildplan.Install
 	inputsDigest, settingsDigest string
+	// variables are those of the app's own that may change what it makes.
+	variables []string
 }
 
 // dependencies settles the version of Node and returns the layers of the plan's installs, making those that are missing.
@@ -28,7 +30,11 @@ func (b *build) dependencies(ctx context.Context) ([]string, error) {
 		if err != nil {
 			return nil, fmt.Errorf("read install's settings: %w", err)
 		}
-		installs = append(installs, install{planned, inputs, settings})
+		variables, err := b.variablesOf(planned)
+		if err != nil {
+			return nil, fmt.Errorf("read install's inputs: %w", err)
+		}
+		installs = append(installs, install{planned, inputs, settings, variables})
 	}
 	if err := b.findNode(ctx, installs); err != nil {
 		return nil, err
@@ -88,7 +94,7 @@ func (b *build) reuseOrInstall(ctx context.Context, next install, below []string
 	return layers, b.run(ctx, step{
 		stage:       store.StageInstall,
 		command:     next.Command,
-		env:         b.installEnv(next),
+		env:         slices.Concat(next.Env, b.ownEnv()),
 		ownRegistry: next.OwnRegistry,
 		code:        code,
 		capture:     result,
@@ -116,6 +122,3 @@ func (b *build) reuse(ctx context.Context, below []string, installs ...install) 
 	}
 	return layers, true
 }
-
-// installEnv is all the variables that an install gets but the server's. Any of them may change what it makes.
-func (b *build) installEnv(i install) []string { return slices.Concat(i.Env, b.ownEnv()) }

@@ -45,7 +45,7 @@ func (b *build) lineage(i install, below, existing []string) lineage {
 	toolchain := b.toolchains[i.Language]
 	key := fmt.Appendf(nil, "%q", slices.Concat(
 		[]string{runtime.GOOS, runtime.GOARCH, need.Version, toolchain.Version, toolchain.Tool.Root, i.Command, i.settingsDigest},
-		b.installEnv(i), below,
+		i.Env, i.variables, below,
 	))
 	l := lineage{prefix: fmt.Sprintf("deps-%.16x-", sha256.Sum256(key))}
 	for _, layer := range existing {

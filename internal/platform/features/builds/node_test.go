@@ -213,3 +213,33 @@ func BenchmarkBuildWithNothingToDo(b *testing.B) {
 	}
 	a.wantStarts(0)
 }
+
+func TestAVariableThatNoDependencyCanReadInstallsNothing(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, files{
+		"package.json": `{"dependencies": {"greeter": "file:greeter"}}`, "server.js": "", ".npmrc": "offline=true",
+		"greeter/package.json": `{"name": "greeter", "version": "1.0.0"}`, "greeter/index.js": "process.env.WORD",
+	})
+	a.build()
+	a.request.Config.Env = map[string]string{}
+	for _, c := range []struct {
+		name     string
+		installs int32
+	}{{"THEME", 0}, {"VITE_DOWNLOAD_URL", 0}, {"WORD", 1}, {"GREETER_HOST", 1}, {"npm_config_omit", 1}} {
+		a.request.Config.Env[c.name] = "optional"
+		a.build()
+		a.wantStarts(c.installs)
+	}
+}
+
+func TestGitUsesItsCredentialsInPlaceOfSSH(t *testing.T) {
+	t.Parallel()
+	a := newApp(t, files{"index.html": ""})
+	a.request.Config.Build = "git ls-remote --get-url git@git.example.com:a/b; git ls-remote --get-url ssh://git@git.example.com/c/d"
+	a.request.Config.Static, a.request.Secrets = ".", []string{"GIT_CREDENTIALS=https://user:token@git.example.com\n"}
+	if a.build(); !strings.Contains(a.log.String(), "https://git.example.com/a/b\nhttps://git.example.com/c/d") {
+		t.Errorf("git would fetch from\n%s", &a.log)
+	}
+	a.request.Secrets = []string{"GIT_CREDENTIALS=only-a-token"}
+	a.wantFailure(store.StagePlan, "https://USER:TOKEN@")
+}

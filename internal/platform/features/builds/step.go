@@ -27,15 +27,23 @@ func (b *build) run(ctx context.Context, s step) error {
 	if err := b.lock(ctx); err != nil {
 		return err
 	}
+	git, err := b.gitEnv()
+	if err != nil {
+		return err
+	}
+	authorities, err := b.authorities(ctx)
+	if err != nil {
+		return fmt.Errorf("share certificate authorities: %w", err)
+	}
 	memoryMB := max(b.MemoryMB, b.Config.MemoryMB)
 	process, err := b.runner.Start(ctx, runner.Spec{
 		Owner:   b.App,
 		Command: s.command,
-		Env:     b.environment(s),
+		Env:     append(git, b.environment(s)...),
 		Tools:   b.path(),
 		Code:    s.code,
 		Capture: s.capture,
-		Volumes: b.caches(s.stage),
+		Volumes: append(b.caches(s.stage), authorities...),
 		Limits:  runner.Limits{MemoryMB: memoryMB, Background: true},
 		Stdout:  b.Log,
 		Stderr:  b.Log,
@@ -69,7 +77,7 @@ func (b *build) run(ctx context.Context, s step) error {
 		failure.Next = fmt.Sprintf(`Make it need less, or set "memoryMB" in app.config.json above %d.`, memoryMB)
 	case s.stage == store.StageInstall:
 		failure.Cause = fmt.Sprintf("Installing the app's dependencies failed, with exit status %d.", exit.Code)
-		failure.Next = "The end of the log says which one. Correct its name or version, and deploy again."
+		failure.Next = "The end of the log says why. Correct that, and deploy again."
 	default:
 		failure.Cause = fmt.Sprintf("The build failed, with exit status %d.", exit.Code)
 		failure.Next = "The end of the log says why. Correct that, and deploy again."

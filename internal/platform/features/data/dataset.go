@@ -16,7 +16,7 @@ func kindsOf(config appconfig.Config) (kinds []store.DatasetKind) {
 	if config.Database != "" {
 		kinds = append(kinds, store.DatasetKind(config.Database))
 	}
-	if config.FileStorage {
+	if config.FileStorage || len(config.Persist) > 0 {
 		kinds = append(kinds, store.KindFiles)
 	}
 	return kinds

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -73,7 +74,12 @@ func (s *Service) downloadFile(ctx context.Context, call *ops.Call, in api.Store
 	if err != nil {
 		return api.Download{}, notStored("file")
 	}
-	return api.Download{ContentType: anyBytes, Body: file}, nil
+	if !s.hasJournal(ctx, dataset, inside(in.Path)) {
+		return api.Download{ContentType: anyBytes, Body: file}, nil
+	}
+	file.Close()
+	dump, err := s.openDump(ctx, dataset, inside(in.Path))
+	return api.Download{ContentType: anyBytes, Body: dump}, migrate.Explain(api.CodeQueryFailed, err)
 }
 
 func (s *Service) files(ctx context.Context, app store.App, preview string) (store.Dataset, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -58,6 +59,8 @@ func (s *Service) pieces(ctx context.Context, app store.App, config appconfig.Co
 			piece.Detail = "Not made yet. Run `ghosty provision`."
 		case err != nil:
 			return nil, fmt.Errorf("find dataset: %w", err)
+		case kind == store.KindFiles && !config.FileStorage:
+			piece.Ready, piece.Detail = true, "These outlive deploys: "+strings.Join(config.Persist, ", ")+"."
 		case kind == store.KindFiles:
 			piece.Ready, piece.Detail = true, "A folder that outlives deploys, in "+filesVariable+"."
 		default:

@@ -58,6 +58,8 @@ func (p *preparation) prepare(ctx context.Context) error {
 		}
 		if kind != store.KindFiles {
 			p.database = dataset
+		} else if err := p.seedPersisted(ctx, dataset); err != nil {
+			return err
 		}
 	}
 	if deploy.Kind != api.KindCode && deploy.Kind != api.KindRedeploy {

@@ -50,6 +50,9 @@ func (p *Provider) Provide(ctx context.Context, version routing.Version, spec *r
 		if kind == store.KindPostgres {
 			p.cluster.AdmitNeon(ctx, spec)
 		}
+		if kind == store.KindFiles {
+			showPersisted(version, &spec.Volumes[len(spec.Volumes)-1])
+		}
 	}
 	return nil
 }

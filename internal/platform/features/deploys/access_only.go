@@ -22,7 +22,7 @@ func (j *job) keepRelease(ctx context.Context) (kept bool, err error) {
 		return false, fmt.Errorf("find live deploy: %w", err)
 	}
 	build, config := current.Build.V, j.deploy.Build.V.Config
-	if j.deploy.Kind != api.KindCode || !differInAccessAlone(build.Config, config) {
+	if j.deploy.Kind != api.KindCode || build.Secrets != j.deploy.Build.V.Secrets || !differInAccessAlone(build.Config, config) {
 		return false, nil
 	}
 	changes, err := j.Repos.Diff(ctx, j.app.ID, current.Commit, j.deploy.Commit)

@@ -40,6 +40,10 @@ func (j *job) build(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
+	// The stamp is taken before the secrets are read, so a change between the two costs a build and never saves one.
+	if build.Secrets, err = j.Secrets.Stamp(ctx, j.app.ID, api.TargetBuild); err != nil {
+		return err
+	}
 	if kept, err := j.keepRelease(ctx); kept || err != nil {
 		return err
 	}

@@ -83,7 +83,7 @@ func (s *Service) commitAndQueue(ctx context.Context, call *ops.Call, change rep
 	return api.Shipped{Deploy: s.describe(call, deploy), CommitObject: commit.Object}, err
 }
 
-// sameCode returns the environment's latest deploy if it has this deploy's commit and is live or on its way.
+// sameCode returns the environment's latest deploy if it has this deploy's commit and build secrets, and is live or on its way.
 func (s *Service) sameCode(ctx context.Context, app store.App, deploy store.Deploy) (*store.Deploy, error) {
 	latest, err := s.DB.LatestDeploy(ctx, deploy.AppID, deploy.Preview)
 	if errors.Is(err, store.ErrNotFound) {
@@ -94,7 +94,11 @@ func (s *Service) sameCode(ctx context.Context, app store.App, deploy store.Depl
 	if deploy.Preview == "" && latest.Status == api.Live && !sameJSON(app.Config.V, latest.Build.V.Config) {
 		return nil, nil // It runs, as after an undelete, without the access that its config asks for.
 	}
-	if latest.Commit == deploy.Commit && (latest.Status == api.Live || latest.EndedAt == 0 && makesRelease(latest)) {
+	stamp, err := s.Secrets.Stamp(ctx, deploy.AppID, api.TargetBuild)
+	if err != nil {
+		return nil, err
+	}
+	if latest.Commit == deploy.Commit && (latest.Status == api.Queued || latest.Build.V.Secrets == stamp) && (latest.Status == api.Live || latest.EndedAt == 0 && makesRelease(latest)) {
 		return &latest, nil
 	}
 	return nil, nil

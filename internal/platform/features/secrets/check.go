@@ -43,10 +43,6 @@ func checkInput(in api.SetSecretInput) (api.SetSecretInput, error) {
 	return in, nil
 }
 
-func defaultVariable(name string) string {
-	return strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
-}
-
 // checkFits checks a secret against the app's others. Two may share a variable if they share no target,
 // which is how a preview gets a test key.
 func checkFits(secret store.Secret, others []store.Secret) error {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/envvar"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -38,6 +39,7 @@ func NewService(secrets *Store, names hosts.Names, restarter Restarter) *Service
 // Bind gives the operations their handlers.
 func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.SetSecret, s.set)
+	ops.Bind(r, api.ImportSecrets, s.importAll)
 	ops.Bind(r, api.RemoveSecret, s.remove)
 	ops.Bind(r, api.ListSecrets, s.list)
 }
@@ -76,6 +78,11 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput
 		return api.SecretChange{}, err
 	}
 	change, err := s.apply(ctx, call, after, s.affected(before, after), "Set the secret "+after.Name)
+	if envvar.Bundled(after.EnvVar) && hasTarget(after, api.TargetBuild) {
+		change.Note += " Its value is built into the pages, so anyone who can open the app can read it."
+	} else if envvar.Bundled(after.EnvVar) {
+		change.Note = strings.TrimSpace(change.Note + " A variable of this name reaches the pages only if its target includes build.")
+	}
 	if in.Value != "" && !redact.Hides(in.Value) {
 		change.Note = strings.TrimSpace(change.Note + " The value is too short to be hidden: if the app prints it, its logs will show it.")
 	}
@@ -86,9 +93,9 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput
 func (s *Service) changed(appID string, before store.Secret, in api.SetSecretInput) store.Secret {
 	after := store.Secret{
 		AppID: appID, Name: cmp.Or(before.Name, in.Name), Sealed: before.Sealed, UpdatedAt: store.Now(),
-		EnvVar: cmp.Or(in.EnvVar, before.EnvVar, defaultVariable(in.Name)),
-		Target: cmp.Or(in.Target, before.Target, api.TargetLive),
+		EnvVar: cmp.Or(in.EnvVar, before.EnvVar, api.DefaultVariable(in.Name)),
 	}
+	after.Target = cmp.Or(in.Target, before.Target, envvar.Use{Run: true, Build: envvar.Bundled(after.EnvVar) || after.EnvVar == envvar.GitCredentials}.Target())
 	if in.Value != "" {
 		after.Sealed = s.vault.Seal([]byte(in.Value), rowBinding(after))
 	}
@@ -133,7 +140,7 @@ func (s *Service) apply(ctx context.Context, call *ops.Call, secret store.Secret
 	s.db.Notify(store.TopicApp, call.App.ID)
 	change := api.SecretChange{Secret: describe(secret)}
 	if affects(api.TargetBuild) {
-		change.Note = "The next build gets the change. `ghosty redeploy` starts one now."
+		change.Note = "The next build gets the change: `ghosty deploy` starts one, and so does `ghosty redeploy`."
 	}
 
 	environments, err := s.db.Environments(ctx, call.App.ID)

@@ -3,6 +3,7 @@ package secrets
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -51,6 +52,17 @@ func (s *Store) Current(ctx context.Context, appID, target string) (Set, error) 
 		}
 	}
 	return set, nil
+}
+
+// Stamp changes whenever a secret for a target does, and tells nothing of the values. With no such secret it is empty.
+func (s *Store) Stamp(ctx context.Context, appID, target string) (stamp string, err error) {
+	rows, err := s.db.Secrets(ctx, appID)
+	for _, row := range rows {
+		if hasTarget(row, target) {
+			stamp = fmt.Sprintf("%.16x", sha256.Sum256(fmt.Appendf(nil, "%s %s %x", stamp, row.EnvVar, row.Sealed)))
+		}
+	}
+	return stamp, err
 }
 
 // Pin seals the set that an environment's deploy went live with.

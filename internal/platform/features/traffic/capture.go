@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -75,9 +76,15 @@ func (c *capture) answer() api.AppAnswer {
 		Body:        clip.To(c.body.String(), c.limit),
 		Truncated:   c.brokenOff.Load() || c.body.Len() > c.limit,
 	}
-	// A secret cannot be found in compressed data or in UTF-16.
-	if encoding := c.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" || strings.Contains(answer.Body, "\x00") {
+	// A secret cannot be found in compressed data.
+	if encoding := c.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" || isBinary(answer) {
 		answer.Body = "(The answer is not text, so it is left out.)"
 	}
 	return answer
+}
+
+// isBinary allows a text its odd NUL, as some frameworks' pages have. One between all its letters is UTF-16, in which a secret cannot be found.
+func isBinary(answer api.AppAnswer) bool {
+	return strings.Contains(answer.Body, "\x00") &&
+		(!regexp.MustCompile(`(?i)^text/|json|xml\b|javascript`).MatchString(answer.ContentType) || regexp.MustCompile(`(\x00+[^\x00]){4}`).MatchString(answer.Body))
 }

@@ -52,6 +52,8 @@ type Build struct {
 	Config  appconfig.Config `json:"config,omitzero"`
 	Source  []SourceLayer    `json:"source,omitempty"`
 	Release release.Release  `json:"release,omitzero"`
+	// Secrets is the stamp of the secrets that the build got.
+	Secrets string `json:"secrets,omitempty"`
 }
 
 // SourceLayer holds the changes that bring the layers below it to a commit.

@@ -10,7 +10,7 @@ import (
 
 // isSharedWithBuilds picks the npm settings that say where packages come from. Tokens and passwords are not among them.
 func isSharedWithBuilds(key string) bool {
-	return slices.Contains([]string{"registry", "proxy", "https-proxy", "noproxy", "nodedir"}, key) ||
+	return slices.Contains([]string{"registry", "proxy", "https-proxy", "noproxy", "nodedir", "cafile"}, key) ||
 		strings.HasPrefix(key, "@") && strings.HasSuffix(key, ":registry")
 }
 
@@ -50,7 +50,7 @@ func npmEnv(settings map[string]string) []string {
 	env := []string{"npm_config_audit=false", "npm_config_fund=false", "npm_config_update_notifier=false"}
 	for _, key := range slices.Sorted(maps.Keys(settings)) {
 		switch value := settings[key]; {
-		case value == "":
+		case value == "", key == "cafile": // See NPMAuthorities.
 		case key == "registry":
 			for _, name := range registryVariables {
 				env = append(env, name+"="+value)

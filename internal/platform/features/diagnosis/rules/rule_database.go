@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
@@ -34,7 +35,13 @@ func databaseError(f *Facts) *finding {
 		if f.config().Database == "" {
 			d.fix(`Set %s in app.config.json, and open the one that DATABASE_URL names.`, f.databaseSetting())
 		}
-		return d.fix("Add it in a new migration, with `ghosty migrate new NAME` or the create_migration tool, and leave the applied ones as they are. If the name is mistyped, correct it in %s.", place(f.quote(line), "the query"))
+		step := "Add it in a new migration, with `ghosty migrate new NAME` or the create_migration tool, and leave the applied ones as they are."
+		if f.Deploy.Build.V.Release.Migrate != "" {
+			step = "Add it to the schema of the app's own migration tool, and generate a migration with that tool if it keeps them in files. Each deploy runs the tool."
+		} else if tool := f.Code.find("package.json", `"drizzle-kit"`, `"prisma"`, `"knex"`, `"sequelize-cli"`, `"typeorm"`); tool.File != "" && !f.Code.hasMigrationFiles() {
+			step = fmt.Sprintf(`The app's tables are made by %s, which no deploy runs yet. Set "migrate" in app.config.json to the command that applies them.`, strings.Trim(tool.Text, `"`))
+		}
+		return d.fix("%s If the name is mistyped, correct it in %s.", step, place(f.quote(line), "the query"))
 	}
 	if line, _ := f.report.find(localDatabase); line != "" {
 		if f.building() {
@@ -92,4 +99,9 @@ func (f *Facts) databaseSetting() string {
 		}
 	}
 	return `"database": "postgres" or "database": "sqlite"`
+}
+
+// hasMigrationFiles reports whether the code has migrations of the kind that Ghosty applies itself.
+func (c Code) hasMigrationFiles() bool {
+	return slices.ContainsFunc(c.paths, pattern(`^migrations/[^/]+\.sql$`).matches)
 }

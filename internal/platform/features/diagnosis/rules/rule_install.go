@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -19,6 +20,8 @@ const (
 	unknownToPip   = pattern(`No matching distribution found for ` + packageName)
 	staleLockfile  = pattern(`package-lock\.json .*are in sync|OUTDATED_LOCKFILE|lockfile needs to be updated|lockfile would have been modified|EINTEGRITY`)
 	conflict       = pattern(`ERESOLVE (?:unable|could not)|ResolutionImpossible|conflicting dependencies`)
+	badEntry       = pattern(`\b(EJSONPARSE|EINVALIDTAGNAME|EINVALIDPACKAGENAME|EUNSUPPORTEDPROTOCOL|EBADPLATFORM|EOVERRIDE|ERR_PNPM_SPEC_NOT_SUPPORTED\w*|ERR_PNPM_WORKSPACE_PKG_NOT_FOUND)\b|Invalid (requirement|Version|comparator)|code ENOENT|is not a supported wheel`)
+	packageScript  = pattern(`^npm (?:error|ERR!) path \S*node_modules/` + packageName + `$|node_modules/` + packageName + `(?: (?:pre|post)?install: Failed|: Command failed)`)
 	nativeBuild    = pattern(`gyp ERR! (?:stack|build error)|Failed (?:building wheel|to build)|pg_config executable not found|subprocess-exited-with-error`)
 )
 
@@ -42,7 +45,7 @@ func installFailed(f *Facts) *finding {
 	}
 	if line, name := f.report.find(unknownPackage); line != "" {
 		return found(api.VerdictInstallFailed, "The registry has no package called %s, or it is private.", name[0]).
-			fix("Correct the name %s in package.json, or remove it. A private package needs an .npmrc, with its token as a secret whose target is build.", name[0]).cite(listed(line, name[0]))
+			fix("Correct the name %s in package.json, or remove it. For a private package, add //HOST/:_authToken=${NPM_TOKEN} to the app's .npmrc, and store the token with `ghosty secrets set NPM_TOKEN --target build`.", name[0]).cite(listed(line, name[0]))
 	}
 	if line, name := f.report.find(unknownToPip); line != "" {
 		return found(api.VerdictInstallFailed, "No release of the package %s matches what the app asks for and the server's Python.", name[0]).
@@ -65,8 +68,15 @@ func installFailed(f *Facts) *finding {
 	if !f.failedAt(store.StageInstall) {
 		return failedInstallScript(f)
 	}
-	return found(api.VerdictInstallFailed, "%s", f.Failure.Cause).
-		fix("Correct the entry of %s that the evidence is about. There is more with %s.", manifest, f.readLog()).cite(f.error())
+	if line, _ := f.report.find(badEntry); line != "" || slices.ContainsFunc(f.report, f.choseHostOf) {
+		return found(api.VerdictInstallFailed, "%s", f.Failure.Cause).
+			fix("Correct the entry of %s that the evidence is about. There is more with %s.", manifest, f.readLog()).cite(api.Evidence{Text: line}, f.error())
+	}
+	if line, name := report(f.Output).find(packageScript); line != "" {
+		return found(api.VerdictInstallFailed, "The install script of the package %s failed.", name[0]).
+			fix("Read what it printed, with %s. It may need a variable, a program that the server lacks, or a later version of %s.", f.readLog(), name[0]).cite(listed(line, name[0]), f.error())
+	}
+	return found(api.VerdictUnknown, "%s Ghosty cannot tell why.", f.Failure.Cause).advise("Read what it printed, with %s.", f.readLog()).cite(f.error())
 }
 
 // failedInstallScript is one of the app's own install scripts or its install command, which run in the build step.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -60,7 +61,39 @@ func namedVariable(f *Facts) *finding {
 	if names == nil {
 		return nil
 	}
+	if first, others := alternatives(f, names); others != nil {
+		d := missingVariables(f, []string{first}).cite(quotes...)
+		d.Explanation += fmt.Sprintf(" The error allows %s in its place: one of them is enough.", strings.Join(others, " or "))
+		return d
+	}
 	return missingVariables(f, names).cite(quotes...)
+}
+
+// alternatives picks one of some variables, if the report asks for any one of them. It prefers one that Ghosty can supply.
+func alternatives(f *Facts, names []string) (first string, others []string) {
+	for _, line := range f.report {
+		from, to := len(line), 0
+		for _, name := range names {
+			at := strings.LastIndex(line, name)
+			if at < 0 {
+				to = 0
+				break
+			}
+			from, to = min(from, strings.Index(line, name)), max(to, at)
+		}
+		if len(names) < 2 || to <= from {
+			continue
+		}
+		between := line[from:to]
+		// "Missing A or B" does not say which is, and needs both.
+		either := pattern(`(?i)\b(either|neither|one of)\b`).matches(line) ||
+			pattern(`(?i)\bor\b`).matches(between) && !pattern(`(?i)\band\b`).matches(between) && !pattern(`(?i)missing|not (set|defined|found|configured)|undefined|unset`).matches(line)
+		if either {
+			at := max(0, slices.IndexFunc(names, isDatabaseVariable))
+			return names[at], slices.Delete(slices.Clone(names), at, at+1)
+		}
+	}
+	return "", nil
 }
 
 func (f *Facts) variablesRead() map[string]api.Evidence {

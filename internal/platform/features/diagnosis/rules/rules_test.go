@@ -47,6 +47,31 @@ var cases = []struct {
 		verdict: api.VerdictInstallFailed, at: "package.json:1", says: "@acme/ui",
 	},
 	{
+		name: "an install fails for no known cause", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
+		output: "npm error Exit handler never called!", verdict: api.VerdictUnknown,
+	},
+	{
+		name: "a dependency's own script fails", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
+		output:  "npm error code 1\nnpm error path /app/node_modules/@acme/ui\nnpm error command failed",
+		verdict: api.VerdictInstallFailed, says: "script of the package @acme/ui",
+	},
+	{
+		name: "git has no SSH key", failure: store.Failure{Stage: store.StageInstall, ExitCode: 128},
+		output:  "npm error command git ls-remote ssh://git@git.example.com/a/b.git\nnpm error git@git.example.com: Permission denied (publickey).",
+		verdict: api.VerdictInstallFailed, says: "https://USER:TOKEN@git.example.com",
+	},
+	{
+		name: "pip calls an untrusted index a missing package", failure: store.Failure{Stage: store.StageInstall, ExitCode: 1},
+		output: "WARNING: Retrying (Retry(total=0)) after connection broken by 'SSLError(SSLCertVerificationError(1, '[SSL: CERTIFICATE_VERIFY_FAILED]'))': /simple/flask/\n" +
+			"ERROR: No matching distribution found for flask",
+		verdict: api.VerdictInstallFailed, says: "does not trust",
+	},
+	{
+		name: "an upload beside the pages", failure: store.Failure{Stage: store.StageStart, ExitCode: 1},
+		output:  "Error: EROFS: read-only file system, open '/app/public/uploads/a1.png'",
+		verdict: api.VerdictWritesToCodeFolder, says: `"persist": ["public/uploads"]`,
+	},
+	{
 		name: "the server lacks a language", failure: store.Failure{Stage: store.StagePlatform, Problem: problem.Problem{Cause: "No Go.", Next: "Install it."}},
 		verdict: api.VerdictPlatformFault, says: "Install it.",
 	},

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/envvar"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -23,7 +24,7 @@ func missingVariables(f *Facts, names []string) *finding {
 	target := f.target()
 	d := found(api.VerdictMissingSecret, "%s needs %s, and was not given it.", f.subject(), strings.Join(names, ", "))
 	if f.Code.first(".env.example", ".env.sample") != "" || f.Code.search("dotenv").File != "" {
-		d.Explanation += " A .env file stays on your computer."
+		d.Explanation += " A .env file stays on your computer: `ghosty secrets import .env`, or the import_secrets tool, sends its values."
 	}
 	for _, name := range names[:min(len(names), mostSteps)] {
 		secret, stored := f.secret(name)
@@ -53,13 +54,12 @@ func widen(secret api.Secret, target string) string {
 // withheldSecrets returns steps for the secrets that the code reads, and that this preview or build did not get.
 // Code often goes on without one, and fails later or only misbehaves.
 func withheldSecrets(f *Facts) (steps []string) {
-	const bundled pattern = `^(VITE|NEXT_PUBLIC|REACT_APP|PUBLIC|NUXT_PUBLIC)_`
 	if len(f.Secrets) == 0 {
 		return nil
 	}
 	for _, read := range f.Code.variables() {
 		target := f.target()
-		if bundled.matches(read.Text) {
+		if envvar.Bundled(read.Text) {
 			target = api.TargetBuild
 		} else if target == api.TargetBuild {
 			continue // Most of what the code reads is for run time.

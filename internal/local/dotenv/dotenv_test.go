@@ -1,4 +1,4 @@
-package dev
+package dotenv
 
 import (
 	"os"
@@ -12,13 +12,14 @@ func readText(t *testing.T, text string) (map[string]string, error) {
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return variables, readEnvFile(path, variables)
+	return variables, Read(path, variables, FromEnvironment)
 }
 
 func TestAnEnvFileIsReadAsPeopleWriteIt(t *testing.T) {
 	t.Setenv("OUTER", "o")
 	for text, want := range map[string]string{
 		"\n# Keys\n  export A = two words  \n": "two words",
+		"A=`it's \"so\"`":                      `it's "so"`,
 		"A: colon":                             "colon",
 		"\xff\xfeA\x00=\x00\xf1\x00\r\x00":     "ñ",
 		"A=first\nA=":                          "",

@@ -1,4 +1,5 @@
-package dev
+// Package dotenv reads .env files.
+package dotenv
 
 import (
 	"cmp"
@@ -17,12 +18,12 @@ import (
 )
 
 // envEntry matches the next assignment, comment or blank line. Its groups are the name, and the value in double
-// quotes, in single quotes or in none; and a bare value that starts with #, such as a colour.
+// quotes, in single quotes, in backticks or in none; and a bare value that starts with #, such as a colour.
 // godotenv is not used: it drops a password's bare $ with what follows, and misreads backslashes and escaped quotes.
 var envEntry = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		name    = `(?:export[ \t]+)?([\w.-]+)[ \t]*[=:]`
-		quoted  = `[ \t]*(?:"((?s:\\.|[^"\\])*)"|'([^']*)')(?:#.*)?`
+		quoted  = `[ \t]*(?:"((?s:\\.|[^"\\])*)"|'([^']*)'|\x60([^\x60]*)\x60)(?:#.*)?`
 		bare    = `(?:[ \t]*([^\s"'#].*?)|(#.*?))??`
 		comment = `(?:[ \t]+#.*)?`
 	)
@@ -37,8 +38,9 @@ var (
 	quotedEscapes = map[string]string{`\$`: "$", `\n`: "\n", `\r`: "\r", `\"`: `"`, `\\`: `\`}
 )
 
-// readEnvFile sets the variables of a .env file, whose values may refer to those that are set already, there or in the environment.
-func readEnvFile(path string, variables map[string]string) error {
+// Read sets the variables of a .env file, if there is one. A value may refer to those that are set already, and outer
+// resolves any other reference. No error quotes the file.
+func Read(path string, variables map[string]string, outer func(name, fallback string) string) error {
 	saved, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) || isFolder(path) { // A common name for a Python environment.
 		return nil
@@ -53,24 +55,30 @@ func readEnvFile(path string, variables map[string]string) error {
 		entry := envEntry().FindStringSubmatch(text)
 		if entry == nil {
 			// The line may hold a secret, so it is not quoted.
-			return api.Errorf(CodeDevFailed, "Line %d of %s cannot be read.", line, path).Then("Write each variable as NAME=value, and close every quote.")
+			return api.Errorf(api.CodeInvalidInput, "Line %d of %s cannot be read.", line, path).Then("Write each variable as NAME=value, and close every quote.")
 		}
-		whole, name, double, single, bare := entry[0], entry[1], entry[2], entry[3], entry[4]+entry[5]
+		whole, name, double, single, bare := entry[0], entry[1], entry[2], entry[3]+entry[4], entry[5]+entry[6]
 		if name != "" {
-			variables[name] = cmp.Or(single, expand(double, quotedEscapes, variables), expand(bare, bareEscapes, variables))
+			variables[name] = cmp.Or(single, expand(double, quotedEscapes, variables, outer), expand(bare, bareEscapes, variables, outer))
 		}
 		text, line = text[len(whole):], line+strings.Count(whole, "\n")
 	}
 	return nil
 }
 
-func expand(value string, escapes, variables map[string]string) string {
+// FromEnvironment resolves a reference from the process's own variables.
+func FromEnvironment(name, fallback string) string { return cmp.Or(os.Getenv(name), fallback) }
+
+func expand(value string, escapes, variables map[string]string, outer func(name, fallback string) string) string {
 	return envSpecial().ReplaceAllStringFunc(value, func(special string) string {
 		if special[0] == '\\' {
 			return cmp.Or(escapes[special], special)
 		}
 		reference := envSpecial().FindStringSubmatch(special)
-		return cmp.Or(variables[reference[1]], os.Getenv(reference[1]), reference[2])
+		if known := variables[reference[1]]; known != "" {
+			return known
+		}
+		return outer(reference[1], reference[2])
 	})
 }
 
