@@ -12,18 +12,26 @@ import (
 // ledgerCode adds rows of 1 KB at /fill/COUNT, rewrites rows at random at /change/COUNT, and at /rate/SECONDS
 // answers with how many it could add in that time, each in a transaction of its own.
 const ledgerCode = `
-const db = new (require('libsql'))(process.env.DATABASE_PATH)
-db.exec('PRAGMA busy_timeout = 30000; CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, body TEXT)')
-const add = db.prepare('INSERT INTO entries (body) VALUES (hex(randomblob(490)))')
-const change = db.prepare('UPDATE entries SET body = hex(randomblob(490)) WHERE id = (SELECT abs(random()) % (SELECT max(id) FROM entries) + 1)')
-require('http').createServer((req, res) => {
-	const [, job, amount] = req.url.split('/')
-	let done = 0
-	if (job === 'fill') db.transaction(() => { for (; done < amount; done++) add.run() })()
-	if (job === 'change') for (; done < amount; done++) change.run()
-	if (job === 'rate') for (const end = Date.now() + amount * 1000; Date.now() < end; done++) add.run()
-	res.end(String(done))
-}).listen(process.env.PORT)`
+import http.server, os, sqlite3, time
+db = sqlite3.connect(os.environ['DATABASE_PATH'], timeout=30, isolation_level=None)
+db.execute('CREATE TABLE IF NOT EXISTS entries (id INTEGER PRIMARY KEY, body TEXT)')
+add = 'INSERT INTO entries (body) VALUES (hex(randomblob(490)))'
+change = 'UPDATE entries SET body = hex(randomblob(490)) WHERE id = (SELECT abs(random()) % (SELECT max(id) FROM entries) + 1)'
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        job, _, amount = self.path[1:].partition('/')
+        done, end = 0, time.time() + int(amount or 0)
+        if job == 'fill': db.execute('BEGIN')
+        while time.time() < end if job == 'rate' else done < int(amount or 0):
+            db.execute(change if job == 'change' else add)
+            done += 1
+        db.commit()
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(str(done).encode())
+
+http.server.HTTPServer(('', int(os.environ['PORT'])), Handler).serve_forever()`
 
 // ledger is an app with a large SQLite database, and a migrate command that has nothing to do.
 type ledger struct {
@@ -36,8 +44,8 @@ type ledger struct {
 func newLedger(b *testing.B, megabytes int, size string, flags ...string) *ledger {
 	l := &ledger{b: b, computer: harness.Quickstart(b, flags...).Owner, size: size}
 	l.dir, l.url = l.computer.Deploy("ledger", harness.Files{
-		"app.config.json": `{"name": "ledger", "access": "public", "database": "sqlite", "migrate": "true"}`,
-		"package.json":    `{"dependencies": {"libsql": "0.5.29"}}`, "server.js": ledgerCode,
+		"app.config.json": `{"name": "ledger", "access": "public", "database": "sqlite", "start": "/usr/bin/python3 ledger.py", "migrate": "true"}`,
+		"package.json":    "{}", "ledger.py": ledgerCode,
 	})
 	for range megabytes / 10 {
 		l.do("fill", 10_000)
