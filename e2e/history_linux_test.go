@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/e2e/harness"
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 )
 
 // sentRow is one attempt to write a row. One that was not acknowledged may be stored all the same.
@@ -107,4 +109,51 @@ func TestARestoreToARandomMomentHoldsWhatWasAcknowledgedBeforeIt(t *testing.T) {
 			t.Logf("%d rows and %d snapshots in %v; a restore lacked at most the last %v", len(rows), len(taken), span, worst)
 		})
 	}
+}
+
+func TestHistoryGivesWayBeforeALiveAppDoes(t *testing.T) {
+	t.Parallel()
+	computer := harness.NewComputer(t)
+	// The disk is low under 80 MiB.
+	mount := smallDisk(t, computer, "400m", "0")
+	p := computer.Serve("quickstart", "--data", filepath.Join(mount, "data"))
+	disk := diskspace.Guard(fmt.Sprintf("/proc/%d/root%s", p.Pid(), mount))
+	storing := func(name string) (dir, url string) {
+		return computer.Deploy(name, harness.Files{
+			"app.config.json": fmt.Sprintf(`{"name": %q, "access": "public", "fileStorage": true}`, name),
+			"server.js": harness.NodeServer(`const [, name, megabytes] = req.url.split('/')
+				if (name) require('fs').writeFileSync(process.env.GHOSTY_FILES_DIR + '/' + name, require('crypto').randomBytes(megabytes << 20))
+				res.end('stored')`),
+		})
+	}
+	busyDir, busy := storing("busy")
+	quietDir, quiet := storing("quiet")
+	take := func(dir string) string { return computer.OK(dir, "snapshots", "take").Get("snapshot_id").String() }
+	harness.Serves(t, quiet+"/note/0", "stored")
+	quietFirst := take(quietDir)
+	take(quietDir)
+	var taken []string
+	for range 10 {
+		harness.Serves(t, busy+"/export/25", "stored")
+		taken = append(taken, take(busyDir))
+	}
+
+	// That took about 280 MiB, so this fits only if history gives way.
+	for file := range 75 {
+		harness.Serves(t, fmt.Sprint(quiet, "/", file, "/2"), "stored")
+		// Freeing takes time, which a busy machine must be given. The app is stopped only at about 53 MiB.
+		harness.Eventually(t, "history to give way", func() bool {
+			usage, err := disk.Usage()
+			return err == nil && usage.Free > 62<<20
+		})
+		time.Sleep(50 * time.Millisecond)
+	}
+	if status := statusOf(t, computer, "quiet"); status == api.AppFailing {
+		t.Errorf("the app is %s", status)
+	}
+	left := computer.OK(busyDir, "snapshots", "list").Get("snapshots.#.snapshot_id").String()
+	if strings.Contains(left, taken[0]) || !strings.Contains(left, taken[9]) {
+		t.Errorf("of %v, %s are left", taken, left)
+	}
+	computer.OK(quietDir, "snapshots", "list").Has(t, "snapshots.#.snapshot_id", quietFirst)
 }

@@ -30,7 +30,7 @@ func (s *Server) startJobs() {
 	s.every(time.Hour, "prune the audit log", s.pruneAudit)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
 	s.every(time.Minute, "keep room for the store", s.keepRoom)
-	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: func(context.Context, func() bool) error { return nil }}
+	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: s.data.FreeSpace}
 	s.jobs.Go(func() { s.runner.Run(s.stopping, policy) })
 }
 

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -101,7 +102,7 @@ func (e blockEngine) restore(ctx context.Context, snapshot store.Snapshot, into 
 }
 
 func (e blockEngine) prune(ctx context.Context, appID string, kind store.DatasetKind, keep []store.Snapshot) error {
-	_, err := e.useArchive(ctx, store.Dataset{DataPlace: placeOf(appID, ""), Kind: kind}, task.Prune, true, keep...)
+	_, err := e.useArchive(ctx, store.Dataset{DataPlace: placeOf(appID, ""), Kind: kind}, task.Prune, false, keep...)
 	return err
 }
 
@@ -116,15 +117,31 @@ func (e blockEngine) useArchive(ctx context.Context, dataset store.Dataset, acti
 		Owner: dataset.AppID, Task: []string{task.Command}, Limits: runner.Limits{MemoryMB: commandMemoryMB, Background: background},
 		Volumes: []runner.Volume{volumeIn(task.FolderVariable, historyVolume)},
 	}
-	if dataset.ID != "" {
-		volume := volumeIn(task.DatasetVariable, dataset.ID)
-		if volume.SQLite = dataset.Kind == store.KindSQLite; volume.SQLite {
-			request.History.Folder.Database = databaseFile
-		}
-		request.History.Folder.Elsewhere = e.OnCluster && !volume.SQLite
-		spec.Volumes = append(spec.Volumes, volume)
+	if dataset.ID == "" {
+		return e.runTask(ctx, spec, dumpTime, request)
 	}
-	return e.runTask(ctx, spec, dumpTime, request)
+	volume, folder := volumeIn(task.DatasetVariable, dataset.ID), &request.History.Folder
+	if volume.SQLite = dataset.Kind == store.KindSQLite; volume.SQLite {
+		folder.Database = databaseFile
+	} else if e.OnCluster && action == task.Record {
+		// SQLite files among the others can be opened only where the app keeps to one machine, and shares memory there.
+		volume.SQLite = e.persists(ctx, dataset.AppID)
+		folder.Elsewhere = !volume.SQLite
+	}
+	spec.Volumes = append(spec.Volumes, volume)
+	reply, err := e.runTask(ctx, spec, dumpTime, request)
+	if refused := api.CodeOf(err) == api.CodeNoDatabase; refused && volume.SQLite && folder.Database == "" {
+		spec.Volumes[1].SQLite, folder.Elsewhere = false, true
+		return e.runTask(ctx, spec, dumpTime, request)
+	}
+	return reply, err
+}
+
+// persists reports whether an app's live version keeps paths of its code folder, which holds it to one machine.
+func (s *Service) persists(ctx context.Context, appID string) bool {
+	environment, _ := s.DB.Environment(ctx, store.EnvironmentKey{AppID: appID})
+	deploy, err := s.DB.Deploy(ctx, appID, environment.DeployID)
+	return err == nil && len(deploy.Build.V.Config.Persist) > 0
 }
 
 // volumeIn gives a task a volume, and its path in a variable.

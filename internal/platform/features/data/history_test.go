@@ -220,26 +220,32 @@ func TestHistoryGivesWayOldestFirstAndKeepsItsNewest(t *testing.T) {
 		storetest.Check(t, err)
 	}
 	before := f.list().Bytes
-	storetest.Check(t, f.FreeSpace(t.Context(), megabyte/2))
+	storetest.Check(t, f.FreeSpace(t.Context(), func() bool { return f.list().Bytes < before-megabyte/2 }))
 	if freed := before - f.list().Bytes; freed < megabyte/2 || len(f.snapshots()) != 3 {
 		t.Fatalf("freed %d, and left %+v", freed, f.snapshots())
 	}
 	f.expectNotesAt("108h", "[[v1]]")
 
-	storetest.Check(t, f.FreeSpace(t.Context(), 1<<40))
+	storetest.Check(t, f.FreeSpace(t.Context(), func() bool { return false }))
 	if left := f.list().Bytes; left > 2*megabyte || len(f.snapshots()) != 1 {
 		t.Fatalf("left %d bytes and %+v", left, f.snapshots())
 	}
 	f.expectNotesAt("0s", "[[v3]]")
 }
 
-func TestTheLastDayGivesWayOnlyWhenUrgentAndNeverTheLatestUndo(t *testing.T) {
-	var snapshots []store.Snapshot
-	for i, reason := range []api.SnapshotReason{api.SnapshotAutomatic, api.SnapshotBeforeRestore, api.SnapshotAutomatic, api.SnapshotManual} {
-		snapshots = append(snapshots, store.Snapshot{ID: fmt.Sprint(i), Reason: reason, CreatedAt: store.Now().Add(-time.Duration(i) * time.Hour)})
-	}
-	calm, urgent := expendable(snapshots, time.Now(), false), expendable(snapshots, time.Now(), true)
-	if len(calm) > 0 || !slices.Equal(urgent, []store.Snapshot{snapshots[3], snapshots[2]}) {
-		t.Errorf("would drop %+v, or if urgent %+v", calm, urgent)
+func TestTheLatestUndoAndWhatWouldFreeNothingNeverGiveWay(t *testing.T) {
+	for method, want := range map[string][]string{methodBlocks: {"a/1", "a/2", "b/1", "c/1"}, methodWAL: {"a/1", "a/2"}} {
+		var snapshots []store.Snapshot
+		for i, ref := range []string{"c/2", "c/1", "b/2", "b/1", "a/2", "a/1"} {
+			snapshot := store.Snapshot{Method: method, Ref: ref, Reason: api.SnapshotAutomatic, CreatedAt: store.Now().Add(-time.Duration(i) * time.Hour)}
+			if ref == "b/2" || ref == "a/2" {
+				snapshot.Reason = api.SnapshotBeforeRestore
+			}
+			snapshots = append(snapshots, snapshot)
+		}
+		spare, _ := expendable(snapshots, time.Now())
+		if !slices.EqualFunc(spare, want, func(s store.Snapshot, ref string) bool { return s.Ref == ref }) {
+			t.Errorf("%s would drop %+v", method, spare)
+		}
 	}
 }

@@ -21,6 +21,8 @@ const (
 	keepDaily = 30 * day
 	// keepManual is how many of those taken by hand are kept however old.
 	keepManual = 10
+	// worthDropping is the least that an app must have to give, for its history to be cut short for the disk.
+	worthDropping = 512 << 10
 )
 
 // expired picks, from an app's snapshots, newest first, those that are kept no longer.
@@ -120,68 +122,72 @@ func (s *Service) removeSnapshot(ctx context.Context, snapshots ...store.Snapsho
 
 // makeRoom has history give way if the disk is near its reserve, and fails if it is down to that all the same.
 func (s *Service) makeRoom(ctx context.Context) error {
-	var failure error
-	if disk, err := s.Disk.Usage(); err == nil && disk.Free < 2*disk.Reserve() {
-		failure = s.FreeSpace(ctx, int64(2*disk.Reserve()-disk.Free))
-	}
+	failure := s.FreeSpace(ctx, func() bool {
+		disk, err := s.Disk.Usage()
+		return err != nil || disk.Free >= 2*disk.Reserve()
+	})
 	if err := s.Disk.Check(); err != nil {
 		return errors.Join(err, failure)
 	}
 	return nil
 }
 
-// FreeSpace has history give way to live apps, until so many bytes are freed or nothing more may go. The app with the
-// most history gives first, so that a busy one does not cost its neighbours theirs, and it gives its oldest.
-// The last day's snapshots go only when the disk is near its reserve.
-func (s *Service) FreeSpace(ctx context.Context, bytes int64) error {
+// FreeSpace has history give way to live apps, until there is enough room or nothing more may go. The app with the
+// most to give goes first, so that a busy one does not cost its neighbours theirs, and it gives its oldest.
+func (s *Service) FreeSpace(ctx context.Context, enough func() bool) error {
+	if enough() {
+		return nil
+	}
 	ctx, unlock, err := s.Locks.Lock(ctx, "free history")
 	if err != nil {
 		return err
 	}
 	defer unlock()
 	apps, err := s.DB.AppsWithSnapshots(ctx)
-	if err != nil {
+	spare, worth := map[string][]store.Snapshot{}, map[string]int64{}
+	weigh := func(appID string) error {
+		snapshots, err := s.DB.Snapshots(ctx, appID)
+		if spare[appID], worth[appID] = expendable(snapshots, time.Now()); worth[appID] < worthDropping {
+			delete(worth, appID)
+		}
 		return err
 	}
-	disk, _ := s.Disk.Usage()
-	urgent := disk.Free < 2*disk.Reserve()
-	spare, sizes := map[string][]store.Snapshot{}, map[string]int64{}
 	for _, appID := range apps {
-		snapshots, err := s.DB.Snapshots(ctx, appID)
-		if err != nil {
-			return err
-		}
-		if spare[appID] = expendable(snapshots, time.Now(), urgent); len(spare[appID]) > 0 {
-			sizes[appID] = s.historySize(ctx, appID)
-		}
+		err = errors.Join(err, weigh(appID))
 	}
-	for bytes > 0 && len(sizes) > 0 {
-		appID := slices.MaxFunc(slices.Collect(maps.Keys(sizes)), func(a, b string) int { return cmp.Compare(sizes[a], sizes[b]) })
-		// What a snapshot frees is known only afterwards.
-		oldest := (len(spare[appID]) + 3) / 4
-		failure := s.drop(ctx, spare[appID][:oldest])
-		size := s.historySize(ctx, appID)
-		bytes, sizes[appID], spare[appID] = bytes-(sizes[appID]-size), size, spare[appID][oldest:]
-		if err = errors.Join(err, failure); failure != nil || len(spare[appID]) == 0 {
-			delete(sizes, appID)
+	for len(worth) > 0 && !enough() {
+		appID := slices.MaxFunc(slices.Collect(maps.Keys(worth)), func(a, b string) int { return cmp.Compare(worth[a], worth[b]) })
+		// What a snapshot frees is known only afterwards, so they go a quarter at a time.
+		if failure := cmp.Or(s.drop(ctx, spare[appID][:(len(spare[appID])+3)/4]), weigh(appID)); failure != nil {
+			err = errors.Join(err, failure)
+			delete(worth, appID)
 		}
 	}
 	return err
 }
 
-// expendable lists, oldest first, those of an app's snapshots that may go to make room. The newest of each kind never
-// does, nor does the last one that was taken for a reason, for a day: it undoes whatever has just been done.
-func expendable(snapshots []store.Snapshot, now time.Time, urgent bool) (spare []store.Snapshot) {
-	seen, seenLabelled := map[store.DatasetKind]bool{}, map[store.DatasetKind]bool{}
+// expendable lists, oldest first, those of an app's snapshots that may go to make room, and roughly what that would free.
+// The newest of each kind never goes. Nor does the last that was taken for a reason, for a day: it undoes what was just done.
+func expendable(snapshots []store.Snapshot, now time.Time) (spare []store.Snapshot, bytes int64) {
+	following, seenLabelled, keptBases := map[store.DatasetKind]store.Snapshot{}, map[store.DatasetKind]bool{}, map[string]bool{}
 	for _, snapshot := range snapshots {
-		recent, undoes := now.Sub(snapshot.CreatedAt.Time()) < day, isLabelled(snapshot) && !seenLabelled[snapshot.Kind]
-		if seen[snapshot.Kind] && (!recent || urgent && !undoes) {
-			spare = append(spare, snapshot)
+		next, superseded := following[snapshot.Kind]
+		undoes := isLabelled(snapshot) && !seenLabelled[snapshot.Kind] && now.Sub(snapshot.CreatedAt.Time()) < day
+		following[snapshot.Kind], seenLabelled[snapshot.Kind] = snapshot, seenLabelled[snapshot.Kind] || undoes
+		// A base backup and its log are freed together, so nothing is gained by dropping a part.
+		base, _, _ := strings.Cut(snapshot.Ref, "/")
+		switch {
+		case !superseded || undoes:
+			keptBases[base] = snapshot.Method == methodWAL
+		case keptBases[base]:
+		case snapshot.Method == methodBlocks: // It alone has the blocks that the next one replaced or removed.
+			spare, bytes = append(spare, snapshot), bytes+max(snapshot.Bytes, next.Bytes)
+		default:
+			spare, bytes = append(spare, snapshot), bytes+snapshot.Bytes
 		}
-		seen[snapshot.Kind], seenLabelled[snapshot.Kind] = true, seenLabelled[snapshot.Kind] || undoes
 	}
 	slices.Reverse(spare)
-	return spare
+	return spare, bytes
 }
 
 // IsHistory reports a volume that holds an app's snapshots.

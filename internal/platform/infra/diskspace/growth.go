@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -16,6 +17,9 @@ const NoticePercent = 80
 
 // data is what is known of one set of volumes. It outlives their processes. The Watcher's lock guards it.
 type data struct {
+	// makingRoom is set while room is being made ahead of its need.
+	makingRoom atomic.Bool
+
 	key       dataKey
 	processes map[*watched]bool
 	// refused holds the names of the versions that were stopped, and why.
@@ -109,6 +113,8 @@ func (w *Watcher) measure(ctx context.Context, d *data) {
 		d.allowance = allowance
 	}
 	fault := d.judge(disk, visible, size)
+	// Making room takes a while, so it starts well before the app would have to be stopped.
+	pressing := fault == nil && disk.Low() && d.leastWhileLow != nil && disk.weigh(size)-disk.weigh(*d.leastWhileLow) > lowAllowance(disk)/8
 	fileLimit, allowance := d.fileLimit(disk), d.allowance
 	nearlyUsed := allowance > 0 && size.Charge() >= allowance*NoticePercent/100
 	tell := nearlyUsed && time.Since(d.told) > time.Hour
@@ -121,6 +127,12 @@ func (w *Watcher) measure(ctx context.Context, d *data) {
 
 	if fault == ErrOutgrown && w.makeRoom(ctx) {
 		fault = nil
+	}
+	if pressing && d.makingRoom.CompareAndSwap(false, true) {
+		go func() {
+			defer d.makingRoom.Store(false)
+			w.makeRoom(ctx)
+		}()
 	}
 	w.finish(d, fault)
 	for _, process := range processes {

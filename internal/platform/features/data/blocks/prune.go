@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// pruneBatch bounds the changes that one transaction deletes, and so the room that its journal takes.
-const pruneBatch = 256
+// A transaction's journal takes about as much room as it frees. So the first deletes few changes, and each next twice as many.
+const firstBatch, largestBatch = 16, 1024
 
 // Prune frees whatever neither the given versions nor the newest one needs. It is safe to cut short and repeat.
 func Prune(ctx context.Context, archive string, keep []int64) error {
@@ -41,7 +41,9 @@ func Prune(ctx context.Context, archive string, keep []int64) error {
 			return err
 		}
 		slices.Sort(ids)
-		for batch := range slices.Chunk(ids, pruneBatch) {
+		for size := firstBatch; len(ids) > 0; size = min(2*size, largestBatch) {
+			batch := ids[:min(size, len(ids))]
+			ids = ids[len(batch):]
 			if _, err := db.ExecContext(ctx, "DELETE FROM changes WHERE rowid IN (SELECT value FROM json_each(?))", asJSON(batch)); err != nil {
 				return err
 			}
