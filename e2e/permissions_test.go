@@ -93,6 +93,7 @@ var permissions = []permission{
 	{admin, withDevice, "list_audit export_audit"},
 	{admin, inConsole, "get_webhook set_webhook remove_webhook"},
 	{serverAdmin, inConsole, "list_server_audit export_server_audit get_mail set_mail remove_mail"},
+	{serverAdmin, inConsole, "get_backups set_backup_destination test_backup_destination start_backup"},
 
 	{serverAdmin, inConsole, `list_workspaces create_workspace list_people deactivate_person reactivate_person set_server_admin
 		create_reset_link get_sso set_sso remove_sso`},

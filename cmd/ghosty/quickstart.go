@@ -24,7 +24,7 @@ import (
 const starterApp = "hello"
 
 func quickstartCommand(term *terminal.Terminal) *cobra.Command {
-	config := server.Config{Domain: "localhost"}
+	config := server.Config{Domain: "localhost", Quickstart: true}
 	var isolate bool
 	cmd := &cobra.Command{
 		Use:   "quickstart",

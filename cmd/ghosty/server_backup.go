@@ -14,9 +14,9 @@ import (
 )
 
 func scheduleFlags(flags *pflag.FlagSet, config *server.Config) {
-	flags.StringVar(&config.BackupTo, "backup-to", "", "take backups on a schedule, to this folder or to s3://BUCKET/FOLDER")
-	flags.DurationVar(&config.BackupEvery, "backup-every", 24*time.Hour, "the time between scheduled backups")
-	flags.IntVar(&config.BackupKeep, "backup-keep", 7, "how many scheduled backups are kept")
+	flags.StringVar(&config.BackupTo, "backup-to", "", "back up to this folder or to s3://BUCKET/FOLDER, in place of a destination chosen in the console")
+	flags.DurationVar(&config.BackupEvery, "backup-every", server.DefaultBackupEvery, "the time between scheduled backups")
+	flags.IntVar(&config.BackupKeep, "backup-keep", server.DefaultBackupKeep, "how many scheduled backups are kept")
 	recipientFlag(flags, config)
 }
 

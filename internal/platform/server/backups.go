@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,28 +36,32 @@ func (s *Server) archive(ctx context.Context, w io.Writer) (omissions []string, 
 	}.Archive(ctx, w)
 }
 
-// backupSchedule is nil unless the config asks for scheduled backups.
-func (c Config) backupSchedule() (schedule *backup.Schedule, err error) {
+func (c Config) backupFlags() (flags backup.Flags, err error) {
+	flags = backup.Flags{To: c.BackupTo, Every: c.BackupEvery, Keep: c.BackupKeep, Optional: c.Quickstart}
 	if c.BackupTo == "" {
-		return nil, nil
+		flags.Every, flags.Keep = cmp.Or(flags.Every, DefaultBackupEvery), cmp.Or(flags.Keep, DefaultBackupKeep)
 	}
-	if c.BackupEvery < time.Second || c.BackupKeep < 1 {
-		return nil, cannotStart("Backups cannot be taken every %s with %d kept.", c.BackupEvery, c.BackupKeep).Then("Give such as --backup-every 24h --backup-keep 7.")
+	if flags.Every < time.Second || flags.Keep < 1 {
+		return flags, cannotStart("Backups cannot be taken every %s with %d kept.", flags.Every, flags.Keep).Then("Give such as --backup-every 24h --backup-keep 7.")
 	}
-	schedule = &backup.Schedule{Destination: backup.Folder(c.BackupTo), Every: c.BackupEvery, Keep: c.BackupKeep}
-	if strings.HasPrefix(c.BackupTo, "s3://") {
-		schedule.Destination, err = backup.OpenBucket(c.BackupTo, os.Getenv)
-	} else if strings.Contains(c.BackupTo, "://") {
+	switch {
+	case strings.HasPrefix(c.BackupTo, "s3://"):
+		flags.Fixed, err = backup.OpenBucket(c.BackupTo, os.Getenv)
+	case strings.Contains(c.BackupTo, "://"):
 		err = errors.New("it is neither a folder nor s3://BUCKET/FOLDER")
+	case c.BackupTo != "":
+		flags.Fixed = backup.Folder(c.BackupTo)
 	}
 	if err != nil {
-		return nil, cannotStart("--backup-to cannot be used: %v.", err).Then("Mend that, then start the server again.")
+		return flags, cannotStart("--backup-to cannot be used: %v.", err).Then("Mend that, then start the server again.")
 	}
-	schedule.Recipients, err = backup.Recipients(c.BackupRecipients, backup.Passphrase())
-	return schedule, err
+	if c.BackupTo != "" || len(c.BackupRecipients) > 0 || backup.Passphrase() != "" {
+		flags.Recipients, err = backup.Recipients(c.BackupRecipients, backup.Passphrase())
+	}
+	return flags, err
 }
 
-// startBackups answers `ghosty server backup`, and runs the schedule if there is one.
+// startBackups answers `ghosty server backup`, and runs the schedule.
 func (s *Server) startBackups() {
 	var socket net.Listener
 	os.Remove(s.folder.Path(s.config.backupSocketName()))
@@ -74,10 +79,7 @@ func (s *Server) startBackups() {
 		s.jobs.Go(func() { s.answerBackups(socket) })
 	}
 
-	if s.schedule != nil {
-		s.schedule.Server, s.schedule.Archive, s.schedule.Failed = s.id, s.archive, s.backupFailed
-		s.every(time.Second, "run backups", s.onOneServer("backup schedule", s.schedule.Run))
-	}
+	s.every(time.Second, "run backups", s.onOneServer("backup schedule", s.backups.Run))
 }
 
 // answerBackups sends an archive to whoever connects. Only those who can read the whole data folder can reach the socket in it.

@@ -32,10 +32,18 @@ const (
 // DefaultWeeklyLimit is Let's Encrypt's, for new certificates in one registered domain.
 const DefaultWeeklyLimit = 50
 
+// Unless the operator says otherwise, a backup is taken every day and kept for a week.
+const (
+	DefaultBackupEvery = 24 * time.Hour
+	DefaultBackupKeep  = 7
+)
+
 // Config is how an operator sets a server up.
 type Config struct {
 	// Data is the folder that holds everything the server stores.
 	Data string
+	// Quickstart marks a platform for trying things out, which needs no backups.
+	Quickstart bool
 	// Listen is a host:port. Port 0 takes any free one. If it is empty, it depends on TLS.
 	Listen string
 	// Domain is the console's host name. Apps are below it.
@@ -56,7 +64,7 @@ type Config struct {
 	ACMEWeeklyLimit                     int
 	DNSProvider, DNSResolver            string
 
-	// BackupTo is a folder or s3://bucket/folder, or empty for no scheduled backups.
+	// BackupTo is a folder or s3://bucket/folder, or empty to let an administrator choose in the console.
 	BackupTo    string
 	BackupEvery time.Duration
 	BackupKeep  int

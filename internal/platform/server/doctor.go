@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
@@ -77,6 +78,7 @@ func Doctor(ctx context.Context, config Config) (Report, error) {
 		{"isolation", d.checkIsolation},
 		{"disk", d.checkDisk},
 		{"git", d.checkGit},
+		{"backups", d.checkBackups},
 	} {
 		detail, err := check.run(ctx)
 		result := Check{Name: check.name, OK: err == nil, Detail: detail}
@@ -196,6 +198,27 @@ func (d doctor) checkDisk(context.Context) (string, error) {
 		err = cannotStart("Only %s in %s.", usage, d.nearest).Then("Delete some files, or enlarge the disk.")
 	}
 	return usage.String() + ".", err
+}
+
+func (d doctor) checkBackups(context.Context) (string, error) {
+	folder := datadir.At(d.Data)
+	last, _ := folder.ReadRecord() // No server may have run yet.
+	state, err := backup.ReadState(folder.Path(datadir.BackupState))
+	chosen := d.BackupTo != "" || last.BackupTo != "" || state.Sealed != nil
+	switch {
+	case err != nil:
+		return "", err
+	case !chosen && last.Quickstart:
+		return "A quickstart needs none.", nil
+	case !chosen:
+		return "", cannotStart("Backups have no destination, so a lost disk would lose every app and its data.").
+			Then("Choose one in the console, under Server administration and Backups, or start the server with --backup-to.")
+	case state.Problem != "":
+		return "", cannotStart("The latest backup did not work: %s", state.Problem).Then("Mend that, then choose Back up now in the console.")
+	case state.LastSuccess.IsZero():
+		return "They have a destination. The first is still to be stored.", nil
+	}
+	return "The latest was taken at " + state.LastSuccess.UTC().Format(time.DateTime) + " UTC.", nil
 }
 
 func (d doctor) checkGit(context.Context) (string, error) {

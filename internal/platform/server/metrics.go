@@ -45,8 +45,8 @@ func (s *Server) moments() map[string]time.Time {
 	if s.certificates != nil {
 		moments["ghosty_certificate_first_expiry_timestamp_seconds"] = s.certificates.Expiry()
 	}
-	if s.schedule != nil {
-		moments["ghosty_backup_latest_timestamp_seconds"] = s.schedule.Latest()
+	if latest, scheduled := s.backups.Latest(); scheduled {
+		moments["ghosty_backup_latest_timestamp_seconds"] = latest
 	}
 	return moments
 }

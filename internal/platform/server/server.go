@@ -49,8 +49,7 @@ type Server struct {
 	member  membership
 	// certificates is nil over plain HTTP.
 	certificates certificates
-	// schedule is nil without scheduled backups.
-	schedule *backup.Schedule
+	backupFlags  backup.Flags
 	// alerted holds when each trouble was last logged.
 	alerted sync.Map
 	failed  chan error
@@ -91,7 +90,7 @@ func (s *Server) start(ctx context.Context) (err error) {
 	if err := s.config.checkMetricsAddress(); err != nil {
 		return err
 	}
-	if s.schedule, err = s.config.backupSchedule(); err != nil {
+	if s.backupFlags, err = s.config.backupFlags(); err != nil {
 		return err
 	}
 	// Data of a newer version is refused before anything in the folder is touched.
@@ -162,7 +161,7 @@ func (s *Server) onStop(stop func()) { s.onClose(func() error { stop(); return n
 // record describes the server as it is now.
 func (s *Server) record() datadir.Record {
 	now := datadir.Record{ID: s.id, Names: s.Names, NotIsolated: s.NotIsolated != "", OperatorPostgres: s.config.AppPostgresURL != ""}
-	now.OnCluster = s.config.onCluster()
+	now.OnCluster, now.Quickstart, now.BackupTo = s.config.onCluster(), s.config.Quickstart, s.config.BackupTo
 	if s.main != nil {
 		now.Listen = s.main.Addr().String()
 	}

@@ -75,6 +75,7 @@ type parts struct {
 	traffic  *traffic.Service
 	agents   *agents.Service
 	quotas   *quotas.Service
+	backups  *backup.Service
 	metrics  metrics.Handler
 }
 
@@ -195,6 +196,12 @@ func (s *Server) wire() http.Handler {
 	s.apps = apps.New(s.db, s.Names, s.sites, s.commands.Hooks(), s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, s.apps, s.deploys)
+
+	s.backups = &backup.Service{
+		Flags: s.backupFlags, DB: s.db, Vault: s.vault, Locks: s.locks, StateFile: s.folder.Path(datadir.BackupState), Server: s.id,
+		Changed: s.notices(backup.Topic, func(string) bool { return true }), Archive: s.archive, Failed: s.backupFailed,
+	}
+	s.backups.Bind(s.Registry)
 
 	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
 	routes.Handle("/", pages)

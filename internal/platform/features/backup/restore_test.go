@@ -15,6 +15,7 @@ import (
 
 	"filippo.io/age"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
@@ -83,8 +84,9 @@ func TestAScheduleRemovesOnlyItsOwnOldBackupsAndOnlyAfterASuccess(t *testing.T) 
 	key, _ := age.GenerateX25519Identity()
 	failure := errors.New("the disk is full")
 	folder := Folder(t.TempDir())
-	s := &Schedule{
-		Destination: folder, Recipients: []age.Recipient{key.Recipient()}, Server: "one", Every: time.Hour, Keep: 2,
+	s := &Service{
+		Flags:  Flags{To: string(folder), Fixed: folder, Recipients: []age.Recipient{key.Recipient()}, Every: time.Hour, Keep: 2},
+		Server: "one", Locks: new(locks.Set), StateFile: filepath.Join(t.TempDir(), "backups.json"),
 		Archive: func(context.Context, io.Writer) ([]string, error) { return nil, failure },
 	}
 	ago := func(hours time.Duration) string { return s.name(time.Now().Add(-hours * time.Hour)) }
@@ -100,17 +102,18 @@ func TestAScheduleRemovesOnlyItsOwnOldBackupsAndOnlyAfterASuccess(t *testing.T) 
 		}
 	}
 
-	if err := s.takeIfDue(t.Context()); !errors.Is(err, failure) {
+	if _, err := s.runOnce(t.Context()); !errors.Is(err, failure) {
 		t.Errorf("got %v", err)
 	}
 	expect(oldest, old)
 	failure = nil
-	if err := s.takeIfDue(t.Context()); err != nil {
+	if _, err := s.runOnce(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	expect(old, s.name(s.Latest()))
+	latest, _ := s.Latest()
+	expect(old, s.name(latest))
 	failure = errors.New("none was due")
-	if err := s.takeIfDue(t.Context()); err != nil {
+	if _, err := s.runOnce(t.Context()); err != nil {
 		t.Error(err)
 	}
 }

@@ -32,6 +32,7 @@ const (
 	Apps         = "apps"
 	Toolchains   = "toolchains"
 	Certificates = "certificates"
+	BackupState  = "backups.json"
 	BackupSocket = "backup.sock"
 	// Sockets holds the backup socket of each server that shares the folder.
 	Sockets = "locks"
@@ -50,6 +51,9 @@ type Record struct {
 	NotIsolated      bool `json:"not_isolated,omitempty"`
 	OperatorPostgres bool `json:"operator_postgres,omitempty"`
 	OnCluster        bool `json:"on_kubernetes,omitempty"`
+	// These tell the doctor whether it needs backups, and has a destination by its flags.
+	Quickstart bool   `json:"quickstart,omitempty"`
+	BackupTo   string `json:"backup_to,omitempty"`
 }
 
 // At returns the folder at a path, which may be relative.

@@ -6,10 +6,12 @@ import (
 	"net/http/cookiejar"
 	"net/http/httptest"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/features/notifications"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
@@ -18,7 +20,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/web/console"
 )
 
-// site is a console over HTTPS with accounts and notifications, and with no other feature, so it serves no catalogue.
+// site is a console over HTTPS with accounts, notifications and the state of backups, and with no other feature, so it serves no catalogue.
 // The tests in e2e use a whole server and a browser.
 type site struct {
 	*testing.T
@@ -37,6 +39,7 @@ func newSite(t *testing.T) *site {
 	s.people = identity.New(db, names)
 	s.people.Bind(s.registry)
 	notifications.New(notifications.Options{DB: db, Names: names}).Bind(s.registry)
+	(&backup.Service{StateFile: filepath.Join(t.TempDir(), "backups.json")}).Bind(s.registry)
 	var err error
 	s.demo, err = s.people.EnsureDemo(t.Context())
 	storetest.Check(t, err)

@@ -43,6 +43,7 @@ func routes(mux page.Mux) {
 	mux.Page("/admin/people/{email}", page.SignedIn, admin.ShowPerson, actions{
 		"reset": admin.CreateResetLink, "admin": admin.SetServerAdmin, "deactivate": admin.DeactivatePerson, "reactivate": admin.ReactivatePerson,
 	})
+	mux.Page(page.BackupsPath, page.SignedIn, admin.ShowBackups, actions{"save": admin.SaveBackups, "test": admin.TestBackups, "start": admin.StartBackup})
 	mux.Page("/admin/mail", page.SignedIn, admin.ShowMail, actions{"save": admin.SaveMail, "remove": admin.RemoveMail})
 	mux.Page("/admin/audit", page.SignedIn, audit.ShowServer)
 	mux.Page("/admin/audit/export", page.SignedIn, audit.ExportServer)

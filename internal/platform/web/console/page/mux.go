@@ -128,6 +128,11 @@ func SignedIn(r *Request) (err error) {
 	if r.Account, err = Call(r, api.GetAccount, api.None{}); err != nil {
 		return err
 	}
+	if r.Account.ServerAdmin {
+		if r.Backups, err = Call(r, api.GetBackups, api.None{}); err != nil {
+			return err
+		}
+	}
 	count, err := Call(r, api.CountNotifications, api.None{})
 	r.Unseen = count.Unseen
 	return err

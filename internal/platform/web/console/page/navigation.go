@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// BackupsPath is the page to which set-up and the warning about backups lead.
+const BackupsPath = "/admin/backups"
+
 // tab is a link in the row under the top bar.
 type tab struct{ label, path string }
 
@@ -41,7 +44,7 @@ func SettingsSection() Section {
 
 func AdminSection() Section {
 	return Section{"Server", []tab{
-		{"Workspaces", "/admin"}, {"People", "/admin/people"}, {"Single sign-on", "/admin/sso"}, {"Email", "/admin/mail"}, {"Audit log", "/admin/audit"},
+		{"Workspaces", "/admin"}, {"People", "/admin/people"}, {"Backups", BackupsPath}, {"Single sign-on", "/admin/sso"}, {"Email", "/admin/mail"}, {"Audit log", "/admin/audit"},
 	}}
 }
 

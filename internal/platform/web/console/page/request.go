@@ -38,6 +38,8 @@ type Request struct {
 	Account   api.Account
 	Workspace api.Membership
 	App       api.AppDetails
+	// Backups is set for a server administrator.
+	Backups api.Backups
 	// Unseen counts the caller's new notifications.
 	Unseen int
 

@@ -97,7 +97,7 @@ func useLink[In any](r *page.Request, op api.Op[In, api.Session], in In) error {
 	if err != nil {
 		return err
 	}
-	return startSession(r, session, "/")
+	return startSession(r, session, r.Field("next"))
 }
 
 // ShowSignInLink signs in at once whoever carries a cookie through a redirect. A chat's link preview does not,
