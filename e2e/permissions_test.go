@@ -77,6 +77,8 @@ var permissions = []permission{
 	{collaborator, withDevice, `query_data list_tables list_snapshots take_snapshot list_stored_files download_stored_file
 		open_dev_database get_dev_database`},
 	{collaborator, inConsole, "create_app_token"},
+	{collaborator, withAppToken, "change_data upload_stored_file"},
+	{collaborator, withDevice, "read_table export_table"},
 	{collaborator, withDevice, "list_domains verify_domain"},
 	{appOwner, withDevice, "remove_domain"},
 	{admin, withDevice, "add_domain"},

@@ -115,6 +115,10 @@ func (b *batch) run(ctx context.Context, after func(File, statement) error) erro
 					Next:  "Remove it. All pending files run in one transaction, and add rows with INSERT.",
 				}}
 			}
+			if fault := s.checkPlaceholders(b.engine); fault != nil {
+				fault.File, fault.Line, fault.Reason, fault.Cause = file.Path, s.line, StatementRefused, file.Path+": "+fault.Cause
+				return fault
+			}
 			if err := exec(ctx, b, s.text); err != nil {
 				return blame(file, s, err)
 			}

@@ -10,14 +10,18 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-type postgresSession struct{ conn *pgconn.PgConn }
+type postgresSession struct {
+	conn *pgconn.PgConn
+	// affected counts the rows of the latest statement.
+	affected int64
+}
 
 func beginPostgres(ctx context.Context, url string, writes bool) (session, error) {
 	conn, err := pgconn.Connect(ctx, url)
 	if err != nil {
 		return nil, fmt.Errorf("connect to the database: %w", err)
 	}
-	s := &postgresSession{conn}
+	s := &postgresSession{conn: conn}
 	begin := fmt.Sprintf("BEGIN READ ONLY; SET LOCAL statement_timeout = %d", (QueryTime + time.Second).Milliseconds())
 	if writes {
 		// While a migration waits for a table, so does every later use of that table by the live app.
@@ -54,7 +58,8 @@ func (s *postgresSession) each(ctx context.Context, sql string, visit func([]any
 			return names, err
 		}
 	}
-	_, err := result.Close()
+	tag, err := result.Close()
+	s.affected = tag.RowsAffected()
 	return names, err
 }
 

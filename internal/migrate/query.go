@@ -33,10 +33,13 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 	}
 	if !statements[0].startsWith("SELECT", "WITH", "VALUES", "TABLE", "EXPLAIN", "SHOW", "PRAGMA") {
 		return api.Rows{}, &Error{Problem: *problem.Errorf("A query is read-only, so it starts with SELECT, WITH or EXPLAIN.").
-			Then("To change tables or rows, make a migration with `ghosty migrate new` (or create_migration) and deploy it.")}
+			Then("To change rows, use `ghosty query --write` (or change_data). To change tables, make a migration with `ghosty migrate new` (or create_migration).")}
 	}
 	if name := endsSessions(d.Engine, statements[0]); name != "" {
 		return api.Rows{}, &Error{Problem: problem.Problem{Cause: "A query is read-only, and " + name + " would cut off the running app's work.", Next: "To restart the app, run `ghosty redeploy`."}}
+	}
+	if fault := statements[0].checkPlaceholders(d.Engine); fault != nil {
+		return api.Rows{}, fault
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultRows), maxRows)
 
@@ -47,14 +50,7 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 				answer.Truncated = true
 				return errEnough
 			}
-			for i, value := range row {
-				text, _ := value.(string)
-				if len(text) > maxValue {
-					row[i], answer.Truncated = clip.Marked(text, maxValue), true
-				}
-				size += 8 + min(len(text), maxValue)
-			}
-			answer.Rows = append(answer.Rows, row)
+			size += addRow(&answer, row)
 			return nil
 		})
 		if errors.Is(err, errEnough) {
@@ -66,6 +62,19 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 		answer.Columns = []string{}
 	}
 	return answer, err
+}
+
+// addRow adds a row to an answer, with its long values cut, and tells its size.
+func addRow(answer *api.Rows, row []any) (size int) {
+	for i, value := range row {
+		text, _ := value.(string)
+		if len(text) > maxValue {
+			row[i], answer.Truncated = clip.Marked(text, maxValue), true
+		}
+		size += 8 + min(len(text), maxValue)
+	}
+	answer.Rows = append(answer.Rows, row)
+	return size
 }
 
 // endsSessions returns the function that a statement names, of those that a read-only transaction allows and does not undo.
@@ -105,13 +114,22 @@ func (d Database) Tables(ctx context.Context, countRows bool) (api.TableList, er
 	return list, err
 }
 
-func count(ctx context.Context, s session, table string) (rows int64, err error) {
-	_, err = s.each(ctx, "SELECT count(*) FROM "+table, func(row []any) error {
-		counted, _ := row[0].(float64)
-		rows = int64(counted)
+func count(ctx context.Context, s session, table string) (int64, error) {
+	return queryInteger(ctx, s, "SELECT count(*) FROM "+table)
+}
+
+// queryInteger runs a query whose answer is one whole number.
+func queryInteger(ctx context.Context, s session, sql string, args ...string) (n int64, err error) {
+	_, err = s.each(ctx, sql, func(row []any) error {
+		n = integer(row[0])
 		return nil
-	})
-	return rows, err
+	}, args...)
+	return n, err
+}
+
+func integer(value any) int64 {
+	n, _ := value.(float64)
+	return int64(n)
 }
 
 // read gives work a session that cannot write, for at most QueryTime.

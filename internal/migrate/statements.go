@@ -1,12 +1,14 @@
 package migrate
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/clip"
+	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // statement is one statement of a file, without its semicolon and the comments around it.
@@ -28,6 +30,19 @@ func (s statement) startsWith(words ...string) bool {
 func (s statement) excerpt() string {
 	const longest = 200
 	return clip.Marked(strings.Join(strings.Fields(clip.To(s.text, 10*longest)), " "), longest)
+}
+
+// checkPlaceholders refuses ?, :name, @name and $name in SQLite, whose driver fails on them with an error that is not the database's.
+func (s statement) checkPlaceholders(engine appconfig.Database) *Error {
+	for _, token := range tokens(engine, s.text) {
+		if engine == appconfig.SQLite && len(token) == 1 && strings.Contains("?:@$", token) {
+			return &Error{Problem: problem.Problem{
+				Cause: fmt.Sprintf("The statement at line %d failed: it has a placeholder such as ? or :name, and nothing fills it.", s.line),
+				Next:  "Write the value in its place, with text in single quotes.",
+			}}
+		}
+	}
+	return nil
 }
 
 // split cuts SQL into statements. A semicolon ends one unless it is quoted, in a comment, in brackets or in a body:

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -43,33 +42,6 @@ func migrateCommand(term *terminal.Terminal) *cobra.Command {
 	)
 }
 
-func queryCommand(term *terminal.Terminal) *cobra.Command {
-	var in api.QueryInput
-	var where string
-	return command[api.Rows]{
-		Use: "query SQL", Short: "Read from the app's database", Args: takes(1, 1),
-		Long:    "Run one statement that only reads, for at most 10 seconds. A query of live data is recorded in the audit log.",
-		Example: "  ghosty query \"SELECT count(*) FROM notes\"\n  ghosty query --env dev \"SELECT * FROM notes\"",
-		Flags: func(flags *pflag.FlagSet) {
-			flags.StringVar(&where, "env", "", "`WHICH` data: live (the default) or dev, which is your own")
-			flags.IntVar(&in.Limit, "limit", 0, "at most `N` rows (default 200, at most 5000)")
-			flags.StringVar(&in.At, "at", "", "read the live data as it was "+whenHelp)
-			previewFlag(flags, &in.Preview)
-		},
-		Run: func(ctx context.Context, env workflow.Env, args []string) (api.Rows, error) {
-			in.SQL = args[0]
-			return env.Query(ctx, where, in)
-		},
-		Show: func(answer api.Rows) {
-			list(term, answer.Rows, "No rows.", answer.Columns, showValues)
-			showMoment(term, answer.At)
-			if answer.Truncated {
-				term.Notef("There is more than is shown. Narrow the query, or raise --limit.")
-			}
-		},
-	}.build(term)
-}
-
 func tablesCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.ListTablesInput
 	return command[api.TableList]{
@@ -90,19 +62,4 @@ func tablesCommand(term *terminal.Terminal) *cobra.Command {
 			})
 		},
 	}.build(term)
-}
-
-func showValues(row []any) []string {
-	cells := make([]string, len(row))
-	for i, value := range row {
-		switch value := value.(type) {
-		case nil:
-			cells[i] = "NULL"
-		case float64:
-			cells[i] = strconv.FormatFloat(value, 'f', -1, 64)
-		default:
-			cells[i] = fmt.Sprint(value)
-		}
-	}
-	return cells
 }

@@ -15,7 +15,7 @@ import (
 func filesCommand(term *terminal.Terminal) *cobra.Command {
 	var listing api.ListStoredFilesInput
 	var file api.StoredFileRef
-	return parent("files", "List and download what the app keeps in file storage",
+	return parent("files", "List, download and upload what the app keeps in file storage",
 		command[api.StoredFileList]{
 			Use: "list [FOLDER]", Aliases: []string{"ls"}, Short: "List a folder", Args: takes(0, 1), Example: "  ghosty files list receipts",
 			Flags: func(flags *pflag.FlagSet) {
@@ -44,6 +44,24 @@ func filesCommand(term *terminal.Terminal) *cobra.Command {
 				return workflow.Save(ctx, env, api.DownloadStoredFile, file, args[1])
 			},
 			Show: showSaved(term),
+		}.build(term),
+		command[api.UploadedFile]{
+			Use: "upload FILE PATH", Short: "Put a file of this computer in the app's file storage", Args: takes(2, 2),
+			Long:    "The app and its commands find it below GHOSTY_FILES_DIR. A PATH that ends in a slash is a folder.\nA live file of that name is replaced, after a snapshot.",
+			Example: "  ghosty files upload ~/customers.csv imports/",
+			Flags:   func(flags *pflag.FlagSet) { previewFlag(flags, &file.Preview) },
+			Run: func(ctx context.Context, env workflow.Env, args []string) (api.UploadedFile, error) {
+				file.Path = args[1]
+				return env.Upload(ctx, args[0], file)
+			},
+			Show: func(uploaded api.UploadedFile) {
+				term.Printf("Uploaded $GHOSTY_FILES_DIR/%s (%s).", uploaded.Path, humanize.Bytes(uint64(uploaded.Bytes)))
+				if uploaded.SnapshotID != "" {
+					term.Printf("It replaced a file, which is in the snapshot %s.", uploaded.SnapshotID)
+				} else if uploaded.Replaced {
+					term.Printf("It replaced a file.")
+				}
+			},
 		}.build(term),
 	)
 }

@@ -30,6 +30,7 @@ func dataTools() []tool {
 			func(ctx context.Context, env workflow.Env, in queryArgs) (api.Rows, error) {
 				return env.Query(ctx, in.Env, in.QueryInput)
 			}),
+		operation(api.ChangeData, "Call without confirm first, and show the person the dry run. A snapshot is taken before live data changes."),
 		operation(api.ListTables, "Gives their columns and row counts, and the migrations applied."),
 		define("list_stored_files", reads, "A folder of the app's file storage.",
 			callPaged(api.ListStoredFiles, 40, func(in *api.ListStoredFilesInput) *int { return &in.Limit })),

@@ -141,9 +141,11 @@ func (s *Server) wire() http.Handler {
 		},
 	})
 	s.onStop(s.sites.Close)
+	s.quotas = &quotas.Service{DB: s.db, Watcher: s.runner, Data: appData.Provide, Notify: s.notifications.AllowanceNearlyUsed}
+	s.quotas.Bind(s.Registry)
 	s.data = data.New(data.Options{
 		DB: s.db, Vault: s.vault, Runner: s.runner, Cluster: s.appPostgres, Sites: s.sites, Secrets: s.secrets, Locks: s.locks, Disk: disk,
-		OnCluster: s.config.onCluster(),
+		Room: s.quotas.Room, OnCluster: s.config.onCluster(),
 	})
 	s.data.Bind(s.Registry)
 	s.metrics = metrics.Handler{Requests: requests, DB: s.db, Sites: s.sites, Disk: disk, Moments: s.moments}
@@ -188,9 +190,6 @@ func (s *Server) wire() http.Handler {
 	})
 	s.onStop(s.agents.Close)
 	boxes := ops.AppHooks{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
-
-	s.quotas = &quotas.Service{DB: s.db, Watcher: s.runner, Data: appData.Provide, Notify: s.notifications.AllowanceNearlyUsed}
-	s.quotas.Bind(s.Registry)
 
 	storage := ops.AppHooks{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
 	s.apps = apps.New(s.db, s.Names, s.sites, s.commands.Hooks(), s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)

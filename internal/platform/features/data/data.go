@@ -39,6 +39,8 @@ type Options struct {
 	Secrets *secrets.Store
 	// Disk keeps migrations, snapshots and other copies from taking the room that live data needs.
 	Disk diskspace.Guard
+	// Room tells what is left of a place's allowance. An upload that passed it would have the app stopped.
+	Room func(ctx context.Context, appID, preview string) (int64, error)
 	// OnCluster says that an app's processes may run on several machines.
 	OnCluster bool
 }
@@ -59,12 +61,16 @@ func New(options Options) *Service {
 func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.QueryData, s.query)
 	ops.Bind(r, api.ListTables, s.listTables)
+	ops.Bind(r, api.ReadTable, s.readTable)
+	ops.Bind(r, api.ExportTable, s.exportTable)
+	ops.Bind(r, api.ChangeData, s.changeData)
 	ops.Bind(r, api.ListSnapshots, s.listSnapshots)
 	ops.Bind(r, api.TakeSnapshot, s.takeSnapshot)
 	ops.Bind(r, api.RestoreSnapshot, s.restore)
 	ops.Bind(r, api.DownloadSnapshot, s.downloadSnapshot)
 	ops.Bind(r, api.ListStoredFiles, s.listFiles)
 	ops.Bind(r, api.DownloadStoredFile, s.downloadFile)
+	ops.Bind(r, api.UploadStoredFile, s.uploadFile)
 	ops.Bind(r, api.OpenDevDatabase, s.openDevDatabase)
 	ops.Bind(r, api.GetDevDatabase, s.getDevDatabase)
 }

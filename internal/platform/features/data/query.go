@@ -9,16 +9,41 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) (api.Rows, error) {
-	// An app may have stored one of its secrets, and no operation returns one.
-	redactor, err := s.Secrets.Redactor(ctx, call.App.ID)
-	if err != nil {
-		return api.Rows{}, err
-	}
 	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Query, SQL: in.SQL, Limit: in.Limit})
 	reply.Rows.At = at
+	return reply.Rows, err
+}
+
+func (s *Service) listTables(ctx context.Context, call *ops.Call, in api.ListTablesInput) (api.TableList, error) {
+	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Tables, CountRows: true})
+	reply.Tables.At = at
+	return reply.Tables, err
+}
+
+func (s *Service) readAt(ctx context.Context, app store.App, preview, when string, request task.Request) (reply task.Reply, at time.Time, err error) {
+	at, err = s.withDatabase(ctx, app, preview, when, func(database store.Dataset) (err error) {
+		reply, err = s.readRedacted(ctx, database, request)
+		return err
+	})
+	return reply, at, err
+}
+
+// readRedacted is read for an answer that goes to a person. An app may have stored one of its secrets, and no operation returns one.
+func (s *Service) readRedacted(ctx context.Context, database store.Dataset, request task.Request) (task.Reply, error) {
+	redactor, err := s.Secrets.Redactor(ctx, database.AppID)
+	if err != nil {
+		return task.Reply{}, err
+	}
+	reply, err := s.read(ctx, database, request)
+	redactReply(redactor, reply)
+	return reply, migrate.Explain(api.CodeQueryFailed, err)
+}
+
+func redactReply(redactor *redact.Redactor, reply task.Reply) {
 	if fault := reply.Failure; fault != nil {
 		fault.Cause = redactor.String(fault.Cause)
 	}
@@ -29,21 +54,6 @@ func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) 
 			}
 		}
 	}
-	return reply.Rows, migrate.Explain(api.CodeQueryFailed, err)
-}
-
-func (s *Service) listTables(ctx context.Context, call *ops.Call, in api.ListTablesInput) (api.TableList, error) {
-	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Tables, CountRows: true})
-	reply.Tables.At = at
-	return reply.Tables, migrate.Explain(api.CodeQueryFailed, err)
-}
-
-func (s *Service) readAt(ctx context.Context, app store.App, preview, when string, request task.Request) (reply task.Reply, at time.Time, err error) {
-	at, err = s.withDatabase(ctx, app, preview, when, func(database store.Dataset) (err error) {
-		reply, err = s.read(ctx, database, request)
-		return err
-	})
-	return reply, at, err
 }
 
 // read is run for a task that any collaborator may ask for at any time.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -36,12 +37,27 @@ func (s *Service) run(ctx context.Context, dataset store.Dataset, request task.R
 }
 
 func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Duration, request task.Request) (reply task.Reply, err error) {
-	input, err := json.Marshal(request)
-	if err != nil {
+	var output bytes.Buffer
+	if err := s.streamTask(ctx, spec, limit, request, &output); err != nil {
 		return reply, err
 	}
-	var output, stderr bytes.Buffer
-	spec.Stdin, spec.Stdout, spec.Stderr = bytes.NewReader(input), &output, &stderr
+	if err := json.Unmarshal(output.Bytes(), &reply); err != nil {
+		return reply, fmt.Errorf("read %s task: %w", request.Action, err)
+	}
+	if reply.Failure != nil {
+		return reply, reply.Failure
+	}
+	return reply, nil
+}
+
+// streamTask runs a task, and passes on its replies as it writes them.
+func (s *Service) streamTask(ctx context.Context, spec runner.Spec, limit time.Duration, request task.Request, replies io.Writer) error {
+	input, err := json.Marshal(request)
+	if err != nil {
+		return err
+	}
+	var stderr bytes.Buffer
+	spec.Stdin, spec.Stdout, spec.Stderr = bytes.NewReader(input), replies, &stderr
 
 	ctx, cancel := context.WithTimeoutCause(ctx, limit, errTimeUp)
 	defer cancel()
@@ -51,23 +67,17 @@ func (s *Service) runTask(ctx context.Context, spec runner.Spec, limit time.Dura
 	refusal, refused := errors.AsType[*problem.Problem](err)
 	switch {
 	case refused:
-		return reply, refusal.WithCode(api.CodeNoDatabase)
+		return refusal.WithCode(api.CodeNoDatabase)
 	case errors.Is(err, errTimeUp):
-		return reply, &migrate.Error{Problem: problem.Problem{Cause: fmt.Sprintf("The work on the database was stopped after %v.", limit), Next: "Do less at once."}}
+		return &migrate.Error{Problem: problem.Problem{Cause: fmt.Sprintf("The work on the database was stopped after %v.", limit), Next: "Do less at once."}}
 	case err != nil:
-		return reply, fmt.Errorf("run %s task: %w", request.Action, err)
+		return fmt.Errorf("run %s task: %w", request.Action, err)
 	case exit.OutOfMemory:
-		return reply, &migrate.Error{Problem: problem.Problem{Cause: "The work on the database ran out of memory.", Next: "Do less at once."}}
+		return &migrate.Error{Problem: problem.Problem{Cause: "The work on the database ran out of memory.", Next: "Do less at once."}}
 	case !exit.OK():
-		return reply, fmt.Errorf("run %s task: status %d: %.2000s%.2000s", request.Action, exit.Code, &output, &stderr)
+		return fmt.Errorf("run %s task: status %d: %.2000s", request.Action, exit.Code, &stderr)
 	}
-	if err := json.Unmarshal(output.Bytes(), &reply); err != nil {
-		return reply, fmt.Errorf("read %s task: %w", request.Action, err)
-	}
-	if reply.Failure != nil {
-		return reply, reply.Failure
-	}
-	return reply, nil
+	return nil
 }
 
 // taskSpec describes the sandbox of a task, and its time limit. One that runs the app's SQL never sees the snapshots.

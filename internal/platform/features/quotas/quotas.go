@@ -36,7 +36,7 @@ type Service struct {
 // Bind gives the operations their handlers.
 func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.GetDiskUse, func(ctx context.Context, call *ops.Call, _ api.AppRef) (api.DiskUse, error) {
-		return s.use(ctx, call.App.ID)
+		return s.use(ctx, call.App.ID, "")
 	})
 	ops.Bind(r, api.SetDiskAllowance, s.set)
 	s.DB.Subscribe(store.TopicApp, s.Watcher.Recheck)
@@ -45,7 +45,7 @@ func (s *Service) Bind(r *ops.Registry) {
 // Hooks adds the piece "disk" to the state of an app that stores something.
 func (s *Service) Hooks() ops.AppHooks {
 	return ops.AppHooks{Pieces: func(ctx context.Context, app store.App, _ appconfig.Config) ([]api.Piece, error) {
-		use, err := s.use(ctx, app.ID)
+		use, err := s.use(ctx, app.ID, "")
 		if err != nil || use.Files == 0 {
 			return nil, err
 		}
@@ -78,13 +78,19 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetDiskAllowan
 		return api.DiskUse{}, fmt.Errorf("store allowance: %w", err)
 	}
 	s.DB.Notify(store.TopicApp, call.App.ID)
-	return s.use(ctx, call.App.ID)
+	return s.use(ctx, call.App.ID, "")
 }
 
-// use measures what the live version is given.
-func (s *Service) use(ctx context.Context, appID string) (api.DiskUse, error) {
+// Room is how many bytes the live app or a preview may still store.
+func (s *Service) Room(ctx context.Context, appID, preview string) (int64, error) {
+	use, err := s.use(ctx, appID, preview)
+	return use.AllowedBytes - use.Bytes, err
+}
+
+// use measures what the live version, or a preview's, is given.
+func (s *Service) use(ctx context.Context, appID, preview string) (api.DiskUse, error) {
 	allowance, allowanceErr := s.Allowance(ctx, appID)
-	live, err := s.DB.Environment(ctx, store.EnvironmentKey{AppID: appID})
+	live, err := s.DB.Environment(ctx, store.EnvironmentKey{AppID: appID, Preview: preview})
 	if err = errors.Join(allowanceErr, err); err != nil || live.DeployID == "" {
 		return describe(diskspace.Amount{}, allowance), err
 	}

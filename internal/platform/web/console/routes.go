@@ -79,6 +79,7 @@ func routes(mux page.Mux) {
 	mux.Page(a+"/logs/news", page.InApp, app.PollLogs)
 	mux.Page(a+"/logs/requests", page.InApp, app.ShowRequests)
 	mux.Page(a+"/data", page.InApp, data.ShowTables, actions{"query": data.RunQuery})
+	mux.Page(a+"/data/export", page.InApp, data.ExportTable)
 	mux.Page(a+"/data/snapshots", page.InApp, data.ShowSnapshots, actions{"take": data.TakeSnapshot, "restore": data.RestoreSnapshot})
 	mux.Page(a+"/data/snapshots/{snapshot}", page.InApp, data.DownloadSnapshot)
 	mux.Page(a+"/data/files", page.InApp, data.ShowFiles)

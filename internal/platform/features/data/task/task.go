@@ -1,7 +1,7 @@
 // Package task is the work on a database that the platform's program does inside a sandbox, where a hostile file
 // or statement can reach nothing but its own app's data.
 //
-// A task reads one Request from its input and writes one Reply. It finds the database as the app does.
+// A task reads one Request from its input and writes one Reply, or several for an export. It finds the database as the app does.
 package task
 
 import (
@@ -31,6 +31,11 @@ const (
 	Apply   Action = "apply"
 	Query   Action = "query"
 	Tables  Action = "tables"
+	// Change is a dry run unless the request says Apply. Its sample is the reply's Rows.
+	Change Action = "change"
+	// ExportTable sends its rows in replies that say More, and then one with none.
+	ReadTable   Action = "read_table"
+	ExportTable Action = "export_table"
 	// Dump writes the database to a file, and Load fills a new database from one.
 	Dump Action = "dump"
 	Load Action = "load"
@@ -50,6 +55,9 @@ type Request struct {
 	SQL       string
 	Limit     int
 	CountRows bool
+	Apply     bool
+	View      api.TableView
+	Offset    int
 	// File is a name in the task's folder.
 	File    string
 	History History
@@ -61,6 +69,9 @@ type Reply struct {
 	Outcome migrate.Outcome
 	Rows    api.Rows
 	Tables  api.TableList
+	Change  api.DataChange
+	Matches int64
+	More    bool
 	// Bytes is the size of a dump.
 	Bytes    int64
 	Recorded blocks.Recorded
@@ -72,16 +83,17 @@ func Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	if err := json.NewDecoder(in).Decode(&request); err != nil {
 		return fmt.Errorf("read request: %w", err)
 	}
-	reply, err := perform(ctx, request)
+	replies := json.NewEncoder(out)
+	reply, err := perform(ctx, request, replies)
 	if fault, ok := errors.AsType[*migrate.Error](err); ok {
 		reply = Reply{Failure: fault}
 	} else if err != nil {
 		return err
 	}
-	return json.NewEncoder(out).Encode(reply)
+	return replies.Encode(reply)
 }
 
-func perform(ctx context.Context, request Request) (reply Reply, err error) {
+func perform(ctx context.Context, request Request, replies *json.Encoder) (reply Reply, err error) {
 	database, folder := migrate.Locate(os.Getenv("DATABASE_URL")), os.Getenv(FolderVariable)
 	switch request.Action {
 	case Pending:
@@ -92,6 +104,15 @@ func perform(ctx context.Context, request Request) (reply Reply, err error) {
 		reply.Rows, err = database.Query(ctx, request.SQL, request.Limit)
 	case Tables:
 		reply.Tables, err = database.Tables(ctx, request.CountRows)
+	case Change:
+		reply.Change, err = database.Change(ctx, request.SQL, request.Apply)
+		reply.Rows, reply.Change.Sample = reply.Change.Sample, api.Rows{}
+	case ReadTable:
+		var page api.TablePage
+		page, err = database.ReadTable(ctx, request.View, request.Offset, request.Limit)
+		reply.Rows, reply.Matches = page.Rows, page.Matches
+	case ExportTable:
+		err = database.ExportTable(ctx, request.View, func(rows api.Rows) error { return replies.Encode(Reply{Rows: rows, More: true}) })
 	case Dump:
 		reply.Bytes, err = dump(ctx, database, folder, request.File)
 	case Load:

@@ -144,7 +144,7 @@ func filesPage(r *page.Request, list api.StoredFileList) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = dataFrame(r, "Files").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = dataLayout(r, "Files").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

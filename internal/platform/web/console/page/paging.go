@@ -19,15 +19,20 @@ func Paginate[T any](r *Request, all []T, size int) Paged[T] {
 	last := max((len(all)+size-1)/size, 1)
 	number, _ := strconv.Atoi(r.Query("page"))
 	number = min(max(number, 1), last)
-	page := Paged[T]{Items: all[(number-1)*size : min(number*size, len(all))]}
-	page.Links.Position = "Page " + strconv.Itoa(number) + " of " + strconv.Itoa(last)
+	return Paged[T]{all[(number-1)*size : min(number*size, len(all))], r.PageLinks(number, len(all), size)}
+}
+
+// PageLinks are for one numbered page of a list. From a page beyond its end, they lead back to the last.
+func (r *Request) PageLinks(number, total, size int) (links ui.Pages) {
+	last := max((total+size-1)/size, 1)
+	links.Position = "Page " + strconv.Itoa(number) + " of " + strconv.Itoa(last)
 	if number > 1 {
-		page.Links.Previous = ui.Link{Label: "Previous", To: r.URLWith("page", strconv.Itoa(number-1))}
+		links.Previous = ui.Link{Label: "Previous", To: r.URLWith("page", strconv.Itoa(min(number-1, last)))}
 	}
 	if number < last {
-		page.Links.Next = ui.Link{Label: "Next", To: r.URLWith("page", strconv.Itoa(number+1))}
+		links.Next = ui.Link{Label: "Next", To: r.URLWith("page", strconv.Itoa(number+1))}
 	}
-	return page
+	return links
 }
 
 // CursorLinks are for a list that its operation pages.

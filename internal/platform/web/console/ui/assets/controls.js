@@ -28,6 +28,12 @@ document.addEventListener("submit", (event) => {
   setTimeout(() => (form.ariaBusy = null), 3000);
 });
 
+// A time is typed in the browser's own zone. The server is told that zone's offset on that date.
+document.addEventListener("formdata", (event) => {
+  const typed = event.target.querySelector("input[type=datetime-local]")?.value;
+  if (typed) event.formData.set("offset", -new Date(typed).getTimezoneOffset());
+});
+
 function closeMenusOutside(element) {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (!menu.contains(element)) menu.open = false;
