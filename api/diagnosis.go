@@ -16,6 +16,7 @@ const (
 	VerdictMissingSecret         Verdict = "missing_secret"
 	VerdictNotListening          Verdict = "not_listening"
 	VerdictHealthCheckFailed     Verdict = "health_check_failed"
+	VerdictNotResponding         Verdict = "not_responding"
 	VerdictOutOfMemory           Verdict = "out_of_memory"
 	VerdictOutOfDisk             Verdict = "out_of_disk"
 	VerdictWritesToCodeFolder    Verdict = "writes_to_code_folder"

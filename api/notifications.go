@@ -12,6 +12,8 @@ const (
 	NotifyConnectionRequest NotificationKind = "connection_request"
 	NotifyPublicRequest     NotificationKind = "public_request"
 	NotifyCrashLoop         NotificationKind = "crash_loop"
+	NotifyNotResponding     NotificationKind = "not_responding"
+	NotifyWorkInterrupted   NotificationKind = "work_interrupted"
 	NotifyRoutineFailed     NotificationKind = "routine_failed"
 	NotifyDiskAllowance     NotificationKind = "disk_allowance"
 	NotifyDomainProof       NotificationKind = "domain_proof"

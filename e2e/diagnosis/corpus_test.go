@@ -61,15 +61,15 @@ func TestEverySampleGetsItsVerdictAndItsFixWorks(t *testing.T) {
 
 func TestTheCorpusIsBroad(t *testing.T) {
 	samples, fixes := readSamples(t, "testdata/*.txtar"), 0
-	// A sample cannot break the platform or fill its disk, so those verdicts have tests of their own.
-	verdicts := map[string]bool{string(api.VerdictPlatformFault): true, string(api.VerdictOutOfDisk): true}
+	// A sample cannot break the platform, fill its disk or wait out a hang, so those verdicts have tests of their own.
+	verdicts := map[string]bool{string(api.VerdictPlatformFault): true, string(api.VerdictOutOfDisk): true, string(api.VerdictNotResponding): true}
 	for _, s := range samples {
 		verdicts[s.get("verdict")] = true
 		if len(s.fix) > 0 || s.get("fix") != "" {
 			fixes++
 		}
 	}
-	const allVerdicts = 22
+	const allVerdicts = 23
 	if len(samples) < 40 || fixes < 10 || len(verdicts) != allVerdicts {
 		t.Errorf("%d samples, %d with a fix, %d verdicts", len(samples), fixes, len(verdicts))
 	}

@@ -49,7 +49,7 @@ type Config struct {
 	Env          map[string]string     `json:"env,omitempty" jsonschema:"Plain variables, for the build and the app. Everyone who has the code can read them."`
 	Secrets      []string              `json:"secrets,omitempty" jsonschema:"Names of variables that must be set as secrets before the app starts."`
 	MemoryMB     int                   `json:"memoryMB,omitempty" jsonschema:"The app's memory limit."`
-	AlwaysOn     bool                  `json:"alwaysOn,omitempty" jsonschema:"Keep the app running when idle. By default it sleeps and wakes on a request."`
+	AlwaysOn     bool                  `json:"alwaysOn,omitempty" jsonschema:"Never stop the app. By default it may be stopped when idle, to make room, and wakes on a request."`
 	Capabilities map[string]Capability `json:"capabilities,omitempty" jsonschema:"What other apps may ask to call, by name."`
 	Routines     []Routine             `json:"routines,omitempty" jsonschema:"Paths of the app that the platform calls on a schedule."`
 }

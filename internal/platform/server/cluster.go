@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
@@ -69,6 +70,14 @@ func (s *Server) joinFolder(ctx context.Context) (started func(), err error) {
 
 // name is the one in which the server takes leases. It outlasts a restart, which so resumes at once.
 func (s *Server) name() string { return fmt.Sprint(s.id, "-", s.member.number) }
+
+// sleepAfter is zero, for never, unless it is set or nothing else would make room: a cluster has no memory budget by default.
+func (c Config) sleepAfter() time.Duration {
+	if c.SleepAfter == 0 && c.onCluster() && c.AppMemoryMB == 0 {
+		return 15 * time.Minute
+	}
+	return c.SleepAfter
+}
 
 // backupSocketName is where this machine's server answers. A socket on a shared volume leads nowhere from another.
 func (c Config) backupSocketName() string {

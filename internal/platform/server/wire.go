@@ -133,10 +133,10 @@ func (s *Server) wire() http.Handler {
 	})
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
 	s.sites = routing.New(routing.Options{
-		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, CrashLoop: s.notifications.CrashLoop,
+		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, Notifier: s.notifications,
 		Providers: []routing.Provider{appData.Provide, appConnections.Provide}, Server: s.name(), Shared: s.config.onCluster(),
 		Limits: supervisor.Limits{
-			SleepAfter: s.config.SleepAfter, StartTimeout: s.config.StartTimeout,
+			SleepAfter: s.config.sleepAfter(), StartTimeout: s.config.StartTimeout,
 			MemoryBudget: s.config.memoryBudget(), StartsAtOnce: 2 * s.config.processors(),
 		},
 	})

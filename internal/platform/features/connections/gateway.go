@@ -17,6 +17,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/forward"
+	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
@@ -72,7 +74,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // splitCall returns the app, the capability and the rest of a call's path, as far as it has them.
 func splitCall(r *http.Request) []string {
-	return strings.SplitN(strings.TrimPrefix(r.URL.EscapedPath(), "/"), "/", 3)
+	return strings.SplitN(strings.TrimPrefix(forward.Path(r.URL), "/"), "/", 3)
 }
 
 // pass sends a call to /<app>/<capability>/rest on to the capability's path. It returns an error only if nothing was written.
@@ -110,7 +112,9 @@ func (g *gateway) pass(w http.ResponseWriter, r *http.Request) error {
 
 	call := r.WithContext(ctx)
 	call.URL, call.Host = address, address.Host
-	if err := g.Send(w, call, site, "X-Ghosty-Caller-App", connection.Caller); err != nil {
+	if err := g.Send(w, call, site, "X-Ghosty-Caller-App", connection.Caller); errors.Is(err, proxy.ErrIncomplete) {
+		panic(http.ErrAbortHandler)
+	} else if err != nil {
 		return api.Errorf(api.CodeAppUnavailable, "The app %s did not answer.", connection.Target).Then("Try again. If it keeps failing, tell its owner.")
 	}
 	return nil

@@ -58,6 +58,10 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 		if err == nil && !examination.Healthy {
 			facts.Failure = &store.Failure{Stage: store.StageHealth, HealthStatus: examination.Status}
 		}
+		if examination.Hung {
+			facts.Failure.Reason = store.ReasonNotResponding
+			facts.Failure.Cause = "The app is running but not responding: its health check got no answer. Ghosty restarts it once requests have waited for a minute."
+		}
 	}
 	requests, err := s.Traffic.Recent(ctx, appID, facts.Preview)
 	if err != nil {

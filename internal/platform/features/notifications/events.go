@@ -80,6 +80,25 @@ func (s *Service) AllowanceNearlyUsed(appID, use string, allowance int64) {
 	})
 }
 
+// NotResponding tells an app's builders that its live version hung, and was restarted.
+func (s *Service) NotResponding(appID, deployID, cause string) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyNotResponding, Subject: deployID, Title: app.Name + " stopped responding", Detail: cause,
+		})
+	})
+}
+
+// Interrupted tells an app's builders that its live version was stopped for its memory although it was not idle.
+func (s *Service) Interrupted(appID, deployID, loss string) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyWorkInterrupted, Subject: deployID, Path: "/logs", Title: app.Name + " was stopped to make room",
+			Detail: "The server ran out of memory for apps. " + loss + ` To prevent this, set "alwaysOn" in app.config.json, or ask the server's administrator for more memory.`,
+		})
+	})
+}
+
 // RoutineFailed tells an app's builders of a run that failed.
 func (s *Service) RoutineFailed(run store.RoutineRun) {
 	s.about(run.AppID, func(ctx context.Context, app store.App, workspace store.Workspace) error {

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -108,7 +107,7 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 		run.Detail = interrupted
 	case ctx.Err() != nil:
 		run.Detail = fmt.Sprintf("The app had not finished answering after %v.", longestRun)
-	case err != nil, answer.brokenOff.Load():
+	case err != nil:
 		run.Detail = "The app did not start, or crashed or hung up before it had answered."
 	case answer.status/100 != 2:
 		run.Detail = fmt.Sprintf("The app answered %s %s with status %d.", e.method(), e.Path, answer.status)
@@ -155,17 +154,10 @@ func (e *entry) method() string { return cmp.Or(e.Method, http.MethodPost) }
 
 // discarded is an http.ResponseWriter that keeps only the status.
 type discarded struct {
-	header    http.Header
-	status    int
-	brokenOff atomic.Bool
+	header http.Header
+	status int
 }
 
 func (d *discarded) Header() http.Header         { return d.header }
 func (d *discarded) WriteHeader(status int)      { d.status = status }
 func (d *discarded) Write(p []byte) (int, error) { return len(p), nil }
-
-// SetWriteDeadline is how the proxy breaks an answer off.
-func (d *discarded) SetWriteDeadline(time.Time) error {
-	d.brokenOff.Store(true)
-	return nil
-}

@@ -1,10 +1,12 @@
 package traffic
 
 import (
+	"errors"
 	"net/http"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/forward"
+	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 )
 
@@ -15,7 +17,7 @@ func (s *Service) Call(w http.ResponseWriter, r *http.Request, site *routing.Sit
 	record := Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path}
 	answer := &statusWriter{ResponseWriter: w, status: http.StatusSwitchingProtocols}
 	err := site.Serve(answer, r)
-	if record.Status = answer.status; err != nil {
+	if record.Status = answer.status; err != nil && !errors.Is(err, proxy.ErrIncomplete) {
 		record.Status, record.ByEdge = StatusOf(err), true
 	}
 	s.Record(site, record)

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -33,7 +32,7 @@ type capture struct {
 	// redacting writes to body.
 	redacting io.WriteCloser
 	body      bytes.Buffer
-	brokenOff atomic.Bool
+	brokenOff bool
 }
 
 func newCapture(redactor *redact.Redactor, limit int, stop func()) *capture {
@@ -53,20 +52,14 @@ func (c *capture) WriteHeader(status int) {
 
 func (c *capture) Write(p []byte) (int, error) {
 	if c.body.Len() > c.limit {
-		c.brokenOff.Store(true)
+		c.brokenOff = true
 		return 0, io.ErrShortWrite
 	}
 	return c.redacting.Write(p)
 }
 
-// SetWriteDeadline is how the proxy breaks an answer off.
-func (c *capture) SetWriteDeadline(time.Time) error {
-	c.brokenOff.Store(true)
-	return nil
-}
-
 func (c *capture) answer() api.AppAnswer {
-	if !c.brokenOff.Load() {
+	if !c.brokenOff {
 		c.redacting.Close()
 	}
 	answer := api.AppAnswer{
@@ -74,7 +67,7 @@ func (c *capture) answer() api.AppAnswer {
 		ContentType: clip.To(c.redactor.String(c.header.Get("Content-Type")), maxHeader),
 		Location:    clip.To(c.redactor.String(c.header.Get("Location")), maxHeader),
 		Body:        clip.To(c.body.String(), c.limit),
-		Truncated:   c.brokenOff.Load() || c.body.Len() > c.limit,
+		Truncated:   c.brokenOff || c.body.Len() > c.limit,
 	}
 	// A secret cannot be found in compressed data.
 	if encoding := c.header.Get("Content-Encoding"); encoding != "" && encoding != "identity" || isBinary(answer) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/forward"
+	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/access"
@@ -45,6 +46,9 @@ func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.Request
 	record := Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path}
 	w := newCapture(redactor, ops.Amount(in.MaxBytes, defaultAnswer, maxAnswer), cancel)
 	err = site.Serve(w, r)
+	if errors.Is(err, proxy.ErrIncomplete) {
+		w.brokenOff, err = true, nil
+	}
 	answer := w.answer()
 	if err != nil {
 		answer = api.AppAnswer{Status: StatusOf(err), Body: explain(err)}

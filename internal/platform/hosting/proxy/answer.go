@@ -35,18 +35,15 @@ func (x *exchange) receive() (*http.Response, error) {
 	}
 }
 
-// relay writes the answer to the visitor, each part as soon as the app has sent it.
+// relay writes the answer to the visitor, each part as soon as the app has sent it. Only its end waits for the upload.
 func (x *exchange) relay(answer *http.Response) error {
-	header := x.w.Header()
-	copyHeader(header, answer.Header)
-	if header["Content-Type"] == nil {
-		header["Content-Type"] = nil // Otherwise net/http guesses one.
-	}
-	x.w.WriteHeader(answer.StatusCode)
 	if answer.Body == http.NoBody {
+		x.awaitUpload(answer)
+		x.writeHead(answer)
 		return nil
 	}
 	if answer.ContentLength < 0 && x.app.reader.Buffered() == 0 {
+		x.writeHead(answer)
 		x.visitor.Flush()
 	}
 
@@ -54,6 +51,10 @@ func (x *exchange) relay(answer *http.Response) error {
 	defer spareChunks.Put(buffer)
 	for {
 		n, err := answer.Body.Read(buffer[:])
+		if err == io.EOF {
+			x.awaitUpload(answer)
+		}
+		x.writeHead(answer)
 		if _, err := x.w.Write(buffer[:n]); err != nil {
 			return err
 		}
@@ -63,7 +64,26 @@ func (x *exchange) relay(answer *http.Response) error {
 			return err
 		}
 		x.visitor.Flush()
+		x.proxy.Stall.Reset()
 	}
+}
+
+// writeHead does nothing the second time.
+func (x *exchange) writeHead(answer *http.Response) {
+	if x.status != 0 {
+		return
+	}
+	header := x.w.Header()
+	x.fixRedirects(answer.Header)
+	copyHeader(header, answer.Header)
+	if header["Content-Type"] == nil {
+		header["Content-Type"] = nil // Otherwise net/http guesses one.
+	}
+	if x.upload != nil && !x.upload.received.Load() {
+		header.Set("Connection", "close") // The rest of the body must not be read as the visitor's next request.
+	}
+	x.status = answer.StatusCode
+	x.w.WriteHeader(x.status)
 }
 
 // copyHeader leaves out what describes only the app's connection, and what would reach beyond the app's own host.

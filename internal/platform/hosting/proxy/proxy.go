@@ -6,21 +6,35 @@ package proxy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"time"
 )
 
-// Proxy is safe for concurrent use.
-type Proxy struct {
-	pool pool
+// ErrIncomplete is an answer that began and did not end. Whoever passes it to a visitor over HTTP must
+// panic with http.ErrAbortHandler, or half an answer could look whole.
+var ErrIncomplete = errors.New("the answer was broken off")
+
+// App is what a proxy needs to know of its app.
+type App struct {
+	Dial func(context.Context) (net.Conn, error)
+	// Ports lists those that the app may take to be in its own address.
+	Ports func() []int
+	// Strict reports whether its server is known never to take a body that the app left unread for a request.
+	Strict func(context.Context) bool
 }
 
-// New returns a proxy to whatever dial reaches.
-func New(dial func(context.Context) (net.Conn, error)) *Proxy {
-	return &Proxy{pool{dial: dial}}
+// Proxy is safe for concurrent use.
+type Proxy struct {
+	Stall Stall
+	app   App
+	pool  pool
 }
+
+// New returns a proxy to an app.
+func New(app App) *Proxy { return &Proxy{app: app, pool: pool{dial: app.Dial}} }
 
 // Close ends the idle connections. Requests in flight go on, and theirs end with them.
 func (p *Proxy) Close() { p.pool.close() }
@@ -28,45 +42,53 @@ func (p *Proxy) Close() { p.pool.close() }
 // Serve passes on a request and its answer, and returns when both have ended. It changes nothing in r,
 // whose method must be a valid one.
 //
-// It returns an error only if nothing was written. If the app breaks off its answer, or r's context ends, the
-// visitor's connection is cut through w's write deadline, so that half an answer never looks whole.
-func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request) error {
+// It returns the status that it wrote. With any error but ErrIncomplete, it wrote nothing.
+func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request) (status int, err error) {
 	if sharesConnection(r) {
 		if app := p.pool.take(); app != nil {
 			// The app may have closed it just now, and such a request is safe to send again.
-			if err := p.exchange(w, r, app); err == nil || r.Context().Err() != nil {
-				return err
+			if status, err := p.exchange(w, r, app, true); status != 0 || r.Context().Err() != nil {
+				return status, err
 			}
 		}
 	}
+	p.Stall.wait(1)
+	// Told to close, Node hangs up as soon as it has answered, on whatever part of a body it has yet to read.
+	keepOpen := r.ContentLength != 0 && !hasShortBody(r) && p.app.Strict(r.Context())
 	app, err := p.pool.connect(r.Context())
+	p.Stall.wait(-1)
 	if err != nil {
-		return fmt.Errorf("connect to app: %w", err)
+		return 0, fmt.Errorf("connect to app: %w", err)
 	}
-	return p.exchange(w, r, app)
+	return p.exchange(w, r, app, keepOpen)
 }
 
 // sharesConnection reports whether a request may use a connection before or after another visitor's.
 //
-// Any other gets one of its own, which the app is told to close. That keeps visitors apart where an app is careless:
-// one that leaves a body unread would take it for the next request, with whatever identity headers it holds, and one
-// that sends a body in answer to HEAD would have it taken for the next answer.
+// Any other gets one of its own, which the app is told to close unless it is Strict. That keeps visitors apart where
+// an app is careless: one that leaves a body unread would take it for the next request, with whatever identity
+// headers it holds, and one that sends a body in answer to HEAD would have it taken for the next answer.
 func sharesConnection(r *http.Request) bool {
 	return (r.Method == http.MethodGet || r.Method == http.MethodOptions) && r.ContentLength == 0 && !IsWebSocket(r)
 }
 
 // exchange is one request and its answer on one connection.
 type exchange struct {
+	proxy   *Proxy
 	w       http.ResponseWriter
 	r       *http.Request
 	visitor *http.ResponseController
 	app     *conn
 	// upload is nil for a request with no body.
 	upload *upload
+	// keepOpen spares the app "Connection: close".
+	keepOpen bool
+	// status is set once the head of the answer is written.
+	status int
 }
 
-func (p *Proxy) exchange(w http.ResponseWriter, r *http.Request, app *conn) error {
-	x := &exchange{w: w, r: r, visitor: http.NewResponseController(w), app: app}
+func (p *Proxy) exchange(w http.ResponseWriter, r *http.Request, app *conn, keepOpen bool) (status int, err error) {
+	x := &exchange{proxy: p, w: w, r: r, visitor: http.NewResponseController(w), app: app, keepOpen: keepOpen}
 	app.cutting.Add(1)
 	stop := context.AfterFunc(r.Context(), func() {
 		defer app.cutting.Done()
@@ -92,36 +114,44 @@ func (p *Proxy) exchange(w http.ResponseWriter, r *http.Request, app *conn) erro
 	} else {
 		app.discard()
 	}
-	return err
+	if err != nil && x.status != 0 {
+		err = fmt.Errorf("%w: %w", ErrIncomplete, err)
+	}
+	return x.status, err
 }
 
 func (x *exchange) run() (reusable bool, err error) {
-	if err := x.send(); err != nil {
-		return false, fmt.Errorf("send request to app: %w", err)
-	}
-	answer, err := x.receive()
-	if x.upload != nil && !x.upload.received.Load() {
-		// The rest of the body must not be read as the visitor's next request.
-		x.w.Header().Set("Connection", "close")
-	}
+	answer, err := x.roundTrip()
 	if err != nil {
-		return false, fmt.Errorf("read app's answer: %w", err)
+		return false, err
 	}
 	if answer.StatusCode == http.StatusSwitchingProtocols {
 		return false, x.tunnel(answer)
 	}
 	if err := x.relay(answer); err != nil {
 		x.visitor.Flush()
-		x.cut()
-		return false, nil
+		return false, err
 	}
 	return sharesConnection(x.r) && !answer.Close && x.app.reader.Buffered() == 0, nil
+}
+
+func (x *exchange) roundTrip() (answer *http.Response, err error) {
+	x.proxy.Stall.wait(1)
+	if err = x.send(); err != nil {
+		err = fmt.Errorf("send request to app: %w", err)
+	} else if answer, err = x.receive(); err != nil {
+		err = fmt.Errorf("read app's answer: %w", err)
+	}
+	if x.proxy.Stall.wait(-1); err == nil {
+		x.proxy.Stall.Reset()
+	}
+	return answer, err
 }
 
 // past is a deadline that has gone.
 var past = time.Unix(1, 0)
 
-// cut makes the reads and writes in progress fail, and all later ones.
+// cut ends the reads and writes in progress, even one to a visitor who has stopped reading.
 func (x *exchange) cut() {
 	x.app.Close()
 	x.visitor.SetWriteDeadline(past)

@@ -2,7 +2,9 @@ package proxy
 
 import (
 	"bufio"
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -21,28 +23,38 @@ import (
 // front is a server that proxies to an app.
 type front struct {
 	*httptest.Server
-	dials atomic.Int32
+	proxy  *Proxy
+	dials  atomic.Int32
+	strict atomic.Bool
 	// cut ends the context of every request.
 	cut context.CancelFunc
 }
 
-func proxyTo(t *testing.T, app http.HandlerFunc, options ...func(*http.Server)) *front {
+// newProxy is for an app that takes itself to listen on port 8080.
+func newProxy(dial func(context.Context) (net.Conn, error), strict *atomic.Bool) *Proxy {
+	return New(App{Dial: dial, Ports: func() []int { return []int{8080} }, Strict: func(context.Context) bool { return strict.Load() }})
+}
+
+func proxyTo(t testing.TB, app http.HandlerFunc, options ...func(*http.Server)) *front {
 	backend := httptest.NewUnstartedServer(app)
 	for _, option := range options {
 		option(backend.Config)
 	}
 	backend.Start()
 	f := &front{}
-	p := New(func(ctx context.Context) (net.Conn, error) {
+	p := newProxy(func(ctx context.Context) (net.Conn, error) {
 		f.dials.Add(1)
 		return new(net.Dialer).DialContext(ctx, "tcp", backend.Listener.Addr().String())
-	})
+	}, &f.strict)
+	f.proxy = p
 	var serving context.Context
 	serving, f.cut = context.WithCancel(t.Context())
 	f.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer context.AfterFunc(serving, cancel)()
-		if err := p.Serve(w, r.WithContext(ctx)); err != nil {
+		if _, err := p.Serve(w, r.WithContext(ctx)); errors.Is(err, ErrIncomplete) {
+			panic(http.ErrAbortHandler)
+		} else if err != nil {
 			http.Error(w, "no answer", http.StatusBadGateway)
 		}
 	}))
@@ -241,17 +253,99 @@ func TestAnAppThatAnswersBeforeItReadsGetsAllOfAShortBody(t *testing.T) {
 		firstRead <- string(buffer[:n])
 		io.WriteString(app, okWith("thanks"))
 	}()
-	p := New(func(context.Context) (net.Conn, error) { return ours, nil })
+	p := newProxy(func(context.Context) (net.Conn, error) { return ours, nil }, new(atomic.Bool))
 	defer p.Close()
 
 	body := strings.Repeat("x", shortBody)
 	r, w := httptest.NewRequest("POST", "/hook", iotest.HalfReader(strings.NewReader(body))), httptest.NewRecorder()
 	r.ContentLength = shortBody
-	if err := p.Serve(w, r); err != nil {
+	if _, err := p.Serve(w, r); err != nil {
 		t.Fatal(err)
 	}
 	if got := <-firstRead; !strings.HasSuffix(got, "\r\n\r\n"+body) {
 		t.Errorf("the app got %d bytes of a request whose body has %d", len(got), len(body))
+	}
+}
+
+func TestAnAppThatAnswersBeforeItReadsGetsAllOfALongBody(t *testing.T) {
+	got := make(chan int64, 1)
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		http.NewResponseController(w).EnableFullDuplex()
+		w.Header().Set("Content-Length", "6")
+		io.WriteString(w, "thanks")
+		http.NewResponseController(w).Flush()
+		if r.Close { // As Node does.
+			r.Body = http.NoBody
+		}
+		size, _ := io.Copy(io.Discard, r.Body)
+		got <- size
+	})
+	f.strict.Store(true)
+	f.overBothProtocols(t, func(t *testing.T) {
+		body := strings.Repeat("x", 8<<20)
+		for _, reader := range []io.Reader{strings.NewReader(body), io.MultiReader(strings.NewReader(body))} {
+			expect(t, f.start(t, "POST", "/hook", reader), http.StatusOK, "thanks")
+			if size := <-got; size != int64(len(body)) {
+				t.Errorf("the app got %d bytes", size)
+			}
+		}
+	})
+}
+
+func TestALongBodyIsNeverTakenForARequestByAnAppThatIsNotStrict(t *testing.T) {
+	closes := make(chan bool, 1)
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		closes <- r.Close
+		echo(w, r)
+	})
+	body := strings.Repeat("x", shortBody+1)
+	for _, reader := range []io.Reader{strings.NewReader(body), io.MultiReader(strings.NewReader(body))} {
+		if expect(t, f.start(t, "POST", "/hook", reader), http.StatusOK, body); !<-closes {
+			t.Error("the app was not told to close the connection")
+		}
+	}
+}
+
+func TestRedirectsToWhereTheAppListensLeadToItsPublicAddress(t *testing.T) {
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Location", r.Header.Get("To"))
+		w.Header().Set("Refresh", "0; url="+r.Header.Get("To"))
+	})
+	const public = "https://shop.example.com"
+	for to, want := range map[string]string{
+		"http://localhost:8080/a%2Fb|c?next=/x#y": public + "/a%2Fb|c?next=/x#y", "https://0.0.0.0:8080": public, "HTTP://[::]:8080?a": public + "?a",
+		"//127.0.0.1:8080//other.example": public + "//other.example", "http://sandbox:8080/": public + "/", "http://shop.example.com:8080/a": public + "/a",
+		"http://localhost:53682/callback": "", "https://other.example:8080/": "", "http://192.0.2.1:8080/": "", "myapp://localhost:8080/": "",
+		"/login?next=http://localhost:8080/": "", "https://other.example/?to=http://localhost:8080": "", "http://localhost:8080@other.example/": "",
+	} {
+		r, w := httptest.NewRequest("GET", public+"/", nil), httptest.NewRecorder()
+		r.Header = http.Header{"To": {to}, "X-Forwarded-Proto": {"https"}}
+		f.Config.Handler.ServeHTTP(w, r)
+		if want = cmp.Or(want, to); w.Header().Get("Location") != want || w.Header().Get("Refresh") != "0; url="+want {
+			t.Errorf("%s became %q", to, w.Header())
+		}
+	}
+}
+
+func TestAStallLastsFromAnUnansweredRequestToTheNextAnswer(t *testing.T) {
+	asked := make(chan bool)
+	f := proxyTo(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/hang" {
+			asked <- true
+			<-r.Context().Done()
+		}
+	})
+	ctx, giveUp := context.WithCancel(t.Context())
+	go func() {
+		<-asked
+		giveUp()
+	}()
+	f.proxy.Serve(httptest.NewRecorder(), httptest.NewRequestWithContext(ctx, "GET", "/hang", nil))
+	if f.proxy.Stall.Duration() == 0 {
+		t.Error("the stall ended when the visitor gave up")
+	}
+	if expect(t, f.start(t, "GET", "/", nil), http.StatusOK, ""); f.proxy.Stall.Duration() != 0 {
+		t.Error("the stall outlasted an answer")
 	}
 }
 

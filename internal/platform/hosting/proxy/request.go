@@ -2,13 +2,16 @@ package proxy
 
 import (
 	"bufio"
+	"cmp"
 	"io"
 	"net/http"
 	"net/http/httputil"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/forward"
 )
 
 // notForwarded holds the request headers that describe only the visitor's connection. Those that its Connection
@@ -41,7 +44,10 @@ func (x *exchange) send() error {
 	if hasShortBody(r) {
 		out = bufio.NewWriterSize(x.app, headRoom+int(r.ContentLength))
 	}
-	target := strings.ReplaceAll(r.URL.RequestURI(), " ", "%20") // HTTP/2 lets a space into the query.
+	target := cmp.Or(forward.Path(r.URL), "/")
+	if r.URL.RawQuery != "" || r.URL.ForceQuery {
+		target += "?" + strings.ReplaceAll(r.URL.RawQuery, " ", "%20") // HTTP/2 lets a space into the query.
+	}
 	for _, part := range []string{r.Method, " ", target, " HTTP/1.1\r\nHost: ", r.Host, "\r\n"} {
 		out.WriteString(part)
 	}
@@ -50,12 +56,15 @@ func (x *exchange) send() error {
 	case sharesConnection(r):
 	case IsWebSocket(r):
 		out.WriteString("Connection: Upgrade\r\nUpgrade: websocket\r\n")
-	case r.ContentLength < 0:
-		out.WriteString("Connection: close\r\nTransfer-Encoding: chunked\r\n")
-	case r.ContentLength == 0 && r.Method == http.MethodHead:
-		out.WriteString("Connection: close\r\n")
 	default:
-		out.WriteString("Connection: close\r\nContent-Length: " + strconv.FormatInt(r.ContentLength, 10) + "\r\n")
+		if !x.keepOpen {
+			out.WriteString("Connection: close\r\n")
+		}
+		if r.ContentLength < 0 {
+			out.WriteString("Transfer-Encoding: chunked\r\n")
+		} else if r.ContentLength > 0 || r.Method != http.MethodHead {
+			out.WriteString("Content-Length: " + strconv.FormatInt(r.ContentLength, 10) + "\r\n")
+		}
 	}
 	out.WriteString("\r\n")
 
@@ -66,8 +75,8 @@ func (x *exchange) send() error {
 	}
 	if r.ContentLength != 0 {
 		x.visitor.EnableFullDuplex()
-		x.upload = new(upload)
-		x.upload.sending.Go(func() { x.sendBody(out) })
+		x.upload = &upload{ended: make(chan struct{})}
+		go x.sendBody(out)
 	}
 	return nil
 }
@@ -76,10 +85,17 @@ func (x *exchange) send() error {
 type upload struct {
 	// received is set once the visitor has sent all of it.
 	received atomic.Bool
-	sending  sync.WaitGroup
+	// parts counts what has been passed on, and ended is closed when no more will be.
+	parts atomic.Int64
+	ended chan struct{}
 }
 
+// uploadPatience is how long an upload may stand still once the app has answered.
+const uploadPatience = 15 * time.Second
+
 func (x *exchange) sendBody(out *bufio.Writer) {
+	defer close(x.upload.ended)
+	began := time.Now()
 	buffer := spareChunks.Get().(*chunk)
 	defer spareChunks.Put(buffer)
 	var body io.Writer = out
@@ -107,6 +123,28 @@ func (x *exchange) sendBody(out *bufio.Writer) {
 		if err := out.Flush(); err != nil || last {
 			return
 		}
+		x.upload.parts.Add(1)
+		if time.Since(began) > uploadPatience {
+			x.proxy.Stall.Reset() // A long upload keeps an app that serves one request at a time busy, not hung.
+		}
+	}
+}
+
+// awaitUpload lets the rest of a body reach an app that has answered before reading it, unless that was to refuse it.
+// Many clients stop sending once they have the whole answer.
+func (x *exchange) awaitUpload(answer *http.Response) {
+	if x.upload == nil || answer.StatusCode >= http.StatusBadRequest {
+		return
+	}
+	for seen := int64(-1); seen != x.upload.parts.Load(); {
+		seen = x.upload.parts.Load()
+		select {
+		case <-x.upload.ended:
+			return
+		case <-x.r.Context().Done():
+			return
+		case <-time.After(uploadPatience):
+		}
 	}
 }
 
@@ -117,5 +155,5 @@ func (x *exchange) endUpload() {
 		x.w.Header().Set("Connection", "close")
 	}
 	x.app.Close()
-	x.upload.sending.Wait()
+	<-x.upload.ended
 }

@@ -20,6 +20,7 @@ func (x *exchange) tunnel(answer *http.Response) error {
 	if err != nil {
 		return fmt.Errorf("take over the connection: %w", err)
 	}
+	x.status = answer.StatusCode
 	hangUp := func() {
 		visitor.Close()
 		x.app.Close()

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -16,14 +17,14 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/release"
 	"github.com/ghosty/ghosty/internal/static"
 )
 
 // backend is the workload of every instance that routing starts: a staticSite or a webProcess.
 type backend interface {
 	version() Version
-	// serve ends a WebSocket or an event stream when streams ends.
-	serve(streams context.Context, w http.ResponseWriter, r *http.Request) error
+	serve(instance *supervisor.Instance, w http.ResponseWriter, r *http.Request) error
 }
 
 func backendOf(instance *supervisor.Instance) backend { return instance.Workload.(backend) }
@@ -54,7 +55,7 @@ type staticSite struct {
 	handler http.Handler
 }
 
-func (s *staticSite) serve(_ context.Context, w http.ResponseWriter, r *http.Request) error {
+func (s *staticSite) serve(_ *supervisor.Instance, w http.ResponseWriter, r *http.Request) error {
 	s.handler.ServeHTTP(w, r)
 	return nil
 }
@@ -72,7 +73,9 @@ type webProcess struct {
 	output  *logs.Capture
 	process runner.Process
 	port    int
-	proxy   *proxy.Proxy
+	// expectStatus is for isStrict.
+	expectStatus atomic.Int32
+	proxy        *proxy.Proxy
 }
 
 func (p *webProcess) MemoryMB() int {
@@ -104,18 +107,38 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 		p.output.Close()
 		return nil, fmt.Errorf("start app: %w", err)
 	}
-	p.proxy = proxy.New(func(ctx context.Context) (net.Conn, error) { return p.process.Dial(ctx, p.port) })
+	p.proxy = proxy.New(proxy.App{
+		Dial:  func(ctx context.Context) (net.Conn, error) { return p.process.Dial(ctx, p.port) },
+		Ports: func() []int { return []int{p.port, p.process.Port()} }, Strict: p.isStrict,
+	})
 	return runner.CountServices(p.process, spec.Services), nil
 }
 
-func (p *webProcess) serve(streams context.Context, w http.ResponseWriter, r *http.Request) error {
+func (p *webProcess) serve(instance *supervisor.Instance, w http.ResponseWriter, r *http.Request) error {
 	if r.Header.Get("Upgrade") != "" || strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
 		ctx, cancel := context.WithCancel(r.Context())
 		defer cancel()
-		defer context.AfterFunc(streams, cancel)()
+		defer context.AfterFunc(instance.Streams, cancel)()
 		r = r.WithContext(ctx)
 	}
-	return p.proxy.Serve(w, r)
+	status, err := p.proxy.Serve(w, r)
+	if status == http.StatusAccepted {
+		instance.NoteWork()
+	}
+	return err
+}
+
+// Scheduler is empty for a preview, which runs no routines either.
+func (p *webProcess) Scheduler(ctx context.Context) string {
+	if p.Deploy.Preview != "" {
+		return ""
+	}
+	code, err := p.site.sites.Runner.OpenLayers(ctx, p.Deploy.AppID, p.Release().Layers...)
+	if err != nil {
+		return ""
+	}
+	defer code.Close()
+	return release.Scheduler(code)
 }
 
 func (p *webProcess) Stop(grace time.Duration) {

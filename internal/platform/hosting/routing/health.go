@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"time"
 
@@ -14,11 +12,8 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-const (
-	// wrongAnswerGrace is how long an app may give a wrong answer. One that says 503, "not yet", has all its start time.
-	wrongAnswerGrace = 4 * time.Second
-	probeTimeout     = 20 * time.Second
-)
+// wrongAnswerGrace is how long an app may give a wrong answer. One that says 503, "not yet", has all its start time.
+const wrongAnswerGrace = 4 * time.Second
 
 // AwaitReady finds the port that the app serves on, and returns as soon as it is healthy there or has exited.
 func (p *webProcess) AwaitReady(parent context.Context, limit time.Duration) error {
@@ -73,40 +68,6 @@ func pollDelay(last appport.Answer, began time.Time) time.Duration {
 	return min(max(time.Since(began)/100, time.Millisecond), 100*time.Millisecond)
 }
 
-func (p *webProcess) healthPath() string { return cmp.Or(p.Config().HealthCheck, "/") }
-
-// probe asks as the edge would for a visitor who is not signed in.
-func (p *webProcess) probe(ctx context.Context, port int) appport.Answer {
-	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
-	defer cancel()
-	answer := appport.Answer{Port: port}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.site.Route().URL+p.healthPath(), nil)
-	if err != nil {
-		return answer
-	}
-	request.Header = http.Header{
-		"User-Agent": {"ghosty-health-check"}, "Accept": {"text/html,*/*"},
-		"X-Forwarded-Proto": {request.URL.Scheme}, "X-Forwarded-Host": {request.Host}, "X-Forwarded-For": {"127.0.0.1"},
-	}
-	transport := &http.Transport{
-		DisableKeepAlives: true, MaxResponseHeaderBytes: 1 << 20,
-		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return p.process.Dial(ctx, port) },
-	}
-	request.URL.Scheme = "http"
-	response, err := transport.RoundTrip(request)
-	if err != nil {
-		return answer
-	}
-	// Hanging up on a page half sent makes some servers log an error. The check need not wait for the rest.
-	if response.ContentLength >= 0 {
-		io.CopyN(io.Discard, response.Body, 1<<20)
-	}
-	response.Body.Close()
-	answer.Status = response.StatusCode
-	answer.Healthy = answer.Status/100 == 2 || p.Config().HealthCheck == "" && answer.Status < http.StatusInternalServerError
-	return answer
-}
-
 func (p *webProcess) unhealthy(last appport.Answer, limit time.Duration) error {
 	failure := &store.Failure{Stage: store.StageHealth, HealthStatus: last.Status, Refused: p.process.Refused()}
 	switch {
@@ -119,7 +80,7 @@ func (p *webProcess) unhealthy(last appport.Answer, limit time.Duration) error {
 		failure.Next = "Make it answer that path over plain HTTP (Ghosty adds the HTTPS), then deploy again."
 	default:
 		failure.Cause = fmt.Sprintf("The app answered its health check, GET %s, with status %d.", p.healthPath(), last.Status)
-		failure.Next = "Make that path succeed for a visitor who is not signed in, or set healthCheck in app.config.json to one that does, then deploy again."
+		failure.Next = "Make that path succeed (on a public app, for a visitor who is not signed in), or set healthCheck in app.config.json to one that does, then deploy again."
 	}
 	return failure
 }

@@ -3,14 +3,12 @@ package routing
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"sync/atomic"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/access"
-	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -44,7 +42,10 @@ type Site struct {
 
 func (s *Sites) newSite(key store.EnvironmentKey, host string) *Site {
 	site := &Site{sites: s, key: key, host: host}
-	site.service = s.supervisor.NewService(supervisor.Hooks{Wake: site.startAgain, Changed: s.peers.changed, Crashed: site.crashed})
+	site.service = s.supervisor.NewService(supervisor.Hooks{
+		Wake: site.startAgain, Changed: s.peers.changed, Crashed: site.crashed,
+		Interrupted: site.interrupted, Stopped: site.stopped,
+	})
 	return site
 }
 
@@ -69,14 +70,14 @@ func (s *Site) Wake(ctx context.Context) error {
 	return err
 }
 
-// Serve passes a request to the app, waking it first if it sleeps. It returns an error only if nothing was written.
+// Serve passes a request to the app, waking it first if it sleeps. With any error but proxy.ErrIncomplete, it wrote nothing.
 func (s *Site) Serve(w http.ResponseWriter, r *http.Request) error {
 	instance, err := s.service.Acquire(r.Context())
 	if err != nil {
 		return err
 	}
 	defer instance.Release()
-	return backendOf(instance).serve(instance.Streams, w, r)
+	return backendOf(instance).serve(instance, w, r)
 }
 
 // Pause stops the app, stores a change of its data while requests wait, and then lets them wake it.
@@ -125,18 +126,4 @@ func (s *Site) startAgain(ctx context.Context) (*supervisor.Instance, error) {
 		return nil, err
 	}
 	return s.start(ctx, Version{Deploy: deploy, Secrets: pinned}, environment, nil)
-}
-
-// Note adds a line of the platform's own to the app's log.
-func (s *Site) Note(text string) { s.sites.Logs.Note(logs.Output(s.key.AppID, s.key.Preview), text) }
-
-// crashLoop is how many crashes in a row are worth telling people of.
-const crashLoop = 3
-
-func (s *Site) crashed(deployID string, crashes store.Crashes) {
-	slog.Warn("app crashed", "host", s.host, "in_a_row", crashes.InARow, "cause", crashes.Last.Cause)
-	go s.Note(logs.FailedLabel + crashes.Last.Cause)
-	if crashes.InARow >= crashLoop && s.key.Preview == "" && s.sites.CrashLoop != nil {
-		s.sites.CrashLoop(s.key.AppID, deployID, crashes.Last.Cause)
-	}
 }

@@ -26,9 +26,9 @@ type Options struct {
 	Logs      *logs.Store
 	Secrets   Secrets
 	Providers []Provider
-	// CrashLoop hears of a live version that keeps crashing, and must not block. It may be nil.
-	CrashLoop func(appID, deployID, cause string)
-	// Shared is set if other servers use the store, and Server is then a name that none of them has.
+	// Notifier may be nil.
+	Notifier Notifier
+	// Shared is set if other servers use the store, and Server is a name that none of them has, which outlasts a restart.
 	Shared bool
 	Server string
 }
@@ -61,12 +61,16 @@ func New(options Options) *Sites {
 	return s
 }
 
-// Load reads every route, and starts the apps that never sleep.
+// Load reads every route, and starts the apps that were running.
 func (s *Sites) Load(ctx context.Context) error {
-	if s.Shared {
-		s.background.Go(s.exchangeReports)
+	if err := s.Reload(ctx, ""); err != nil {
+		return err
 	}
-	return s.Reload(ctx, "")
+	if err := s.readReports(ctx, true); err != nil {
+		return err
+	}
+	s.background.Go(s.keepReporting)
+	return nil
 }
 
 // Reload makes the table agree with the store, for one app or for all.
@@ -123,12 +127,12 @@ func (s *Sites) LayersInUse(appID string) (layers []string) {
 
 // StopWhere ends at once every instance of the environments that match, and waits for them.
 func (s *Sites) StopWhere(match func(store.EnvironmentKey) bool) {
-	s.supervisor.StopWhere(func(i *supervisor.Instance) bool { return match(backendOf(i).version().Key()) })
+	s.supervisor.StopWhere("", func(i *supervisor.Instance) bool { return match(backendOf(i).version().Key()) })
 }
 
 // Close stops every app.
 func (s *Sites) Close() {
 	s.cancel()
+	s.background.Wait() // The last report says what was running.
 	s.supervisor.Close()
-	s.background.Wait()
 }

@@ -68,6 +68,8 @@ type Examination struct {
 	Healthy bool
 	// Status is its answer to the health check, or 0 if it gave none.
 	Status int
+	// Hung is set if it kept the check waiting until that gave up.
+	Hung bool
 	// Refused lists its latest outbound connections that the policy blocked.
 	Refused []string
 }
@@ -84,8 +86,9 @@ func (s *Site) Examine(ctx context.Context) (Examination, error) {
 		return Examination{Healthy: true}, nil
 	}
 	// The check has its own time limit, whatever waking took.
+	began := time.Now()
 	answer := web.probe(context.WithoutCancel(ctx), web.port)
-	return Examination{Healthy: answer.Healthy, Status: answer.Status, Refused: web.process.Refused()}, nil
+	return Examination{Healthy: answer.Healthy, Status: answer.Status, Hung: answer.Status == 0 && time.Since(began) >= probeTimeout, Refused: web.process.Refused()}, nil
 }
 
 // Healthy wakes the app if it sleeps, and reports whether it passes its health check.

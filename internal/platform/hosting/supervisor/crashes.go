@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -20,22 +21,18 @@ func restartAt(crashes store.Crashes) time.Time {
 	return crashes.At.Add(min(time.Second<<min(crashes.InARow-2, 10), longestBackOff))
 }
 
-// watch notices an instance that ends while it is still the one serving.
-func (s *Service) watch(instance *Instance) {
-	if instance.process == nil {
-		return
-	}
-	failure := ExitFailure(instance.process, store.StageRun, instance.memoryMB)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.current != instance || s.supervisor.ctx.Err() != nil {
-		return
-	}
-	if time.Since(instance.startedAt) > stableAfter {
-		s.crashes.InARow = 0
-	}
-	s.replace(nil)
-	s.crashed(failure)
+// lost takes an instance that has ended by itself. That is a crash if it was still the one serving.
+func (s *Service) lost(i *Instance, failure *store.Failure) {
+	s.whileCurrent(i, func() {
+		if s.supervisor.ctx.Err() != nil {
+			return
+		}
+		if time.Since(i.startedAt) > stableAfter {
+			s.crashes.InARow, s.lastUsed = 0, time.Now()
+		}
+		s.replace(nil, "")
+		s.crashed(failure)
+	})
 }
 
 // crashed records a failure and plans the restart. The caller holds mu.
@@ -66,9 +63,9 @@ func (s *Service) NoteRecovery(byDeploy map[string]store.SiteReport) {
 	}
 }
 
-// restartIfWanted leaves an app that nobody is using down until its next request.
+// restartIfWanted leaves an app that keeps failing, and that nobody is using, down until its next request.
 func (s *Service) restartIfWanted() {
-	if s.current == nil && (s.alwaysOn || time.Since(s.lastUsed) < s.supervisor.limits.SleepAfter) {
+	if s.current == nil && (s.neverSleeps() || time.Since(s.lastUsed) < cmp.Or(s.supervisor.limits.SleepAfter, unusedAfter)) {
 		s.wake()
 	}
 }

@@ -3,7 +3,10 @@ package supervisor
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -52,17 +55,42 @@ type app struct {
 	runs []*fake
 	// broken makes its processes exit before they are ready.
 	broken bool
+	// scheduler is the library that its processes have.
+	scheduler string
+	// stops holds the reasons for its stops, and losses what its people were told.
+	stops, losses []string
 }
 
 func newApp(t *testing.T, s *Supervisor, alwaysOn bool) *app {
 	a := &app{t: t}
-	a.Service = s.NewService(Hooks{Wake: a.start, Changed: func() {}, Crashed: func(string, store.Crashes) {}})
+	a.Service = s.NewService(Hooks{
+		Wake: a.start, Changed: func() {}, Crashed: func(string, store.Crashes) {},
+		Stopped:     func(reason string) { a.record(&a.stops, reason) },
+		Interrupted: func(_, loss string) { a.record(&a.losses, loss) },
+	})
 	a.Assign("dep-1", alwaysOn, nil)
 	return a
 }
 
 func (a *app) start(ctx context.Context) (*Instance, error) {
 	return a.Start(ctx, &fake{app: a, done: make(chan struct{})})
+}
+
+func (a *app) record(list *[]string, text string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	*list = append(*list, text)
+}
+
+// wantNews checks a list of stops or losses, each by a part of its text.
+func (a *app) wantNews(list *[]string, parts ...string) {
+	a.t.Helper()
+	synctest.Wait()
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if !slices.EqualFunc(*list, parts, strings.Contains) {
+		a.t.Fatalf("got %q, want %q", *list, parts)
+	}
 }
 
 func (a *app) setBroken(broken bool) {
@@ -120,6 +148,46 @@ type fake struct {
 	launched time.Time
 	ending   sync.Once
 	done     chan struct{}
+
+	written, grownMB atomic.Int64
+	// stalledAt is when requests began to wait, and hung makes its health check wait too.
+	stalledAt atomic.Pointer[time.Time]
+	hung      atomic.Bool
+}
+
+// work writes something every second for a while.
+func (f *fake) work(d time.Duration) {
+	go func() {
+		for end := time.Now().Add(d); time.Now().Before(end); f.written.Add(1) {
+			select {
+			case <-time.After(time.Second):
+			case <-f.done:
+				return
+			}
+		}
+	}()
+}
+
+func (f *fake) Activity() runner.Activity        { return runner.Activity{IO: f.written.Load()} }
+func (f *fake) Scheduler(context.Context) string { return f.app.scheduler }
+
+func (f *fake) Stalled() time.Duration {
+	if at := f.stalledAt.Load(); at != nil {
+		return time.Since(*at)
+	}
+	return 0
+}
+
+func (f *fake) Healthy(ctx context.Context) bool {
+	if !f.hung.Load() {
+		f.stalledAt.Store(new(time.Now()))
+		return true
+	}
+	select {
+	case <-time.After(20 * time.Second):
+	case <-ctx.Done():
+	}
+	return false
 }
 
 func (f *fake) Launch(context.Context) (runner.Process, error) {
@@ -146,7 +214,7 @@ func (f *fake) AwaitReady(ctx context.Context, _ time.Duration) error {
 func (f *fake) exit()                 { f.ending.Do(func() { close(f.done) }) }
 func (f *fake) Stop(time.Duration)    { f.exit() }
 func (f *fake) MemoryMB() int         { return 512 }
-func (f *fake) Memory() int64         { return fakeMB << 20 }
+func (f *fake) Memory() int64         { return (fakeMB + f.grownMB.Load()) << 20 }
 func (f *fake) Refused() []string     { return nil }
 func (f *fake) Done() <-chan struct{} { return f.done }
 

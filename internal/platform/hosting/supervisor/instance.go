@@ -28,6 +28,12 @@ type Program interface {
 	Launch(context.Context) (runner.Process, error)
 	// AwaitReady returns once the process can take requests, has exited, or has had the time given.
 	AwaitReady(context.Context, time.Duration) error
+	// Scheduler names a library that it runs timed jobs with, or is empty.
+	Scheduler(context.Context) string
+	// Stalled is how long requests have been waiting with no answer to any of them.
+	Stalled() time.Duration
+	// Healthy runs its health check. Passing it counts as an answer.
+	Healthy(context.Context) bool
 }
 
 // Instance is one run of a workload.
@@ -42,8 +48,14 @@ type Instance struct {
 	memoryMB  int
 	startedAt time.Time
 
-	// inFlight is guarded by the service's lock. requests counts the same, for waiting on.
+	// The service's lock guards these. A retired instance has been replaced, for a reason that may be empty.
+	activity
+	readyAt  time.Time
+	retired  bool
+	reason   string
 	inFlight int
+
+	// requests counts the same as inFlight, for waiting on.
 	requests sync.WaitGroup
 	stopping sync.Once
 }
@@ -71,7 +83,7 @@ func (s *Service) Start(ctx context.Context, workload Workload) (*Instance, erro
 
 	if hasProcess {
 		if err := program.AwaitReady(ctx, s.supervisor.limits.StartTimeout); err != nil {
-			i.stop(0)
+			i.stop(0, "")
 			return nil, err
 		}
 	}
@@ -98,17 +110,28 @@ func (i *Instance) drain(limit time.Duration) {
 }
 
 // Stop ends the instance, and returns when it has ended. That is never counted as a crash.
-func (i *Instance) Stop() { i.stop(stopGrace) }
+func (i *Instance) Stop() { i.stop(stopGrace, "") }
 
-func (i *Instance) stop(grace time.Duration) {
+func (i *Instance) stop(grace time.Duration, reason string) {
 	i.stopping.Do(func() {
-		i.service.letGo(i)
+		s := i.service
+		s.mu.Lock()
+		if s.current == i {
+			if s.sleep(reason); s.alwaysOn {
+				s.wake()
+			}
+		}
+		reason = i.reason
+		s.mu.Unlock()
+
 		i.cutStreams()
 		i.Workload.Stop(grace)
-		supervisor := i.service.supervisor
-		supervisor.mu.Lock()
-		defer supervisor.mu.Unlock()
-		delete(supervisor.instances, i)
+		if reason != "" && i.process != nil {
+			s.hooks.Stopped(reason)
+		}
+		s.supervisor.mu.Lock()
+		defer s.supervisor.mu.Unlock()
+		delete(s.supervisor.instances, i)
 	})
 }
 

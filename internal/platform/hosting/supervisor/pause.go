@@ -7,9 +7,9 @@ func (s *Service) Pause(change func() error) error {
 	s.mu.Lock()
 	instance, wake := s.current, s.waking
 	s.paused = make(chan struct{})
-	s.replace(nil)
+	s.replace(nil, "its data is being replaced. It starts again on the new data.")
 	s.mu.Unlock()
-	defer s.resume()
+	defer s.endPause()
 
 	if wake != nil {
 		<-wake.done
@@ -17,16 +17,16 @@ func (s *Service) Pause(change func() error) error {
 	if instance != nil {
 		instance.drain(stopGrace)
 	}
-	s.supervisor.StopWhere(func(i *Instance) bool { return i.service == s })
+	s.supervisor.StopWhere("", func(i *Instance) bool { return i.service == s })
 	return change()
 }
 
-func (s *Service) resume() {
+func (s *Service) endPause() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	close(s.paused)
 	s.paused = nil
-	if s.alwaysOn {
+	if s.neverSleeps() {
 		s.wake()
 	}
 }

@@ -8,13 +8,17 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
-// Hooks connect a service to whoever owns it. All but Wake run under the service's lock, and must not block.
+// Hooks connect a service to whoever owns it. All but Wake and Stopped run under the service's lock, and must not block.
 type Hooks struct {
 	// Wake starts the version that is assigned, with Start.
 	Wake func(context.Context) (*Instance, error)
 	// Changed hears that Report may have news.
 	Changed func()
 	Crashed func(deployID string, crashes store.Crashes)
+	// Interrupted hears that an app which was not idle is being stopped for room, and what that costs it.
+	Interrupted func(deployID, loss string)
+	// Stopped hears why a process that served was ended, once it has been. The reason continues "Stopped because".
+	Stopped func(reason string)
 }
 
 // Service keeps one process of an app available: it has at most one current instance, of the version assigned to it.
@@ -28,6 +32,12 @@ type Service struct {
 	mu       sync.Mutex
 	deployID string
 	alwaysOn bool
+	// scheduler names the version's scheduler library, once it has run.
+	scheduler string
+	// resume is set from when a process serves until it sleeps: the app should be running.
+	resume bool
+	// awaited is set from a request that found no instance until one has been served.
+	awaited bool
 	// current is nil while the app sleeps.
 	current *Instance
 	waking  *waking
@@ -35,7 +45,7 @@ type Service struct {
 	paused   chan struct{}
 	lastUsed time.Time
 	crashes  store.Crashes
-	// timer puts a running app to sleep, or restarts a crashed one.
+	// timer starts an app that crashed, or that had to make room.
 	timer *time.Timer
 }
 
@@ -46,9 +56,16 @@ func (s *Supervisor) NewService(hooks Hooks) *Service { return &Service{supervis
 func (s *Service) Assign(deployID string, alwaysOn bool, ready *Instance) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.deployID, s.alwaysOn, s.crashes, s.lastUsed = deployID, alwaysOn, store.Crashes{}, time.Now()
-	s.replace(ready)
-	if ready == nil && alwaysOn {
+	reason := "it ran on data that has been replaced. It starts again on the new data."
+	if deployID != s.deployID {
+		s.scheduler, reason = "", "the deploy "+deployID+" replaced this version."
+	}
+	if deployID == "" {
+		reason = "" // Its log is going too.
+	}
+	s.deployID, s.alwaysOn, s.resume, s.crashes, s.lastUsed = deployID, alwaysOn, false, store.Crashes{}, time.Now()
+	s.replace(ready, reason)
+	if ready == nil && s.neverSleeps() {
 		s.wake()
 	}
 }
@@ -64,7 +81,7 @@ func (s *Service) Acquire(ctx context.Context) (*Instance, error) {
 			s.mu.Unlock()
 			return instance, nil
 		}
-		s.lastUsed = time.Now()
+		s.lastUsed, s.awaited = time.Now(), true
 		wait, err := s.wake()
 		s.mu.Unlock()
 		if err != nil {
@@ -85,7 +102,7 @@ func (s *Service) Acquire(ctx context.Context) (*Instance, error) {
 func (i *Instance) Release() {
 	i.service.mu.Lock()
 	i.inFlight--
-	i.service.lastUsed = time.Now()
+	i.service.lastUsed, i.service.awaited = time.Now(), false
 	i.service.mu.Unlock()
 	i.requests.Done()
 }
@@ -101,27 +118,28 @@ func (s *Service) Current() *Instance {
 func (s *Service) Report() store.SiteReport {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	report := store.SiteReport{DeployID: s.deployID, Crashes: s.crashes}
+	report := store.SiteReport{DeployID: s.deployID, Crashes: s.crashes, Resume: s.resume, Scheduler: s.scheduler}
 	if s.current != nil {
 		report.AwakeSince = s.current.startedAt
 	}
 	return report
 }
 
-// replace makes next the instance that gets requests, and retires the one before. The caller holds mu.
-func (s *Service) replace(next *Instance) {
+// replace makes next the instance that gets requests, and retires the one before for a reason. The caller holds mu.
+func (s *Service) replace(next *Instance, reason string) {
 	if s.waking != nil {
 		s.waking.cancel()
 		s.waking = nil
 	}
 	if s.current != nil {
+		s.current.retired, s.current.reason = true, reason
 		go s.current.retire()
 	}
 	s.current = next
 	s.hooks.Changed()
 	if next != nil {
+		s.resume, next.readyAt = next.process != nil, time.Now()
 		go s.watch(next)
-		s.after(s.supervisor.limits.SleepAfter, s.sleepIfIdle)
 	}
 }
 

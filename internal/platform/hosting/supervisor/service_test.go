@@ -41,8 +41,9 @@ func TestAnAppSleepsOnceItHasHadNoRequestForTheTimeSet(t *testing.T) {
 		stream.Release()
 		pass(14 * time.Minute)
 		a.want(1, true)
-		pass(time.Minute)
+		pass(time.Minute + watchEvery)
 		a.want(1, false)
+		a.wantNews(&a.stops, "no request and did no work for 15m")
 		keptOn.want(1, true)
 		a.request()
 		a.want(2, true)
@@ -65,6 +66,8 @@ func TestAReplacedInstanceFinishesItsRequestsButNotForEver(t *testing.T) {
 		if pass(LongestDrain); old.running() || a.Report().Crashes.Last != nil {
 			t.Fatal("the old process still runs, or counted as a crash")
 		}
+		s.Close()
+		a.wantNews(&a.stops, "dep-2 replaced", "shutting down")
 	})
 }
 
@@ -93,6 +96,8 @@ func TestTheLongestIdleAppMakesRoom(t *testing.T) {
 		pass(10 * time.Minute)
 		newApp(t, s, false).request()
 		oldest.want(1, false)
+		oldest.wantNews(&oldest.stops, "it was idle")
+		oldest.wantNews(&oldest.losses)
 		for _, a := range []*app{keptOn, busy, newer} {
 			a.want(1, true)
 		}
@@ -176,7 +181,9 @@ func TestABrokenAppThatNobodyUsesStaysDownUntilItsNextRequest(t *testing.T) {
 func TestCrashesStopCountingOnceTheAppHasRunWellElsewhere(t *testing.T) {
 	crashed := time.Now().Add(-time.Hour)
 	for awakeSince, want := range map[time.Time]bool{{}: true, crashed.Add(-time.Minute): true, time.Now(): true, crashed.Add(time.Minute): false} {
-		a := newApp(t, New(Limits{}), false)
+		s := New(Limits{})
+		defer s.Close()
+		a := newApp(t, s, false)
 		a.crashes = store.Crashes{At: crashed, InARow: 3}
 		a.NoteRecovery(map[string]store.SiteReport{"dep-1": {AwakeSince: awakeSince}})
 		if got := IsFailing(a.Report()); got != want {

@@ -1,5 +1,5 @@
-// Package supervisor keeps apps' processes running: it starts them a few at a time, wakes them on demand, lets them
-// sleep, restarts them after a crash, and keeps them within a memory budget. It knows nothing of what they serve.
+// Package supervisor keeps apps' processes running: it starts them a few at a time, wakes them on demand, restarts them
+// after a crash or a hang, and stops idle ones to keep within a memory budget. It knows nothing of what they serve.
 package supervisor
 
 import (
@@ -21,8 +21,10 @@ var (
 
 // Limits bound what a supervisor runs.
 type Limits struct {
-	// SleepAfter is how long an app runs without a request, and StartTimeout how long it has to become healthy.
-	SleepAfter, StartTimeout time.Duration
+	// SleepAfter is how long an app runs while it is idle. With zero it is stopped only to make room.
+	SleepAfter time.Duration
+	// StartTimeout is how long an app has to become healthy.
+	StartTimeout time.Duration
 	// MemoryBudget is how many bytes all awake apps may use together.
 	MemoryBudget int64
 	// StartsAtOnce is how many apps may be starting at a time.
@@ -40,6 +42,8 @@ type Supervisor struct {
 	slots     chan struct{}
 	measuring sync.Mutex
 	starting  atomic.Int64
+	// resuming has a value for each start that no request waits for.
+	resuming chan struct{}
 
 	mu        sync.Mutex
 	instances map[*Instance]struct{}
@@ -48,7 +52,9 @@ type Supervisor struct {
 // New returns a supervisor with no services.
 func New(limits Limits) *Supervisor {
 	s := &Supervisor{limits: limits, slots: make(chan struct{}, limits.StartsAtOnce), instances: map[*Instance]struct{}{}}
+	s.resuming = make(chan struct{}, max(1, limits.StartsAtOnce/2))
 	s.ctx, s.cancel = context.WithCancel(context.Background())
+	go s.keepWithinBudget()
 	return s
 }
 
@@ -59,12 +65,12 @@ func (s *Supervisor) Instances() []*Instance {
 	return slices.Collect(maps.Keys(s.instances))
 }
 
-// StopWhere ends at once every instance that matches, and waits for them.
-func (s *Supervisor) StopWhere(match func(*Instance) bool) {
+// StopWhere ends at once every instance that matches, and waits for them. Those that were serving are given the reason.
+func (s *Supervisor) StopWhere(reason string, match func(*Instance) bool) {
 	var stopping sync.WaitGroup
 	for _, instance := range s.Instances() {
 		if match(instance) {
-			stopping.Go(instance.Stop)
+			stopping.Go(func() { instance.stop(stopGrace, reason) })
 		}
 	}
 	stopping.Wait()
@@ -73,5 +79,5 @@ func (s *Supervisor) StopWhere(match func(*Instance) bool) {
 // Close stops every instance, and wakes no more.
 func (s *Supervisor) Close() {
 	s.cancel()
-	s.StopWhere(func(*Instance) bool { return true })
+	s.StopWhere("the server is shutting down. The app starts again with it.", func(*Instance) bool { return true })
 }

@@ -62,11 +62,15 @@ func (s *Service) finishWaking(attempt *waking, instance *Instance, err error) b
 	s.waking = nil
 	switch {
 	case err == nil:
-		s.replace(instance)
+		s.replace(instance, "")
 		return true
 	case errors.Is(err, ErrBusy), s.supervisor.ctx.Err() != nil:
 		attempt.err = ErrBusy
-		s.after(worthWaiting, s.restartIfWanted)
+		if s.alwaysOn {
+			s.after(worthWaiting, s.restartIfWanted)
+		} else {
+			s.resumeAfter(resumeRetry)
+		}
 	default:
 		attempt.err = ErrFailing
 		s.crashed(FailureOf(err))

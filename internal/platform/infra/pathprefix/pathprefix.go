@@ -9,6 +9,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/ghosty/ghosty/internal/forward"
 )
 
 // Match reports whether an address is the prefix itself or below it: /hooks covers /hooks/pay and not /hooksmith.
@@ -21,7 +23,7 @@ func Match(prefix string, address *url.URL) bool {
 	}
 	// An app that routes before it decodes would take /%68ooks or /hooks%2Fpay for some other page.
 	plain := (&url.URL{Path: prefix}).EscapedPath()
-	if !strings.HasPrefix(address.EscapedPath()+"/", plain+"/") {
+	if !strings.HasPrefix(forward.Path(address)+"/", plain+"/") {
 		return false
 	}
 	return !mayClimb(rest)

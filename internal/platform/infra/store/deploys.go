@@ -94,6 +94,8 @@ const (
 	ReasonTimedOut Reason = "timed_out"
 	// ReasonNoDatabase is code that expects a database, with a config that asks for none.
 	ReasonNoDatabase Reason = "no_database"
+	// ReasonNotResponding is an app that was restarted because it hung.
+	ReasonNotResponding Reason = "not_responding"
 	// ReasonNoFrontPage is a static site with no index.html.
 	ReasonNoFrontPage Reason = "no_front_page"
 	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.

@@ -8,7 +8,7 @@ import (
 // TopicReport is a change to a server's report. The key is that server's name.
 const TopicReport Topic = "report"
 
-// Report is what one of several servers tells the others of the apps that it runs. A dead server's expires.
+// Report is what a server tells the others, and its own next run, of the apps that it runs. A dead server's expires.
 type Report struct {
 	Server    string             `db:"server"`
 	Sites     JSON[[]SiteReport] `db:"sites"`
@@ -21,6 +21,9 @@ type SiteReport struct {
 	// AwakeSince is zero if the version is not running there.
 	AwakeSince time.Time `json:"awake_since,omitzero"`
 	Crashes    Crashes   `json:"crashes,omitzero"`
+	// Resume is set if the version should be running, and Scheduler names a library that it runs timed jobs with.
+	Resume    bool   `json:"resume,omitempty"`
+	Scheduler string `json:"scheduler,omitempty"`
 }
 
 // Crashes is a version's record of ending by itself, or failing to start.
@@ -37,7 +40,12 @@ func (q *Queries) PutReport(ctx context.Context, report Report) error {
 		ON CONFLICT (server) DO UPDATE SET sites = excluded.sites, expires_at = excluded.expires_at`, report)
 }
 
-// OtherReports lists the reports of every server but one, unless they have expired.
-func (q *Queries) OtherReports(ctx context.Context, server string) ([]Report, error) {
-	return all[Report](ctx, q.read, `SELECT * FROM server_reports WHERE server <> $1 AND expires_at > $2`, server, Now())
+// Reports lists every server's report, expired or not.
+func (q *Queries) Reports(ctx context.Context) ([]Report, error) {
+	return all[Report](ctx, q.read, `SELECT * FROM server_reports`)
+}
+
+// DeleteReport removes a report, unless its server has replaced it since it was read.
+func (q *Queries) DeleteReport(ctx context.Context, report Report) error {
+	return q.exec(ctx, `DELETE FROM server_reports WHERE server = $1 AND expires_at = $2`, report.Server, report.ExpiresAt)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
+	"github.com/ghosty/ghosty/internal/platform/hosting/proxy"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
@@ -131,7 +132,9 @@ func (e *Edge) pass(q *request, r *http.Request) {
 		q.record.ByEdge = false
 		err = q.site.Serve(q, r)
 	}
-	if err != nil {
+	if errors.Is(err, proxy.ErrIncomplete) {
+		panic(http.ErrAbortHandler)
+	} else if err != nil {
 		q.record.ByEdge = true
 		pageFor(err).show(q, r)
 	}

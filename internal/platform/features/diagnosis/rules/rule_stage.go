@@ -117,9 +117,11 @@ func unhealthy(f *Facts) *finding {
 	case status == http.StatusNotFound:
 		d.fix(`Add a route for %s that answers 200, or change "healthCheck" in app.config.json to a path that the app has.`, path)
 	case status < http.StatusInternalServerError:
-		d.fix(`The check comes with no sign-in and follows no redirect. Make %s answer it with 200, or change "healthCheck" in app.config.json to a path that does.`, path)
+		d.fix(`The check has no cookie of the app's own and follows no redirect. Make %s answer it with 200, or change "healthCheck" in app.config.json to a path that does.`, path)
 	default:
-		f.mend(d).fix(`The check comes with no X-Ghosty-User headers. If %s cannot do without them, set "healthCheck" in app.config.json to a path that can.`, path)
+		if f.mend(d); f.config().Access == appconfig.AccessPublic && f.Preview == "" {
+			d.fix(`The app is public, so the check comes as strangers do, with no X-Ghosty-User headers. Make %s work without them, or make the app private.`, path)
+		}
 	}
 	return d.cite(setting)
 }

@@ -1,0 +1,208 @@
+package e2e
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	neturl "net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/e2e/harness"
+)
+
+func awaitLog(t *testing.T, c *harness.Computer, dir, text string) {
+	t.Helper()
+	harness.Eventually(t, "the log to say "+text, func() bool { return strings.Contains(c.OK(dir, "logs").Raw, text) })
+}
+
+func awaitNotification(t *testing.T, p *harness.Platform, text string) {
+	t.Helper()
+	owner := p.Visitor("owner@example.com")
+	harness.Eventually(t, "a notification that "+text, func() bool {
+		_, page, _ := harness.Fetch(owner, p.Console+"/notifications")
+		return strings.Contains(page, text)
+	})
+}
+
+// importer answers at once, and then writes a row ten times a second, as many as the path says. It prints only at the end.
+var importer = harness.Files{"server.js": harness.NodeServer(`
+	res.end('started')
+	const rows = Number(req.url.slice(1))
+	for (let n = 0; n < rows; n++) await new Promise(done => setTimeout(() => done(require('fs').appendFileSync(require('os').tmpdir() + '/rows', 'row\n')), 100))
+	if (rows) console.log('imported all')`)}
+
+func TestWorkAndTimedJobsOutlastTheTimeToSleep(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t, "--sleep-after", "2s")
+	p.Owner.Deploy("timed", harness.Files{
+		"app.config.json": `{"name": "timed", "install": "true"}`,
+		"package.json":    `{"dependencies": {"node-cron": "4"}}`, "server.js": version("v1")["server.js"],
+	})
+	dir, url := p.Owner.Deploy("importer", importer)
+	harness.Serves(t, url+"/60", "started")
+	awaitLog(t, p.Owner, dir, "imported all")
+	awaitLog(t, p.Owner, dir, "Stopped because it had no request and did no work for 2s")
+	if status := statusOf(t, p.Owner, "timed"); status != api.AppRunning {
+		t.Errorf("an app with a scheduler is %s", status)
+	}
+}
+
+func TestAWorkingAppIsTheLastToMakeRoomAndItsPeopleAreTold(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t, "--app-memory-mb", "100")
+	dir, url := p.Owner.Deploy("importer", importer)
+	harness.Serves(t, url+"/100000", "started")
+	_, other := p.Owner.Deploy("other", version("v1"))
+	harness.Serves(t, other, "v1")
+	awaitLog(t, p.Owner, dir, "no idle app was left to stop. It was still working")
+	awaitNotification(t, p, "importer was stopped to make room")
+}
+
+func TestWhatWasRunningStartsAgainWithTheServerAndItsCrashesStillCount(t *testing.T) {
+	t.Parallel()
+	onBothStores(t, func(t *testing.T, p *harness.Platform) {
+		dir, url := p.Owner.Deploy("crashy", mortal)
+		harness.Get(t, url+"/exit")
+		awaitLog(t, p.Owner, dir, "exit status 3")
+		running := func() bool { return statusOf(t, p.Owner, "crashy") == api.AppRunning }
+		harness.Eventually(t, "the app to restart", running)
+
+		p.Stop()
+		p.Start()
+		harness.Eventually(t, "the app to start with no request", running)
+		awaitLog(t, p.Owner, dir, "Stopped because the server is shutting down")
+		p.Owner.OK(dir, "diagnose").Has(t, "explanation", "exit status 3")
+
+		p.Kill()
+		p.Start()
+		harness.Eventually(t, "the app to start after a kill", running)
+		harness.Write(t, dir, version("v2"))
+		awaitLog(t, p.Owner, dir, "Stopped because the deploy "+p.Owner.OK(dir, "deploy").Get("deploy_id").String())
+	})
+}
+
+func TestAHungAppIsRestartedAndASlowRequestIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	_, neighbour := p.Owner.Deploy("neighbour", version("v1"))
+	dir, url := p.Owner.Deploy("stuck", harness.Files{"server.js": harness.NodeServer(`
+		if (req.url === '/report') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
+		res.end('well')`)})
+
+	// The neighbour's only request is slower than a hang may last.
+	slow := make(chan string)
+	go func() {
+		_, body, err := harness.Fetch(client.HTTP(), neighbour+"/?wait=75000")
+		slow <- fmt.Sprint(body, " ", err)
+	}()
+	began := time.Now()
+	if status, _ := harness.Get(t, url+"/report"); status != http.StatusBadGateway {
+		t.Errorf("the request that hung got %d", status)
+	}
+	harness.Eventually(t, "the app to answer again", func() bool {
+		_, body := harness.Get(t, url)
+		return body == "well"
+	})
+	t.Logf("it answered again after %v", time.Since(began).Round(time.Second))
+	diagnosis := p.Owner.OK(dir, "diagnose")
+	diagnosis.Has(t, "verdict", string(api.VerdictNotResponding))
+	diagnosis.Has(t, "evidence", "GET /report")
+	awaitLog(t, p.Owner, dir, "stopped responding")
+	awaitNotification(t, p, "stuck stopped responding")
+	if got := <-slow; got != "v1 <nil>" {
+		t.Errorf("the slow request got %s", got)
+	}
+}
+
+func TestABodyThatIsReadAfterTheAnswerArrivesWhole(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	for name, files := range map[string]harness.Files{
+		"node": {"server.js": "const sums = []\n" + harness.NodeServer(`
+			if (req.method === 'GET') return res.end(sums.join(' '))
+			const sum = require('crypto').createHash('sha256')
+			req.on('data', part => sum.update(part)).on('end', () => sums.push(sum.digest('hex')))
+			res.end('thanks')`)},
+		"python": {"main.py": `import hashlib, http.server, os
+sums = []
+class Hook(http.server.BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    def answer(self, text):
+        self.send_response(200)
+        self.send_header("Content-Length", len(text))
+        self.end_headers()
+        self.wfile.write(text.encode())
+    def do_GET(self):
+        if self.path == "/hidden": sums.append("smuggled")
+        self.answer(" ".join(sums))
+    def do_POST(self):
+        self.answer("thanks")
+        if self.path == "/hook": sums.append(hashlib.sha256(self.rfile.read(int(self.headers["Content-Length"]))).hexdigest())
+http.server.ThreadingHTTPServer(("", int(os.environ["PORT"])), Hook).serve_forever()
+`},
+	} {
+		_, url := p.Owner.Deploy(name, files)
+		post := func(path string, body io.Reader) error {
+			answer, err := client.HTTP().Post(url+path, "text/plain", body)
+			if err == nil {
+				io.Copy(io.Discard, answer.Body)
+				answer.Body.Close()
+			}
+			return err
+		}
+		// It may hang up on a body that it never reads, but must not take that for requests.
+		post("/unread", strings.NewReader(strings.Repeat("GET /hidden HTTP/1.1\r\nHost: app\r\n\r\n", 2000)))
+
+		var want []string
+		for n := range 20 {
+			text := fmt.Sprint(n, strings.Repeat("x", []int{300 << 10, 10, 5 << 20, 300 << 10}[n%4]))
+			var body io.Reader = strings.NewReader(text)
+			if name == "node" && n%2 == 1 {
+				body = io.MultiReader(strings.NewReader(text[:1]), strings.NewReader(text[1:])) // It goes in chunks.
+			}
+			harness.Check(t, post("/hook", body))
+			want = append(want, fmt.Sprintf("%x", sha256.Sum256([]byte(text))))
+		}
+		harness.Eventually(t, "every body to reach "+name, func() bool {
+			_, got := harness.Get(t, url)
+			if strings.Contains(got, "smuggled") {
+				t.Fatal("a body was taken for a request")
+			}
+			for _, sum := range want {
+				if !strings.Contains(got, sum) {
+					return false
+				}
+			}
+			return true
+		})
+	}
+}
+
+func TestPathsArriveAsSentAndRedirectsLeadToThePublicAddress(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	_, url := p.Owner.Deploy("mirror", harness.Files{
+		"app.config.json": `{"name": "mirror", "publicPaths": ["/hooks/pay"]}`,
+		"server.js":       harness.NodeServer(`res.writeHead(307, { location: 'http://localhost:' + process.env.PORT + req.url }).end()`),
+	})
+	address, err := neturl.Parse(url)
+	harness.Check(t, err)
+	for target, want := range map[string]string{"/hooks/pay/a%2Fb|c?d=|": url + "/hooks/pay/a%2Fb|c?d=|", "/hooks%2Fpay/a|c": ""} {
+		conn, err := net.Dial("tcp", "127.0.0.1:"+address.Port())
+		harness.Check(t, err)
+		defer conn.Close()
+		fmt.Fprintf(conn, "GET %s HTTP/1.1\r\nHost: %s\r\n\r\n", target, address.Host)
+		answer, err := http.ReadResponse(bufio.NewReader(conn), nil)
+		harness.Check(t, err)
+		if got := answer.Header.Get("Location"); got != want {
+			t.Errorf("%s: status %d, to %q", target, answer.StatusCode, got)
+		}
+	}
+}
