@@ -125,3 +125,9 @@ var (
 		Name: "get_dev_database", Summary: "Find the caller's own PostgreSQL database for an app.", Needs: Collaborator, Effect: Read,
 	})
 )
+
+// NewMigration is a migration that worked when it was tried, and is now among the app's files.
+type NewMigration struct {
+	File string `json:"file"`
+	Note string `json:"note"`
+}

@@ -26,6 +26,7 @@ var levels = [][]string{
 	{"internal/platform/hosting"},
 	{"internal/platform/infra", "internal/platform/release"},
 
+	{"internal/tools"},
 	{"internal", "skills", "docs"},
 	{"client"},
 	{"api"},

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -37,7 +38,7 @@ type command[Out any] struct {
 
 func (c command[Out]) build(term *terminal.Terminal) *cobra.Command {
 	progress := &progress{term: term}
-	env := workflow.Env{Assistant: workflow.RunningAssistant(), Progress: progress.show}
+	env := workflow.Env{Assistant: remote.RunningAssistant(), Progress: progress.show}
 	cmd := &cobra.Command{
 		Use: c.Use, Short: c.Short, Long: c.Long, Example: c.Example, Aliases: c.Aliases, Args: c.Args,
 		ValidArgsFunction: cobra.NoFileCompletions,

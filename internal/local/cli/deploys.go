@@ -11,12 +11,13 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
 func deployCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.DeployInput
-	return command[workflow.Outcome]{
+	return command[remote.Outcome]{
 		Use: "deploy", Short: "Ship this folder and wait until it is live",
 		Long: `Save this folder's changes, build them, and move traffic to the new version once it is healthy.
 If it fails, the live version keeps serving. Files that git ignores, .env files and node_modules stay on this computer.`,
@@ -25,7 +26,7 @@ If it fails, the live version keeps serving. Files that git ignores, .env files 
 			flags.StringVarP(&in.Message, "message", "m", "", "a `TEXT` that says what changed")
 			guardFlags(flags, &in.ConfirmDataLoss, &in.Reapply)
 		},
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.Outcome, error) {
+		Run: func(ctx context.Context, env workflow.Env, _ []string) (remote.Outcome, error) {
 			return env.Deploy(ctx, in)
 		},
 		Show: showOutcome(term),
@@ -38,8 +39,8 @@ func guardFlags(flags *pflag.FlagSet, app *string, reapply *bool) {
 	flags.StringVar(app, "confirm-data-loss", "", "the `APP`'s name, to allow a migration that drops stored data")
 }
 
-func showOutcome(term *terminal.Terminal) func(workflow.Outcome) {
-	return func(deploy workflow.Outcome) {
+func showOutcome(term *terminal.Terminal) func(remote.Outcome) {
+	return func(deploy remote.Outcome) {
 		switch {
 		case deploy.Skipped:
 			term.Printf("Already live at %s", deploy.URL)
@@ -57,24 +58,24 @@ func showOutcome(term *terminal.Terminal) func(workflow.Outcome) {
 
 func redeployCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.RedeployInput
-	return command[workflow.Outcome]{
+	return command[remote.Outcome]{
 		Use: "redeploy", Short: "Build and deploy the latest shipped code again",
 		Example: "  ghosty redeploy\n  ghosty redeploy --app expense-tracker",
 		Flags:   func(flags *pflag.FlagSet) { guardFlags(flags, &in.ConfirmDataLoss, &in.Reapply) },
-		Run: func(ctx context.Context, env workflow.Env, _ []string) (workflow.Outcome, error) {
-			return env.Redeploy(ctx, in)
+		Run: func(ctx context.Context, env workflow.Env, _ []string) (remote.Outcome, error) {
+			return workflow.Do(ctx, env, (*remote.Target).Redeploy, in)
 		},
 		Show: showOutcome(term),
 	}.build(term)
 }
 
 func rollbackCommand(term *terminal.Terminal) *cobra.Command {
-	return command[workflow.Outcome]{
+	return command[remote.Outcome]{
 		Use: "rollback [DEPLOY_ID]", Short: "Put an earlier good version back", Args: takes(0, 1),
 		Long:    "Put the previous good version back, or the one you name from ghosty deploys. Nothing is built, and stored data is not undone.",
 		Example: "  ghosty rollback",
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.Outcome, error) {
-			return env.Rollback(ctx, api.RollbackInput{DeployID: optional(args)})
+		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.Outcome, error) {
+			return workflow.Do(ctx, env, (*remote.Target).Rollback, api.RollbackInput{DeployID: optional(args)})
 		},
 		Show: showOutcome(term),
 	}.build(term)
@@ -102,14 +103,14 @@ func deploysCommand(term *terminal.Terminal) *cobra.Command {
 }
 
 func changesCommand(term *terminal.Terminal) *cobra.Command {
-	return command[workflow.DeployChanges]{
+	return command[remote.DeployChanges]{
 		Use: "changes [DEPLOY_ID]", Short: "Show what a deploy changed in the code", Args: takes(0, 1),
 		Long:    "Show the difference between a deploy, by default the latest, and the good version before it.",
 		Example: "  ghosty changes",
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.DeployChanges, error) {
-			return env.Changes(ctx, optional(args))
+		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.DeployChanges, error) {
+			return workflow.Do(ctx, env, (*remote.Target).Changes, optional(args))
 		},
-		Show: func(changes workflow.DeployChanges) {
+		Show: func(changes remote.DeployChanges) {
 			if changes.SinceDeploy != "" {
 				term.Notef("From %s to %s:", changes.SinceDeploy, changes.DeployID)
 			}

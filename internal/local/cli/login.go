@@ -13,6 +13,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -106,11 +107,11 @@ func logoutCommand(term *terminal.Terminal) *cobra.Command {
 }
 
 func whoamiCommand(term *terminal.Terminal) *cobra.Command {
-	return command[workflow.Identity]{
+	return command[remote.Identity]{
 		Use: "whoami", Short: "Show who is signed in and which apps they own", Scope: onWorkspace,
 		Example: "  ghosty whoami",
 		Run:     flow(workflow.Env.Whoami),
-		Show: func(who workflow.Identity) {
+		Show: func(who remote.Identity) {
 			term.Table(nil, [][]string{
 				{"Email", who.Email},
 				{"Workspace", fmt.Sprintf("%s (%s)", who.Workspace, who.Role)},

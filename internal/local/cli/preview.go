@@ -8,12 +8,13 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
 func previewCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.DeployInput
-	cmd := command[workflow.Outcome]{
+	cmd := command[remote.Outcome]{
 		Use: "preview [NAME]", Short: "Put your current work on a private link", Args: takes(0, 1),
 		Long:    "Put this folder, uncommitted changes included, on a private link. The live app is untouched. By default the preview is named after you.",
 		Example: "  ghosty preview\n  ghosty preview new-form\n  ghosty preview list\n  ghosty preview rm new-form",
@@ -21,7 +22,7 @@ func previewCommand(term *terminal.Terminal) *cobra.Command {
 			flags.BoolVar(&in.CopyLiveData, "copy-live-data", false, "start it with a copy of the live app's data")
 			flags.StringVar(&in.DataAt, "data-at", "", "start it with the live app's data as it was "+whenHelp)
 		},
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.Outcome, error) {
+		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.Outcome, error) {
 			in.Preview = optional(args)
 			return env.Preview(ctx, in)
 		},

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -11,7 +11,7 @@ type progress struct {
 	showedLog bool
 }
 
-func (p *progress) show(step workflow.Step) {
+func (p *progress) show(step remote.Step) {
 	if step.Doing != "" {
 		p.term.Event("progress", step, "")
 		p.term.Status(step.Doing)

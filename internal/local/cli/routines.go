@@ -8,6 +8,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -34,7 +35,7 @@ func routinesCommand(term *terminal.Terminal) *cobra.Command {
 		command[api.RoutineRun]{
 			Use: "run NAME", Short: "Run a routine now", Args: takes(1, 1), Example: "  ghosty routines run weekly-report",
 			Run: func(ctx context.Context, env workflow.Env, args []string) (api.RoutineRun, error) {
-				return env.RunRoutine(ctx, api.RunRoutineInput{Name: args[0]})
+				return workflow.Do(ctx, env, (*remote.Target).RunRoutine, api.RunRoutineInput{Name: args[0]})
 			},
 			Show: func(run api.RoutineRun) { showRuns(run) },
 		}.build(term),

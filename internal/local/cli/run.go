@@ -13,12 +13,13 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
 func runCommand(term *terminal.Terminal) *cobra.Command {
 	var preview, follow string
-	return command[workflow.CommandOutcome]{
+	return command[remote.CommandOutcome]{
 		Use: "run -- COMMAND...", Short: "Run a one-off command with the app's code and data", Args: cobra.ArbitraryArgs,
 		Long: `Run a command on the server, in the live version or a preview, with its database and files and no secrets.
 On live data a restore point is taken first. The command goes on if you leave. A single argument is read by the shell there.`,
@@ -27,19 +28,19 @@ On live data a restore point is taken first. The command goes on if you leave. A
 			previewFlag(flags, &preview)
 			flags.StringVar(&follow, "follow", "", "show the output of the earlier command with this `ID`, and wait for its end")
 		},
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.CommandOutcome, error) {
+		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.CommandOutcome, error) {
 			if (follow == "") == (len(args) == 0) {
-				return workflow.CommandOutcome{}, terminal.Usagef("`ghosty run` takes either a command after --, or --follow ID.")
+				return remote.CommandOutcome{}, terminal.Usagef("`ghosty run` takes either a command after --, or --follow ID.")
 			}
 			if !term.JSON {
 				env.Progress = showOutput(term)
 			}
 			if follow != "" {
-				return env.WaitForCommand(ctx, api.WatchCommandInput{CommandRef: api.CommandRef{CommandID: follow}})
+				return workflow.Do(ctx, env, (*remote.Target).WaitForCommand, api.WatchCommandInput{CommandRef: api.CommandRef{CommandID: follow}})
 			}
-			return env.RunCommand(ctx, api.RunCommandInput{Command: shellLine(args), Preview: preview})
+			return workflow.Do(ctx, env, (*remote.Target).RunCommand, api.RunCommandInput{Command: shellLine(args), Preview: preview})
 		},
-		Show: func(run workflow.CommandOutcome) {
+		Show: func(run remote.CommandOutcome) {
 			if run.SnapshotID != "" {
 				term.Notef("Done. The restore point %s was taken just before it.", run.SnapshotID)
 			}
@@ -48,8 +49,8 @@ On live data a restore point is taken first. The command goes on if you leave. A
 }
 
 // showOutput gives a command's output the standard output to itself, so that it can be piped.
-func showOutput(term *terminal.Terminal) func(workflow.Step) {
-	return func(step workflow.Step) {
+func showOutput(term *terminal.Terminal) func(remote.Step) {
+	return func(step remote.Step) {
 		if step.Doing != "" {
 			term.Notef("%s", step.Doing)
 		} else {
@@ -88,14 +89,18 @@ func runsCommand(term *terminal.Terminal) *cobra.Command {
 
 func cancelCommand(term *terminal.Terminal) *cobra.Command {
 	var preview string
-	return command[workflow.Cancelled]{
+	return command[remote.Cancelled]{
 		Use: "cancel [ID]", Short: "Stop a deploy or a one-off command", Args: takes(0, 1),
 		Long:    "Stop the deploy or the command that you name. By default that is the deploy under way, or else the command that is running.",
 		Example: "  ghosty cancel",
 		Flags:   func(flags *pflag.FlagSet) { previewFlag(flags, &preview) },
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.Cancelled, error) {
-			return env.Cancel(ctx, optional(args), preview)
+		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.Cancelled, error) {
+			t, err := env.Target(ctx)
+			if err != nil {
+				return remote.Cancelled{}, err
+			}
+			return t.Cancel(ctx, optional(args), preview)
 		},
-		Show: func(cancelled workflow.Cancelled) { advise(term, cancelled.Note) },
+		Show: func(cancelled remote.Cancelled) { advise(term, cancelled.Note) },
 	}.build(term)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -28,19 +29,19 @@ func secretsCommand(term *terminal.Terminal) *cobra.Command {
 				})
 			},
 		}.build(term),
-		command[workflow.SecretOutcome]{
+		command[remote.SecretOutcome]{
 			Use: "rm NAME", Aliases: []string{"remove"}, Short: "Remove a secret", Args: takes(1, 1), Example: "  ghosty secrets rm STRIPE_KEY",
-			Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.SecretOutcome, error) {
-				return env.RemoveSecret(ctx, api.SecretRef{Name: args[0]})
+			Run: func(ctx context.Context, env workflow.Env, args []string) (remote.SecretOutcome, error) {
+				return workflow.Do(ctx, env, (*remote.Target).RemoveSecret, api.SecretRef{Name: args[0]})
 			},
-			Show: func(change workflow.SecretOutcome) { advise(term, "Removed "+change.Name+".", change.Note) },
+			Show: func(change remote.SecretOutcome) { advise(term, "Removed "+change.Name+".", change.Note) },
 		}.build(term),
 	)
 }
 
 func setSecretCommand(term *terminal.Terminal) *cobra.Command {
 	var in api.SetSecretInput
-	cmd := command[workflow.SecretOutcome]{
+	cmd := command[remote.SecretOutcome]{
 		Use: "set NAME", Short: "Store a secret, and restart the app with it",
 		Long: `Store a secret. Its value comes from standard input or a hidden prompt, and can never be read back.
 With no value, it changes an existing secret's variable or target, or prints a console link where you can type one.`,
@@ -51,18 +52,18 @@ With no value, it changes an existing secret's variable or target, or prints a c
 			flags.StringVar(&in.EnvVar, "env", "", "the `VARIABLE` it binds to (default: the name in capitals)")
 			flags.StringVar(&in.Target, "target", "", "`WHERE` it is used: any of live,preview,build (default live, plus build if the build reads it)")
 		},
-		Run: func(ctx context.Context, env workflow.Env, args []string) (workflow.SecretOutcome, error) {
+		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.SecretOutcome, error) {
 			_, err := env.Target(ctx) // Nobody should type a value that has nowhere to go.
 			if err == nil {
 				in.Name = args[0]
 				in.Value, err = readSecret(ctx, term)
 			}
 			if err != nil {
-				return workflow.SecretOutcome{}, err
+				return remote.SecretOutcome{}, err
 			}
 			return env.SetSecret(ctx, in)
 		},
-		Show: func(change workflow.SecretOutcome) {
+		Show: func(change remote.SecretOutcome) {
 			if change.URL != "" {
 				term.Printf("Nothing is stored yet. Type the value at %s", change.URL)
 				return

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -21,7 +22,7 @@ func trafficCommand(term *terminal.Terminal) *cobra.Command {
 			previewFlag(flags, &in.Preview)
 		},
 		Run: func(ctx context.Context, env workflow.Env, _ []string) (api.Traffic, error) {
-			return env.Traffic(ctx, in)
+			return workflow.Do(ctx, env, (*remote.Target).Traffic, in)
 		},
 		Show: func(traffic api.Traffic) {
 			header := []string{"MINUTE", "REQUESTS", "ERRORS", "MEDIAN", "95TH", "MEMORY"}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -22,7 +23,7 @@ func undeleteCommand(term *terminal.Terminal) *cobra.Command {
 		},
 		Run: func(ctx context.Context, env workflow.Env, args []string) (api.UndeletedApp, error) {
 			env.App = args[0]
-			return env.Undelete(ctx, as)
+			return workflow.Do(ctx, env, (*remote.Target).Undelete, as)
 		},
 		Show: func(back api.UndeletedApp) {
 			term.Printf("%s is back, at %s", back.App, back.URL)

@@ -9,9 +9,10 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/codesync"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/tools"
 )
 
-func codeTools() []tool {
+func codeTools() []tools.Tool {
 	type initialized struct {
 		workflow.Initialized
 		Next string `json:"next"`
@@ -24,30 +25,36 @@ func codeTools() []tool {
 		workflow.Cloned
 		Next string `json:"next"`
 	}
-	return []tool{
-		define("init_app", adds, "Scaffold a new app. Fills the folder if it is empty, else makes a subfolder. Overwrites nothing.",
-			func(ctx context.Context, env workflow.Env, in workflow.InitInput) (initialized, error) {
-				if err := checkDestination(env, in.Dir); err != nil {
+	type importArgs struct {
+		workflow.ImportInput
+		tools.AppArgs
+	}
+	return []tools.Tool{
+		tools.Define("init_app", tools.Adds, "Scaffold a new app. Fills the folder if it is empty, else makes a subfolder. Overwrites nothing.",
+			func(ctx context.Context, env computer, in workflow.InitInput) (initialized, error) {
+				if err := checkDestination(env.Env, in.Dir); err != nil {
 					return initialized{}, err
 				}
 				made, err := env.Init(ctx, in)
 				return initialized{made, firstSteps(made.Dir)}, err
 			}),
-		define("list_templates", reads, "The starter apps for init_app.",
-			func(context.Context, workflow.Env, struct{}) (workflow.TemplateList, error) {
-				return workflow.Templates(), nil
-			}),
-		define("clone_app", adds, "Get an existing app's code onto this computer.",
-			func(ctx context.Context, env workflow.Env, in cloneArgs) (cloned, error) {
-				if err := checkDestination(env, in.Dir); err != nil {
+		tools.Define("clone_app", tools.Adds, "Get an existing app's code onto this computer.",
+			func(ctx context.Context, env computer, in cloneArgs) (cloned, error) {
+				if err := checkDestination(env.Env, in.Dir); err != nil {
 					return cloned{}, err
 				}
-				env.App = in.App
+				env.Env.App = in.App
 				got, err := env.Clone(ctx, in.Dir)
 				return cloned{got, firstSteps(got.Dir)}, err
 			}),
-		define("pull_app", adds, "Merge what others shipped into the folder, keeping local edits. Use on FOLDER_BEHIND, then resolve any conflicts it lists.",
-			func(ctx context.Context, env workflow.Env, _ appArgs) (codesync.Pulled, error) { return env.Pull(ctx) }),
+		tools.Define("pull_app", tools.Adds, "Merge what others shipped into the folder, keeping local edits. Use on FOLDER_BEHIND, then resolve any conflicts it lists.",
+			func(ctx context.Context, env computer, _ tools.AppArgs) (codesync.Pulled, error) {
+				return env.Pull(ctx)
+			}),
+		tools.Define("import_secrets", tools.Replaces, "Store a .env file's variables as secrets, each with the target it needs. Do not read the file: no value passes through you.",
+			func(ctx context.Context, env computer, in importArgs) (workflow.Imported, error) {
+				return env.ImportSecrets(ctx, in.ImportInput)
+			}),
 	}
 }
 

@@ -1,20 +1,18 @@
-// Package mcp gives a coding assistant Ghosty's tools: a thin face of the flows in package workflow.
+// Package mcp serves Ghosty's tools over stdio, with those that need this computer: its sign-ins and its folders.
 //
-// It holds no guard of its own, since an assistant that is refused here would try curl. It keeps no sign-in either:
-// each call reads the sign-ins afresh, so one made elsewhere works at once.
+// It keeps no sign-in: each call reads the sign-ins afresh, so one made elsewhere works at once.
 package mcp
 
 import (
 	"context"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/folder"
+	"github.com/ghosty/ghosty/internal/tools"
 )
 
 const instructions = `Ghosty ships and runs this team's apps. The loop: init_app or clone_app, edit the files, deploy_app, then check with request_app.
@@ -31,44 +29,21 @@ type Options struct {
 	Wait time.Duration
 }
 
-// server is what all calls share.
-type server struct {
-	Options
-	// life ends when the assistant goes away.
-	life context.Context
-}
-
 // Serve speaks MCP, one message a line, until input closes or ctx ends.
 func Serve(ctx context.Context, input io.Reader, output io.Writer, options Options) error {
 	life, hangUp := context.WithCancel(ctx)
 	defer hangUp()
-	s := &server{Options: options, life: life}
 
-	protocol := sdk.NewServer(&sdk.Implementation{Name: "ghosty", Title: "Ghosty", Version: api.Version}, &sdk.ServerOptions{
-		Instructions: instructions,
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	protocol := tools.NewServer(tools.Transport{
+		Instructions: instructions, Tools: slices.Concat(signInTools(life), codeTools(), tools.Shared()),
+		Open: open, Result: result, Life: life, Wait: options.Wait,
 	})
-	for _, tool := range s.tools() {
-		protocol.AddTool(tool.declaration, s.handler(tool))
-	}
 	err := protocol.Run(ctx, newLines(input, output, hangUp))
 	// The end of ctx may not have reached life yet.
 	if ctx.Err() != nil || life.Err() != nil {
 		return nil
 	}
 	return err
-}
-
-// wait is how long a call from an assistant may wait for a deploy.
-func (s *server) wait(assistant string) time.Duration {
-	switch {
-	case s.Wait > 0:
-		return s.Wait
-	case assistant == "Codex":
-		return 280 * time.Second // It allows a call 300 s, where others allow 60.
-	default:
-		return 50 * time.Second
-	}
 }
 
 // projectDir returns the folder the assistant works in. Some start their servers elsewhere, and name it in a variable.

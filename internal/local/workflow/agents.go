@@ -11,6 +11,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/local/recipe"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // AgentSource says how to run an agent. Command and Install win over those of the file.
@@ -76,16 +77,16 @@ func (e Env) UpdateAgent(ctx context.Context, name string, source AgentSource) (
 
 func (e Env) followSetUp(ctx context.Context, t *Target, started api.StartedAgent) (api.Agent, error) {
 	const tailLines = 30
-	e.report(Step{Doing: "Setting the agent up"})
+	e.report(remote.Step{Doing: "Setting the agent up"})
 	in := api.AgentLogInput{AgentRef: api.AgentRef{Name: started.Name}, Paging: api.Paging{Cursor: started.Cursor}, WaitWhile: api.AgentPreparing}
 	var tail []string
 	for {
-		log, err := retry(ctx, e, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) })
+		log, err := remote.Retry(ctx, e.Progress, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) })
 		if err != nil {
 			return api.Agent{}, err
 		}
 		for _, line := range log.Lines {
-			e.report(Step{Line: line})
+			e.report(remote.Step{Line: line})
 		}
 		tail = append(tail, log.Lines...)
 		tail, in.Cursor = tail[max(0, len(tail)-tailLines):], log.NextCursor
@@ -104,7 +105,7 @@ func (e Env) FollowAgentLog(ctx context.Context, in api.AgentLogInput, each func
 	t, err := e.Connect(ctx)
 	for err == nil {
 		var log api.AgentLog
-		if log, err = retry(ctx, e, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) }); err == nil {
+		if log, err = remote.Retry(ctx, e.Progress, func() (api.AgentLog, error) { return client.Call(ctx, t.Client, api.GetAgentLog, in) }); err == nil {
 			in.Cursor, in.WaitWhile = log.NextCursor, log.Agent.State
 		}
 		for _, line := range log.Lines {

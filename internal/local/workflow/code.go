@@ -4,60 +4,57 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/local/codesync"
 	"github.com/ghosty/ghosty/internal/local/folder"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // Deploy ships the folder, making its app first if need be, and follows the deploy to its end.
-func (e Env) Deploy(ctx context.Context, in api.DeployInput) (Outcome, error) {
+func (e Env) Deploy(ctx context.Context, in api.DeployInput) (remote.Outcome, error) {
 	t, err := e.FolderTarget(ctx)
 	if err != nil {
-		return withConfigDiagnosis(Outcome{}, err)
+		return withConfigDiagnosis(remote.Outcome{}, err)
 	}
 	return withConfigDiagnosis(e.ship(ctx, t, in))
 }
 
 // Preview is Deploy to a private address. By default a preview is named after the person, so that each has their own.
-func (e Env) Preview(ctx context.Context, in api.DeployInput) (Outcome, error) {
+func (e Env) Preview(ctx context.Context, in api.DeployInput) (remote.Outcome, error) {
 	t, err := e.FolderTarget(ctx)
 	if err != nil {
-		return withConfigDiagnosis(Outcome{}, err)
+		return withConfigDiagnosis(remote.Outcome{}, err)
 	}
 	if in.Preview == "" {
-		person, _, _ := strings.Cut(t.signIn.Email, "@")
-		name := cmp.Or(appconfig.ProposeName(person), "preview")
-		room := max(1, appconfig.MaxName-len("--"+t.Ref.App))
-		in.Preview = appconfig.ProposeName(name[:min(len(name), room)])
+		in.Preview = remote.PreviewName(t.signIn.Email, t.Ref.App)
 	}
 	if err := appconfig.CheckName(in.Preview); err != nil {
-		return Outcome{}, err
+		return remote.Outcome{}, err
 	}
 	return withConfigDiagnosis(e.ship(ctx, t, in))
 }
 
-func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (Outcome, error) {
+func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (remote.Outcome, error) {
 	if t.here.problem != nil {
-		return Outcome{}, t.here.problem
+		return remote.Outcome{}, t.here.problem
 	}
 	left := t.leftBehind(ctx)
 	if err := left.refusal(); err != nil {
-		return Outcome{}, err
+		return remote.Outcome{}, err
 	}
 	accepted, err := Provisioned(ctx, e, t, func() (api.Deploy, error) {
-		e.report(Step{Doing: "Sending the changes"})
+		e.report(remote.Step{Doing: "Sending the changes"})
 		in.AppRef = t.Ref
 		return codesync.Ship(ctx, t.Client, t.Folder.Dir, in)
 	})
 	if err != nil {
-		return Outcome{}, err
+		return remote.Outcome{}, err
 	}
 	accepted.Warnings = append(accepted.Warnings, left.warnings...)
-	return e.Follow(ctx, t, accepted)
+	return t.Follow(ctx, accepted)
 }
 
 // Cloned is an app's new folder.
@@ -88,7 +85,7 @@ func (e Env) Clone(ctx context.Context, dir string) (Cloned, error) {
 		return Cloned{}, err
 	}
 
-	e.report(Step{Doing: "Getting the code"})
+	e.report(remote.Step{Doing: "Getting the code"})
 	cloned, err := codesync.Clone(ctx, t.Client, repo, dir)
 	if err != nil {
 		return Cloned{}, err
@@ -120,7 +117,7 @@ func (e Env) Pull(ctx context.Context) (codesync.Pulled, error) {
 		}
 		t.Ref.AppID = repo.AppID
 	}
-	e.report(Step{Doing: "Getting the latest code"})
+	e.report(remote.Step{Doing: "Getting the latest code"})
 	pulled, err := codesync.Pull(ctx, t.Client, t.Folder.Dir, t.Ref)
 	if pulled.Warnings = api.JoinWarnings(); err == nil && len(pulled.Conflicts) == 0 {
 		pulled.Warnings = e.folderWarnings(ctx)

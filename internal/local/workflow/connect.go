@@ -15,6 +15,7 @@ import (
 // connect gives a target its sign-in. The address that a token goes to always comes from the same place as the token:
 // a folder can only rule sign-ins out.
 func (e Env) connect(ctx context.Context, t *Target) (*Target, error) {
+	t.Progress, t.WaitUntil, t.Explain = e.Progress, e.WaitUntil, t.explainMissing
 	server, err := e.chosenServer()
 	if err != nil {
 		return nil, err

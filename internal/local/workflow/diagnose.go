@@ -9,6 +9,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // Diagnose asks the platform why an app is failing. It adds what only this computer knows: that the folder was never
@@ -76,7 +77,7 @@ func configDiagnosis(err error) *api.Diagnosis {
 }
 
 // withConfigDiagnosis gives a deploy that was refused for its config a diagnosis, like any other that fails.
-func withConfigDiagnosis(outcome Outcome, err error) (Outcome, error) {
+func withConfigDiagnosis(outcome remote.Outcome, err error) (remote.Outcome, error) {
 	if failure, ok := errors.AsType[*api.Error](err); ok && failure.Diagnosis == nil {
 		failure.Diagnosis = configDiagnosis(failure)
 	}

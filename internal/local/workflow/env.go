@@ -8,12 +8,11 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/client"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // Env is who runs a flow, from where, and on what. The zero value works on the current folder, silently.
@@ -27,26 +26,9 @@ type Env struct {
 	// Assistant names the coding assistant at work, if any.
 	Assistant string
 	// Progress hears of each step of a long flow. It may be nil.
-	Progress func(Step)
+	Progress remote.Progress
 	// WaitUntil, unless it is zero, is when a flow stops waiting for a deploy and returns it unfinished.
 	WaitUntil time.Time
-}
-
-// Step is news from a long flow: either Doing or Line is set.
-type Step struct {
-	// Doing says what is under way now, such as "Building".
-	Doing string `json:"message,omitempty"`
-	// Line is a line of a deploy's log, or of a command's output.
-	Line      string           `json:"line,omitempty"`
-	DeployID  string           `json:"deploy_id,omitempty"`
-	Status    api.DeployStatus `json:"status,omitempty"`
-	CommandID string           `json:"command_id,omitempty"`
-}
-
-func (e Env) report(step Step) {
-	if e.Progress != nil {
-		e.Progress(step)
-	}
 }
 
 // Path returns the absolute form of a path that is relative to the caller's folder.
@@ -65,7 +47,7 @@ func (e Env) Path(path string) (string, error) {
 // Call runs one operation with the right sign-in. If its input names an app, that is filled in with the caller's.
 func Call[In, Out any](ctx context.Context, e Env, op api.Op[In, Out], in In) (Out, error) {
 	resolve := e.Connect
-	if appRef(&in) != nil {
+	if remote.AboutApp[In]() {
 		resolve = e.Target
 	}
 	target, err := resolve(ctx)
@@ -78,24 +60,17 @@ func Call[In, Out any](ctx context.Context, e Env, op api.Op[In, Out], in In) (O
 
 // On is Call for a flow that has resolved its target already.
 func On[In, Out any](ctx context.Context, t *Target, op api.Op[In, Out], in In) (Out, error) {
-	ref := appRef(&in)
-	if ref != nil {
-		*ref = t.Ref
-	}
-	out, err := client.Call(ctx, t.Client, op, in)
-	if ref != nil {
-		err = t.explainMissing(err)
-	}
-	return out, err
+	return remote.On(ctx, &t.Target, op, in)
 }
 
-// appRef returns the reference that an input is or embeds, or nil.
-func appRef(in any) *api.AppRef {
-	if ref, ok := in.(*api.AppRef); ok {
-		return ref
+// Do runs a flow of package remote on the caller's app.
+func Do[In, Out any](ctx context.Context, e Env, flow func(*remote.Target, context.Context, In) (Out, error), in In) (Out, error) {
+	t, err := e.Target(ctx)
+	if err != nil {
+		var none Out
+		return none, err
 	}
-	if field := reflect.ValueOf(in).Elem().FieldByName("AppRef"); field.IsValid() {
-		return field.Addr().Interface().(*api.AppRef)
-	}
-	return nil
+	return flow(&t.Target, ctx, in)
 }
+
+func (e Env) report(step remote.Step) { e.Progress.Report(step) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -19,9 +20,9 @@ func TestFollowingADeployOutlastsARestartOfTheServer(t *testing.T) {
 	env, server := linkedApp(t)
 	server.on(api.WatchDeploy.Spec, progress(api.Building, "c1", "one"), hangUp{}, refusal(api.CodeRateLimited), progress(api.Live, "c2", "two"))
 	var lines []string
-	env.Progress = func(step Step) { lines = append(lines, step.Line) }
+	env.Progress = func(step remote.Step) { lines = append(lines, step.Line) }
 
-	outcome, err := env.WaitForDeploy(t.Context(), "d1")
+	outcome, err := Do(t.Context(), env, (*remote.Target).WaitForDeploy, "d1")
 	if lines = slices.DeleteFunc(lines, func(line string) bool { return line == "" }); err != nil || outcome.Status != api.Live || !slices.Equal(lines, []string{"one", "two"}) {
 		t.Errorf("ended as %q with %v, after the lines %q", outcome.Status, err, lines)
 	}
@@ -34,7 +35,7 @@ func TestACallerThatCannotWaitIsNotToldThatItIsLive(t *testing.T) {
 	env, server := linkedApp(t)
 	server.on(api.WatchDeploy.Spec, silence{})
 	env.WaitUntil = time.Now().Add(50 * time.Millisecond)
-	if outcome, err := env.WaitForDeploy(t.Context(), "d1"); err != nil || outcome.Status != api.Queued || !strings.Contains(outcome.Next, "wait_for_deploy") {
+	if outcome, err := Do(t.Context(), env, (*remote.Target).WaitForDeploy, "d1"); err != nil || outcome.Status != api.Queued || !strings.Contains(outcome.Next, "wait_for_deploy") {
 		t.Errorf("%+v, %v", outcome, err)
 	}
 }
@@ -44,8 +45,8 @@ func TestCancellingSaysThatTheDeployGoesOn(t *testing.T) {
 	server.on(api.WatchDeploy.Spec, progress(api.Building, "c1"), silence{})
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	env.Progress = func(Step) { cancel() }
-	_, err := env.WaitForDeploy(ctx, "d1")
+	env.Progress = func(remote.Step) { cancel() }
+	_, err := Do(ctx, env, (*remote.Target).WaitForDeploy, "d1")
 	wantFailure(t, err, terminal.CodeCancelled, "accepted the deploy d1")
 }
 
@@ -63,7 +64,7 @@ func TestASupersededRestartIsNoFailure(t *testing.T) {
 	env, server := linkedApp(t)
 	server.on(api.RemoveSecret.Spec, api.SecretChange{DeployID: "d1"})
 	server.on(api.WatchDeploy.Spec, api.DeployProgress{Failure: refusal(api.CodeDeploySuperseded)})
-	if outcome, err := env.RemoveSecret(t.Context(), api.SecretRef{Name: "KEY"}); err != nil || outcome.Status != api.Superseded {
+	if outcome, err := Do(t.Context(), env, (*remote.Target).RemoveSecret, api.SecretRef{Name: "KEY"}); err != nil || outcome.Status != api.Superseded {
 		t.Errorf("%+v, %v", outcome, err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/envvar"
 	"github.com/ghosty/ghosty/internal/local/dotenv"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -60,7 +61,7 @@ func (e Env) ImportSecrets(ctx context.Context, in ImportInput) (Imported, error
 			skipped = append(skipped, name+" ("+why+")")
 			continue
 		}
-		if err := checkSecret(values[name]); err != nil {
+		if err := remote.CheckSecret(values[name]); err != nil {
 			failure := terminal.Explain(err)
 			failure.Message = "Nothing was imported, because of " + name + ". " + failure.Message
 			return Imported{}, failure
@@ -92,7 +93,7 @@ func (e Env) ImportSecrets(ctx context.Context, in ImportInput) (Imported, error
 	warn("NOT_IMPORTED", skipped, "Left out: %s.", "If the app does need one of them, store it with `ghosty secrets set NAME`.")
 	warn("LOCAL_ADDRESS", local, "The value of %s is an address on this computer, which the deployed app and its visitors cannot reach.", "Store the public address with `ghosty secrets set NAME`.")
 	warn("SECRET_REPLACED", stored.Replaced, "The file's value took the place of the stored one for %s.", "If that was a different key, store it again with `ghosty secrets set NAME`.")
-	restart, err := e.awaitRestart(ctx, t, api.SecretChange{DeployID: stored.DeployID, Note: stored.Note}, "stored")
+	restart, err := t.AwaitRestart(ctx, api.SecretChange{DeployID: stored.DeployID, Note: stored.Note}, "stored")
 	if err != nil {
 		failure := terminal.Explain(err)
 		failure.Warnings = warnings

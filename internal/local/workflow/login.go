@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/local/profile"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // CodeNoServer is the failure of a sign-in that has no way to know its server.
@@ -125,7 +126,7 @@ func (e Env) Login(ctx context.Context, show func(SignInRequest)) (SignedIn, err
 	}
 	show(request)
 	for {
-		polled, err := retry(ctx, e, func() (api.PolledSignIn, error) {
+		polled, err := remote.Retry(ctx, e.Progress, func() (api.PolledSignIn, error) {
 			return client.Call(ctx, &client.Client{Server: server}, api.PollSignIn, api.PollSignInInput{DeviceCode: pending.DeviceCode, Wait: true})
 		})
 		if err != nil {
@@ -134,7 +135,7 @@ func (e Env) Login(ctx context.Context, show func(SignInRequest)) (SignedIn, err
 		if !polled.Pending {
 			return keep(ctx, server, polled.Grant)
 		}
-		if err := pause(ctx, time.Second); err != nil {
+		if err := remote.Pause(ctx, time.Second); err != nil {
 			return SignedIn{}, err
 		}
 	}
@@ -159,7 +160,7 @@ func keep(ctx context.Context, server string, grant api.Grant) (SignedIn, error)
 
 // FinishSignIn waits until the saved request is decided or ctx ends, and keeps the sign-in if it was approved.
 func FinishSignIn(ctx context.Context) {
-	for pause(ctx, time.Second) == nil {
+	for remote.Pause(ctx, time.Second) == nil {
 		if saved, err := profile.Load(); err != nil || saved.Pending == nil {
 			return
 		}

@@ -3,9 +3,9 @@ package workflow
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // largestPage is the most that the server puts in one page of a log.
@@ -32,12 +32,12 @@ func (e Env) WholeDeployLog(ctx context.Context, id, cursor string) (api.LogPage
 
 // FollowDeployLog passes on each line of a deploy's log, until the deploy has ended in whatever way.
 func (e Env) FollowDeployLog(ctx context.Context, id string, each func(line string)) (api.LogPage, error) {
-	e.Progress = func(step Step) {
+	e.Progress = func(step remote.Step) {
 		if step.Line != "" {
 			each(step.Line)
 		}
 	}
-	_, err := e.WaitForDeploy(ctx, id)
+	_, err := Do(ctx, e, (*remote.Target).WaitForDeploy, id)
 	if code := api.CodeOf(err); ctx.Err() != nil || code == api.CodeDeployFailed || code == api.CodeDeploySuperseded {
 		err = nil
 	}
@@ -55,19 +55,11 @@ func (e Env) FollowLogs(ctx context.Context, in api.AppLogsInput, each func(line
 		for _, line := range page.Lines {
 			each(line)
 		}
-		in.Cursor, in.WaitSeconds = page.NextCursor, longPoll
-		page, err = retry(ctx, e, func() (api.LogPage, error) { return On(ctx, t, api.GetAppLogs, in) })
+		in.Cursor, in.WaitSeconds = page.NextCursor, remote.LongPoll
+		page, err = remote.Retry(ctx, e.Progress, func() (api.LogPage, error) { return On(ctx, t, api.GetAppLogs, in) })
 	}
 	if ctx.Err() != nil {
 		err = nil // That is how following ends.
 	}
 	return api.LogPage{Lines: []string{}, NextCursor: in.Cursor}, err
-}
-
-// Traffic returns the minutes in which an app had requests, newest first.
-func (e Env) Traffic(ctx context.Context, in api.TrafficInput) (api.Traffic, error) {
-	traffic, err := Call(ctx, e, api.GetTraffic, in)
-	traffic.Minutes = slices.DeleteFunc(traffic.Minutes, func(minute api.TrafficMinute) bool { return minute.Requests == 0 })
-	slices.Reverse(traffic.Minutes)
-	return traffic, err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/local/folder"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // Provision makes whatever the folder's app needs on the platform, and ties the folder to it.
@@ -85,7 +86,7 @@ func (e Env) create(ctx context.Context, t *Target) (api.AppState, error) {
 		return api.AppState{}, err
 	}
 	name, deleted := t.Ref.App, t.Ref.AppID != ""
-	e.report(Step{Doing: "Setting up " + name + " in " + t.signIn.Workspace})
+	e.report(remote.Step{Doing: "Setting up " + name + " in " + t.signIn.Workspace})
 
 	state, refusal := client.Call(ctx, t.Client, api.CreateApp, api.CreateAppInput{Name: name})
 	switch code := api.CodeOf(refusal); {

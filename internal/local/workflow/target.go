@@ -6,17 +6,16 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/local/folder"
 	"github.com/ghosty/ghosty/internal/local/profile"
+	"github.com/ghosty/ghosty/internal/remote"
 )
 
 // Target is where a flow acts. It is resolved once, so every step of the flow lands in the same place.
 type Target struct {
-	Client *client.Client
-	// Ref is the app: by id if the folder is linked, else by name.
-	Ref api.AppRef
+	// Its Ref is by id if the folder is linked, else by name.
+	remote.Target
 	// Folder is the app's folder. It is nil if the app was named from somewhere else.
 	Folder *folder.Folder
 
@@ -101,7 +100,7 @@ func (e Env) Target(ctx context.Context) (*Target, error) {
 		return nil, err
 	}
 	if name := e.appName(); name != "" && name != here.app() {
-		return e.connect(ctx, &Target{here: here, Ref: api.AppRef{App: name}})
+		return e.connect(ctx, &Target{here: here, Target: remote.Target{Ref: api.AppRef{App: name}}})
 	}
 	if here.folder == nil {
 		return nil, api.Errorf(api.CodeNotAnAppFolder, "%v", here.problem).
@@ -141,7 +140,7 @@ func (e Env) folderTarget(ctx context.Context, here location) (*Target, error) {
 	if err := here.consistent(); err != nil {
 		return nil, err
 	}
-	target := &Target{here: here, Folder: here.folder, Ref: api.AppRef{App: here.app()}}
+	target := &Target{here: here, Folder: here.folder, Target: remote.Target{Ref: api.AppRef{App: here.app()}}}
 	if here.link != nil {
 		target.Ref.AppID = here.link.AppID
 	}

@@ -1,4 +1,4 @@
-package mcp
+package tools
 
 import (
 	"encoding/json"
@@ -9,35 +9,36 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/local/workflow"
 )
 
 // locator is an input that says where its flow acts.
-type locator interface{ locate(*workflow.Env) error }
+type locator interface{ locate(*Place) }
 
-// dirArgs is embedded in the input of a tool about a workspace.
-type dirArgs struct {
+// DirArgs is embedded in the input of a tool about a workspace.
+type DirArgs struct {
 	Dir string `json:"dir,omitempty" jsonschema:"App folder. Default: the current one."`
 }
 
-func (a dirArgs) locate(env *workflow.Env) (err error) {
-	env.Dir, err = env.Path(a.Dir)
-	return err
-}
+func (a DirArgs) locate(place *Place) { place.Dir = a.Dir }
 
-// appArgs is embedded in the input of a tool about an app.
-type appArgs struct {
+// AppArgs is embedded in the input of a tool about an app.
+type AppArgs struct {
 	App string `json:"app,omitempty" jsonschema:"App name, if not the folder's."`
-	dirArgs
+	DirArgs
 }
 
-func (a appArgs) locate(env *workflow.Env) error {
-	env.App = a.App
-	return a.dirArgs.locate(env)
+func (a AppArgs) locate(place *Place) { place.App, place.Dir = a.App, a.Dir }
+
+// ServerArgs is embedded in the input of a tool that may choose a server and a workspace.
+type ServerArgs struct {
+	Server  string `json:"server,omitempty" jsonschema:"The console's address."`
+	Company string `json:"company,omitempty" jsonschema:"Workspace name."`
 }
 
-// cursorArgs is embedded in the input of a tool whose result comes in pages.
-type cursorArgs struct {
+func (a ServerArgs) choose(place *Place) { place.Server, place.Workspace = a.Server, a.Company }
+
+// CursorArgs is embedded in the input of a tool whose result comes in pages.
+type CursorArgs struct {
 	Cursor string `json:"cursor,omitempty" jsonschema:"A cursor from the last result."`
 }
 
@@ -55,9 +56,9 @@ func schemaOf[In any]() *jsonschema.Schema {
 	return schema
 }
 
-// decode checks a call's arguments and reads them into each input. An input that is a locator points env at its app.
+// decode checks a call's arguments and reads them into each input. An input that is a locator points place at its app.
 // Unlike the SDK's own check, it never repeats an argument: one may be a secret.
-func decode(arguments json.RawMessage, schema *jsonschema.Schema, env *workflow.Env, inputs ...any) error {
+func decode(arguments json.RawMessage, schema *jsonschema.Schema, place *Place, inputs ...any) error {
 	var given map[string]json.RawMessage
 	if len(arguments) > 0 && json.Unmarshal(arguments, &given) != nil {
 		return notTaken(schema)
@@ -81,10 +82,11 @@ func decode(arguments json.RawMessage, schema *jsonschema.Schema, env *workflow.
 				return api.Errorf(api.CodeInvalidInput, "The argument %s has the wrong type.", name).Then("Give it as a JSON %s.", schema.Properties[name].Type)
 			}
 		}
-		if place, ok := in.(locator); ok {
-			if err := place.locate(env); err != nil {
-				return err
-			}
+		if where, ok := in.(locator); ok {
+			where.locate(place)
+		}
+		if where, ok := in.(interface{ choose(*Place) }); ok {
+			where.choose(place)
 		}
 	}
 	return nil

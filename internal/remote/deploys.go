@@ -1,4 +1,4 @@
-package workflow
+package remote
 
 import (
 	"context"
@@ -7,25 +7,21 @@ import (
 )
 
 // Redeploy builds and deploys the latest shipped code again.
-func (e Env) Redeploy(ctx context.Context, in api.RedeployInput) (Outcome, error) {
-	return startAndFollow(ctx, e, api.RedeployApp, in)
+func (t *Target) Redeploy(ctx context.Context, in api.RedeployInput) (Outcome, error) {
+	return startAndFollow(ctx, t, api.RedeployApp, in)
 }
 
 // Rollback puts an earlier good version back.
-func (e Env) Rollback(ctx context.Context, in api.RollbackInput) (Outcome, error) {
-	return startAndFollow(ctx, e, api.RollbackApp, in)
+func (t *Target) Rollback(ctx context.Context, in api.RollbackInput) (Outcome, error) {
+	return startAndFollow(ctx, t, api.RollbackApp, in)
 }
 
-func startAndFollow[In any](ctx context.Context, e Env, op api.Op[In, api.Deploy], in In) (Outcome, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
+func startAndFollow[In any](ctx context.Context, t *Target, op api.Op[In, api.Deploy], in In) (Outcome, error) {
 	deploy, err := On(ctx, t, op, in)
 	if err != nil {
 		return Outcome{}, err
 	}
-	return e.Follow(ctx, t, deploy)
+	return t.Follow(ctx, deploy)
 }
 
 // DeployChanges is what a deploy changed in the code.
@@ -37,11 +33,7 @@ type DeployChanges struct {
 }
 
 // Changes compares a deploy, by default the live app's latest, with the good version before it.
-func (e Env) Changes(ctx context.Context, id string) (DeployChanges, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return DeployChanges{}, err
-	}
+func (t *Target) Changes(ctx context.Context, id string) (DeployChanges, error) {
 	if id == "" {
 		recent, err := On(ctx, t, api.ListDeploys, api.ListDeploysInput{Limit: 1})
 		if err != nil {

@@ -1,4 +1,4 @@
-package workflow
+package remote
 
 import (
 	"cmp"
@@ -25,35 +25,27 @@ type CommandOutcome struct {
 const maxCommandLines = 1000
 
 // RunCommand starts a one-off command and follows it to its end.
-func (e Env) RunCommand(ctx context.Context, in api.RunCommandInput) (CommandOutcome, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return CommandOutcome{}, err
-	}
+func (t *Target) RunCommand(ctx context.Context, in api.RunCommandInput) (CommandOutcome, error) {
 	run, err := On(ctx, t, api.RunCommand, in)
 	if err != nil {
 		return CommandOutcome{}, err
 	}
-	return e.followCommand(ctx, t, run, "")
+	return t.followCommand(ctx, run, "")
 }
 
 // WaitForCommand follows a command that was started earlier.
-func (e Env) WaitForCommand(ctx context.Context, in api.WatchCommandInput) (CommandOutcome, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return CommandOutcome{}, err
-	}
-	return e.followCommand(ctx, t, api.CommandRun{ID: in.CommandID, Status: api.CommandRunning}, in.Cursor)
+func (t *Target) WaitForCommand(ctx context.Context, in api.WatchCommandInput) (CommandOutcome, error) {
+	return t.followCommand(ctx, api.CommandRun{ID: in.CommandID, Status: api.CommandRunning}, in.Cursor)
 }
 
-func (e Env) followCommand(ctx context.Context, t *Target, run api.CommandRun, cursor string) (CommandOutcome, error) {
-	waiting, stop := e.waiting(ctx)
+func (t *Target) followCommand(ctx context.Context, run api.CommandRun, cursor string) (CommandOutcome, error) {
+	waiting, stop := t.waiting(ctx)
 	defer stop()
-	e.report(Step{Doing: "Running as " + run.ID, CommandID: run.ID})
+	t.Progress.Report(Step{Doing: "Running as " + run.ID, CommandID: run.ID})
 	out := CommandOutcome{CommandRun: run, Lines: []string{}}
 	for done := false; !done; {
-		watch := api.WatchCommandInput{CommandRef: api.CommandRef{CommandID: run.ID}, Cursor: cursor, WaitSeconds: longPoll}
-		progress, err := retry(waiting, e, func() (api.CommandProgress, error) { return On(waiting, t, api.WatchCommand, watch) })
+		watch := api.WatchCommandInput{CommandRef: api.CommandRef{CommandID: run.ID}, Cursor: cursor, WaitSeconds: LongPoll}
+		progress, err := Retry(waiting, t.Progress, func() (api.CommandProgress, error) { return On(waiting, t, api.WatchCommand, watch) })
 		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 			out.NextCursor = cursor
 			out.Next = "It goes on without you. Call wait_for_command with this command_id and cursor for the rest, or cancel_command."
@@ -67,7 +59,7 @@ func (e Env) followCommand(ctx context.Context, t *Target, run api.CommandRun, c
 			return out, failure
 		}
 		for _, line := range progress.Lines {
-			e.report(Step{Line: line})
+			t.Progress.Report(Step{Line: line})
 		}
 		out.CommandRun, out.Lines, cursor, done = progress.Run, append(out.Lines, progress.Lines...), progress.NextCursor, progress.Done
 		if surplus := len(out.Lines) - maxCommandLines; surplus > 0 {
@@ -104,11 +96,7 @@ type Cancelled struct {
 }
 
 // Cancel stops a deploy or a command. With no id, that is the deploy under way, or else the only command that runs.
-func (e Env) Cancel(ctx context.Context, id, preview string) (Cancelled, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return Cancelled{}, err
-	}
+func (t *Target) Cancel(ctx context.Context, id, preview string) (Cancelled, error) {
 	if !strings.HasPrefix(id, "cmd-") {
 		deploy, err := On(ctx, t, api.CancelDeploy, api.CancelDeployInput{DeployID: id, Preview: preview})
 		if id != "" || api.CodeOf(err) != api.CodeNotFound {

@@ -1,4 +1,4 @@
-package workflow
+package remote
 
 import (
 	"context"
@@ -7,8 +7,8 @@ import (
 	"github.com/ghosty/ghosty/api"
 )
 
-// retry repeats a call that is safe to repeat for as long as a restart of the server may take.
-func retry[Out any](ctx context.Context, e Env, call func() (Out, error)) (Out, error) {
+// Retry repeats a call that is safe to repeat for as long as a restart of the server may take.
+func Retry[Out any](ctx context.Context, progress Progress, call func() (Out, error)) (Out, error) {
 	const patience, longestPause = 2 * time.Minute, 2 * time.Second
 	var giveUp time.Time
 	for delay := 100 * time.Millisecond; ; delay = min(2*delay, longestPause) {
@@ -18,18 +18,18 @@ func retry[Out any](ctx context.Context, e Env, call func() (Out, error)) (Out, 
 		}
 		if giveUp.IsZero() {
 			giveUp = time.Now().Add(patience)
-			e.report(Step{Doing: "Waiting for the server to answer again"})
+			progress.Report(Step{Doing: "Waiting for the server to answer again"})
 		} else if time.Now().After(giveUp) {
 			return out, err
 		}
-		if err := pause(ctx, delay); err != nil {
+		if err := Pause(ctx, delay); err != nil {
 			return out, err
 		}
 	}
 }
 
-// pause waits for a while, or fails as soon as ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
+// Pause waits for a while, or fails as soon as ctx ends.
+func Pause(ctx context.Context, d time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()

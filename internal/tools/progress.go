@@ -1,4 +1,4 @@
-package mcp
+package tools
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/ghosty/ghosty/internal/clip"
-	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
@@ -37,7 +37,7 @@ func startProgress(ctx context.Context, session *sdk.ServerSession, token any) *
 	return p
 }
 
-func (p *progress) report(step workflow.Step) {
+func (p *progress) report(step remote.Step) {
 	p.mu.Lock()
 	p.latest = cmp.Or(step.Doing, step.Line)
 	p.mu.Unlock()

@@ -1,4 +1,4 @@
-package workflow
+package remote
 
 import (
 	"context"
@@ -7,9 +7,9 @@ import (
 )
 
 // RunRoutine runs a routine now. A run that fails is an error, and one that takes long is returned still running.
-func (e Env) RunRoutine(ctx context.Context, in api.RunRoutineInput) (api.RoutineRun, error) {
+func (t *Target) RunRoutine(ctx context.Context, in api.RunRoutineInput) (api.RoutineRun, error) {
 	in.WaitSeconds = 40
-	run, err := Call(ctx, e, api.RunRoutine, in)
+	run, err := On(ctx, t, api.RunRoutine, in)
 	if err == nil && run.Status == api.RunFailed {
 		err = api.Errorf(api.CodeRoutineFailed, "The routine failed. %s", run.Detail).Then("See why with `ghosty logs`.")
 	}

@@ -1,4 +1,4 @@
-package workflow
+package remote
 
 import (
 	"cmp"
@@ -19,31 +19,27 @@ type Outcome struct {
 	LastLine string `json:"last_line,omitempty"`
 }
 
-// longPoll is how long the server may hold a call that waits for news, in seconds.
-const longPoll = 25
+// LongPoll is how long the server may hold a call that waits for news, in seconds.
+const LongPoll = 25
 
 // WaitForDeploy follows a deploy that the platform has accepted.
-func (e Env) WaitForDeploy(ctx context.Context, id string) (Outcome, error) {
-	t, err := e.Target(ctx)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return e.Follow(ctx, t, api.Deploy{ID: id})
+func (t *Target) WaitForDeploy(ctx context.Context, id string) (Outcome, error) {
+	return t.Follow(ctx, api.Deploy{ID: id})
 }
 
 // Follow reports a deploy's progress until it ends. One that never went live is an error.
-func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome, error) {
+func (t *Target) Follow(ctx context.Context, deploy api.Deploy) (Outcome, error) {
 	if deploy.Warnings = api.JoinWarnings(deploy.Warnings); deploy.Skipped {
 		return Outcome{Deploy: deploy}, nil
 	}
-	waiting, stop := e.waiting(ctx)
+	waiting, stop := t.waiting(ctx)
 	defer stop()
 
-	e.reportStatus(deploy)
-	watch := api.WatchDeployInput{DeployID: deploy.ID, WaitSeconds: longPoll}
+	t.reportStatus(deploy)
+	watch := api.WatchDeployInput{DeployID: deploy.ID, WaitSeconds: LongPoll}
 	for lastLine := ""; ; {
 		watch.Status = deploy.Status
-		progress, err := retry(waiting, e, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
+		progress, err := Retry(waiting, t.Progress, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
 		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
 			next := fmt.Sprintf("It is not live yet, and goes on without you. Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", deploy.ID)
 			deploy.Status = cmp.Or(deploy.Status, api.Queued)
@@ -54,12 +50,12 @@ func (e Env) Follow(ctx context.Context, t *Target, deploy api.Deploy) (Outcome,
 		}
 		deploy, watch.Cursor = withNotes(progress.Deploy, deploy), progress.NextCursor
 		if deploy.Status != watch.Status {
-			e.reportStatus(deploy)
+			t.reportStatus(deploy)
 		}
 		for _, line := range progress.Lines {
 			if line != "" {
 				lastLine = line
-				e.report(Step{Line: line})
+				t.Progress.Report(Step{Line: line})
 			}
 		}
 		if progress.Failure != nil {
@@ -83,10 +79,10 @@ func withNotes(deploy, earlier api.Deploy) api.Deploy {
 	return deploy
 }
 
-func (e Env) reportStatus(deploy api.Deploy) {
+func (t *Target) reportStatus(deploy api.Deploy) {
 	doing := map[api.DeployStatus]string{api.Queued: "Queued as " + deploy.ID, api.Building: "Building", api.Starting: "Starting"}
 	if text := doing[deploy.Status]; text != "" {
-		e.report(Step{Doing: text, DeployID: deploy.ID, Status: deploy.Status})
+		t.Progress.Report(Step{Doing: text, DeployID: deploy.ID, Status: deploy.Status})
 	}
 }
 
@@ -101,9 +97,9 @@ func explainLostWatch(id string, err error) error {
 }
 
 // waiting returns a context that ends when the caller can wait no longer.
-func (e Env) waiting(ctx context.Context) (context.Context, context.CancelFunc) {
-	if e.WaitUntil.IsZero() {
+func (t *Target) waiting(ctx context.Context) (context.Context, context.CancelFunc) {
+	if t.WaitUntil.IsZero() {
 		return ctx, func() {}
 	}
-	return context.WithDeadline(ctx, e.WaitUntil)
+	return context.WithDeadline(ctx, t.WaitUntil)
 }

@@ -1,4 +1,4 @@
-package mcp
+package tools
 
 import (
 	"context"
@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/local/workflow"
 )
 
 type requestArgs struct {
 	api.RequestAppInput
-	cursorArgs
+	CursorArgs
 }
 
 type answerPage struct {
@@ -20,7 +19,7 @@ type answerPage struct {
 	NextCursor string `json:"next_cursor,omitempty"`
 }
 
-func requestApp(ctx context.Context, env workflow.Env, in requestArgs) (answerPage, error) {
+func requestApp(ctx context.Context, env Env, in requestArgs) (answerPage, error) {
 	repeatable := in.Method == "" || strings.EqualFold(in.Method, http.MethodGet)
 	if in.Cursor != "" && !repeatable {
 		return answerPage{}, api.Errorf(api.CodeInvalidInput, "Only a GET comes in pages, since each page repeats the request.").Then("Call again without cursor.")
@@ -30,7 +29,7 @@ func requestApp(ctx context.Context, env workflow.Env, in requestArgs) (answerPa
 		return answerPage{}, err
 	}
 	in.MaxBytes = offset + 2*pageBytes
-	answer, err := workflow.Call(ctx, env, api.RequestApp, in.RequestAppInput)
+	answer, err := Call(ctx, env, api.RequestApp, in.RequestAppInput)
 	if err != nil {
 		return answerPage{}, err
 	}

@@ -1,0 +1,83 @@
+package tools
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/remote"
+)
+
+// Caller is the assistant that makes one call.
+type Caller struct {
+	// Assistant is its usual name, and proves nothing.
+	Assistant string
+	Progress  remote.Progress
+	// WaitUntil is when a flow must stop waiting, for the answer to reach it in time.
+	WaitUntil time.Time
+}
+
+// Transport is what differs between stdio and HTTP.
+type Transport struct {
+	Instructions string
+	Tools        []Tool
+	// Open returns the Env of one call.
+	Open func(context.Context, Caller, Place) (Env, error)
+	// Result makes the result object of a call, in words that suit the transport.
+	Result func(out any, err error) json.RawMessage
+	// Life, if set, ends when the assistant goes away.
+	Life context.Context
+	// Wait is how long a tool waits for a deploy. By default it is a little under what the client allows a call.
+	Wait time.Duration
+}
+
+// NewServer returns an MCP server of a transport's tools.
+func NewServer(transport Transport) *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "ghosty", Title: "Ghosty", Version: api.Version}, &sdk.ServerOptions{
+		Instructions: transport.Instructions,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	for _, tool := range transport.Tools {
+		server.AddTool(tool.declaration, transport.handler(tool))
+	}
+	return server
+}
+
+func (s Transport) handler(t Tool) sdk.ToolHandler {
+	return func(ctx context.Context, request *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if s.Life != nil && !t.declaration.Annotations.ReadOnlyHint {
+			// An assistant that goes away has cancelled: no later step starts.
+			defer context.AfterFunc(s.Life, cancel)()
+		}
+		var caller Caller
+		if client := request.ClientInfo(); client != nil {
+			caller.Assistant = remote.AssistantCalled(client.Name)
+		}
+		caller.WaitUntil = time.Now().Add(s.wait(caller.Assistant))
+		if token := request.Params.GetProgressToken(); token != nil {
+			progress := startProgress(ctx, request.Session, token)
+			defer progress.stop()
+			caller.Progress = progress.report
+		}
+
+		out, err := t.run(ctx, func(place Place) (Env, error) { return s.Open(ctx, caller, place) }, request.Params.Arguments)
+		return fit(s.Result(out, err), err != nil), nil
+	}
+}
+
+// wait is how long a call from an assistant may wait for a deploy.
+func (s Transport) wait(assistant string) time.Duration {
+	switch {
+	case s.Wait > 0:
+		return s.Wait
+	case assistant == "Codex":
+		return 280 * time.Second // It allows a call 300 s, where others allow 60.
+	default:
+		return 50 * time.Second
+	}
+}
