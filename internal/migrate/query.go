@@ -25,6 +25,16 @@ const (
 	maxAnswer   = 4 << 20
 )
 
+const makeMigration = "To change tables, make a migration with `ghosty migrate new` (or create_migration)."
+
+// ForOwnTool corrects the advice of a refused query, as Explain left it, for an app that migrates with a command of its own.
+func ForOwnTool(err error) error {
+	if fault, ok := errors.AsType[*api.Error](err); ok {
+		fault.Next = strings.Replace(fault.Next, makeMigration, "To change tables, change the schema of the app's own migration tool, and deploy.", 1)
+	}
+	return err
+}
+
 // Query runs one statement on a connection that cannot write. A limit of zero is the default.
 func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, error) {
 	statements := split(d.Engine, strings.TrimPrefix(sql, "\ufeff"))
@@ -33,7 +43,7 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 	}
 	if !statements[0].startsWith("SELECT", "WITH", "VALUES", "TABLE", "EXPLAIN", "SHOW", "PRAGMA") {
 		return api.Rows{}, &Error{Problem: *problem.Errorf("A query is read-only, so it starts with SELECT, WITH or EXPLAIN.").
-			Then("To change rows, use `ghosty query --write` (or change_data). To change tables, make a migration with `ghosty migrate new` (or create_migration).")}
+			Then("To change rows, use `ghosty query --write` (or change_data). " + makeMigration)}
 	}
 	if name := endsSessions(d.Engine, statements[0]); name != "" {
 		return api.Rows{}, &Error{Problem: problem.Problem{Cause: "A query is read-only, and " + name + " would cut off the running app's work.", Next: "To restart the app, run `ghosty redeploy`."}}

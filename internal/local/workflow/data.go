@@ -84,7 +84,10 @@ func (e Env) Query(ctx context.Context, where string, in api.QueryInput) (api.Ro
 		return api.Rows{}, err
 	}
 	rows, err := data.Query(ctx, in.SQL, in.Limit)
-	return rows, migrate.Explain(api.CodeQueryFailed, err)
+	if err = migrate.Explain(api.CodeQueryFailed, err); data.OwnTool {
+		err = migrate.ForOwnTool(err)
+	}
+	return rows, err
 }
 
 // devData opens the builder's own database for the folder's app, until ctx ends. With reset it is a new, empty one.
