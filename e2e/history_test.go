@@ -71,6 +71,11 @@ func TestAnAssistantReadsPreviewsAndRestoresThePastAlsoAfterABackup(t *testing.T
 		p.Owner.OK(dir, "request", "/", "--preview", "past").Has(t, "body", "/yesterday")
 		expectRows(t, p.Owner, dir, "SELECT body FROM notes", `[["today"]]`)
 
+		// The deleted row comes back, and today's stays.
+		insert := fmt.Sprintf("INSERT INTO notes VALUES (1, '%s')", past.Get("rows.0.0"))
+		a.OK("change_data", harness.Args{"sql": insert, "confirm": "notes"})
+		expectRows(t, p.Owner, dir, "SELECT body FROM notes ORDER BY id", `[["notes"],["today"]]`)
+
 		p.Owner.Env = append(p.Owner.Env, "GHOSTY_BACKUP_PASSPHRASE=a passphrase for this test")
 		archive, moved := filepath.Join(t.TempDir(), "backup"), filepath.Join(t.TempDir(), "data")
 		p.Owner.OK(dir, "server", "backup", archive, "--data", p.Data)

@@ -21,7 +21,7 @@ const whenHelp = "at `WHEN`: a snapshot's id, a time such as 2026-01-31T09:00:00
 // showMoment says which past moment an answer is from, if it is from one.
 func showMoment(term *terminal.Terminal, at time.Time) {
 	if !at.IsZero() {
-		term.Notef("This is the data of %s.", at.Local().Format(time.RFC3339))
+		term.Notef("This is the data of %s.", at.Local().Format(time.RFC3339Nano))
 	}
 }
 
