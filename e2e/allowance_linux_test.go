@@ -159,3 +159,21 @@ func TestNoWayOfFillingADiskSmallerThanTheAllowanceHarmsANeighbour(t *testing.T)
 		}
 	})
 }
+
+func TestADevDatabaseIsHeldToTheAllowanceToo(t *testing.T) {
+	onSmallDisks(t, "1200m", func(c *crowdedDisk) {
+		t := c.t
+		dir := c.Owner.Folder("ledger", harness.Files{
+			"app.config.json":    `{"name": "ledger", "database": "postgres"}`,
+			"migrations/001.sql": "CREATE UNLOGGED TABLE hoard (text TEXT); ALTER TABLE hoard ALTER text SET STORAGE EXTERNAL;",
+			"seed.sql":           "DO $$ BEGIN FOR n IN 1..1000 LOOP INSERT INTO hoard VALUES (repeat('x', 1000000)); PERFORM pg_sleep(0.05); END LOOP; END $$;",
+		})
+		c.Owner.OK(dir, "provision")
+		c.allow("ledger", "0.08", "allowance is changed")
+		if result := c.Owner.Run(dir, "migrate", "reset"); result.Exit == 0 || !strings.Contains(result.Raw, "outgrew its disk allowance") {
+			t.Fatalf("a seed of 1 GB: %s", result)
+		}
+		harness.Write(t, dir, harness.Files{"seed.sql": "INSERT INTO hoard VALUES ('x');"})
+		c.Owner.OK(dir, "migrate", "reset")
+	})
+}

@@ -208,7 +208,7 @@ func (s *Server) wire() http.Handler {
 	manual.Mount(routes, s.Names)
 	downloads.Mount(routes, cmp.Or(s.config.Downloads, s.folder.Path("downloads")), s.Names.Console())
 	routes.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
-	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity))
+	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity, s.runner))
 	routes.Handle("/git/", githttp.New(githttp.Options{Registry: s.Registry, Tokens: s.Identity, Repos: s.repos}))
 	return edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,

@@ -7,6 +7,9 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -51,7 +54,7 @@ func describeDev(database store.Dataset) api.DevDatabase {
 }
 
 // DevTunnel serves api.DevDatabasePath. A connection lasts only as long as its caller may call GetDevDatabase.
-func (s *Service) DevTunnel(registry *ops.Registry, tokens ops.Authenticator) http.Handler {
+func (s *Service) DevTunnel(registry *ops.Registry, tokens ops.Authenticator, disk *diskspace.Watcher) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		app := api.AppRef{AppID: r.URL.Query().Get("app_id")}
 		admit := func(ctx context.Context) (ops.Caller, error) {
@@ -72,6 +75,12 @@ func (s *Service) DevTunnel(registry *ops.Registry, tokens ops.Authenticator) ht
 		if err == nil {
 			account, err = s.devAccount(ctx, devPlace(app.AppID, caller.Person))
 		}
+		session := context.Background()
+		if stored := s.Cluster.OnDisk(account); err == nil && stored != nil {
+			if session, err = disk.WatchSession(ctx, app.AppID, stored.Name); err != nil {
+				err = devDatabaseClosed(err)
+			}
+		}
 		if failure := ops.Public(ctx, "dev database", err); failure != nil {
 			w.Header().Set("Content-Type", "application/json")
 			w.WriteHeader(failure.Code.Status())
@@ -79,9 +88,21 @@ func (s *Service) DevTunnel(registry *ops.Registry, tokens ops.Authenticator) ht
 			return
 		}
 		if client, err := wsconn.Accept(w, r); err == nil {
+			defer context.AfterFunc(session, func() {
+				if ctx.Err() == nil {
+					why := devDatabaseClosed(context.Cause(session))
+					message, _ := (&pgproto3.ErrorResponse{Severity: "FATAL", Code: "53100", Message: why.Message, Hint: why.Next}).Encode(nil)
+					client.Write(message)
+					stop()
+				}
+			})()
 			s.Cluster.Serve(ctx, client, account)
 		}
 	})
+}
+
+func devDatabaseClosed(why error) *api.Error {
+	return api.Errorf(api.CodeAllowanceUsed, "Your dev database is closed, because %v.", why).Then("Start with an empty one: `ghosty migrate reset`.")
 }
 
 func (s *Service) devAccount(ctx context.Context, place store.DataPlace) (postgres.Account, error) {

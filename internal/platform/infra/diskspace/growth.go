@@ -229,7 +229,6 @@ func (w *Watcher) finish(d *data, fault error) {
 			d.refused[process.name] = fault
 		}
 		delete(d.processes, process)
-		process.fault.Store(&fault)
-		go process.Stop(0)
+		process.stop(fault)
 	}
 }

@@ -31,7 +31,7 @@ type dataKey struct {
 	volumes string
 }
 
-func (w *Watcher) keyOf(spec runner.Spec) dataKey {
+func keyOf(spec runner.Spec) dataKey {
 	var names []string
 	for _, volume := range spec.Volumes {
 		names = append(names, volume.Name)

@@ -61,11 +61,16 @@ func (g Guard) Watch(r runner.Runner) *Watcher {
 
 // Start implements runner.Runner.
 func (w *Watcher) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
-	key := w.keyOf(spec)
+	key := keyOf(spec)
 	// Builds and the platform's own tasks are ended at the reserve, by whoever runs them.
 	if key.volumes == "" || spec.Capture != "" || len(spec.Task) > 0 {
 		return w.Runner.Start(ctx, spec)
 	}
+	return w.watch(key, spec.Name, func() (runner.Process, error) { return w.Runner.Start(ctx, spec) })
+}
+
+// watch starts a version that uses a set of data, unless it is refused.
+func (w *Watcher) watch(key dataKey, name string, start func() (runner.Process, error)) (runner.Process, error) {
 	w.mu.Lock()
 	d := w.data[key]
 	if d == nil {
@@ -73,16 +78,16 @@ func (w *Watcher) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 		w.data[key] = d
 	}
 	d.used = time.Now()
-	refusal := d.refused[spec.Name]
+	refusal := d.refused[name]
 	w.mu.Unlock()
 	if refusal != nil {
 		return nil, refusal
 	}
-	started, err := w.Runner.Start(ctx, spec)
+	started, err := start()
 	if err != nil {
 		return nil, err
 	}
-	process := &watched{Process: started, name: spec.Name}
+	process := &watched{Process: started, name: name}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	d.processes[process] = true
@@ -118,7 +123,7 @@ func (w *Watcher) measureSoon(d *data) {
 
 // Used returns how much the data of a process takes. For data that is slow to measure, the figure may be minutes old.
 func (w *Watcher) Used(ctx context.Context, spec runner.Spec) (Amount, error) {
-	key := w.keyOf(spec)
+	key := keyOf(spec)
 	w.mu.Lock()
 	if d := w.data[key]; d != nil && d.took > 20*time.Millisecond && time.Since(d.measured) < 100*d.took {
 		defer w.mu.Unlock()
