@@ -30,9 +30,6 @@ func New(values []string) *Redactor {
 	return &Redactor{newMatcher(patterns)}
 }
 
-// Hides reports whether a value is long enough to be redacted.
-func Hides(value string) bool { return len(strings.TrimSpace(value)) >= shortestValue }
-
 // String redacts a whole text.
 func (r *Redactor) String(text string) string {
 	if r == nil || r.matcher == nil {

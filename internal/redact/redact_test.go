@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/url"
@@ -141,5 +142,34 @@ func TestAnySplitHidesExactlyTheSecrets(t *testing.T) {
 func TestALongRunOfASecretIsOneMask(t *testing.T) {
 	if got := New([]string{strings.Repeat("a", 10_000)}).String(strings.Repeat("a", 1<<20)); got != Mask {
 		t.Errorf("got %d bytes", len(got))
+	}
+}
+
+func TestADumpOfASecretsBytesIsHiddenEvenWhereItIsCutShort(t *testing.T) {
+	for _, secret := range []string{"sk_live_01234", "sk_live_" + strings.Repeat("0123456789", 9)} {
+		output, err := exec.Command("node", "-e", `const s = process.argv[1]
+			console.log(Buffer.from(s))
+			console.log({ body: Buffer.from("-".repeat(41) + s) })
+			console.log(JSON.stringify(Buffer.from(s)))`, secret).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := New([]string{secret}).String(string(output) + fmt.Sprintf("%v % X", []byte(secret), secret))
+		for _, left := range []string{"73 6b", "73 6B", "5f", " 30", "115", "107", "48,"} {
+			if strings.Contains(got, left) || strings.Count(got, Mask) != 5 {
+				t.Errorf("%q is left in\n%s", left, got)
+			}
+		}
+	}
+}
+
+func TestSettingsAreLeftAloneAndShortSecretsAreNot(t *testing.T) {
+	r := New(Values(map[string]string{
+		"PORT": "3000", "SHIPPING_DAYS": "1440", "DEBUG": "true", "USE_API_KEY": "False", "NODE_ENV": "production",
+		"DOOR_PIN": "4821", "DBPASS": "test", "ACCOUNT": "482913", "WORD": "otter",
+	}))
+	const ordinary = `{"total":13000,"minutes":1440,"ok":true,"late":False,"env":"production"} `
+	if got := r.String(ordinary + "4821 test 482913 otter"); got != ordinary+strings.TrimSpace(strings.Repeat(Mask+" ", 4)) {
+		t.Errorf("got %s", got)
 	}
 }

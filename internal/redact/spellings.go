@@ -23,11 +23,11 @@ const (
 
 // spellings lists the texts that would give a value away.
 func spellings(value string) []string {
-	if !Hides(value) {
+	trimmed := strings.TrimSpace(value)
+	if len(trimmed) < shortestValue {
 		return nil
 	}
-	trimmed := strings.TrimSpace(value)
-	all := slices.Concat(escaped(trimmed), encoded(trimmed), encoded(value))
+	all := slices.Concat(escaped(trimmed), encoded(trimmed), encoded(value), dumped(trimmed))
 	// A database's driver takes its URL apart, and shows the parts in its errors.
 	if address, err := url.Parse(trimmed); err == nil {
 		if password, _ := address.User.Password(); len(password) >= shortestPassword {
@@ -102,6 +102,18 @@ func jsonEscape(value string, onlyASCII bool) string {
 		}
 	}
 	return text.String()
+}
+
+// dumped spells a value's bytes one by one, as Node prints a Buffer or puts it in JSON, and as Go prints a slice.
+func dumped(value string) []string {
+	// Node shows a Buffer's first 50 bytes, which may end anywhere in the value.
+	const shown = 50
+	spaced, decimal := fmt.Sprintf("% x", value), strings.Trim(fmt.Sprint([]byte(value)), "[]")
+	all := []string{spaced, strings.ToUpper(spaced), decimal, strings.ReplaceAll(decimal, " ", ",")}
+	for length := shortestLine; length <= min(len(value), shown); length++ {
+		all = append(all, spaced[:3*length-1])
+	}
+	return all
 }
 
 // encoded spells a value's bytes in hex and base64.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +51,7 @@ func (s *Service) newLaunch(ctx context.Context, agent store.Agent, secrets map[
 	if err != nil {
 		return nil, err
 	}
-	l.redactor = redact.New(append(slices.Collect(maps.Values(l.secrets)), token))
+	l.redactor = redact.New(append(redact.Values(l.secrets), token))
 	l.stderr = s.Logs.Capture(logStream(agent.ID), l.redactor, nil)
 	if err := s.findTools(ctx, l); err != nil {
 		l.close()

@@ -83,8 +83,8 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput
 	} else if envvar.Bundled(after.EnvVar) {
 		change.Note = strings.TrimSpace(change.Note + " A variable of this name reaches the pages only if its target includes build.")
 	}
-	if in.Value != "" && !redact.Hides(in.Value) {
-		change.Note = strings.TrimSpace(change.Note + " The value is too short to be hidden: if the app prints it, its logs will show it.")
+	if in.Value != "" && !redact.Hides(after.EnvVar, in.Value) {
+		change.Note = strings.TrimSpace(change.Note + " The value is too ordinary or too short to be hidden: if the app prints it, its logs will show it.")
 	}
 	return change, err
 }

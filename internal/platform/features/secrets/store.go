@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -99,20 +98,22 @@ func (s *Store) RedactorWith(ctx context.Context, appID string, given map[string
 	if err != nil {
 		return nil, fmt.Errorf("list environments: %w", err)
 	}
-	values := slices.Collect(maps.Values(given))
+	values := redact.Values(given)
 	for _, row := range rows {
 		value, err := s.open(row)
 		if err != nil {
 			return nil, err
 		}
-		values = append(values, value)
+		if redact.Hides(row.EnvVar, value) {
+			values = append(values, value)
+		}
 	}
 	for _, environment := range environments {
 		pinned, err := s.Pinned(environment)
 		if err != nil {
 			return nil, err
 		}
-		values = slices.AppendSeq(values, maps.Values(pinned))
+		values = append(values, redact.Values(pinned)...)
 	}
 	slices.Sort(values)
 	return redact.New(slices.Compact(values)), nil
