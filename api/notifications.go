@@ -16,6 +16,7 @@ const (
 	NotifyWorkInterrupted   NotificationKind = "work_interrupted"
 	NotifyRoutineFailed     NotificationKind = "routine_failed"
 	NotifyDiskAllowance     NotificationKind = "disk_allowance"
+	NotifyRebuildFailed     NotificationKind = "rebuild_failed"
 	NotifyDomainProof       NotificationKind = "domain_proof"
 	NotifyBackupFailed      NotificationKind = "backup_failed"
 	NotifyCertificate       NotificationKind = "certificate"

@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains/nodemirror"
 )
@@ -58,6 +57,6 @@ func TestADeployGetsThePatchedNodeAndARollbackItsOwn(t *testing.T) {
 	harness.Serves(t, url, "98.0.0")
 
 	harness.Check(t, os.RemoveAll(filepath.Join(toolchains, "node-v98.1.0")))
-	p.Owner.Fails(api.CodeNotFound, dir, "rollback", patched)
-	harness.Serves(t, url, "98.0.0")
+	p.Owner.OK(dir, "rollback", patched).Has(t, "notes", "built again")
+	harness.Serves(t, url, "98.1.0")
 }

@@ -33,6 +33,8 @@ type Release struct {
 type Base struct {
 	Tools []runner.Tool `json:"tools,omitempty"`
 	Env   []string      `json:"env,omitempty"`
+	// Interpreters are those among the tools that an upgrade of the host may replace.
+	Interpreters []runner.Interpreter `json:"interpreters,omitempty"`
 }
 
 // Processes are a release's shell commands. A static site has no Web, and Migrate may be empty.

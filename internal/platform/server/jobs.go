@@ -14,6 +14,7 @@ func (s *Server) startJobs() {
 	s.repeat(15*time.Second, s.notices(store.TopicDeploy, serverLost), "resume deploys", s.deploys.Resume)
 	s.every(15*time.Second, "end lost commands", s.commands.EndLost)
 	s.every(15*time.Second, "resume agents", s.agents.Resume)
+	s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
 	s.every(3*time.Minute, "check new domains", s.domains.CheckRecent)
 	s.every(time.Hour, "check domains", s.domains.CheckAll)
 	s.every(time.Hour, "expire traffic", s.traffic.Expire)

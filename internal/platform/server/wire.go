@@ -132,9 +132,10 @@ func (s *Server) wire() http.Handler {
 		DB: s.db, Names: s.Names, Logs: s.logs, Sites: table, Send: s.traffic.Call, Registry: s.Registry, Waiting: s.notifications.ConnectionRequested,
 	})
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
+	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.Path(datadir.Toolchains), NodeMirror: s.config.NodeMirror})
 	s.sites = routing.New(routing.Options{
 		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, Notifier: s.notifications,
-		Providers: []routing.Provider{appData.Provide, appConnections.Provide}, Server: s.name(), Shared: s.config.onCluster(),
+		Providers: []routing.Provider{deploys.AwaitRebuild(s.db, s.tools), appData.Provide, appConnections.Provide}, Server: s.name(), Shared: s.config.onCluster(),
 		Limits: supervisor.Limits{
 			SleepAfter: s.config.sleepAfter(), StartTimeout: s.config.StartTimeout,
 			MemoryBudget: s.config.memoryBudget(), StartsAtOnce: 2 * s.config.processors(),
@@ -156,11 +157,11 @@ func (s *Server) wire() http.Handler {
 	}
 	diagnoser.Bind(s.Registry)
 
-	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.Path(datadir.Toolchains), NodeMirror: s.config.NodeMirror})
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
 		Builder: builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools),
 		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser,
+		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)

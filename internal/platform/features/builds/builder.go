@@ -140,7 +140,7 @@ func (b *build) compile(ctx context.Context, layers []string) ([]string, error) 
 func (b *build) release(ctx context.Context, layers []string) (release.Release, error) {
 	built := release.Release{Kind: b.plan.Kind, Layers: layers, Processes: release.Processes{Web: b.plan.Start, Migrate: b.plan.Migrate}}
 	if built.Processes != (release.Processes{}) {
-		built.Base, built.Scratch = release.Base{Tools: b.path(), Env: b.plan.Env}, b.plan.Scratch
+		built.Base, built.Scratch = b.base(), b.plan.Scratch
 	}
 	if built.Web != "" {
 		return built, nil

@@ -3,10 +3,12 @@ package builds_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -105,6 +107,17 @@ func TestACancelledBuildIsNotTheAppsFault(t *testing.T) {
 	}
 	a.request.Config.Build = "true"
 	a.build()
+}
+
+func TestABuiltGoProgramNeedsNoGo(t *testing.T) {
+	a := newApp(t, files{"go.mod": "module shop", "main.go": `package main; func main() { println("hello") }`})
+	for start, needsGo := range map[string]bool{"": false, "go run . --fast": false, "go-app && go version": true} {
+		a.request.Config.Start = start
+		built := a.build()
+		if slices.ContainsFunc(built.Tools, func(tool runner.Tool) bool { return tool.Root != "" }) != needsGo || !strings.Contains(a.output(built), "hello") {
+			t.Errorf("started as %q, it has %+v", start, built.Tools)
+		}
+	}
 }
 
 func TestGoIsCompiledAndItsErrorsAreShown(t *testing.T) {

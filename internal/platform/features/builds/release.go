@@ -24,6 +24,8 @@ type Request struct {
 	HasDatabaseURL, FirstVersion bool
 	// Fresh installs dependencies again even if an earlier build's would do, and empties the framework's cache.
 	Fresh bool
+	// NodeLine, if set, is a major version of Node to keep to if it can be had.
+	NodeLine string
 	// Log receives progress and the commands' output.
 	Log io.Writer
 }

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
+	"github.com/ghosty/ghosty/internal/platform/release"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
@@ -58,6 +61,14 @@ func (b *build) findNode(ctx context.Context, installs []install) error {
 	if !usesNode {
 		return nil
 	}
+	if b.NodeLine != "" {
+		node, err := b.tools.Node(ctx, b.Log, need.Version, b.NodeLine)
+		if err == nil {
+			b.use(buildplan.Node, node)
+			return nil
+		}
+		b.say("Node %s cannot be had any more: %v", b.NodeLine, err)
+	}
 	usual, err := b.tools.Node(ctx, b.Log, need.Version)
 	if err != nil {
 		return toolchainFailure(need, err)
@@ -104,4 +115,25 @@ func (b *build) upgradeNode(ctx context.Context, requirements []buildplan.NodeRe
 	}
 	b.use(buildplan.Node, node)
 	return true
+}
+
+// base is what the release runs on. A Go program that is started by its own name needs no Go.
+func (b *build) base() release.Base {
+	base := release.Base{Tools: b.path(), Env: b.plan.Env}
+	for _, need := range b.plan.Toolchains {
+		toolchain := b.toolchains[need.Language]
+		base.Interpreters = append(base.Interpreters, toolchain.Interpreters...)
+		if need.Language == buildplan.Go && !mayRunGo(b.plan.Start) && !mayRunGo(b.plan.Migrate) {
+			base.Tools = slices.DeleteFunc(base.Tools, func(tool runner.Tool) bool { return tool == toolchain.Tool })
+		}
+	}
+	return base
+}
+
+// mayRunGo reports a command that names the go program, or a script or a task runner that might.
+func mayRunGo(command string) bool {
+	words := strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()`\"'/", r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"go", "make", "sh", "bash", "npm"}, word) || strings.HasSuffix(word, ".sh")
+	})
 }

@@ -36,8 +36,7 @@ func (j *job) build(ctx context.Context) (err error) {
 		return err
 	}
 	// Failing for a missing secret should not take a whole build.
-	running, err := j.runSecrets(ctx)
-	if err != nil {
+	if _, err := j.runSecrets(ctx); err != nil {
 		return err
 	}
 	// The stamp is taken before the secrets are read, so a change between the two costs a build and never saves one.
@@ -51,7 +50,16 @@ func (j *job) build(ctx context.Context) (err error) {
 		return fmt.Errorf("write source: %w", err)
 	}
 	j.deploy.BuiltBy = j.deploy.Number
+	return j.compile(ctx, "")
+}
 
+// compile makes the deploy's release from its source layers and its config.
+func (j *job) compile(ctx context.Context, nodeLine string) error {
+	build := &j.deploy.Build.V
+	running, err := j.runSecrets(ctx)
+	if err != nil {
+		return err
+	}
 	secrets, err := j.Secrets.Current(ctx, j.app.ID, api.TargetBuild)
 	if err != nil {
 		return err
@@ -66,7 +74,7 @@ func (j *job) build(ctx context.Context) (err error) {
 		App: j.app.ID, ID: j.deploy.ID + "-" + strconv.Itoa(j.deploy.Attempt),
 		Source: layerNames(build.Source), Config: build.Config, Secrets: secrets.Env(), Env: slices.Concat(j.route.Env(), j.Data.BuildEnv(build.Config)),
 		HasDatabaseURL: running["DATABASE_URL"] != "", FirstVersion: j.Sites.Status(j.app.ID, "") == api.AppNotDeployed,
-		Fresh: j.deploy.Kind == api.KindRedeploy, Log: log,
+		Fresh: j.deploy.Kind == api.KindRedeploy, NodeLine: nodeLine, Log: log,
 	})
 	return err
 }

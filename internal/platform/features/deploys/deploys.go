@@ -20,6 +20,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/toolchains"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/problem"
 )
@@ -36,6 +37,10 @@ type Options struct {
 	Logs    *logs.Store
 	Data    Data
 	Disk    diskspace.Guard
+
+	Toolchains *toolchains.Set
+	// RebuildFailed hears of a live app that could not be rebuilt after a change of toolchain.
+	RebuildFailed func(appID, what, detail string)
 
 	Diagnoser Diagnoser
 	// Server names this server in leases. It is the same after a restart, and differs between servers.
@@ -59,6 +64,8 @@ type Service struct {
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
 
+	rebuilds rebuilds
+
 	mu     sync.Mutex
 	queues map[store.EnvironmentKey]*queue
 	apps   map[string]*appState
@@ -69,6 +76,8 @@ func New(options Options) *Service {
 	s := &Service{Options: options, queues: map[store.EnvironmentKey]*queue{}, apps: map[string]*appState{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.DB.Subscribe(store.TopicDeploy, s.deploysChanged)
+	s.rebuilds.known = map[string]*rebuild{}
+	s.DB.Subscribe(store.TopicRebuild, s.rebuildApp)
 	return s
 }
 

@@ -79,13 +79,14 @@ func newFixture(t *testing.T) *fixture {
 	sites := routing.New(routing.Options{Table: routing.NewTable(), DB: db, Names: names, Runner: processes, Logs: logStore, Secrets: secretStore})
 	t.Cleanup(sites.Close)
 
+	tools := toolchains.New(toolchains.Options{Dir: t.TempDir()})
 	f := &fixture{
 		T: t, name: "shop", caller: ops.Caller{Person: owner, Via: ops.ViaDevice, WorkspaceID: workspace.ID},
 		app: api.AppRef{AppID: storetest.App(t, db, workspace, "shop", owner).ID},
 		Options: deploys.Options{
 			DB: db, Names: names, Repos: repositories, Layers: processes, Sites: sites, Secrets: secretStore, Logs: logStore,
-			Builder: builds.New(deploys.Queued(processes, 2, disk), toolchains.New(toolchains.Options{Dir: t.TempDir()})),
-			Data:    noData{}, Diagnoser: noData{}, Disk: disk,
+			Builder: builds.New(deploys.Queued(processes, 2, disk), tools), Toolchains: tools,
+			Data: noData{}, Diagnoser: noData{}, Disk: disk,
 		},
 	}
 	f.serveAs("first")

@@ -82,7 +82,11 @@ func (j *job) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return j.release(ctx)
+	change, err := j.rebuildIfOutdated(ctx)
+	if err == nil {
+		err = j.release(ctx)
+	}
+	return blameChange(change, err)
 }
 
 func (j *job) findRoute(ctx context.Context) (*routing.Route, error) {

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"slices"
 
 	"github.com/ghosty/ghosty/api"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -29,9 +26,6 @@ func (s *Service) goBackTo(ctx context.Context, call *ops.Call, target store.Dep
 		return api.Deploy{}, err
 	} else if !whole {
 		return api.Deploy{}, api.Errorf(api.CodeNotFound, "That version is no longer kept: only the last %d are.", keptReleases).Then(instead, short(target.Commit))
-	}
-	if slices.ContainsFunc(target.Build.V.Release.Tools, isGone) {
-		return api.Deploy{}, api.Errorf(api.CodeNotFound, "The server no longer has the Node, Go or Python that this version was built with.").Then(instead, short(target.Commit))
 	}
 
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindRollback)
@@ -64,12 +58,6 @@ func (s *Service) rollbackTarget(ctx context.Context, app store.App, id string) 
 		return target, api.Errorf(api.CodeNotFound, "The app %s has no earlier version to go back to.", app.Name).Then("Fix the code and deploy again.")
 	}
 	return target, err
-}
-
-// isGone reports a toolchain that was removed as unused, or that another machine had.
-func isGone(tool runner.Tool) bool {
-	_, err := os.Stat(tool.Root)
-	return tool.Root != "" && errors.Is(err, os.ErrNotExist)
 }
 
 func (s *Service) hasLayers(ctx context.Context, appID string, layers []string) (bool, error) {

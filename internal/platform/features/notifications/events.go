@@ -99,6 +99,15 @@ func (s *Service) Interrupted(appID, deployID, loss string) {
 	})
 }
 
+// RebuildFailed tells an app's builders that it could not follow a change of the server's Node, Python or Go.
+func (s *Service) RebuildFailed(appID, change, detail string) {
+	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyRebuildFailed, Subject: app.ID + " " + change, Path: "/deploys", Title: app.Name + " could not be rebuilt", Detail: detail,
+		})
+	})
+}
+
 // RoutineFailed tells an app's builders of a run that failed.
 func (s *Service) RoutineFailed(run store.RoutineRun) {
 	s.about(run.AppID, func(ctx context.Context, app store.App, workspace store.Workspace) error {

@@ -72,3 +72,11 @@ func CertificateEnv() []string {
 	}
 	return env
 }
+
+// Interpreter is a Node or a Python of the host's that a release was built for.
+type Interpreter struct {
+	Language string `json:"language"`
+	Version  string `json:"version"`
+	// Program is its real path. A Python's names its minor version.
+	Program string `json:"program"`
+}

@@ -20,6 +20,8 @@ const (
 	TopicApp Topic = "app"
 	// TopicDeploy is a change to the status of a deploy. The key is its app's id.
 	TopicDeploy Topic = "deploy"
+	// TopicRebuild asks for an app to be rebuilt at once if its toolchain has changed. The key is the app's id.
+	TopicRebuild Topic = "rebuild"
 )
 
 // notifier tells subscribers of changes, on this server at once and on the others through PostgreSQL.

@@ -106,7 +106,9 @@ func askNode(program string) (Toolchain, string, error) {
 	if filepath.Base(root) == "bin" {
 		root = filepath.Dir(root)
 	}
-	return nodeAt(root, lines[0], true), lines[1], nil
+	node := nodeAt(root, lines[0], true)
+	node.Interpreters = []runner.Interpreter{{Language: "Node", Version: lines[0], Program: lines[1]}}
+	return node, lines[1], nil
 }
 
 const nodePrefix = "node-v"

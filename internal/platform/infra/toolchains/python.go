@@ -67,6 +67,8 @@ func askPython(program string) (Toolchain, string, error) {
 		Tool:    runner.Tool{Root: lines[1], Bin: filepath.Dir(executable)},
 		// Several versions may share one folder, so its name alone does not choose this one.
 		Env: append(pipSettings(executable), "GHOSTY_PYTHON="+executable),
+
+		Interpreters: []runner.Interpreter{{Language: "Python", Version: lines[0], Program: executable}},
 	}, executable, nil
 }
 

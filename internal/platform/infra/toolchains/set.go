@@ -38,7 +38,8 @@ type Set struct {
 	// downloading admits one download at a time, so that a version is fetched once however many builds want it.
 	downloading locks.Set
 	// listing is the mirror's last answer. It belongs to whoever is downloading.
-	listing nodeListing
+	listing   nodeListing
+	firstSeen func() map[string][]runner.Interpreter
 }
 
 // Toolchain is one version of a language, ready to use.
@@ -47,6 +48,8 @@ type Toolchain struct {
 	Tool    runner.Tool
 	// Env holds the server's settings for it, such as its registry, as NAME=value. They are for builds only.
 	Env []string
+	// Interpreters has one entry for a Node or a Python that is the host's, and so may be replaced under a release.
+	Interpreters []runner.Interpreter
 }
 
 // Unavailable is a toolchain that an app asks for and cannot have.
@@ -69,7 +72,9 @@ func lacking(language string, why error, install string) *Unavailable {
 // New returns a Set. It looks for nothing until asked.
 func New(options Options) *Set {
 	dir, _ := filepath.Abs(options.Dir)
-	return &Set{dir: cmp.Or(dir, options.Dir), nodeMirror: cmp.Or(strings.TrimSuffix(options.NodeMirror, "/"), DefaultNodeMirror), probed: map[string]probe{}}
+	s := &Set{dir: cmp.Or(dir, options.Dir), nodeMirror: cmp.Or(strings.TrimSuffix(options.NodeMirror, "/"), DefaultNodeMirror), probed: map[string]probe{}}
+	s.firstSeen = sync.OnceValue(s.readFirstSeen)
+	return s
 }
 
 // Find returns the installed toolchain of one of buildplan's languages. Node, which may be downloaded, has Set.Node.
