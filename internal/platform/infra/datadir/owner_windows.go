@@ -1,3 +1,3 @@
 package datadir
 
-func (Dir) checkOwner() error { return nil }
+func (Dir) CheckOwner() error { return nil }
