@@ -47,10 +47,10 @@ func Adopt(source fs.FS, config appconfig.Config) Adoption {
 	// A refusal is for the plan of the finished config to report.
 	if plan, err := d.detect(); err == nil {
 		d.plan = plan
-		// Code in a language that the plan never runs is some other program's.
+		// Code in a language that the plan never runs is some other program's, as is a script's.
 		d.sources = slices.DeleteFunc(d.serverSources(), func(file string) bool {
 			_, runs := plan.Needs(cmp.Or(map[string]Language{".py": Python, ".go": Go}[path.Ext(file)], Node))
-			return !runs
+			return !runs || d.isTool(file)
 		})
 	}
 	for _, h := range hosts {
@@ -65,6 +65,32 @@ func Adopt(source fs.FS, config appconfig.Config) Adoption {
 	}
 	d.findBundled()
 	return d.Adoption
+}
+
+// isTool reports whether the build or a script runs a file, and the start command does not. What a build writes is no
+// data to keep: persisted, the first build's output would stay for ever.
+func (d *adoption) isTool(file string) bool {
+	names := func(dir, command string) bool {
+		return slices.ContainsFunc(calls(command), func(call []string) bool {
+			return slices.ContainsFunc(call[1:], func(word string) bool {
+				word = path.Join(dir, word)
+				return word == file || word+path.Ext(file) == file
+			})
+		})
+	}
+	isTool, isServer := names(".", strings.Join(d.plan.Build, "\n")), names(".", d.plan.Start)
+	for _, p := range d.packages {
+		isServer = isServer || names(p.dir, p.reach(d.plan.Start))
+		for script, command := range p.Scripts {
+			if containsAny(script, "start", "dev", "serve") {
+				isServer = isServer || !strings.HasPrefix(script, "pre") && !strings.Contains(command, "&&") && names(p.dir, command)
+			} else {
+				isTool = isTool || names(p.dir, command)
+			}
+		}
+	}
+	// A bundler's entry is named in the build, and is the server all the same.
+	return isTool && !isServer && !containsAny(strings.Join(d.code(file), "\n"), ".listen(", "serve(")
 }
 
 // accepts reports whether a value is valid for a key of the config.

@@ -119,6 +119,18 @@ func TestAdoptionKeepsWhatTheAppWrites(t *testing.T) {
 	}
 }
 
+func TestAdoptionKeepsNothingThatTheBuildWrites(t *testing.T) {
+	app := files{"build.js": `fs.writeFileSync("page.txt", "")`, "server.js": `fs.writeFileSync("list.json", "")`}
+	for _, more := range []files{
+		{"package.json": manifest(startScript + `, "build": "node ./build"`)},
+		{"package.json": manifest(startScript), "app.config.json": `"build": "node build.js"`},
+	} {
+		if got, _ := app.with(more).adopt(t); got["persist"] != `["list.json"]` {
+			t.Errorf("%v keeps %s", more, got["persist"])
+		}
+	}
+}
+
 func TestAdoptionRequiresOnlyTheSecretsThatTheAppCannotStartWithout(t *testing.T) {
 	settings, warnings := files{"package.json": manifest(startScript), "server.js": `
 if (!process.env.STRIPE_KEY) {
