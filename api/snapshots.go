@@ -61,7 +61,11 @@ type Restored struct {
 	At         time.Time `json:"at" jsonschema:"The past moment that was really used."`
 	UndoID     string    `json:"undo_snapshot_id,omitempty" jsonschema:"A snapshot of the data that was replaced."`
 	Note       string    `json:"note"`
+	Warnings   []Warning `json:"warnings"`
 }
+
+// CodeCodeAheadOfData warns that the live code does not work on the restored data.
+const CodeCodeAheadOfData Code = "CODE_AHEAD_OF_DATA"
 
 var (
 	ListSnapshots = define[ListSnapshotsInput, SnapshotList](Spec{

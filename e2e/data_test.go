@@ -107,7 +107,7 @@ func TestADeployGuardsLiveData(t *testing.T) {
 		owner.OK(dir, "snapshots", "restore", snapshot, "--confirm", "notes")
 		expectRows(t, owner, dir, "SELECT max(body) FROM notes", `[["notes"]]`)
 		// The restored database lacks that migration again, and the next deploy knows.
-		owner.Fails(api.CodeDeployFailed, dir, "redeploy").Has(t, "error", "the column notes.body")
+		owner.Fails(api.CodeDeployFailed, dir, "redeploy", "--reapply").Has(t, "error", "the column notes.body")
 
 		owner.OK(dir, "preview", "try")
 		owner.OK(dir, "preview", "rm", "try")

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
@@ -109,10 +110,16 @@ func (a *app) checkDatabase(plan *Plan) {
 			plan.warn(WarnNoMigration, fmt.Sprintf("The app keeps its tables' definitions with %s, and no deploy applies them.", tool),
 				fmt.Sprintf(`Set "migrate": %q in %s.`, command, appconfig.FileName))
 		}
+		if skipped := migrate.Skipped(a.files); skipped != nil {
+			plan.warn(WarnNoMigration, fmt.Sprintf("No deploy applies these files: %s.", migrate.List(skipped)),
+				"Move each migration up into the folder migrations, or give it a folder there in which it is named migration.sql.")
+		}
 	}
 }
 
-func (a *app) hasSQLMigrations() bool { return len(a.glob("migrations/*.sql")) > 0 }
+func (a *app) hasSQLMigrations() bool {
+	return len(a.glob("migrations/*.sql"))+len(a.glob("migrations/*/migration.sql")) > 0
+}
 
 // migrates reports whether a command line changes a database's tables.
 func migrates(command string) bool {

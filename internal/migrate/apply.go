@@ -16,7 +16,7 @@ type Plan struct {
 	Seed *File `json:"seed,omitempty"`
 	// AllowDataLoss lets a migration drop a table or column that holds data.
 	AllowDataLoss bool `json:"allow_data_loss,omitempty"`
-	// Personal is one builder's data, where a collaborator's migration may arrive after a later one, and a file may be renumbered.
+	// Personal is a builder's dev data or a preview's, where a collaborator's migration may arrive after a later one, and a file may be renumbered.
 	Personal bool `json:"personal,omitempty"`
 }
 

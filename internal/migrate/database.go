@@ -70,7 +70,7 @@ func exec(ctx context.Context, s session, sql string, args ...string) error {
 }
 
 // texts runs a query whose values are all text.
-func texts(ctx context.Context, s session, sql string) (rows [][]string, err error) {
+func texts(ctx context.Context, s session, sql string, args ...string) (rows [][]string, err error) {
 	_, err = s.each(ctx, sql, func(values []any) error {
 		row := make([]string, len(values))
 		for i, value := range values {
@@ -78,7 +78,7 @@ func texts(ctx context.Context, s session, sql string) (rows [][]string, err err
 		}
 		rows = append(rows, row)
 		return nil
-	})
+	}, args...)
 	return rows, err
 }
 
@@ -90,6 +90,8 @@ type column struct {
 	// tableID survives a renaming of the table, and position one of the column.
 	tableID, position string
 }
+
+func (c column) label() string { return c.table + "." + c.name }
 
 // readColumns runs a query that gives a column's fields in order.
 func readColumns(ctx context.Context, s session, sql string) ([]column, error) {

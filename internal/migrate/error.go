@@ -21,6 +21,8 @@ const (
 	HistoryDiffers Reason = "history"
 	// LosesData is a migration that needs confirming.
 	LosesData Reason = "data_loss"
+	// Unanswered is a migration command that stopped at a question.
+	Unanswered Reason = "question"
 	// StatementRefused is a statement of a file that the database refused.
 	StatementRefused Reason = "statement"
 )

@@ -75,10 +75,14 @@ func Read(app fs.FS) ([]File, error) {
 	var files []File
 	room := MaxSize
 	for _, entry := range entries {
-		if entry.IsDir() || !isMigration(entry.Name()) {
+		name := path.Join(Folder, entry.Name())
+		if entry.IsDir() {
+			name, _ = inFolder(app, name)
+		}
+		if !isMigration(name) {
 			continue
 		}
-		file, err := readFile(app, path.Join(Folder, entry.Name()), room)
+		file, err := readFile(app, name, room)
 		if err != nil {
 			return nil, err
 		}
@@ -97,10 +101,37 @@ func ReadSeed(app fs.FS) (*File, error) {
 	return &seed, err
 }
 
+// inFolder finds the migration that has a folder to itself, as Prisma's and Diesel's do, and the other SQL there.
+func inFolder(app fs.FS, folder string) (migration string, others []string) {
+	fs.WalkDir(app, folder, func(name string, entry fs.DirEntry, err error) error {
+		switch base := strings.ToLower(strings.TrimPrefix(name, folder+"/")); {
+		case err != nil || entry.IsDir() || !isMigration(name) || base == "down.sql":
+		case migration == "" && (base == "migration.sql" || base == "up.sql"):
+			migration = name
+		default:
+			others = append(others, name)
+		}
+		return nil
+	})
+	return migration, others
+}
+
+// Skipped lists the SQL files below Folder that Read does not take for migrations.
+func Skipped(app fs.FS) (skipped []string) {
+	entries, _ := fs.ReadDir(app, Folder) // Read reports a folder that cannot be read.
+	for _, entry := range entries {
+		if entry.IsDir() {
+			_, others := inFolder(app, path.Join(Folder, entry.Name()))
+			skipped = append(skipped, others...)
+		}
+	}
+	return skipped
+}
+
 // isMigration leaves out editors' hidden files, and those in which other tools keep the way back.
 func isMigration(name string) bool {
 	name = strings.ToLower(name)
-	return strings.HasSuffix(name, ".sql") && !strings.HasSuffix(name, ".down.sql") && !strings.HasPrefix(name, ".")
+	return strings.HasSuffix(name, ".sql") && !strings.HasSuffix(name, ".down.sql") && !strings.Contains(name, "/.")
 }
 
 func readFile(app fs.FS, name string, room int) (File, error) {
@@ -142,6 +173,6 @@ func compare(a, b string) int {
 
 // number returns the digits that a file's name starts with.
 func number(file string) string {
-	name := path.Base(file)
+	name := entryOf(file)
 	return name[:len(name)-len(strings.TrimLeft(name, "0123456789"))]
 }

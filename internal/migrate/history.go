@@ -78,7 +78,7 @@ func (h history) pending(plan Plan) ([]File, error) {
 			return nil, differs(fmt.Sprintf("was already applied under the name %s.", gone[checksum]), "Give it that name again.")
 		case last != "" && compare(file.Path, last) < 0 && !plan.Personal:
 			return nil, differs(fmt.Sprintf("is out of order: it is new, but comes before %s, which is already applied.", last),
-				fmt.Sprintf("Rename it so that it comes last, with the number %s or a higher one.", numberAfter(last)))
+				fmt.Sprintf("Run `ghosty pull` (the tool pull_app), which renumbers it, and deploy again. Or rename it so that it comes last, with the number %s or a higher one.", numberAfter(last)))
 		default:
 			pending = append(pending, file)
 		}

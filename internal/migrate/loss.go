@@ -3,7 +3,7 @@ package migrate
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
+	"hash/fnv"
 	"slices"
 	"strings"
 
@@ -23,6 +23,8 @@ type drop struct {
 	// successor is the column of the same name once the batch has run, and wholeTable says that no table of its name is left.
 	successor  *column
 	wholeTable bool
+	// emptied says that the column is still there, in a table with no rows.
+	emptied bool
 }
 
 // runWatchingForLoss runs the batch and returns the columns whose data it lost.
@@ -41,12 +43,11 @@ func (b *batch) runWatchingForLoss(ctx context.Context) ([]drop, error) {
 		return nil, err
 	}
 	before := make([][]uint64, len(drops))
-	seed := maphash.MakeSeed()
 	for i, dropped := range drops {
 		if err := b.lock(ctx, dropped.quoted); err != nil {
 			return nil, err
 		}
-		if before[i], err = b.hashValues(ctx, dropped.column, seed, dropped.successor == nil); err != nil {
+		if before[i], err = hashValues(ctx, b, dropped.column, dropped.successor == nil); err != nil {
 			return nil, err
 		}
 	}
@@ -58,7 +59,7 @@ func (b *batch) runWatchingForLoss(ctx context.Context) ([]drop, error) {
 	for i, dropped := range drops {
 		var after []uint64
 		if dropped.successor != nil && len(before[i]) > 0 {
-			if after, err = b.hashValues(ctx, *dropped.successor, seed, false); err != nil {
+			if after, err = hashValues(ctx, b, *dropped.successor, false); err != nil {
 				return nil, err
 			}
 		}
@@ -111,18 +112,22 @@ func (b *batch) findDrops(ctx context.Context) (drops []drop, err error) {
 	}
 
 	final, err := b.columns(ctx)
-	for i, dropped := range drops {
-		drops[i].wholeTable = true
-		for _, c := range final {
-			if strings.EqualFold(c.table, dropped.table) {
-				drops[i].wholeTable = false
-				if strings.EqualFold(c.name, dropped.name) {
-					drops[i].successor = &c
-				}
+	for i := range drops {
+		drops[i].findSuccessor(final)
+	}
+	return drops, err
+}
+
+func (d *drop) findSuccessor(final []column) {
+	d.wholeTable = true
+	for _, c := range final {
+		if strings.EqualFold(c.table, d.table) {
+			d.wholeTable = false
+			if strings.EqualFold(c.name, d.name) {
+				d.successor = &c
 			}
 		}
 	}
-	return drops, err
 }
 
 // mayDrop spares a file of many rows a look at the tables after each. PostgreSQL can drop from inside a function.
@@ -131,7 +136,7 @@ func (b *batch) mayDrop(s statement) bool {
 }
 
 // hashValues returns a sorted hash of each of a column's values, or of only one if all that matters is whether it has any.
-func (b *batch) hashValues(ctx context.Context, c column, seed maphash.Seed, onlyOne bool) (hashes []uint64, err error) {
+func hashValues(ctx context.Context, s session, c column, onlyOne bool) (hashes []uint64, err error) {
 	query := fmt.Sprintf("SELECT CAST(%[1]s AS TEXT) FROM %[2]s WHERE %[1]s IS NOT NULL", quote(c.name), c.quoted)
 	if onlyOne {
 		query += " LIMIT 1"
@@ -139,11 +144,13 @@ func (b *batch) hashValues(ctx context.Context, c column, seed maphash.Seed, onl
 	hash := func(row []any) error {
 		text, _ := row[0].(string)
 		// 3 is the same value in a column that has become REAL.
-		hashes = append(hashes, maphash.String(seed, strings.TrimSuffix(text, ".0")))
+		sum := fnv.New64a()
+		sum.Write([]byte(strings.TrimSuffix(text, ".0")))
+		hashes = append(hashes, sum.Sum64())
 		return nil
 	}
-	err = b.seeingAllRows(ctx, c.quoted, func() error {
-		_, err := b.each(ctx, query, hash)
+	err = s.seeingAllRows(ctx, c.quoted, func() error {
+		_, err := s.each(ctx, query, hash)
 		return err
 	})
 	slices.Sort(hashes)
@@ -163,28 +170,34 @@ func includes(all, wanted []uint64) bool {
 func describeLosses(losses []drop) (described []string) {
 	for _, lost := range losses {
 		switch {
+		case lost.emptied:
+			described = append(described, "the rows of "+lost.table)
 		case lost.wholeTable:
 			described = append(described, "the table "+lost.table)
 		case lost.successor != nil:
-			described = append(described, "values of "+lost.table+"."+lost.name)
+			described = append(described, "values of "+lost.label())
 		default:
-			described = append(described, "the column "+lost.table+"."+lost.name)
+			described = append(described, "the column "+lost.label())
 		}
 	}
 	return slices.Compact(described)
 }
 
-func refuseLoss(losses []drop) *Error {
+// List joins the first few of some names, and counts the rest.
+func List(names []string) string {
 	const mostNamed = 10
-	described := describeLosses(losses)
-	if more := len(described) - mostNamed; more > 0 {
-		described = append(described[:mostNamed], fmt.Sprintf("%d more", more))
+	if more := len(names) - mostNamed; more > 0 {
+		names = append(names[:mostNamed:mostNamed], fmt.Sprintf("%d more", more))
 	}
+	return strings.Join(names, ", ")
+}
+
+func refuseLoss(losses []drop) *Error {
 	first := losses[0]
 	return &Error{Reason: LosesData, Problem: problem.Problem{
 		File: first.file.Path, Line: first.by.line,
 		Cause: fmt.Sprintf("%s would drop stored data: %s. The statement, at line %d, is: %s",
-			first.file.Path, strings.Join(described, ", "), first.by.line, first.by.excerpt()),
+			first.file.Path, List(describeLosses(losses)), first.by.line, first.by.excerpt()),
 		Next: "Confirm the loss, or change the migration so that it keeps the data.",
 	}}
 }

@@ -25,7 +25,11 @@ type sqliteSession struct {
 }
 
 func openSQLite(path, options string) (*sql.DB, error) {
-	return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?_pragma=busy_timeout(30000)&"+options)
+	return sql.Open("sqlite", sqliteURI(path)+"?_pragma=busy_timeout(30000)&"+options)
+}
+
+func sqliteURI(path string) string {
+	return "file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
 }
 
 func beginSQLite(ctx context.Context, path string, writes bool) (session, error) {

@@ -82,6 +82,7 @@ func snapshotsCommand(term *terminal.Terminal) *cobra.Command {
 				if restored.UndoID != "" {
 					term.Printf("To undo this, restore %s.", restored.UndoID)
 				}
+				warn(term, restored.Warnings)
 			},
 		}.build(term),
 		command[workflow.Saved]{

@@ -119,6 +119,9 @@ func (e Env) Pull(ctx context.Context) (codesync.Pulled, error) {
 	}
 	e.report(remote.Step{Doing: "Getting the latest code"})
 	pulled, err := codesync.Pull(ctx, t.Client, t.Folder.Dir, t.Ref)
+	if err == nil && len(pulled.Conflicts) == 0 {
+		err = renumberMigrations(ctx, t, &pulled)
+	}
 	if pulled.Warnings = api.JoinWarnings(); err == nil && len(pulled.Conflicts) == 0 {
 		pulled.Warnings = e.folderWarnings(ctx)
 	}

@@ -60,7 +60,7 @@ func (s *Service) attachForTask(ctx context.Context, database store.Dataset, act
 	switch action {
 	case task.Apply:
 		account.Purpose = postgres.Migrating
-	case task.Load:
+	case task.Load, task.Compare:
 		account.Purpose = postgres.Maintenance
 	case task.Dump:
 		account.Purpose = postgres.Maintenance
@@ -77,11 +77,11 @@ func (s *Service) attachForTask(ctx context.Context, database store.Dataset, act
 }
 
 // attachForMigrating has the app's own migration tool give way to the live app, on PostgreSQL.
-func (p *preparation) attachForMigrating(spec *runner.Spec) error {
-	if p.database.Kind != store.KindPostgres {
+func (p *preparation) attachForMigrating(database store.Dataset, spec *runner.Spec) error {
+	if database.Kind != store.KindPostgres {
 		return nil
 	}
-	account, err := p.account(p.database)
+	account, err := p.account(database)
 	account.Purpose = postgres.Migrating
 	account.OnLockWait = func() {
 		p.say("A transaction of the running app holds a table that the migration needs. The app goes first, and the migration is tried again for up to %v.", task.LongestLockWait)

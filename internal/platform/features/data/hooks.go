@@ -78,6 +78,10 @@ func (s *Service) check(ctx context.Context, database store.Dataset) (ready bool
 		failure := ops.Public(ctx, "check database", migrate.Explain(api.CodeNoDatabase, err))
 		return false, failure.Message + " " + failure.Next
 	}
+	if undone, _ := s.DB.MissingForLiveCode(ctx, database.AppID); undone != nil {
+		behind := undone.Problem()
+		return false, behind.Cause + " " + behind.Next
+	}
 	engine := "SQLite"
 	if database.Kind == store.KindPostgres {
 		engine = "PostgreSQL"

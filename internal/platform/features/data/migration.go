@@ -12,11 +12,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
-	"github.com/ghosty/ghosty/internal/problem"
 )
-
-// commandMemoryMB is the least that an app's migrate command gets: such tools often need more than the app.
-const commandMemoryMB = 1024
 
 // applyFiles applies the migrations that the database has not had, and a preview's seed.
 // When it is known to have had them all, no sandbox starts.
@@ -48,12 +44,17 @@ func (p *preparation) applyFiles(ctx context.Context) error {
 	return err
 }
 
-func (p *preparation) readPlan(ctx context.Context) (plan migrate.Plan, err error) {
+// openSource reads the files that were shipped.
+func (p *preparation) openSource(ctx context.Context) (runner.Files, error) {
 	var layers []string
 	for _, layer := range p.version.Deploy.Build.V.Source {
 		layers = append(layers, layer.Name)
 	}
-	source, err := p.Runner.OpenLayers(ctx, p.place.AppID, layers...)
+	return p.Runner.OpenLayers(ctx, p.place.AppID, layers...)
+}
+
+func (p *preparation) readPlan(ctx context.Context) (plan migrate.Plan, err error) {
+	source, err := p.openSource(ctx)
 	if err != nil {
 		return plan, fmt.Errorf("open source: %w", err)
 	}
@@ -67,6 +68,7 @@ func (p *preparation) readPlan(ctx context.Context) (plan migrate.Plan, err erro
 		}
 	}
 	if !p.place.Live() && !p.database.Copied {
+		plan.Personal = true
 		plan.Seed, err = migrate.ReadSeed(source)
 	}
 	return plan, err
@@ -78,6 +80,15 @@ func (p *preparation) apply(ctx context.Context, plan migrate.Plan) error {
 	}
 	pending, err := p.run(ctx, p.database, task.Request{Action: task.Pending, Plan: plan})
 	if err != nil || len(pending.Outcome.Files) == 0 {
+		return err
+	}
+	var next []migrate.Applied
+	for _, file := range plan.Migrations {
+		if slices.Contains(pending.Outcome.Files, file.Path) {
+			next = append(next, file.AsApplied())
+		}
+	}
+	if err := p.refuseReapplying(ctx, next); err != nil {
 		return err
 	}
 	snapshot, err := p.snapshotFirst(ctx)
@@ -94,56 +105,16 @@ func (p *preparation) apply(ctx context.Context, plan migrate.Plan) error {
 		return err
 	}
 	p.migrated(snapshot)
-	if dropped := strings.Join(applied.Outcome.Dropped, ", "); dropped != "" && p.place.Live() {
+	p.noteDropped(applied.Outcome.Dropped, snapshot)
+	return nil
+}
+
+func (p *preparation) noteDropped(described []string, snapshot store.Snapshot) {
+	if dropped := strings.Join(described, ", "); dropped != "" && p.place.Live() {
 		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s. The snapshot %s was taken just before.", dropped, snapshot.ID))
 	} else if dropped != "" {
 		p.notes = append(p.notes, fmt.Sprintf("The migration dropped %s in this preview. If the live app has data there, deploying it will need confirming.", dropped))
 	}
-	return nil
-}
-
-// runCommand runs the app's own migration tool, with the app's rights. Only that tool knows if there is anything to do.
-func (p *preparation) runCommand(ctx context.Context) error {
-	snapshot, err := p.snapshotFirst(ctx)
-	if err != nil {
-		return err
-	}
-	spec, err := p.Sites.Spec(ctx, p.version, p.version.Release().Migrate)
-	if err != nil {
-		return err
-	}
-	if err := p.attachForMigrating(&spec); err != nil {
-		return err
-	}
-	redactor, err := p.Secrets.RedactorWith(ctx, p.place.AppID, p.version.Secrets)
-	if err != nil {
-		return err
-	}
-	log := redactor.Writer(p.log)
-	defer log.Close()
-	spec.Stdout, spec.Stderr = log, log
-	spec.Limits.MemoryMB = max(spec.Limits.MemoryMB, commandMemoryMB)
-
-	p.say("Migrating: %s", spec.Command)
-	ctx, cancel := context.WithTimeoutCause(ctx, migrationTime, errTimeUp)
-	defer cancel()
-	exit, err := runner.Run(ctx, p.Runner, spec)
-	p.lasting = "Whatever the migration command changed stays applied." + undoHint(snapshot)
-	failure := &store.Failure{Stage: store.StageMigrate, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Problem: problem.Problem{
-		Cause: fmt.Sprintf("The migration command failed, with exit status %d.", exit.Code),
-		Next:  "The end of the log says why. Correct that, and deploy again.",
-	}}
-	switch {
-	case errors.Is(err, errTimeUp):
-		failure.Reason = store.ReasonTimedOut
-		failure.Cause = fmt.Sprintf("The migration command was stopped after %v without finishing.", migrationTime)
-		failure.Next = "Check that it ends by itself, and waits for no answer."
-	case err != nil:
-		return fmt.Errorf("run migration command: %w", err)
-	case exit.OK():
-		return nil
-	}
-	return failure
 }
 
 // snapshotFirst takes a snapshot if there is a live database, and otherwise returns one with no id.

@@ -69,14 +69,18 @@ func (p *preparation) prepare(ctx context.Context) error {
 		return err
 	}
 	if p.version.Release().Migrate != "" {
-		if err := p.runCommand(ctx); err != nil {
+		if err := p.migrateByCommand(ctx); err != nil {
 			return err
 		}
 	}
 	if p.database.ID == "" {
 		return nil
 	}
-	return p.applyFiles(ctx)
+	if err := p.applyFiles(ctx); err != nil || p.lasting == "" || p.database.Undone.V.Columns == nil {
+		return err
+	}
+	// Migrating has caught up with the code.
+	return p.DB.SetDatasetUndone(ctx, p.database.ID, store.Undone{Checksums: p.database.Undone.V.Checksums})
 }
 
 // noteOtherEngine warns an app that has changed engines that its rows did not come along.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/migrate"
@@ -41,7 +42,9 @@ func NewProvider(db *store.Store, vault *vault.Vault, cluster *postgres.Cluster)
 func (p *Provider) Provide(ctx context.Context, version routing.Version, spec *runner.Spec) error {
 	for _, kind := range kindsOf(version.Config()) {
 		dataset, err := p.db.CurrentDataset(ctx, store.DataPlace{EnvironmentKey: version.Key()}, kind)
-		if err != nil {
+		if at := slices.IndexFunc(version.Datasets, func(d store.Dataset) bool { return d.Kind == kind }); at >= 0 {
+			dataset = version.Datasets[at]
+		} else if err != nil {
 			return fmt.Errorf("find %s dataset: %w", kind, err)
 		}
 		if err := p.attach(dataset, spec); err != nil {

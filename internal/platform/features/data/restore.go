@@ -59,6 +59,9 @@ func (s *Service) restore(ctx context.Context, call *ops.Call, in api.RestoreInp
 	for _, dataset := range restored {
 		s.recordChanges(ctx, dataset)
 	}
+	if result.Warnings, err = s.checkAfterRestore(ctx, call.App.ID); err != nil {
+		slog.Error("check a restored app", "app", call.App.ID, "error", err)
+	}
 	return result, nil
 }
 
@@ -73,7 +76,15 @@ func (s *Service) replaceWith(ctx context.Context, place store.DataPlace, found 
 		}
 	}
 	for _, snapshot := range found {
-		dataset, err := s.add(ctx, newDataset(place, snapshot.Kind), func(into store.Dataset) error { return s.restoreInto(ctx, snapshot, into) })
+		dataset, err := s.add(ctx, newDataset(place, snapshot.Kind), func(into store.Dataset) error {
+			if err := s.restoreInto(ctx, snapshot, into); err != nil {
+				return err
+			}
+			if at := slices.IndexFunc(replaced, func(d store.Dataset) bool { return d.Kind == into.Kind }); at >= 0 && into.Kind.IsDatabase() {
+				return s.recordUndone(ctx, replaced[at], into, snapshot.CreatedAt)
+			}
+			return nil
+		})
 		if err != nil {
 			for _, unused := range restored {
 				err = errors.Join(err, s.remove(context.WithoutCancel(ctx), unused))

@@ -86,7 +86,7 @@ func (s *Service) taskSpec(ctx context.Context, dataset store.Dataset, action ta
 	switch action {
 	case task.Apply:
 		limit = migrationTime
-	case task.Dump, task.Load:
+	case task.Dump, task.Load, task.Compare:
 		limit = dumpTime
 		spec.Volumes = []runner.Volume{dumpFolder()}
 	case task.Pending:

@@ -49,6 +49,14 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 	}
 	facts.Held = access.ExposureOf(call.App, call.Workspace.PublicPolicy).Held
 
+	if facts.Preview == "" {
+		undone, err := s.DB.MissingForLiveCode(ctx, appID)
+		if err != nil {
+			return fmt.Errorf("find what restores undid: %w", err)
+		}
+		facts.Undone = undone
+	}
+
 	examinedAt := time.Now()
 	if site := s.Sites.Find(appID, facts.Preview); site != nil && site.State().Status != api.AppFailing {
 		waking, cancel := context.WithTimeout(ctx, wakeWait)

@@ -16,6 +16,8 @@ import (
 type Version struct {
 	Deploy  store.Deploy
 	Secrets map[string]string
+	// Datasets, if any are given, stand in for the environment's own.
+	Datasets []store.Dataset
 }
 
 // Key names the environment that the version is for.

@@ -46,7 +46,8 @@ type Dataset struct {
 	// Migrated is the digest of a set of migrations that it is known to have had, or empty.
 	Migrated string `db:"migrations_digest"`
 	// Copied says that it began as a copy, and so is never seeded.
-	Copied bool `db:"copied"`
+	Copied bool         `db:"copied"`
+	Undone JSON[Undone] `db:"undone"`
 	// ChangedAt is when it entered its state.
 	ChangedAt Time `db:"changed_at"`
 	// HistoryStamp tells whether it has changed since it was last recorded, and HistoryProblem why it is not being.

@@ -22,12 +22,16 @@ const (
 	cannotLoad = "The copy could not be loaded"
 )
 
-func dump(ctx context.Context, database migrate.Database, folder, name string) (size int64, err error) {
+func dump(ctx context.Context, database migrate.Database, folder, name string, withoutRows ...string) (size int64, err error) {
 	file := filepath.Join(folder, name)
 	if database.Engine == appconfig.SQLite {
 		err = migrate.Describe(cannotCopy, migrate.CopySQLite(ctx, database.Source, file))
 	} else {
-		err = runTool(ctx, cannotCopy, "pg_dump", "--format=custom", "--compress=1", "--no-acl", "--lock-wait-timeout=60s", "--file", file, "--dbname", database.Source)
+		args := []string{"--format=custom", "--compress=1", "--no-acl", "--lock-wait-timeout=60s", "--file", file, "--dbname", database.Source}
+		for _, table := range withoutRows {
+			args = append(args, "--exclude-table-data="+table)
+		}
+		err = runTool(ctx, cannotCopy, "pg_dump", args...)
 	}
 	if err != nil {
 		os.Remove(file)

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
@@ -39,6 +40,9 @@ const (
 	// Dump writes the database to a file, and Load fills a new database from one.
 	Dump Action = "dump"
 	Load Action = "load"
+	// Compare tells what has changed since a Load for a rehearsal.
+	Compare Action = "compare"
+	Outline Action = "outline"
 	// Record adds a dataset's volume to an archive, Restore fills one from that, and Prune drops versions.
 	Record  Action = "record"
 	Restore Action = "restore"
@@ -58,6 +62,8 @@ type Request struct {
 	Apply     bool
 	View      api.TableView
 	Offset    int
+	// Rehearsal makes a Dump a sample, and has a Load leave a record for Compare in the file.
+	Rehearsal bool
 	// File is a name in the task's folder.
 	File    string
 	History History
@@ -72,6 +78,9 @@ type Reply struct {
 	Change  api.DataChange
 	Matches int64
 	More    bool
+	Outline migrate.Outline
+	Sample  migrate.Sample
+	Effect  migrate.Effect
 	// Bytes is the size of a dump.
 	Bytes    int64
 	Recorded blocks.Recorded
@@ -114,9 +123,20 @@ func perform(ctx context.Context, request Request, replies *json.Encoder) (reply
 	case ExportTable:
 		err = database.ExportTable(ctx, request.View, func(rows api.Rows) error { return replies.Encode(Reply{Rows: rows, More: true}) })
 	case Dump:
-		reply.Bytes, err = dump(ctx, database, folder, request.File)
+		if request.Rehearsal {
+			reply.Sample, err = dumpSample(ctx, database, folder, request.File)
+		} else {
+			reply.Bytes, err = dump(ctx, database, folder, request.File)
+		}
 	case Load:
-		err = load(ctx, database, folder, request.File)
+		if err = load(ctx, database, folder, request.File); err == nil && request.Rehearsal {
+			err = migrate.Describe(cannotLoad, database.Record(ctx, filepath.Join(folder, request.File)))
+		}
+	case Compare:
+		reply.Effect, err = database.Compare(ctx, filepath.Join(folder, request.File))
+		err = migrate.Describe("The migrated copy could not be read", err)
+	case Outline:
+		reply.Outline, err = database.Outline(ctx)
 	case Record, Restore, Prune:
 		reply.Recorded, err = useHistory(ctx, request, folder)
 	case Cluster:

@@ -43,6 +43,8 @@ type Facts struct {
 	Refused []string
 	// Calls lists the calls to other apps that were refused around the failure, or lately if there is none.
 	Calls []Call
+	// Undone is set if a restore has left the live code without columns that it had.
+	Undone *store.Undone
 	// Held says why the workspace keeps private what the config opens to the public.
 	Held string
 

@@ -64,6 +64,9 @@ func RestoreSnapshot(r *page.Request) error {
 	if restored.UndoID != "" {
 		notice += " What it replaced is the newest snapshot."
 	}
+	for _, warning := range restored.Warnings {
+		notice += " " + warning.Text + " Roll back on the Deploys page."
+	}
 	return r.Reload(notice)
 }
 

@@ -1,0 +1,132 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/e2e/harness"
+)
+
+// drizzleApp keeps leads with the real drizzle-kit. The columns follow id.
+func drizzleApp(command, columns string) harness.Files {
+	return harness.Files{
+		"app.config.json":   fmt.Sprintf(`{"name": "leads", "access": "public", "database": "postgres", "migrate": %q}`, command),
+		"package.json":      `{"dependencies": {"drizzle-kit": "0.31.11", "drizzle-orm": "0.44.7", "pg": "8.16.3"}}`,
+		"drizzle.config.ts": `export default {schema: './schema.ts', out: './drizzle', dialect: 'postgresql', dbCredentials: {url: process.env.DATABASE_URL}}`,
+		"schema.ts":         `import {pgTable, integer, text} from 'drizzle-orm/pg-core'; export const leads = pgTable('leads', {id: integer('id').primaryKey(), ` + columns + `})`,
+		"server.js":         harness.NodeServer(`res.end('leads')`),
+	}
+}
+
+func TestDrizzleDropsNothingUnaskedAndNoDeployPassesItsQuestion(t *testing.T) {
+	t.Parallel()
+	owner := harness.Quickstart(t).Owner
+	dir, _ := owner.Deploy("leads", drizzleApp("npx drizzle-kit push", "mobile: text('mobile')"))
+	owner.OK(dir, "query", "--write", "INSERT INTO leads SELECT n, 'number ' || n FROM generate_series(1, 50000) n", "--confirm", "leads")
+
+	harness.Write(t, dir, drizzleApp("npx drizzle-kit push", "phone: text('phone')"))
+	owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "stopped at a question")
+
+	harness.Write(t, dir, drizzleApp("npx drizzle-kit push --force", ""))
+	refused := owner.Fails(api.CodeDeployFailed, dir, "deploy")
+	refused.Has(t, "error", "the column leads.mobile")
+	refused.Has(t, "next", "--confirm-data-loss leads")
+	expectRows(t, owner, dir, "SELECT count(mobile) FROM leads", "[[50000]]")
+	owner.OK(dir, "deploy", "--confirm-data-loss", "leads").Has(t, "notes", "dropped the column leads.mobile")
+	expectRows(t, owner, dir, "SELECT * FROM leads WHERE id = 1", "[[1]]")
+}
+
+// toolScript applies each file of steps/ once, with a journal like Drizzle's, and exits well even after an error.
+const toolScript = `import glob, hashlib, os, sqlite3, traceback
+db = sqlite3.connect(os.environ['DATABASE_PATH'], isolation_level=None)
+db.execute('CREATE TABLE IF NOT EXISTS __drizzle_migrations (hash TEXT)')
+try:
+    for name in sorted(glob.glob('steps/*.sql')):
+        sql = open(name).read()
+        mark = [hashlib.sha256(sql.encode()).hexdigest()]
+        if not db.execute('SELECT 1 FROM __drizzle_migrations WHERE hash = ?', mark).fetchone():
+            db.executescript(sql)
+            db.execute('INSERT INTO __drizzle_migrations VALUES (?)', mark)
+except Exception:
+    traceback.print_exc()
+`
+
+func TestAMigrateCommandIsTriedOnACopyFirst(t *testing.T) {
+	t.Parallel()
+	p := harness.Quickstart(t)
+	owner := p.Owner
+	dir, _ := owner.Deploy("notes", harness.Files{
+		"app.config.json": `{"name": "notes", "database": "sqlite", "migrate": "python3 tool.py"}`,
+		"server.js":       harness.NodeServer(`res.end('notes')`),
+		"tool.py":         toolScript,
+		"steps/1.sql": `CREATE TABLE notes (id INTEGER, body TEXT, n INTEGER);
+			WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000) INSERT INTO notes SELECT i, 'note ' || i, i FROM n`,
+	})
+	step := func(sql string) { harness.Write(t, dir, harness.Files{"steps/2.sql": sql}) }
+
+	step("UPDATE notes SET n = 0; SELEKT")
+	owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "SELEKT")
+	step("ALTER TABLE notes DROP COLUMN body")
+	owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "the column notes.body")
+	expectRows(t, owner, dir, "SELECT count(body), max(n) FROM notes", "[[20000,20000]]")
+
+	step("ALTER TABLE notes RENAME COLUMN body TO text; UPDATE notes SET n = 1")
+	owner.OK(dir, "deploy")
+	restoreLatest(t, owner, dir)
+	owner.Fails(api.CodeWouldReapply, dir, "redeploy").Has(t, "error", "steps/2.sql")
+	expectRows(t, owner, dir, "SELECT count(body), max(n) FROM notes", "[[20000,20000]]")
+
+	// With nothing to migrate, the rows are not copied.
+	harness.Check(t, os.Remove(filepath.Join(dir, "steps", "2.sql")))
+	id := owner.OK(dir, "deploy").Get("deploy_id").String()
+	if log := owner.OK(dir, "logs", "--deploy", id).Raw; strings.Count(log, "on a copy") != 1 {
+		t.Errorf("want one rehearsal, got %s", log)
+	}
+	if left := datasetsOf(t, p); len(left) != 1 {
+		t.Errorf("want only the live database, got %+v", left)
+	}
+}
+
+func restoreLatest(t *testing.T, owner *harness.Computer, dir string) harness.Result {
+	t.Helper()
+	snapshot := owner.OK(dir, "snapshots", "list").Get(`snapshots.#(reason=="before_migration").snapshot_id`).String()
+	return owner.OK(dir, "snapshots", "restore", snapshot, "--confirm", "notes")
+}
+
+func TestTheNextDeployDoesNotUndoARestore(t *testing.T) {
+	t.Parallel()
+	onBothEngines(t, func(t *testing.T, engine string) {
+		owner := harness.Quickstart(t).Owner
+		dir, _ := owner.Deploy("notes", notesApp("notes", engine, ""))
+		first := owner.OK(dir, "deploys").Get("deploys.0.deploy_id").String()
+		harness.Write(t, dir, harness.Files{"migrations/0002_oops.sql": "UPDATE notes SET body = 'oops'; ALTER TABLE notes ADD author TEXT"})
+		owner.OK(dir, "deploy")
+
+		restored := restoreLatest(t, owner, dir)
+		restored.Has(t, "warnings.0.text", "notes.author")
+		restored.Has(t, "warnings.0.next", "ghosty rollback "+first)
+		expectResult(t, owner.OK(dir, "state"), `pieces.#(name=="database").ready`, "false")
+		expectResult(t, owner.OK(dir, "diagnose"), "verdict", "database_error")
+
+		owner.Fails(api.CodeWouldReapply, dir, "redeploy").Has(t, "error", "migrations/0002_oops.sql")
+		harness.Write(t, dir, harness.Files{"style.css": "p {}"})
+		owner.Fails(api.CodeWouldReapply, dir, "deploy").Has(t, "next", "--reapply")
+		expectRows(t, owner, dir, "SELECT body FROM notes", `[["notes"]]`)
+		owner.OK(dir, "rollback", first)
+		expectResult(t, owner.OK(dir, "state"), `pieces.#(name=="database").ready`, "true")
+
+		owner.OK(dir, "deploy", "--reapply")
+		expectRows(t, owner, dir, "SELECT body FROM notes", `[["oops"]]`)
+		expectResult(t, owner.OK(dir, "diagnose"), "verdict", "healthy")
+
+		// A corrected file needs no confirmation.
+		restoreLatest(t, owner, dir)
+		harness.Write(t, dir, harness.Files{"migrations/0002_oops.sql": "ALTER TABLE notes ADD author TEXT"})
+		owner.OK(dir, "deploy")
+		expectRows(t, owner, dir, "SELECT body, author FROM notes", `[["notes",null]]`)
+	})
+}

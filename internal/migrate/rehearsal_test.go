@@ -1,0 +1,114 @@
+package migrate_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/migrate"
+)
+
+// rehearse tells the effect of SQL that runs between Record and Compare, as a tool's would.
+func (a *app) rehearse(sql string) migrate.Effect {
+	record := filepath.Join(a.t.TempDir(), "record")
+	if err := a.Record(a.t.Context(), record); err != nil {
+		a.t.Fatal(err)
+	}
+	if fault := a.apply(migrate.Plan{Seed: &migrate.File{Path: migrate.SeedFile, SQL: sql}, AllowDataLoss: true}); fault != nil {
+		a.t.Fatal(fault)
+	}
+	effect, err := a.Compare(a.t.Context(), record)
+	if err != nil {
+		a.t.Fatal(err)
+	}
+	return effect
+}
+
+func TestARehearsalFindsWhatAToolDrops(t *testing.T) {
+	const rebuild = "CREATE TABLE next (id INTEGER PRIMARY KEY, body TEXT); INSERT INTO next SELECT id, %s FROM notes; DROP TABLE notes; ALTER TABLE next RENAME TO notes"
+	for sql, want := range map[string]string{
+		"UPDATE notes SET body = 'same'":                                                       "",
+		"ALTER TABLE notes ADD COLUMN more TEXT; UPDATE notes SET body = 'same'":               "",
+		"ALTER TABLE notes DROP COLUMN spare":                                                  "",
+		"ALTER TABLE notes RENAME COLUMN body TO text":                                         "",
+		"ALTER TABLE notes RENAME TO memos":                                                    "",
+		fmt.Sprintf(rebuild, "body"):                                                           "",
+		fmt.Sprintf(rebuild, "'blank'"):                                                        "values of notes.body",
+		"ALTER TABLE notes DROP COLUMN body":                                                   "the column notes.body",
+		"ALTER TABLE notes DROP COLUMN body; ALTER TABLE notes ADD COLUMN x TEXT":              "the column notes.body",
+		"ALTER TABLE notes DROP COLUMN body; ALTER TABLE notes ADD body INTEGER":               "values of notes.body",
+		"DROP TABLE notes":                                                                     "the table notes",
+		"DROP TABLE notes; CREATE TABLE notes (id INTEGER PRIMARY KEY, body TEXT, spare TEXT)": "values of notes.id, values of notes.body",
+		"DELETE FROM notes; ALTER TABLE notes ADD COLUMN more TEXT":                            "the rows of notes",
+	} {
+		t.Run(sql, func(t *testing.T) {
+			onEach(t, func(t *testing.T, a *app) {
+				effect := a.rehearse(sql)
+				if got := strings.Join(effect.Dropped, ", "); got != want || effect.SchemaChanged == strings.HasPrefix(sql, "UPDATE") {
+					t.Errorf("got %+v, want %q", effect, want)
+				}
+			})
+		})
+	}
+}
+
+func TestARehearsalReadsAToolsJournal(t *testing.T) {
+	onEach(t, func(t *testing.T, a *app) {
+		a.must("CREATE TABLE django_migrations (app TEXT, name TEXT); INSERT INTO django_migrations VALUES ('shop', '0001'); CREATE TABLE schema_migrations (other TEXT)")
+		if got := a.rehearse("INSERT INTO django_migrations VALUES ('shop', '0002')").Applied; len(got) != 1 || got[0].Name != "shop/migrations/0002.py" {
+			t.Errorf("applied %v", got)
+		}
+	})
+}
+
+func TestASampleLeavesOutLargeTablesAndThoseThatReferToOthers(t *testing.T) {
+	onEach(t, func(t *testing.T, a *app) {
+		a.must("CREATE TABLE big (id INTEGER PRIMARY KEY, body TEXT); CREATE TABLE child (big INTEGER REFERENCES big); INSERT INTO big VALUES (0, ''); INSERT INTO child VALUES (0)")
+		if sample, err := a.PlanSample(t.Context()); sample.Empty || sample.Omitted != nil || err != nil {
+			t.Errorf("a small database: %+v, %v", sample, err)
+		}
+		a.must("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 30000) INSERT INTO big SELECT i, 'some text' FROM n")
+		sample, err := a.PlanSample(t.Context())
+		if got := strings.NewReplacer("main.", "", "public.", "", `"`, "").Replace(fmt.Sprint(sample.Omitted)); got != "[big child]" || err != nil {
+			t.Fatalf("omitted %s, %v", got, err)
+		}
+		if a.Engine != appconfig.SQLite {
+			return
+		}
+		a.must("CREATE VIRTUAL TABLE words USING fts5(body); CREATE INDEX bodies ON big (body); ALTER TABLE notes ADD twice AS (id * 2); PRAGMA user_version = 7")
+		copied := migrate.Database{Engine: a.Engine, Source: filepath.Join(t.TempDir(), "sample.db")}
+		if err := migrate.SampleSQLite(t.Context(), a.Source, copied.Source, sample.Omitted); err != nil {
+			t.Fatal(err)
+		}
+		rows, err := copied.Query(t.Context(), "SELECT (SELECT count(*) FROM big), (SELECT sum(twice) FROM notes), (SELECT count(*) FROM words), user_version FROM pragma_user_version", 1)
+		if got := fmt.Sprint(rows.Rows); got != "[[0 6 0 7]]" || err != nil {
+			t.Errorf("the sample has %s, %v", got, err)
+		}
+	})
+}
+
+func TestACommandThatExitsWellMayStillHaveFailed(t *testing.T) {
+	const push = "\n> app@1.0.0 db:push\n> drizzle-kit push\n\n[⣷] Pulling schema from database...\n[✓] Pulling schema from database...\n"
+	const stack = "    at run (/app/migrate.js:3:9)\n    at async main (/app/migrate.js:9:1)"
+	for output, want := range map[string]string{
+		"":                               "",
+		push + "[✓] Changes applied\n":   "",
+		push + "[i] No changes detected": "",
+		"Error: duplicate column\n" + stack + "\nSkipped. All done.\n": "",
+		"Error: none\n": "",
+		push + "Is phone created or renamed?\n❯ + phone  create column\n  ~ mobile › phone rename column\n":      "Is phone created or renamed?",
+		push + "Do you still want to push changes?\nError: Interactive prompts require a TTY terminal\n" + stack: "Do you still want to push changes?",
+		"Was note.body renamed? [y/N] ": "Was note.body renamed?",
+		"error: relation \"x\" does not exist\r\n" + stack + " {\n  code: '42P01'\n}\nnpm notice New version\n":  "relation \"x\" does not exist",
+		"Traceback (most recent call last):\n  File \"m.py\", line 2\nsqlite3.OperationalError: no such table\n": "no such table",
+		push: "without saying",
+	} {
+		var printed migrate.Output
+		fmt.Fprint(&printed, strings.Repeat("earlier\n", 5000), output)
+		if fault := printed.Unfinished(); (fault == nil) != (want == "") || fault != nil && !strings.Contains(fault.Cause, want) {
+			t.Errorf("%q: %v", output, fault)
+		}
+	}
+}

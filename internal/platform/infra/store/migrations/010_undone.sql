@@ -1,0 +1,2 @@
+-- +goose Up
+ALTER TABLE datasets ADD COLUMN undone TEXT NOT NULL DEFAULT '{}';
