@@ -62,7 +62,8 @@ func TestWhatAReleasedVersionStoredOpensWhole(t *testing.T) {
 	if *record {
 		recordPlatform(t, latest)
 	}
-	if _, err := os.Stat(latest); err != nil {
+	// A format may still change while the changelog calls it unreleased.
+	if _, err := os.Stat(latest); err != nil && !strings.Contains(harness.Read(t, "..", "CHANGELOG.md"), "\n## Unreleased\n") {
 		t.Errorf("this version's format has no fixture: add one with go test ./e2e -run %s -record", t.Name())
 	}
 	fixtures, err := filepath.Glob(filepath.Join(releasedDir, "*"))
