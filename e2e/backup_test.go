@@ -244,11 +244,14 @@ func TestBackupAndRestoreRefuseWithoutHarm(t *testing.T) {
 			"server.js": harness.NodeServer(`
 				if (req.url == '/spoil') {
 					require('fs').writeFileSync(process.env.DATABASE_PATH, 'not a database'.repeat(999))
-					require('child_process').execSync('truncate -s 15T holes', {cwd: process.env.GHOSTY_FILES_DIR})
+					require('fs').writeFileSync(process.env.GHOSTY_FILES_DIR + '/holes', '')
 				}
 				res.end('ok')`),
 		})
 		harness.Serves(t, url+"/spoil", "ok")
+		// The sandbox would not let the app make it, but other runners do.
+		holes, _ := filepath.Glob(filepath.Join(data, "apps/owners/*/volumes/*/holes"))
+		harness.Check(t, os.Truncate(holes[0], 15<<40))
 		result := owner.Fails(backup.CodeIncomplete, dir, "server", "backup", file, "--data", data, "--backup-recipient", public)
 		restored := owner.OK(dir, "server", "restore", file, "--data", emptyPlace(t), "--identity", private)
 		if !strings.Contains(result.Stdout, "demo/vandal") || restored.Get("omissions.#").Int() != 2 || restored.Get("apps").Int() != 2 {

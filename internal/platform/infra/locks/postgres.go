@@ -71,7 +71,11 @@ func (s *Set) Close() error {
 	s.shared.stop()
 	s.shared.mu.Lock()
 	defer s.shared.mu.Unlock()
-	return s.shared.conn.Close(context.Background())
+	// Closing alone would return before PostgreSQL has released them.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	s.shared.conn.Exec(ctx, `SELECT pg_advisory_unlock_all()`)
+	return s.shared.conn.Close(ctx)
 }
 
 // check makes sure of the connection, and takes back on a new one what the last one held.
