@@ -13,7 +13,7 @@ import (
 
 func (s *Service) changeData(ctx context.Context, call *ops.Call, in api.ChangeDataInput) (api.DataChange, error) {
 	// The lock keeps a restore or a migration from coming between the snapshot and the change.
-	unlock, err := s.lock(ctx, placeOf(call.App.ID, in.Preview))
+	ctx, unlock, err := s.lock(ctx, placeOf(call.App.ID, in.Preview))
 	if err != nil {
 		return api.DataChange{}, err
 	}

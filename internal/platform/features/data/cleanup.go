@@ -32,7 +32,7 @@ func (s *Service) removeUnused(ctx context.Context, appID string) error {
 }
 
 func (s *Service) lockAndCleanUp(ctx context.Context, place store.DataPlace) error {
-	unlock, err := s.lock(ctx, place)
+	ctx, unlock, err := s.lock(ctx, place)
 	if err != nil {
 		return err
 	}

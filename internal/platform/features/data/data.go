@@ -76,9 +76,8 @@ func (s *Service) Bind(r *ops.Registry) {
 }
 
 // lock is held by whatever makes, migrates, replaces or removes a place's datasets.
-func (s *Service) lock(ctx context.Context, place store.DataPlace) (unlock func(), err error) {
-	_, unlock, err = s.Locks.Lock(ctx, fmt.Sprint("data ", place))
-	return unlock, err
+func (s *Service) lock(ctx context.Context, place store.DataPlace) (held context.Context, unlock func(), err error) {
+	return s.Locks.Lock(ctx, fmt.Sprint("data ", place))
 }
 
 func placeOf(appID, preview string) store.DataPlace {

@@ -29,7 +29,7 @@ func (s *Service) openDevDatabase(ctx context.Context, call *ops.Call, in api.Op
 		database, err := s.lockAndEnsure(ctx, place, store.KindPostgres)
 		return describeDev(database), err
 	}
-	unlock, err := s.lock(ctx, place)
+	ctx, unlock, err := s.lock(ctx, place)
 	if err != nil {
 		return api.DevDatabase{}, err
 	}

@@ -40,7 +40,7 @@ func (s *Service) lockAndEnsure(ctx context.Context, place store.DataPlace, kind
 	if dataset, err := s.DB.CurrentDataset(ctx, place, kind); !errors.Is(err, store.ErrNotFound) {
 		return dataset, err
 	}
-	unlock, err := s.lock(ctx, place)
+	ctx, unlock, err := s.lock(ctx, place)
 	if err != nil {
 		return store.Dataset{}, err
 	}

@@ -35,7 +35,7 @@ func (s *Service) Prepare(ctx context.Context, version routing.Version, log io.W
 	if len(kindsOf(version.Config())) == 0 && version.Release().Migrate == "" && !version.Deploy.CopyLiveData {
 		return nil, "", nil
 	}
-	unlock, err := s.lock(ctx, p.place)
+	ctx, unlock, err := s.lock(ctx, p.place)
 	if err != nil {
 		return nil, "", err
 	}

@@ -26,7 +26,7 @@ func (s *Service) restore(ctx context.Context, call *ops.Call, in api.RestoreInp
 		return api.Restored{}, api.Errorf(api.CodeInvalidInput, "The value of only must be database or files.").Then("Leave it out to restore both.")
 	}
 	place := placeOf(call.App.ID, "")
-	unlock, err := s.lock(ctx, place)
+	ctx, unlock, err := s.lock(ctx, place)
 	if err != nil {
 		return api.Restored{}, err
 	}

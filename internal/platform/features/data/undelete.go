@@ -15,7 +15,7 @@ import (
 // undelete makes a deleted app's databases anew from their last snapshots. Its live files were never removed.
 func (s *Service) undelete(ctx context.Context, call *ops.Call, result *api.UndeletedApp) error {
 	place := placeOf(call.App.ID, "")
-	unlock, err := s.lock(ctx, place)
+	ctx, unlock, err := s.lock(ctx, place)
 	if err != nil {
 		return err
 	}
