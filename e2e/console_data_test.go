@@ -123,6 +123,7 @@ func TestTablesAndTheirTimelineInChromium(t *testing.T) {
 	page.Click("Only the database")
 	page.Fill("Type crm to confirm", "crm")
 	page.Follow("Restore")
-	page.Sees("The data is restored", "Before a restore")
+	page.Sees("The data is restored", "Before a restore", "visits.id", "roll back on the Deploys page")
+	page.Look("restored")
 	expectRows(t, w.Owner, w.folder, "SELECT count(*) FROM customers", "[[20002]]")
 }

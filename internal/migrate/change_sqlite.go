@@ -92,23 +92,3 @@ func (c sqliteChange) commit(ctx context.Context) error {
 	c.committing = true
 	return exec(ctx, c, "COMMIT")
 }
-
-func connectSQLite(ctx context.Context, path, options, begin string) (*sqliteSession, error) {
-	pool, err := openSQLite(path, options)
-	if err != nil {
-		return nil, err
-	}
-	s := &sqliteSession{pool: pool}
-	if s.conn, err = pool.Conn(ctx); err != nil {
-		pool.Close()
-		return nil, err
-	}
-	if err = exec(ctx, s, begin); err == nil {
-		err = s.conn.Raw(func(conn any) error { return conn.(sqlite.AuthorizerRegisterer).RegisterAuthorizer(s.authorize) })
-	}
-	if err != nil {
-		s.close()
-		return nil, err
-	}
-	return s, nil
-}

@@ -39,6 +39,18 @@ func beginSQLite(ctx context.Context, path string, writes bool) (session, error)
 		// inside a transaction. With WAL, an app's readers and its snapshots never hold up a writer.
 		options, begin = "_defensive=1&_pragma=foreign_keys(OFF)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)", "BEGIN IMMEDIATE"
 	}
+	s, err := connectSQLite(ctx, path, options, begin)
+	if err != nil {
+		return nil, err
+	}
+	if writes {
+		// A schema too faulty to check may be just what the migration mends.
+		s.orphans, _ = s.countOrphans(ctx)
+	}
+	return s, nil
+}
+
+func connectSQLite(ctx context.Context, path, options, begin string) (*sqliteSession, error) {
 	pool, err := openSQLite(path, options)
 	if err != nil {
 		return nil, err
@@ -54,10 +66,6 @@ func beginSQLite(ctx context.Context, path string, writes bool) (session, error)
 	if err != nil {
 		s.close()
 		return nil, err
-	}
-	if writes {
-		// A schema too faulty to check may be just what the migration mends.
-		s.orphans, _ = s.countOrphans(ctx)
 	}
 	return s, nil
 }

@@ -2,6 +2,7 @@ package data
 
 import (
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -64,8 +65,12 @@ func RestoreSnapshot(r *page.Request) error {
 	if restored.UndoID != "" {
 		notice += " What it replaced is the newest snapshot."
 	}
+	var warnings []string
 	for _, warning := range restored.Warnings {
-		notice += " " + warning.Text + " Roll back on the Deploys page."
+		warnings = append(warnings, warning.Text, warning.Next)
+	}
+	if warnings != nil {
+		r.Warn(strings.Join(warnings, " ") + " You can also roll back on the Deploys page.")
 	}
 	return r.Reload(notice)
 }

@@ -8,8 +8,8 @@ import (
 
 const (
 	SessionCookie = "session"
-	// noticeCookie carries the outcome of a form across its redirect.
-	noticeCookie = "notice"
+	// noticeCookie and warningCookie carry the outcome of a form across its redirect.
+	noticeCookie, warningCookie = "notice", "warning"
 )
 
 // cookie returns "" if there is none, or more than one: then an app has planted its own.

@@ -46,6 +46,8 @@ type Request struct {
 	// Failure is why the form just sent did not work, and notice what the one before the redirect did.
 	Failure *api.Error
 	notice  string
+	// warning is what that form left wrong.
+	warning string
 }
 
 // Call calls an operation as whoever is signed in.
@@ -109,7 +111,7 @@ func (r *Request) ServerURL() string { return r.deps.Names.Console() }
 
 func (r *Request) Render(view templ.Component) error {
 	if !r.Polling() { // The notice is for the page that a person is about to see.
-		r.notice = r.TakeCookie(noticeCookie)
+		r.notice, r.warning = r.TakeCookie(noticeCookie), r.TakeCookie(warningCookie)
 	}
 	var html bytes.Buffer
 	if err := view.Render(r.HTTP.Context(), &html); err != nil {
@@ -132,6 +134,9 @@ func (r *Request) RedirectWithNotice(to, notice string) error {
 	r.SetCookie(noticeCookie, notice, time.Minute)
 	return r.Redirect(to)
 }
+
+// Warn has the page after a redirect show a warning.
+func (r *Request) Warn(text string) { r.SetCookie(warningCookie, text, time.Minute) }
 
 // AllowFormRedirects is for a page whose form ends at an app or at the CLI. Browsers apply form-action to every
 // redirect that follows a form, and an app may send its visitor on to anywhere.
