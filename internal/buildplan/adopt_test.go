@@ -183,6 +183,10 @@ func TestAdoptionTakesReplitsCommandAndVariables(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"start": `"gunicorn --bind 0.0.0.0:5000 main:app"`, "env": `{"TITLE":"Shop"}`}, settings); diff != "" {
 		t.Error(diff)
 	}
+	stale := files{"package.json": manifest("", "express"), ".replit": "[deployment]\nrun = ['npm', 'run', 'start']"}
+	if settings, _ := stale.adopt(t); len(settings) > 0 {
+		t.Errorf("a script that is gone became %v", settings)
+	}
 	if !strings.Contains(warnings, "API_KEY") || strings.Contains(warnings, "private") {
 		t.Error(warnings)
 	}

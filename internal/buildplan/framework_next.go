@@ -13,6 +13,10 @@ var _ = nodeFramework{
 }.register()
 
 func next(p *nodePackage) framework {
+	// Assistants add it to Vite apps, for one import.
+	if build := p.reach("npm run build"); runs(build, "vite build") && !runs(build, "next") {
+		return framework{}
+	}
 	settings := p.settings("next.config")
 	f := framework{name: "Next.js", build: "next build", dev: "next dev", env: []string{"NEXT_TELEMETRY_DISABLED=1"}}
 	distDir := setting(settings, "distDir")

@@ -83,7 +83,8 @@ func adoptReplit(d *adoption) {
 	}
 	// Replit's Python apps start from main.py, which imports the routes that the file with the app lacks.
 	run := commandLine(config.Deployment.Run)
-	if run != "" && d.start.command == "" && d.config.Static == "" && (d.plan == nil || runs(run, "gunicorn", "uvicorn")) {
+	// A script of package.json would have been found without this, so a command that runs one is out of date.
+	if run != "" && d.start.command == "" && d.config.Static == "" && (d.plan == nil && !runs(run, "npm", "pnpm", "yarn") || runs(run, "gunicorn", "uvicorn")) {
 		d.set("start", strings.ReplaceAll(run, " --reload", ""), ".replit deploys it so")
 	}
 }

@@ -95,8 +95,9 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 	const copies = `; node -e "fs.cpSync(process.argv[1], process.argv[2], {recursive: true})" `
 	api := files{"artifacts/api/.replit-artifact/artifact.toml": "[[services]]\npaths = ['/api']\nproduction.run = {args = ['node', 'api.mjs'], env = {PORT = '2'}}"}
 	check(t, map[string]scenario{
-		"Replit's site":         {replitWorkspace(), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", "", "artifacts/web/dist spa"}},
-		"Replit's site and API": {replitWorkspace().with(api), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", `NODE_OPTIONS="$NODE_OPTIONS --require \"$PWD/.ghosty/pages/pages.cjs\"" node api.mjs`, ""}},
+		"a Vite app with a stray Next.js": {files{"package.json": manifest(`"build": "vite build"`, "next", "vite")}, outcome{"Node (Vite)", "vite build", "", "dist spa"}},
+		"Replit's site":                   {replitWorkspace(), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", "", "artifacts/web/dist spa"}},
+		"Replit's site and API":           {replitWorkspace().with(api), outcome{"Node (Replit workspace)", "BASE_PATH=/ PORT=1 pnpm -F web build", `NODE_OPTIONS="$NODE_OPTIONS --require \"$PWD/.ghosty/pages/pages.cjs\"" node api.mjs`, ""}},
 		"a standalone Next.js": {
 			files{"package.json": manifest(`"start": "node .next/standalone/server.js"`, "next"), "public/a.png": ""},
 			outcome{"Node (Next.js)", "next build" + copies + ".next/static .next/standalone/.next/static" + copies + "public .next/standalone/public", "node .next/standalone/server.js", ""},
@@ -110,6 +111,15 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 	plan := files{"package.json": manifest(`"build": "prisma migrate deploy && next build"`, "next"), "app.config.json": `"database": "postgres"`}.plan(t)
 	if plan.Migrate != "prisma migrate deploy" || !slices.Equal(plan.Build, []string{"next build"}) {
 		t.Errorf("it builds with %q and migrates with %q", plan.Build, plan.Migrate)
+	}
+}
+
+func TestADrizzleKitThatCannotMigrateIsReplaced(t *testing.T) {
+	for version, want := range map[string]string{"^0.18.1": "^0.31", "^0.30.4": "^0.30.4"} {
+		app := files{"package.json": `{"dependencies": {"drizzle-kit": "` + version + `"}}`, "server.js": listener, "app.config.json": `"migrate": "drizzle-kit push"`}
+		if got := installed(app.plan(t))["package.json"]; strings.Count(got, "drizzle-kit") != 1 || !strings.Contains(got, want) {
+			t.Errorf("%s installs from %s", version, got)
+		}
 	}
 }
 

@@ -41,6 +41,7 @@ func planNode(a *app) (*Plan, error) {
 	if n.plan.Start == "" && len(build) == 0 && len(root.Dependencies) == 0 {
 		return n.plainSite(), nil
 	}
+	n.updateDrizzleKit()
 	n.plan.Bin = slices.Compact([]string{project.served.path("node_modules/.bin"), "node_modules/.bin"})
 	version := a.nodeVersion(root.Engines)
 	if version.Version == "" && n.stripsTypes {

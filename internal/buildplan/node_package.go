@@ -18,7 +18,7 @@ type nodePackage struct {
 	dir  string
 	// fields is the whole file. It is nil when there is none.
 	fields map[string]json.RawMessage
-	// added holds the dependencies that the plan needs and the package lacks.
+	// added holds the dependencies that the plan needs, and the package lacks or has in a version that cannot work.
 	added map[string]string
 
 	Name, Version, Main, PackageManager                 string
@@ -157,8 +157,12 @@ func (p *nodePackage) manifest(without ...string) Input {
 		delete(fields, "version")
 	}
 	if len(p.added) > 0 {
-		dev := maps.Clone(p.added)
+		run, dev := maps.Clone(p.Dependencies), map[string]string{}
 		maps.Copy(dev, p.DevDependencies)
+		maps.Copy(dev, p.added)
+		if maps.DeleteFunc(run, func(name, _ string) bool { return p.added[name] != "" }); len(run) < len(p.Dependencies) {
+			fields["dependencies"] = run
+		}
 		fields["devDependencies"] = dev
 	}
 	for _, name := range without {
