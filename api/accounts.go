@@ -116,10 +116,11 @@ type Account struct {
 
 // Membership is a workspace that a person belongs to.
 type Membership struct {
-	ID           string `json:"id"`
-	Name         string `json:"name"`
-	Role         string `json:"role"`
-	DeviceSignIn bool   `json:"device_sign_in"`
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+	Role           string `json:"role"`
+	DeviceSignIn   bool   `json:"device_sign_in"`
+	ChatAssistants bool   `json:"chat_assistants"`
 }
 
 // IsAdmin reports whether the person runs the workspace.

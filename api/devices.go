@@ -16,6 +16,8 @@ type SignInRequest struct {
 	Workspace string    `json:"workspace,omitempty" jsonschema:"The workspace it suggests."`
 	CreatedAt time.Time `json:"created_at"`
 	Address   string    `json:"address"`
+	// Chat is set for an assistant that connects to /mcp.
+	Chat *ChatClient `json:"chat,omitempty"`
 	// OtherNetwork is set if the request came from another network address than the caller's.
 	OtherNetwork bool `json:"other_network"`
 }

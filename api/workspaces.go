@@ -13,6 +13,7 @@ const (
 type WorkspaceSettings struct {
 	PublicPolicy       string   `json:"public_policy" audit:"true" jsonschema:"Whether an app may go public: allowed, approval or forbidden."`
 	DeviceSignIn       bool     `json:"device_sign_in" audit:"true" jsonschema:"Whether computers may sign in with a link and a code."`
+	ChatAssistants     bool     `json:"chat_assistants" audit:"true" jsonschema:"Whether assistants may connect to /mcp."`
 	DiagnosisAllowance int      `json:"diagnosis_allowance" audit:"true" jsonschema:"Diagnoses for each app in a day. Zero switches them off."`
 	JoinDomains        []string `json:"join_domains" audit:"true" jsonschema:"Email domains whose people join when they use single sign-on."`
 }

@@ -23,6 +23,8 @@ type Client struct {
 	Token string
 	// Assistant names the coding assistant at work, if any.
 	Assistant string
+	// Direct, if set, takes the place of HTTP, for a caller inside the server. In and out are pointers.
+	Direct func(ctx context.Context, op *api.Spec, in, out any) error
 }
 
 // Call runs an operation. A failure that the server explains, or a server that is out of reach or falls silent, is an *api.Error.
@@ -33,6 +35,9 @@ func Call[In, Out any](ctx context.Context, c *Client, op api.Op[In, Out], in In
 }
 
 func (c *Client) call(ctx context.Context, op *api.Spec, in, out any) error {
+	if c.Direct != nil {
+		return c.Direct(ctx, op, in, out)
+	}
 	watch := c.watch(ctx, patienceFor(op, out))
 	request, err := c.newRequest(watch.ctx, op.Name, in, watch)
 	if err != nil {

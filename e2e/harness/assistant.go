@@ -21,6 +21,8 @@ type Args = map[string]any
 type Assistant struct {
 	Session *mcp.ClientSession
 	t       testing.TB
+	// chat is set at /mcp.
+	chat bool
 
 	mu       sync.Mutex
 	progress []string
@@ -69,7 +71,11 @@ func (a *Assistant) Call(tool string, args Args) Result {
 	Check(a.t, err)
 	result := Result{Result: gjson.GetBytes(received, "structuredContent"), Stdout: string(received)}
 	text := gjson.Parse(gjson.GetBytes(received, "content.0.text").String())
-	if len(received) >= 10_000 || result.Get("ok").Bool() == answer.IsError || len(text.Map()) != len(result.Map()) {
+	holdsFile := a.chat && (tool == "read_file" || tool == "init_app")
+	if a.chat && tool != "read_file" && tool != "get_changes" && strings.Contains(result.Raw, "`ghosty ") {
+		a.t.Fatalf("%s names a command to an assistant that has no shell: %s", tool, result.Raw)
+	}
+	if len(received) >= 10_000 && !holdsFile || result.Get("ok").Bool() == answer.IsError || len(text.Map()) != len(result.Map()) {
 		a.t.Fatalf("%s: a result must be under 10 KB and say the same in each form; this is %d bytes:\n%s", tool, len(received), received)
 	}
 	return result

@@ -130,12 +130,33 @@ func (f Files) encodeTree(prefix string, paths []string, trees map[ID][]byte) ID
 			}
 			file = File{filemode.Dir, f.encodeTree(inner, paths[:used], trees)}
 		}
-		data = strconv.AppendUint(data, uint64(file.Mode), 8)
-		data = append(data, " "+name+"\x00"...)
-		data = append(data, file.ID[:]...)
-		paths = paths[used:]
+		data, paths = appendEntry(data, name, file), paths[used:]
 	}
 	id := idOf(plumbing.TreeObject, data)
 	trees[id] = data
 	return id
+}
+
+// EncodeTree returns the id and the content of one tree, whose entries may be folders.
+func EncodeTree(entries map[string]File) (ID, []byte) {
+	keys := make([]string, 0, len(entries))
+	for name, file := range entries {
+		if file.IsDir() {
+			name += "/" // That is how git sorts a folder.
+		}
+		keys = append(keys, name)
+	}
+	slices.Sort(keys)
+	var data []byte
+	for _, key := range keys {
+		name := strings.TrimSuffix(key, "/")
+		data = appendEntry(data, name, entries[name])
+	}
+	return idOf(plumbing.TreeObject, data), data
+}
+
+func appendEntry(tree []byte, name string, file File) []byte {
+	tree = strconv.AppendUint(tree, uint64(file.Mode), 8)
+	tree = append(tree, " "+name+"\x00"...)
+	return append(tree, file.ID[:]...)
 }

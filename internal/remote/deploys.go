@@ -26,7 +26,7 @@ func startAndFollow[In any](ctx context.Context, t *Target, op api.Op[In, api.De
 
 // DeployChanges is what a deploy changed in the code.
 type DeployChanges struct {
-	DeployID string `json:"deploy_id"`
+	DeployID string `json:"deploy_id,omitempty"`
 	// SinceDeploy is the good version that it is compared with, if there is one.
 	SinceDeploy string `json:"since_deploy,omitempty"`
 	api.Changes

@@ -42,18 +42,31 @@ type CursorArgs struct {
 	Cursor string `json:"cursor,omitempty" jsonschema:"A cursor from the last result."`
 }
 
-// schemaOf describes a flat struct of strings, numbers and booleans, in which a field without omitempty is required.
+// schemaOf describes a struct, in which a field without omitempty is required.
 func schemaOf[In any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[In](nil)
 	if err != nil {
 		panic(err)
 	}
-	// Some clients drop every tool on meeting a boolean schema, or an object without properties.
+	makePortable(schema)
+	return schema
+}
+
+// makePortable spares clients that drop every tool on meeting a boolean schema, a list of types, or an object without properties.
+func makePortable(schema *jsonschema.Schema) {
 	schema.AdditionalProperties = nil
-	if schema.Properties == nil {
+	if schema.Types != nil {
+		schema.Type, schema.Types = schema.Types[len(schema.Types)-1], nil // The first is null.
+	}
+	if schema.Type == "object" && schema.Properties == nil {
 		schema.Properties = map[string]*jsonschema.Schema{}
 	}
-	return schema
+	for _, property := range schema.Properties {
+		makePortable(property)
+	}
+	if schema.Items != nil {
+		makePortable(schema.Items)
+	}
 }
 
 // decode checks a call's arguments and reads them into each input. An input that is a locator points place at its app.
@@ -98,7 +111,7 @@ func notTaken(schema *jsonschema.Schema) error {
 }
 
 // normalize rewrites the arguments that stray from a tool's flat schema but can mean only one thing: a null, app and dir for
-// a tool that has no use for them, a list of targets or names, and a body that is JSON itself. It leaves the rest to be refused.
+// a tool that has no use for them, a list of targets or names, files as JSON text, and a body that is JSON itself. It leaves the rest to be refused.
 func normalize(given map[string]json.RawMessage, schema *jsonschema.Schema) {
 	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool {
 		return string(value) == "null" || (name == "app" || name == "dir") && schema.Properties[name] == nil
@@ -108,6 +121,10 @@ func normalize(given map[string]json.RawMessage, schema *jsonschema.Schema) {
 		if json.Unmarshal(given[name], &list) == nil {
 			given[name], _ = json.Marshal(strings.Join(list, ","))
 		}
+	}
+	var files string
+	if json.Unmarshal(given["files"], &files) == nil && json.Valid([]byte(files)) {
+		given["files"] = json.RawMessage(files)
 	}
 	if body := string(given["body"]); strings.HasPrefix(body, "{") || strings.HasPrefix(body, "[") {
 		given["body"], _ = json.Marshal(body)

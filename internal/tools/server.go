@@ -66,6 +66,9 @@ func (s Transport) handler(t Tool) sdk.ToolHandler {
 		}
 
 		out, err := t.run(ctx, func(place Place) (Env, error) { return s.Open(ctx, caller, place) }, request.Params.Arguments)
+		if t.bounded && err == nil {
+			return resultOf(s.Result(out, nil), false), nil
+		}
 		return fit(s.Result(out, err), err != nil), nil
 	}
 }

@@ -30,7 +30,9 @@ const (
 // Tool is a declaration and the flow behind it.
 type Tool struct {
 	declaration *sdk.Tool
-	run         func(ctx context.Context, open func(Place) (Env, error), arguments json.RawMessage) (any, error)
+	// bounded says that the flow bounds its result itself, above the usual size.
+	bounded bool
+	run     func(ctx context.Context, open func(Place) (Env, error), arguments json.RawMessage) (any, error)
 }
 
 // operation makes a tool of one operation on an app. Its name, effect, description and arguments are the operation's own,
@@ -78,6 +80,12 @@ func (t Tool) without(names ...string) Tool {
 	}
 	schema.Required = slices.DeleteFunc(schema.Required, func(name string) bool { return slices.Contains(names, name) })
 	schema.PropertyOrder = slices.DeleteFunc(schema.PropertyOrder, func(name string) bool { return slices.Contains(names, name) || name == "app" })
+	return t
+}
+
+// whole keeps a tool's result from being cut to size.
+func (t Tool) whole() Tool {
+	t.bounded = true
 	return t
 }
 

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/format/config"
+
+	"github.com/ghosty/ghosty/internal/gitignore"
 )
 
 // git is the git program, which may be missing, and what it would make of a folder.
@@ -95,7 +97,7 @@ func (g git) readConfigFiles() {
 func readSettings(file string) *config.Config {
 	text, _ := os.ReadFile(file)
 	parsed := config.New()
-	config.NewDecoder(bytes.NewReader(withoutBOM(text))).Decode(parsed)
+	config.NewDecoder(bytes.NewReader(gitignore.WithoutBOM(text))).Decode(parsed)
 	return parsed
 }
 

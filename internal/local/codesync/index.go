@@ -13,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 
 	"github.com/ghosty/ghosty/internal/gitobj"
+	"github.com/ghosty/ghosty/internal/textmerge"
 )
 
 // emptyTree is the tree without files, which every repository knows.
@@ -55,12 +56,12 @@ func (g git) combine(ctx context.Context, ours, theirs change) (gitobj.File, boo
 			return gitobj.File{}, false
 		}
 		text, err := g.run(ctx, nil, "cat-file", "blob", file.ID.String())
-		if err != nil || isBinary([]byte(text)) {
+		if err != nil || textmerge.IsBinary([]byte(text)) {
 			return gitobj.File{}, false
 		}
 		texts = append(texts, []byte(text))
 	}
-	merged, clean := mergeText(texts[0], texts[1], texts[2])
+	merged, clean := textmerge.Merge(texts[0], texts[1], texts[2])
 	if !clean {
 		return gitobj.File{}, false
 	}

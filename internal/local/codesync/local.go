@@ -14,6 +14,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/gitobj"
+	"github.com/ghosty/ghosty/internal/textmerge"
 )
 
 // local is what the folder has at a path, whether git ignores it or not.
@@ -54,11 +55,11 @@ func (w *workdir) readLocal(name string) (local, error) {
 
 // matches reports whether this is that file's content, Windows line ends aside.
 func (l local) matches(file gitobj.File) bool {
-	return l.exists && (gitobj.BlobID(l.content) == file.ID || gitobj.BlobID(toUnix(l.content)) == file.ID)
+	return l.exists && (gitobj.BlobID(l.content) == file.ID || gitobj.BlobID(textmerge.ToUnix(l.content)) == file.ID)
 }
 
 func (l local) isText() bool {
-	return l.exists && gitobj.ModeOf(l.mode) != filemode.Symlink && !isBinary(l.content)
+	return l.exists && gitobj.ModeOf(l.mode) != filemode.Symlink && !textmerge.IsBinary(l.content)
 }
 
 // canHold refuses files that this computer could not keep apart or could not name. The next deploy would delete them for everyone.

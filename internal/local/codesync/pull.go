@@ -9,6 +9,7 @@ import (
 	"github.com/ghosty/ghosty/client"
 	"github.com/ghosty/ghosty/internal/gitobj"
 	"github.com/ghosty/ghosty/internal/local/folder"
+	"github.com/ghosty/ghosty/internal/textmerge"
 )
 
 // Pulled is the outcome of Pull.
@@ -132,12 +133,12 @@ func (w *workdir) checkMergeFinished() error {
 	w.state.Conflicts = slices.DeleteFunc(w.state.Conflicts, func(path string) bool {
 		_, err := w.root.Lstat(yoursDir + path)
 		ours, _ := w.readLocal(path)
-		return err != nil && !hasConflictMarks(ours.content)
+		return err != nil && !textmerge.HasConflictMarks(ours.content)
 	})
 	if len(w.state.Conflicts) == 0 {
 		return w.checkGitIdle()
 	}
 	return api.Errorf(api.CodeConflict, "The last pull left conflicts that are not settled yet, in %s.", listed(w.state.Conflicts)).
 		Then("In each file, keep what is right between the lines %q and %q and remove the marker lines. If it has a copy under %s, keep the right version and delete that copy. Then try again.",
-			markOurs, markTheirs, yoursDir)
+			textmerge.MarkOurs, textmerge.MarkTheirs, yoursDir)
 }

@@ -10,10 +10,8 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/gitignore"
 )
 
 // rules are the lines of git's ignore and attribute files that apply in one folder, weakest first.
@@ -21,14 +19,14 @@ type rules struct {
 	// prefix leads from the top of the repository to the app folder. Patterns see paths from the top.
 	prefix   string
 	foldCase bool
-	ignores  []pattern
+	ignores  []gitignore.Pattern
 	text     []textRule
 	// lineEnds holds where no attribute says otherwise.
 	lineEnds lineEnds
 }
 
 type textRule struct {
-	pattern
+	gitignore.Pattern
 	lineEnds lineEnds
 }
 
@@ -57,11 +55,11 @@ func outerRules(g git, foldCase bool) (r rules, err error) {
 		r.prefix += name + "/"
 	}
 	for i := range r.ignores {
-		r.ignores[i].source = ""
+		r.ignores[i].Source = ""
 	}
 	if hidden {
 		// The repository ignores the app as a whole, as a home folder's may. A line such as "*" then says nothing about its files.
-		r.ignores = slices.DeleteFunc(r.ignores, func(p pattern) bool { return p.matches(r.fromTop("\x01"), false) })
+		r.ignores = slices.DeleteFunc(r.ignores, func(p gitignore.Pattern) bool { return p.Matches(r.fromTop("\x01"), false) })
 	}
 	return r, nil
 }
@@ -71,7 +69,7 @@ func (r rules) enter(folder, onDisk string) (rules, error) {
 	before := len(r.ignores)
 	r, err := r.read(folder, filepath.Join(onDisk, ".gitignore"), filepath.Join(onDisk, ".gitattributes"))
 	for i := before; i < len(r.ignores); i++ {
-		r.ignores[i].source = folder + ".gitignore"
+		r.ignores[i].Source = folder + ".gitignore"
 	}
 	return r, err
 }
@@ -87,7 +85,7 @@ func (r rules) read(folder, ignoreFile, attributesFile string) (rules, error) {
 		return r, err // To go on would send what the file may be keeping back.
 	}
 	for _, line := range lines {
-		r.ignores = append(r.ignores, parsePattern(r.fromTop(folder), line))
+		r.ignores = append(r.ignores, gitignore.Parse(r.fromTop(folder), line))
 	}
 	lines, err = r.linesOf(attributesFile)
 	for _, line := range lines {
@@ -95,9 +93,9 @@ func (r rules) read(folder, ignoreFile, attributesFile string) (rules, error) {
 		for _, attribute := range fields[1:] {
 			switch attribute {
 			case "-text", "binary":
-				r.text = append(r.text, textRule{parsePattern(r.fromTop(folder), fields[0]), convertNothing})
+				r.text = append(r.text, textRule{gitignore.Parse(r.fromTop(folder), fields[0]), convertNothing})
 			case "text", "text=auto", "eol=lf", "eol=crlf":
-				r.text = append(r.text, textRule{parsePattern(r.fromTop(folder), fields[0]), convertText})
+				r.text = append(r.text, textRule{gitignore.Parse(r.fromTop(folder), fields[0]), convertText})
 			}
 		}
 	}
@@ -112,23 +110,10 @@ func (r rules) linesOf(file string) (lines []string, err error) {
 	} else if err != nil {
 		return nil, unreadable(err)
 	}
-	text := string(withoutBOM(data))
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	// As in git, a line's end has at most one CR: macOS's "Icon\r" is a name, and says nothing of a folder of icons.
-	for line := range strings.SplitSeq(text, "\n") {
-		if line = strings.TrimSuffix(line, "\r"); strings.TrimSpace(line) != "" && line[0] != '#' {
-			lines = append(lines, r.folded(line))
-		}
+	for _, line := range gitignore.Lines(data) {
+		lines = append(lines, r.folded(line))
 	}
 	return lines, nil
-}
-
-// withoutBOM returns text as UTF-8. PowerShell's `echo x > .gitignore` writes UTF-16 with a byte-order mark.
-func withoutBOM(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return text
 }
 
 func (r rules) folded(text string) string {
@@ -141,14 +126,14 @@ func (r rules) folded(text string) string {
 func (r rules) fromTop(name string) string { return r.folded(r.prefix + name) }
 
 // ignoredBy returns the pattern that keeps back a file or folder, or nil. It does not look at the folders above it.
-func (r rules) ignoredBy(name string, isDir bool) *pattern {
+func (r rules) ignoredBy(name string, isDir bool) *gitignore.Pattern {
 	if name == appconfig.FileName {
 		return nil
 	}
 	name = r.fromTop(name)
 	for i := len(r.ignores) - 1; i >= 0; i-- {
-		if p := &r.ignores[i]; p.matches(name, isDir) {
-			if p.negated {
+		if p := &r.ignores[i]; p.Matches(name, isDir) {
+			if p.Negated {
 				return nil
 			}
 			return p
@@ -159,7 +144,7 @@ func (r rules) ignoredBy(name string, isDir bool) *pattern {
 
 func (r rules) lineEndsOf(name string) lineEnds {
 	for _, rule := range slices.Backward(r.text) {
-		if rule.matches(r.fromTop(name), false) {
+		if rule.Matches(r.fromTop(name), false) {
 			return rule.lineEnds
 		}
 	}

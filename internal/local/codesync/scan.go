@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/gitignore"
 	"github.com/ghosty/ghosty/internal/gitobj"
 )
 
@@ -236,7 +237,7 @@ func (w *workdir) content(name string, mode fs.FileMode) ([]byte, error) {
 }
 
 // ignoredBy returns the pattern that keeps back a file or one of the folders it is in, or nil.
-func (s *scanner) ignoredBy(name string) (*pattern, error) {
+func (s *scanner) ignoredBy(name string) (*gitignore.Pattern, error) {
 	folder := ""
 	for part := range strings.SplitSeq(name, "/") {
 		rules, err := s.rulesIn(folder)
@@ -267,7 +268,7 @@ func (s *scanner) keepIgnored(files gitobj.Files) error {
 		case err != nil:
 			return err
 		case pattern == nil:
-		case files[pattern.source] != s.base[pattern.source]:
+		case files[pattern.Source] != s.base[pattern.Source]:
 			dropped = append(dropped, name)
 		default:
 			files[name] = shipped

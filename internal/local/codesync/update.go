@@ -13,6 +13,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/gitobj"
+	"github.com/ghosty/ghosty/internal/textmerge"
 )
 
 // update applies main's changes to a folder's files. Whatever it replaces or deletes is in the base, or is set aside.
@@ -49,19 +50,19 @@ func (u update) apply(name string) error {
 	switch {
 	case ours.matches(base) && isLink(ourMode) == isLink(base.Mode):
 		if gitobj.BlobID(ours.content) != base.ID {
-			content = toWindows(content)
+			content = textmerge.ToWindows(content)
 		}
 	case ours.matches(theirs) && isLink(ourMode) == isLink(theirs.Mode):
 		content = ours.content
 	case base.ID == theirs.ID && !isLink(base.Mode) && !isLink(theirs.Mode) && !isLink(ourMode):
 		content = ours.content
-	case !ours.isText() || isBinary(content) || isLink(theirs.Mode):
+	case !ours.isText() || textmerge.IsBinary(content) || isLink(theirs.Mode):
 		return u.add(name, name)
 	default:
 		original, _ := u.root.ReadFile(u.baseTemps[name]) // With none, both sides added the file.
 		var clean bool
-		if content, clean = mergeText(original, ours.content, content); !clean {
-			u.conflict(name, true, "You and a collaborator changed the same lines. Keep what is right between %q and %q, and remove the marker lines.", markOurs, markTheirs)
+		if content, clean = textmerge.Merge(original, ours.content, content); !clean {
+			u.conflict(name, true, "You and a collaborator changed the same lines. Keep what is right between %q and %q, and remove the marker lines.", textmerge.MarkOurs, textmerge.MarkTheirs)
 		}
 	}
 	if mode == ourMode && bytes.Equal(content, ours.content) {

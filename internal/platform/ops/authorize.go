@@ -35,6 +35,9 @@ func (b *Binding) authorize(ctx context.Context, call *Call, in any) error {
 		return fmt.Errorf("find membership: %w", err)
 	}
 	call.Workspace, call.Role = membership.Workspace, membership.Role
+	if call.Via == ViaChat && !call.Workspace.ChatAssistants {
+		return ChatOff()
+	}
 	if b.Needs == api.Admin && !call.Role.IsAdmin() {
 		return api.Errorf(api.CodeNoAccess, "Only an admin of the workspace %s can do this.", call.Workspace.Name).Then("Ask one to do it.")
 	}
@@ -114,6 +117,11 @@ func (b *Binding) authorizeApp(ctx context.Context, call *Call) error {
 func outsideToken() error {
 	return api.Errorf(api.CodeNoAccess, "This token is for shipping one app, and cannot do that.").
 		Then("Sign in as a person with `ghosty login`, without GHOSTY_TOKEN.")
+}
+
+// ChatOff is the answer to a chat assistant in a workspace that allows none.
+func ChatOff() *api.Error {
+	return api.Errorf(api.CodeFeatureOff, "Chat assistants are switched off for this workspace.").Then("Ask a workspace admin to allow them, under Policies in the console.")
 }
 
 // NotAMember is the answer about a workspace that the caller is not in, whether or not it exists.

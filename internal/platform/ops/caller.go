@@ -14,6 +14,8 @@ const (
 	ViaConsole Via = "console"
 	// ViaDevice is a computer that a person approved, for one workspace.
 	ViaDevice Via = "device"
+	// ViaChat is an assistant that a person connected to /mcp, for one workspace. It may do what a device may.
+	ViaChat Via = "chat"
 	// ViaAppToken is a token for one app, as used in CI.
 	ViaAppToken Via = "app_token"
 	// ViaEditorToken is a token that only connects to one hosted agent. The API does not take it.

@@ -20,6 +20,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/deploys"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis"
 	"github.com/ghosty/ghosty/internal/platform/features/domains"
+	"github.com/ghosty/ghosty/internal/platform/features/drafts"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/features/notifications"
 	"github.com/ghosty/ghosty/internal/platform/features/quotas"
@@ -45,6 +46,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/web/githttp"
 	"github.com/ghosty/ghosty/internal/platform/web/httpapi"
 	"github.com/ghosty/ghosty/internal/platform/web/manual"
+	"github.com/ghosty/ghosty/internal/platform/web/mcp"
 	"github.com/ghosty/ghosty/internal/platform/web/metrics"
 )
 
@@ -202,6 +204,12 @@ func (s *Server) wire() http.Handler {
 		Changed: s.notices(backup.Topic, func(string) bool { return true }), Archive: s.archive, Failed: s.backupFailed,
 	}
 	s.backups.Bind(s.Registry)
+
+	appDrafts := &drafts.Service{Repos: s.repos, Locks: s.locks, Names: s.Names, Apps: s.apps, Deploys: s.deploys, Data: s.data, CheckDisk: disk.Check}
+	appDrafts.Bind(s.Registry)
+	oauth := identity.NewOAuth(s.Identity, func(address netip.Addr) bool { return sandbox.Permits(s.config.AllowNetworks, address) })
+	oauth.Bind(s.Registry)
+	mcp.Mount(routes, mcp.Options{Registry: s.Registry, OAuth: oauth, Console: s.Names.Console()})
 
 	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
 	routes.Handle("/", pages)

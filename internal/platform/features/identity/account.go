@@ -125,7 +125,7 @@ func (s *Service) getAccount(ctx context.Context, call *ops.Call, _ api.None) (a
 }
 
 func describeMembership(m store.Membership) api.Membership {
-	return api.Membership{ID: m.ID, Name: m.Name, Role: string(m.Role), DeviceSignIn: m.DeviceSignIn}
+	return api.Membership{ID: m.ID, Name: m.Name, Role: string(m.Role), DeviceSignIn: m.DeviceSignIn, ChatAssistants: m.ChatAssistants}
 }
 
 func (s *Service) recovering(ctx context.Context, call *ops.Call) (bool, error) {

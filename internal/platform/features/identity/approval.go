@@ -49,7 +49,7 @@ func (s *Service) getSignInRequest(ctx context.Context, call *ops.Call, in api.S
 	}
 	return api.SignInRequest{
 		Code: showCode(request.Code), Browser: request.Redirect != "", Computer: api.Computer(request.Computer),
-		Workspace: request.Suggestion, CreatedAt: request.CreatedAt.Time(),
+		Workspace: request.Suggestion, CreatedAt: request.CreatedAt.Time(), Chat: describeClient(request.OAuth.V),
 		Address: request.Address, OtherNetwork: ratelimit.Network(request.Address) != ratelimit.Network(call.Address),
 	}, nil
 }
@@ -80,7 +80,9 @@ func (s *Service) approveSignIn(ctx context.Context, call *ops.Call, in api.Sign
 		request.Status, request.SessionID, request.WorkspaceID = store.SignInApproved, call.CredentialID, call.Workspace.ID
 		// With --no-wait the token is collected by the next command, which needs time of its own.
 		request.ExpiresAt = store.Now().Add(requestLife)
-		if request.Redirect != "" {
+		if request.OAuth.V.ClientID != "" && !call.Workspace.ChatAssistants {
+			request.Status = store.SignInSwitchedOff
+		} else if request.Redirect != "" {
 			request.SecretHash = digest(browserSecret)
 		} else if !call.Workspace.DeviceSignIn {
 			request.Status = store.SignInSwitchedOff
@@ -89,6 +91,8 @@ func (s *Service) approveSignIn(ctx context.Context, call *ops.Call, in api.Sign
 	switch {
 	case err != nil:
 		return api.SignInDecision{}, err
+	case request.Status == store.SignInSwitchedOff && request.OAuth.V.ClientID != "":
+		return api.SignInDecision{}, ops.ChatOff()
 	case request.Status == store.SignInSwitchedOff:
 		return api.SignInDecision{}, codesOff()
 	case request.Redirect != "":

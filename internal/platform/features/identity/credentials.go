@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -39,7 +40,7 @@ func digest(secret string) string {
 func issue(ctx context.Context, q *store.Queries, credential store.Credential, life time.Duration) (token string, expires time.Time, err error) {
 	token = "ghosty_" + newSecret()
 	now := store.Now()
-	credential.ID, credential.TokenHash = store.NewID("cred"), digest(token)
+	credential.ID, credential.TokenHash = cmp.Or(credential.ID, store.NewID("cred")), digest(token)
 	credential.CreatedAt, credential.ExpiresAt = now, now.Add(life)
 	if err := q.PruneCredentials(ctx, credential.PersonID, now.Add(-endedKept)); err != nil {
 		return "", time.Time{}, fmt.Errorf("forget old credentials: %w", err)
@@ -128,6 +129,8 @@ func (s *Service) caller(live store.LiveCredential) ops.Caller {
 		caller.Via = ops.ViaConsole
 	case store.DeviceToken:
 		caller.Via = ops.ViaDevice
+	case store.ChatToken:
+		caller.Via = ops.ViaChat
 	case store.AppToken:
 		caller.Via = ops.ViaAppToken
 	case store.EditorToken:

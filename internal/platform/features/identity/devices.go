@@ -52,10 +52,12 @@ func (s *Service) revokeAllDevices(ctx context.Context, call *ops.Call, _ api.No
 		if err := q.DenyUncollected(ctx, call.Person.ID); err != nil {
 			return fmt.Errorf("withdraw approvals: %w", err)
 		}
-		if err := q.RevokeCredentials(ctx, call.Person.ID, store.EditorToken, ""); err != nil {
-			return fmt.Errorf("revoke editor tokens: %w", err)
+		for _, kind := range []store.CredentialKind{store.DeviceToken, store.ChatToken, store.EditorToken} {
+			if err := q.RevokeCredentials(ctx, call.Person.ID, kind, ""); err != nil {
+				return fmt.Errorf("revoke tokens: %w", err)
+			}
 		}
-		return q.RevokeCredentials(ctx, call.Person.ID, store.DeviceToken, "")
+		return nil
 	})
 }
 

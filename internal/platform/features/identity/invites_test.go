@@ -168,6 +168,6 @@ func TestPoliciesAreCheckedAndAnnounced(t *testing.T) {
 		w.db.Subscribe(store.TopicApp, func(string) { announced = true })
 		w.setPolicies(admin, func(s *api.WorkspaceSettings) { s.PublicPolicy, s.DiagnosisAllowance = "forbidden", 3 })
 		equal(w, "announced", announced, true)
-		equal(w, "policies", fmt.Sprint(do(w, admin, api.GetWorkspaceSettings, api.None{})), "{forbidden true 3 [example.org]}")
+		equal(w, "policies", fmt.Sprint(do(w, admin, api.GetWorkspaceSettings, api.None{})), "{forbidden true true 3 [example.org]}")
 	})
 }

@@ -158,7 +158,7 @@ func (s *Service) collect(ctx context.Context, call *ops.Call, secret, challenge
 		if err != nil {
 			return err
 		}
-		if request.Status != store.SignInApproved || request.CodeChallenge != challenge {
+		if request.Status != store.SignInApproved || request.CodeChallenge != challenge || request.OAuth.V.ClientID != "" {
 			return invalidCode()
 		}
 		// An approval is worth no more than the session that gave it, which a reset or a deactivation ends.

@@ -35,7 +35,7 @@ func foundWorkspace(ctx context.Context, q *store.Queries, name string, owner st
 func (s *Service) getWorkspaceSettings(ctx context.Context, call *ops.Call, _ api.None) (api.WorkspaceSettings, error) {
 	domains, err := s.db.JoinDomains(ctx, call.Workspace.ID)
 	return api.WorkspaceSettings{
-		PublicPolicy: string(call.Workspace.PublicPolicy), DeviceSignIn: call.Workspace.DeviceSignIn,
+		PublicPolicy: string(call.Workspace.PublicPolicy), DeviceSignIn: call.Workspace.DeviceSignIn, ChatAssistants: call.Workspace.ChatAssistants,
 		DiagnosisAllowance: call.Workspace.DiagnosisAllowance, JoinDomains: domains,
 	}, err
 }
@@ -43,6 +43,7 @@ func (s *Service) getWorkspaceSettings(ctx context.Context, call *ops.Call, _ ap
 func (s *Service) setWorkspaceSettings(ctx context.Context, call *ops.Call, in api.WorkspaceSettings) (none api.None, err error) {
 	workspace := call.Workspace
 	workspace.PublicPolicy, workspace.DeviceSignIn, workspace.DiagnosisAllowance = store.PublicPolicy(in.PublicPolicy), in.DeviceSignIn, in.DiagnosisAllowance
+	workspace.ChatAssistants = in.ChatAssistants
 	if !slices.Contains([]store.PublicPolicy{store.PublicAllowed, store.PublicApproval, store.PublicForbidden}, workspace.PublicPolicy) {
 		return none, api.Errorf(api.CodeInvalidInput, "That is not a policy for public apps.").Then("Choose allowed, approval or forbidden.")
 	}

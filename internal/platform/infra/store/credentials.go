@@ -9,6 +9,8 @@ const (
 	ConsoleSession CredentialKind = "console"
 	DeviceToken    CredentialKind = "device"
 	AppToken       CredentialKind = "app_token"
+	// ChatToken is an assistant's connection to /mcp. It has an OAuthGrant.
+	ChatToken CredentialKind = "chat"
 	// EditorToken connects an editor to the one hosted agent whose row names it.
 	EditorToken CredentialKind = "editor_token"
 )

@@ -28,8 +28,9 @@ type SignInRequest struct {
 	Suggestion string `db:"suggestion"`
 	Address    string `db:"address"`
 	// Redirect and CodeChallenge are set for a sign-in through a browser on the same computer.
-	Redirect      string `db:"redirect"`
-	CodeChallenge string `db:"code_challenge"`
+	Redirect      string             `db:"redirect"`
+	CodeChallenge string             `db:"code_challenge"`
+	OAuth         JSON[OAuthRequest] `db:"oauth"`
 	// SessionID is the console session that approved it, for WorkspaceID.
 	SessionID   string `db:"session_id"`
 	WorkspaceID string `db:"workspace_id"`
@@ -41,15 +42,15 @@ type SignInRequest struct {
 func (q *Queries) CreateSignInRequest(ctx context.Context, request SignInRequest) error {
 	return q.execRow(ctx, `
 		INSERT INTO sign_in_requests (code, secret_hash, status, label, os, assistant, cli_version, suggestion, address,
-			redirect, code_challenge, session_id, workspace_id, created_at, expires_at)
+			redirect, code_challenge, oauth, session_id, workspace_id, created_at, expires_at)
 		VALUES (:code, :secret_hash, :status, :label, :os, :assistant, :cli_version, :suggestion, :address,
-			:redirect, :code_challenge, :session_id, :workspace_id, :created_at, :expires_at)`, request)
+			:redirect, :code_challenge, :oauth, :session_id, :workspace_id, :created_at, :expires_at)`, request)
 }
 
 func (q *Queries) UpdateSignInRequest(ctx context.Context, request SignInRequest) error {
 	return q.execRow(ctx, `
 		UPDATE sign_in_requests SET secret_hash = :secret_hash, status = :status, session_id = :session_id,
-			workspace_id = :workspace_id, expires_at = :expires_at
+			workspace_id = :workspace_id, oauth = :oauth, expires_at = :expires_at
 		WHERE code = :code`, request)
 }
 

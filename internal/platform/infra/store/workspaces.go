@@ -18,6 +18,8 @@ type Workspace struct {
 	PublicPolicy PublicPolicy `db:"public_policy"`
 	// DeviceSignIn allows signing in with a link and a code.
 	DeviceSignIn bool `db:"device_sign_in"`
+	// ChatAssistants allows connections to /mcp.
+	ChatAssistants bool `db:"chat_assistants"`
 	// DiagnosisAllowance is how many diagnoses each app may ask for in a day. Zero switches them off.
 	DiagnosisAllowance int  `db:"diagnosis_allowance"`
 	CreatedAt          Time `db:"created_at"`
@@ -25,7 +27,7 @@ type Workspace struct {
 
 // NewWorkspace returns an unsaved workspace with the default settings.
 func NewWorkspace(name string) Workspace {
-	return Workspace{ID: NewID("ws"), Name: name, PublicPolicy: PublicApproval, DeviceSignIn: true, DiagnosisAllowance: 100, CreatedAt: Now()}
+	return Workspace{ID: NewID("ws"), Name: name, PublicPolicy: PublicApproval, DeviceSignIn: true, ChatAssistants: true, DiagnosisAllowance: 100, CreatedAt: Now()}
 }
 
 // Role is a person's standing in a workspace.
@@ -48,8 +50,8 @@ type Membership struct {
 
 func (q *Queries) CreateWorkspace(ctx context.Context, workspace Workspace) error {
 	return q.execRow(ctx, `
-		INSERT INTO workspaces (id, name, public_policy, device_sign_in, diagnosis_allowance, created_at)
-		VALUES (:id, :name, :public_policy, :device_sign_in, :diagnosis_allowance, :created_at)`, workspace)
+		INSERT INTO workspaces (id, name, public_policy, device_sign_in, chat_assistants, diagnosis_allowance, created_at)
+		VALUES (:id, :name, :public_policy, :device_sign_in, :chat_assistants, :diagnosis_allowance, :created_at)`, workspace)
 }
 
 func (q *Queries) Workspace(ctx context.Context, id string) (Workspace, error) {
@@ -79,7 +81,8 @@ func (q *Queries) WorkspaceByName(ctx context.Context, name string) (Workspace, 
 // UpdateWorkspace saves a workspace's policies.
 func (q *Queries) UpdateWorkspace(ctx context.Context, workspace Workspace) error {
 	return q.execRow(ctx, `
-		UPDATE workspaces SET public_policy = :public_policy, device_sign_in = :device_sign_in, diagnosis_allowance = :diagnosis_allowance
+		UPDATE workspaces SET public_policy = :public_policy, device_sign_in = :device_sign_in, chat_assistants = :chat_assistants,
+			diagnosis_allowance = :diagnosis_allowance
 		WHERE id = :id`, workspace)
 }
 

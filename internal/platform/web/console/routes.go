@@ -35,6 +35,7 @@ func routes(mux page.Mux) {
 	mux.Page("/notifications", page.SignedIn, account.ShowNotifications)
 	mux.Page("/shared", page.SignedIn, account.ShowShared)
 	mux.Page("/connect/device", page.SignedIn, signin.ShowDevice, actions{"approve": signin.ApproveDevice, "deny": signin.DenyDevice})
+	mux.Page(api.AuthorizePath, page.SignedIn, signin.Authorize)
 	mux.Page("/settings", page.SignedIn, account.Show, actions{"rename": account.Rename, "password": account.ChangePassword})
 	mux.Page("/settings/devices", page.SignedIn, account.ShowDevices, actions{"revoke": account.RevokeDevice, "revoke-all": account.RevokeAllDevices, "token": account.CreateAppToken})
 

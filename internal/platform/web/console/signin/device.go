@@ -46,7 +46,9 @@ func newPicker(workspaces []api.Membership, request api.SignInRequest) picker {
 	var p picker
 	for _, workspace := range workspaces {
 		option := ui.Option{Value: workspace.ID, Label: workspace.Name}
-		if !workspace.DeviceSignIn && !request.Browser {
+		if request.Chat != nil && !workspace.ChatAssistants {
+			option.Disabled, option.Hint = true, "Chat assistants are switched off here."
+		} else if !workspace.DeviceSignIn && !request.Browser {
 			option.Disabled, option.Hint = true, "Needs `ghosty login --browser`."
 		} else if p.picked.Value == "" || workspace.Name == request.Workspace {
 			p.picked = option

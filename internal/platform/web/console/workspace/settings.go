@@ -30,7 +30,7 @@ func postedPolicies(r *page.Request) api.WorkspaceSettings {
 	}
 	return api.WorkspaceSettings{
 		PublicPolicy: r.Field("public"), DeviceSignIn: r.Field("device_sign_in") != "", DiagnosisAllowance: allowance,
-		JoinDomains: strings.Fields(strings.ReplaceAll(r.Field("domains"), ",", " ")),
+		ChatAssistants: r.Field("chat_assistants") != "", JoinDomains: strings.Fields(strings.ReplaceAll(r.Field("domains"), ",", " ")),
 	}
 }
 

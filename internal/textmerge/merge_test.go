@@ -1,4 +1,4 @@
-package codesync
+package textmerge
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 )
 
 func TestMergeText(t *testing.T) {
-	const conflict = markOurs + "|%s" + markMiddle + "|%s" + markTheirs + "|"
+	const conflict = MarkOurs + "|%s" + markMiddle + "|%s" + MarkTheirs + "|"
 	for name, test := range map[string]struct{ base, ours, theirs, want string }{
 		"apart":                 {"a|b|c|", "A|b|c|", "a|b|C|", "A|b|C|"},
 		"the same edit":         {"a|b|c|", "A|b|c|", "A|b|C|", "A|b|C|"},
@@ -22,8 +22,8 @@ func TestMergeText(t *testing.T) {
 		"added at the same end": {"a|", "a|x|", "a|y|", "a|" + fmt.Sprintf(conflict, "x|", "y|")},
 	} {
 		text := func(lines string) []byte { return []byte(strings.ReplaceAll(lines, "|", "\n")) }
-		got, clean := mergeText(text(test.base), text(test.ours), text(test.theirs))
-		if string(got) != string(text(test.want)) || clean == hasConflictMarks(got) {
+		got, clean := Merge(text(test.base), text(test.ours), text(test.theirs))
+		if string(got) != string(text(test.want)) || clean == HasConflictMarks(got) {
 			t.Errorf("%s: got %q, clean %v", name, got, clean)
 		}
 	}
@@ -49,7 +49,7 @@ func TestEditsToSeparateLinesAlwaysMerge(t *testing.T) {
 				fmt.Fprintf(builder, "%skept %d\n", text, i)
 			}
 		}
-		if got, clean := mergeText([]byte(base.String()), []byte(ours.String()), []byte(theirs.String())); !clean || string(got) != want.String() {
+		if got, clean := Merge([]byte(base.String()), []byte(ours.String()), []byte(theirs.String())); !clean || string(got) != want.String() {
 			t.Fatalf("round %d: got\n%s\nwant\n%s", round, got, want.String())
 		}
 	}
@@ -72,7 +72,7 @@ func TestAMergeLosesNoNewLine(t *testing.T) {
 		base, _ := text("")
 		ours, mine := text("ours")
 		theirs, other := text("theirs")
-		merged, _ := mergeText(base, ours, theirs)
+		merged, _ := Merge(base, ours, theirs)
 		for _, line := range append(mine, other...) {
 			if strings.Count(string(merged), line) != 1 {
 				t.Fatalf("%q, %q and %q gave %q", base, ours, theirs, merged)

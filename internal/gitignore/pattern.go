@@ -1,4 +1,4 @@
-package codesync
+package gitignore
 
 import (
 	"strings"
@@ -6,27 +6,29 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// pattern is a line of a .gitignore file. go-git's matcher is not used: it differs from git on "**", "[!a]" and
+// Pattern is a line of a .gitignore file. go-git's matcher is not used: it differs from git on "**", "[!a]" and
 // negated folders, and each difference would send a file that git keeps back. A test compares this one with git.
-type pattern struct {
+type Pattern struct {
 	// folder is where the line applies: "" or a path that ends in a slash.
 	folder string
 	glob   string
 	// plain says that glob is a name, or "*" and the end of a name. Most are, and they are quick to match.
-	plain                      bool
-	anchored, dirOnly, negated bool
-	// source is the app's own .gitignore that the line is from, or "".
-	source string
+	plain             bool
+	anchored, dirOnly bool
+	Negated           bool
+	// Source is the app's own .gitignore that the line is from, or "".
+	Source string
 }
 
-func parsePattern(folder, line string) pattern {
-	p := pattern{folder: folder}
+// Parse reads one line of the file in a folder.
+func Parse(folder, line string) Pattern {
+	p := Pattern{folder: folder}
 	if trimmed := strings.TrimRight(line, " "); strings.HasSuffix(trimmed, `\`) && trimmed != line {
 		line = trimmed + " "
 	} else {
 		line = trimmed
 	}
-	line, p.negated = strings.CutPrefix(line, "!")
+	line, p.Negated = strings.CutPrefix(line, "!")
 	line, p.dirOnly = strings.CutSuffix(line, "/")
 	p.anchored = strings.Contains(line, "/")
 	line = strings.TrimPrefix(line, "/")
@@ -45,8 +47,8 @@ func parsePattern(folder, line string) pattern {
 	return p
 }
 
-// matches takes a path inside the pattern's folder, from the top of the repository.
-func (p *pattern) matches(name string, isDir bool) bool {
+// Matches takes a path inside the pattern's folder, from the top of the repository.
+func (p *Pattern) Matches(name string, isDir bool) bool {
 	if p.dirOnly && !isDir {
 		return false
 	}

@@ -1,4 +1,5 @@
-package codesync
+// Package textmerge combines two edits of a text, whatever their line ends.
+package textmerge
 
 import (
 	"bytes"
@@ -11,9 +12,9 @@ import (
 )
 
 const (
-	markOurs   = "<<<<<<< yours"
+	MarkOurs   = "<<<<<<< yours"
 	markMiddle = "======="
-	markTheirs = ">>>>>>> deployed"
+	MarkTheirs = ">>>>>>> deployed"
 )
 
 // edit replaces the original's lines from start up to end. Shift is how many lines it and all before it add.
@@ -28,14 +29,14 @@ type side struct {
 	shift int
 }
 
-// mergeText combines two edits of a text, line by line, and marks the places that both changed differently.
+// Merge combines two edits of a text, line by line, and marks the places that both changed differently.
 // A line's end is not an edit, and the result keeps our kind.
-func mergeText(base, ours, theirs []byte) (merged []byte, clean bool) {
+func Merge(base, ours, theirs []byte) (merged []byte, clean bool) {
 	lineEnd := "\n"
-	if hasWindowsEnds(ours) {
-		lineEnd, theirs = "\r\n", toWindows(theirs)
+	if HasWindowsEnds(ours) {
+		lineEnd, theirs = "\r\n", ToWindows(theirs)
 	} else if bytes.Contains(ours, []byte("\n")) {
-		theirs = toUnix(theirs)
+		theirs = ToUnix(theirs)
 	}
 	mine, other := newSide(base, ours), newSide(base, theirs)
 
@@ -121,7 +122,7 @@ func marked(ours, theirs []string, lineEnd string) []string {
 	for head+tail < shorter && ours[len(ours)-1-tail] == theirs[len(theirs)-1-tail] {
 		tail++
 	}
-	lines := slices.Concat(ours[:head], []string{markOurs}, ours[head:len(ours)-tail], []string{markMiddle}, theirs[head:len(theirs)-tail], []string{markTheirs})
+	lines := slices.Concat(ours[:head], []string{MarkOurs}, ours[head:len(ours)-tail], []string{markMiddle}, theirs[head:len(theirs)-tail], []string{MarkTheirs})
 	for i, line := range lines {
 		if !strings.HasSuffix(line, "\n") {
 			lines[i] += lineEnd
@@ -130,9 +131,9 @@ func marked(ours, theirs []string, lineEnd string) []string {
 	return append(lines, ours[len(ours)-tail:]...)
 }
 
-func hasConflictMarks(content []byte) bool {
+func HasConflictMarks(content []byte) bool {
 	for line := range bytes.Lines(content) {
-		if mark := string(bytes.TrimSpace(line)); mark == markOurs || mark == markTheirs {
+		if mark := string(bytes.TrimSpace(line)); mark == MarkOurs || mark == MarkTheirs {
 			return true
 		}
 	}

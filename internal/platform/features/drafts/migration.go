@@ -1,0 +1,65 @@
+package drafts
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/filemode"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/infra/repos"
+)
+
+// createMigration tries SQL after the draft's migrations and its seed, and adds it to the draft only if that works.
+func (d *draft) createMigration(ctx context.Context, in api.DraftMigrationInput) (made api.NewMigration, err error) {
+	config, err := d.config()
+	if err != nil {
+		return made, err
+	}
+	if config.Database == "" {
+		return made, api.Errorf(api.CodeNoDatabase, "The app %s has no database.", config.Name).
+			Then(`Set "database" to "sqlite" or "postgres" in %s, then try again.`, appconfig.FileName)
+	}
+	if plan, err := buildplan.Detect(d.files, config); config.Migrate != "" || err == nil && plan.Migrate != "" {
+		return made, api.Errorf(api.CodeInvalidInput, "This app migrates with a command of its own, so a deploy would not run a file in migrations/.").
+			Then("Write the migration in that tool's form, with write_files.")
+	}
+	earlier := migrate.Plan{Personal: true, AllowDataLoss: true}
+	var file migrate.File
+	if earlier.Migrations, err = migrate.Read(d.files); err == nil {
+		earlier.Seed, err = migrate.ReadSeed(d.files)
+	}
+	if err == nil {
+		made.File, err = migrate.NextPath(earlier.Migrations, in.Name)
+	}
+	if err == nil {
+		file, err = migrate.NewFile(made.File, in.SQL)
+	}
+	if err != nil {
+		return made, migrate.Explain(api.CodeInvalidInput, err)
+	}
+	file.SQL = strings.TrimRight(file.SQL, " \t\n") + "\n"
+	whole := migrate.Plan{Migrations: append(slices.Clip(earlier.Migrations), file), Personal: true, AllowDataLoss: true}
+
+	outcome, err := d.Data.TryMigrations(ctx, d.call, config.Database, earlier, whole)
+	if fault, ok := errors.AsType[*migrate.Error](err); ok && earlier.Seed != nil && fault.File == earlier.Seed.Path {
+		// The seed may be written for the new tables already.
+		outcome, err = d.Data.TryMigrations(ctx, d.call, config.Database, whole)
+	}
+	if fault, ok := errors.AsType[*migrate.Error](err); ok {
+		fault.Next = "No file was written. " + fault.Next
+	}
+	if err != nil {
+		return made, migrate.Explain(api.CodeMigrationFailed, err)
+	}
+	made.Note = "It worked on a scratch database, and is in the draft. The next deploy applies it to the live app."
+	if len(outcome.Dropped) > 0 {
+		made.Note += " It dropped " + strings.Join(outcome.Dropped, ", ") + ": if the live app has data there, the deploy will need confirming."
+	}
+	return made, d.edit(ctx, map[string]repos.Edit{made.File: repos.Write(filemode.Regular, []byte(file.SQL))}, d.stale())
+}

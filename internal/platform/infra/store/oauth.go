@@ -1,0 +1,49 @@
+package store
+
+import "context"
+
+// OAuthRequest is what OAuth adds to a request to sign in. Any other request has the zero value.
+type OAuthRequest struct {
+	ClientID    string `json:"client_id,omitempty"`
+	RedirectURI string `json:"redirect_uri,omitempty"`
+	// Publisher is the host that served the client's metadata document, if one did.
+	Publisher string `json:"publisher,omitempty"`
+	// Family is the FamilyHash of the grant that its code was spent on.
+	Family string `json:"family,omitempty"`
+}
+
+// OAuthGrant is what OAuth adds to a credential.
+type OAuthGrant struct {
+	CredentialID string `db:"credential_id"`
+	ClientID     string `db:"client_id"`
+	// Resource is the one address at which its access tokens work.
+	Resource        string `db:"resource"`
+	FamilyHash      string `db:"family_hash"`
+	RefreshHash     string `db:"refresh_hash"`
+	AccessExpiresAt Time   `db:"access_expires_at"`
+}
+
+func (q *Queries) CreateOAuthGrant(ctx context.Context, grant OAuthGrant) error {
+	return q.execRow(ctx, `
+		INSERT INTO oauth_grants (credential_id, client_id, resource, family_hash, refresh_hash, access_expires_at)
+		VALUES (:credential_id, :client_id, :resource, :family_hash, :refresh_hash, :access_expires_at)`, grant)
+}
+
+func (q *Queries) OAuthGrant(ctx context.Context, credentialID string) (OAuthGrant, error) {
+	return one[OAuthGrant](ctx, q.read, `SELECT * FROM oauth_grants WHERE credential_id = $1`, credentialID)
+}
+
+func (q *Queries) OAuthGrantByFamily(ctx context.Context, familyHash string) (OAuthGrant, error) {
+	return one[OAuthGrant](ctx, q.read, `SELECT * FROM oauth_grants WHERE family_hash = $1`, familyHash)
+}
+
+// RotateOAuthGrant spends a refresh token, and replaces both tokens with the grant's new ones. Call it in a transaction.
+// It returns ErrNotFound if the token was spent already.
+func (q *Queries) RotateOAuthGrant(ctx context.Context, grant OAuthGrant, spentHash, accessHash string) error {
+	err := q.execOne(ctx, `UPDATE oauth_grants SET refresh_hash = $3, access_expires_at = $4 WHERE credential_id = $1 AND refresh_hash = $2`,
+		grant.CredentialID, spentHash, grant.RefreshHash, grant.AccessExpiresAt)
+	if err != nil {
+		return err
+	}
+	return q.exec(ctx, `UPDATE credentials SET token_hash = $2 WHERE id = $1`, grant.CredentialID, accessHash)
+}
