@@ -32,6 +32,7 @@ type Capability struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
 	Approval    string `json:"approval" jsonschema:"required or open."`
+	Path        string `json:"path,omitempty" jsonschema:"Where request_app reaches it."`
 }
 
 type AppList struct {

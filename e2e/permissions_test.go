@@ -63,18 +63,18 @@ var permissions = []permission{
 
 	{stranger, withAppToken, "collect_chat_tokens"},
 	{outsider, inConsole, "start_chat_sign_in"},
-	{member, withDevice, "start_draft"},
+	{member, withDevice, "start_draft publish_files"},
 	{collaborator, withDevice, `list_draft_files search_draft read_draft_file get_draft_changes write_draft discard_draft pull_draft
 		create_draft_migration deploy_draft`},
 
-	{member, withAppToken, "whoami"},
+	{member, withAppToken, "whoami request_app"},
 	{member, withDevice, "list_apps list_deleted_apps create_app get_workspace_settings list_members"},
 	{member, inConsole, "approve_sign_in"},
 	{member, withDevice, `create_agent update_agent list_agents get_agent get_agent_log delete_agent create_agent_token revoke_agent_token
 		set_agent_secret remove_agent_secret`},
 
 	{collaborator, withAppToken, `get_app_state provision_app deploy_app redeploy_app rollback_app cancel_deploy list_deploys watch_deploy
-		list_previews remove_preview get_deploy_log get_app_logs list_requests get_traffic request_app diagnose_app`},
+		list_previews remove_preview get_deploy_log get_app_logs list_requests get_traffic diagnose_app`},
 	{collaborator, withAppToken, "get_repository list_commits list_files download_code get_changes push_code"},
 	{collaborator, withAppToken, "run_command watch_command cancel_command list_commands"},
 	{collaborator, withAppToken, "set_secret import_secrets remove_secret list_secrets"},

@@ -31,27 +31,28 @@ const (
 
 // Config is an app's settings. Parse fills in the defaults.
 type Config struct {
-	Name         string                `json:"name" jsonschema:"The app's name, which is also the first part of its address."`
-	Description  string                `json:"description,omitempty" jsonschema:"What the app is for."`
-	Workspace    string                `json:"workspace,omitempty" jsonschema:"The workspace this folder is tied to. Written at the first provision."`
-	Access       Access                `json:"access,omitempty" jsonschema:"Who may open the app: any member of the workspace, only invited people, or the public."`
-	PublicPaths  []string              `json:"publicPaths,omitempty" jsonschema:"Path prefixes of a private app that anyone may call, such as a webhook's. Wildcards and a bare / are refused."`
-	Replicas     int                   `json:"replicas,omitempty" jsonschema:"How many copies run, on Kubernetes. Only 1 with SQLite."`
-	Database     Database              `json:"database,omitempty" jsonschema:"Give the app a database, in DATABASE_URL."`
-	FileStorage  bool                  `json:"fileStorage,omitempty" jsonschema:"Give the app a folder that outlives deploys, in GHOSTY_FILES_DIR."`
-	Persist      []string              `json:"persist,omitempty" jsonschema:"Folders or files in the code folder that are writable and outlive deploys, such as data or app.db. What ships there only fills them the first time."`
-	Install      string                `json:"install,omitempty" jsonschema:"The shell command that installs dependencies. Detected by default."`
-	Build        string                `json:"build,omitempty" jsonschema:"The shell command that builds the app. Detected by default."`
-	Start        string                `json:"start,omitempty" jsonschema:"The shell command that starts the app. Detected by default."`
-	Migrate      string                `json:"migrate,omitempty" jsonschema:"A shell command that migrates the database, in place of the migrations folder."`
-	Static       string                `json:"static,omitempty" jsonschema:"A folder to serve with no process, such as dist, or . for the whole app. It must hold an index.html after the build, and excludes start. Detected by default."`
-	HealthCheck  string                `json:"healthCheck,omitempty" jsonschema:"A path that must answer 2xx before traffic moves. By default / must answer below 500."`
-	Env          map[string]string     `json:"env,omitempty" jsonschema:"Plain variables, for the build and the app. Everyone who has the code can read them."`
-	Secrets      []string              `json:"secrets,omitempty" jsonschema:"Names of variables that must be set as secrets before the app starts."`
-	MemoryMB     int                   `json:"memoryMB,omitempty" jsonschema:"The app's memory limit."`
-	AlwaysOn     bool                  `json:"alwaysOn,omitempty" jsonschema:"Never stop the app. By default it may be stopped when idle, to make room, and wakes on a request."`
-	Capabilities map[string]Capability `json:"capabilities,omitempty" jsonschema:"What other apps may ask to call, by name."`
-	Routines     []Routine             `json:"routines,omitempty" jsonschema:"Paths of the app that the platform calls on a schedule."`
+	Name            string                `json:"name" jsonschema:"The app's name, which is also the first part of its address."`
+	Description     string                `json:"description,omitempty" jsonschema:"What the app is for."`
+	Workspace       string                `json:"workspace,omitempty" jsonschema:"The workspace this folder is tied to. Written at the first provision."`
+	Access          Access                `json:"access,omitempty" jsonschema:"Who may open the app: any member of the workspace, only invited people, or the public."`
+	PublicPaths     []string              `json:"publicPaths,omitempty" jsonschema:"Path prefixes of a private app that anyone may call, such as a webhook's. Wildcards and a bare / are refused."`
+	Replicas        int                   `json:"replicas,omitempty" jsonschema:"How many copies run, on Kubernetes. Only 1 with SQLite."`
+	Database        Database              `json:"database,omitempty" jsonschema:"Give the app a database, in DATABASE_URL."`
+	FileStorage     bool                  `json:"fileStorage,omitempty" jsonschema:"Give the app a folder that outlives deploys, in GHOSTY_FILES_DIR."`
+	Persist         []string              `json:"persist,omitempty" jsonschema:"Folders or files in the code folder that are writable and outlive deploys, such as data or app.db. What ships there only fills them the first time."`
+	Install         string                `json:"install,omitempty" jsonschema:"The shell command that installs dependencies. Detected by default."`
+	Build           string                `json:"build,omitempty" jsonschema:"The shell command that builds the app. Detected by default."`
+	Start           string                `json:"start,omitempty" jsonschema:"The shell command that starts the app. Detected by default."`
+	Migrate         string                `json:"migrate,omitempty" jsonschema:"A shell command that migrates the database, in place of the migrations folder."`
+	Static          string                `json:"static,omitempty" jsonschema:"A folder to serve with no process, such as dist, or . for the whole app. It must hold an index.html after the build, and excludes start. Detected by default."`
+	HealthCheck     string                `json:"healthCheck,omitempty" jsonschema:"A path that must answer 2xx before traffic moves. By default / must answer below 500."`
+	Env             map[string]string     `json:"env,omitempty" jsonschema:"Plain variables, for the build and the app. Everyone who has the code can read them."`
+	Secrets         []string              `json:"secrets,omitempty" jsonschema:"Names of variables that must be set as secrets before the app starts."`
+	MemoryMB        int                   `json:"memoryMB,omitempty" jsonschema:"The app's memory limit."`
+	AlwaysOn        bool                  `json:"alwaysOn,omitempty" jsonschema:"Never stop the app. By default it may be stopped when idle, to make room, and wakes on a request."`
+	BlockAssistants bool                  `json:"blockAssistants,omitempty" jsonschema:"Refuse request_app to people who only use the app."`
+	Capabilities    map[string]Capability `json:"capabilities,omitempty" jsonschema:"What other apps may ask to call, by name."`
+	Routines        []Routine             `json:"routines,omitempty" jsonschema:"Paths of the app that the platform calls on a schedule."`
 }
 
 // Capability is a part of an app that other apps may call.

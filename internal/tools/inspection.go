@@ -22,6 +22,6 @@ func inspectionTools() []Tool {
 				return Call(ctx, env, api.ListRequests, in)
 			}),
 		Define("get_traffic", Reads, "Requests, errors, latency and memory for each minute that had requests, newest first.", onApp((*remote.Target).Traffic)),
-		Define("request_app", CallsApp, "Send an HTTP request to the app as the signed-in person. Works on private apps.", requestApp),
+		Define("request_app", CallsApp, "Send an HTTP request to the app as the signed-in person. Works on any app that they can open.", requestApp),
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/natefinch/atomic"
 
@@ -34,19 +33,8 @@ func (e Env) configure(ctx context.Context, adopted *Initialized) error {
 		return err
 	}
 	adoption := buildplan.Adopt(files, config)
-	for _, setting := range adoption.Settings {
-		edited, err := appconfig.Set(text, setting.Key, setting.Value)
-		if err == nil {
-			_, err = appconfig.Parse(edited)
-		}
-		if err != nil {
-			adoption.Warnings = append(adoption.Warnings, api.Warning{
-				Code: buildplan.WarnLeftOut, Text: fmt.Sprintf("%q was not set, although %s.", setting.Key, setting.Why), Next: err.Error(),
-			})
-			continue
-		}
-		text, adopted.Settings = edited, append(adopted.Settings, setting)
-	}
+	text = adoption.Configure(text)
+	adopted.Settings = adoption.Settings
 	if len(adopted.Settings) > 0 {
 		if err := atomic.WriteFile(filepath.Join(app.Dir, appconfig.FileName), bytes.NewReader(text)); err != nil {
 			return fmt.Errorf("write %s: %w", appconfig.FileName, err)
@@ -55,18 +43,7 @@ func (e Env) configure(ctx context.Context, adopted *Initialized) error {
 			adopted.Files = append(adopted.Files, appconfig.FileName)
 		}
 	}
-	adopted.Warnings = api.JoinWarnings(e.folderWarnings(ctx), adoption.Warnings)
-	// The folder's own warnings cover the variables that a .env file holds.
-	unset := slices.DeleteFunc(adoption.Bundled, func(name string) bool {
-		return slices.ContainsFunc(adopted.Warnings, func(w api.Warning) bool { return strings.Contains(w.Text, name) })
-	})
-	if len(unset) > 0 {
-		adopted.Warnings = append(adopted.Warnings, api.Warning{
-			Code: buildplan.WarnNeedsSecret,
-			Text: fmt.Sprintf("The app's pages are built with %s, which nothing here sets. Without them a page may stay blank.", strings.Join(unset, ", ")),
-			Next: `Put their values, from the app's old host, under "env" in app.config.json. Every visitor can read them in the built pages.`,
-		})
-	}
+	adopted.Warnings = adoption.WarningsAfter(e.folderWarnings(ctx))
 	if member, found := asMember(app.Dir, config.Name); found {
 		// This says, with the folders' names, what the plan can say only in general.
 		adopted.Warnings = slices.DeleteFunc(adopted.Warnings, func(w api.Warning) bool { return w.Code == CodeCannotBuild })

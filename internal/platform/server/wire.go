@@ -197,7 +197,7 @@ func (s *Server) wire() http.Handler {
 	storage := ops.AppHooks{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
 	s.apps = apps.New(s.db, s.Names, s.sites, s.commands.Hooks(), s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
-	starters.Bind(s.Registry, s.apps, s.deploys)
+	starters.Bind(s.Registry, starters.Options{Apps: s.apps, Deploys: s.deploys, Repos: s.repos, CheckDisk: disk.Check})
 
 	s.backups = &backup.Service{
 		Flags: s.backupFlags, DB: s.db, Vault: s.vault, Locks: s.locks, StateFile: s.folder.Path(datadir.BackupState), Server: s.id,

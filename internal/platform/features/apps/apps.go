@@ -110,7 +110,7 @@ func capabilities(config appconfig.Config) []api.Capability {
 	list := []api.Capability{}
 	for _, name := range slices.Sorted(maps.Keys(config.Capabilities)) {
 		capability := config.Capabilities[name]
-		list = append(list, api.Capability{Name: name, Description: capability.Description, Approval: string(capability.Approval)})
+		list = append(list, api.Capability{Name: name, Description: capability.Description, Path: capability.Path, Approval: string(capability.Approval)})
 	}
 	return list
 }

@@ -1,4 +1,4 @@
-// Package starters makes an app from a template and deploys it, for someone who has no folder to do that in.
+// Package starters makes an app from a template or from dropped files, and deploys it, for someone who has no folder to do that in.
 package starters
 
 import (
@@ -24,14 +24,26 @@ type Deploys interface {
 	Ship(ctx context.Context, call *ops.Call, in api.DeployInput) (api.Shipped, error)
 }
 
-type service struct {
-	apps    Apps
-	deploys Deploys
+// Options is what the operations need.
+type Options struct {
+	Apps      Apps
+	Deploys   Deploys
+	Repos     *repos.Store
+	CheckDisk func() error
 }
 
-// Bind gives the operation its handler.
-func Bind(r *ops.Registry, apps Apps, deploys Deploys) {
-	ops.Bind(r, api.StartApp, service{apps, deploys}.start)
+type service struct {
+	Options
+	registry *ops.Registry
+	// unpacking holds a place for each drop that is in memory.
+	unpacking chan struct{}
+}
+
+// Bind gives the operations their handlers.
+func Bind(r *ops.Registry, options Options) {
+	s := service{options, r, make(chan struct{}, 2)}
+	ops.Bind(r, api.StartApp, s.start)
+	ops.Bind(r, api.Publish, s.publish)
 }
 
 func (s service) start(ctx context.Context, call *ops.Call, in api.StartAppInput) (deploy api.Deploy, err error) {
@@ -41,20 +53,20 @@ func (s service) start(ctx context.Context, call *ops.Call, in api.StartAppInput
 	}
 	// A caller who leaves must not leave an empty app behind, holding the name.
 	ctx = context.WithoutCancel(ctx)
-	if _, err := s.apps.Create(ctx, call, in.CreateAppInput); err != nil {
+	if _, err := s.Apps.Create(ctx, call, in.CreateAppInput); err != nil {
 		return deploy, err
 	}
 	config, err := appconfig.ReadFor(files, call.App.Name, call.Workspace.Name)
 	if err != nil {
 		return deploy, fmt.Errorf("read template's config: %w", err)
 	}
-	if _, err := s.apps.Provision(ctx, call, config); err != nil {
+	if _, err := s.Apps.Provision(ctx, call, config); err != nil {
 		return deploy, err
 	}
 	code := api.DeployInput{Message: fmt.Sprintf("Start from the %s template", cmp.Or(in.Template, templates.Default))}
 	if code.Tree, code.Content, err = repos.Pack(files); err != nil {
 		return deploy, err
 	}
-	shipped, err := s.deploys.Ship(ctx, call, code)
+	shipped, err := s.Deploys.Ship(ctx, call, code)
 	return shipped.Deploy, err
 }

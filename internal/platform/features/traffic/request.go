@@ -28,6 +28,9 @@ const (
 )
 
 func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.RequestAppInput) (api.AppAnswer, error) {
+	if err := s.checkUser(ctx, call); err != nil {
+		return api.AppAnswer{}, err
+	}
 	site, err := s.findSite(call, in.Preview)
 	if err != nil {
 		return api.AppAnswer{}, err
@@ -61,6 +64,23 @@ func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.Request
 	return answer, nil
 }
 
+// checkUser admits those who work on the app, and those who could open it in a browser unless it blocks their assistants.
+func (s *Service) checkUser(ctx context.Context, call *ops.Call) error {
+	relation, err := s.DB.AppAccess(ctx, call.App.ID, call.Person.ID)
+	switch {
+	case err != nil:
+		return fmt.Errorf("find access: %w", err)
+	case access.CanWork(relation, call.Person.ID):
+		return nil
+	case call.Via == ops.ViaAppToken, !access.CanOpen(relation, call.Person.ID): // A token is worth only its maker's right to work.
+		return api.Errorf(api.CodeNoAccess, "The app %s is not open to you.", call.App.Name).Then("Ask its owner to invite you.")
+	case call.App.Config.V.BlockAssistants:
+		return api.Errorf(api.CodeNoAccess, "The app %s takes no calls from its users' assistants.", call.App.Name).
+			Then("Open it in a browser, at %s.", s.Names.App(call.Workspace.Name, call.App.Name, ""))
+	}
+	return nil
+}
+
 // newRequest returns what the app would get if the caller made the request from their browser.
 func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *routing.Route, in api.RequestAppInput) (*http.Request, error) {
 	target := strings.TrimPrefix(strings.TrimSpace(in.Path), route.URL)
@@ -78,6 +98,7 @@ func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *routing
 		r.Header.Set("Content-Type", contentType(in.Body))
 	}
 	forward.Prepare(r, s.Names.Scheme, cmp.Or(call.Address, "127.0.0.1"))
+	r.Header.Set("X-Ghosty-Assistant", cmp.Or(call.Assistant, "Terminal"))
 
 	if !pathprefix.MatchAny(route.PublicPaths, r.URL) {
 		role, _, err := access.Visitor(ctx, s.DB, call.App.ID, call.Person.ID)

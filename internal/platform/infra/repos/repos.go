@@ -72,6 +72,9 @@ func (s *Store) Close() {
 	s.repacks.Wait()
 }
 
+// Scratch makes a folder for code on its way in. The caller removes it, or a later start does.
+func (s *Store) Scratch() (string, error) { return os.MkdirTemp(filepath.Join(s.dir, incomingDir), "") }
+
 // sweepIncoming removes what a crash left. A recent folder may be another server's.
 func (s *Store) sweepIncoming() {
 	entries, _ := os.ReadDir(filepath.Join(s.dir, incomingDir))

@@ -54,6 +54,7 @@ func routes(mux page.Mux) {
 	const w = "/w/{workspace}"
 	mux.Page(w, page.InWorkspace, workspace.ShowCatalogue)
 	mux.Page(w+"/new", page.InWorkspace, workspace.ShowNewApp, actions{"start": workspace.StartApp})
+	mux.Upload(w+workspace.DropPath, page.InWorkspace, workspace.ShowNewApp, 2*api.MaxDrop, workspace.Publish)
 	mux.Page(w+"/deleted", page.InWorkspace, workspace.ShowDeleted, actions{"undelete": workspace.Undelete})
 	mux.Page(w+"/agents", page.InWorkspace, workspace.ShowAgents, actions{"delete": workspace.DeleteAgent})
 	mux.Page(w+"/agents/{agent}", page.InWorkspace, workspace.ShowAgent)
