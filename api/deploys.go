@@ -48,6 +48,9 @@ type Deploy struct {
 	At        time.Time    `json:"at,omitzero" jsonschema:"The past moment whose data a preview started with."`
 	Notes     []string     `json:"notes,omitempty" jsonschema:"What the person should know about the outcome."`
 	Warnings  []Warning    `json:"warnings,omitzero"`
+
+	Page          PageState `json:"page,omitempty" jsonschema:"How the front page fared in a browser: checking, fine, broken, not_checked or no_scripts."`
+	HasScreenshot bool      `json:"has_screenshot,omitempty"`
 }
 
 // DeployInput ships a folder. The upload is a git pack of the objects that the repository lacks, and may be absent.

@@ -25,6 +25,7 @@ const (
 	VerdictRuntimeError          Verdict = "runtime_error"
 	VerdictConnectionNotApproved Verdict = "connection_not_approved"
 	VerdictNetworkBlocked        Verdict = "network_blocked"
+	VerdictPageError             Verdict = "page_error"
 	VerdictPlatformFault         Verdict = "platform_fault"
 	VerdictUnknown               Verdict = "unknown"
 )

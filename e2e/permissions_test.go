@@ -75,6 +75,7 @@ var permissions = []permission{
 
 	{collaborator, withAppToken, `get_app_state provision_app deploy_app redeploy_app rollback_app cancel_deploy list_deploys watch_deploy
 		list_previews remove_preview get_deploy_log get_app_logs list_requests get_traffic diagnose_app`},
+	{collaborator, withAppToken, "view_page get_screenshot"},
 	{collaborator, withAppToken, "get_repository list_commits list_files download_code get_changes push_code"},
 	{collaborator, withAppToken, "run_command watch_command cancel_command list_commands"},
 	{collaborator, withAppToken, "set_secret import_secrets remove_secret list_secrets"},

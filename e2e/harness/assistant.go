@@ -67,6 +67,7 @@ func (a *Assistant) Call(tool string, args Args) Result {
 	a.t.Helper()
 	answer, err := a.Try(a.t.Context(), tool, args)
 	Check(a.t, err)
+	answer.Content = answer.Content[:1] // A picture may follow, which clients count apart.
 	received, err := json.Marshal(answer)
 	Check(a.t, err)
 	result := Result{Result: gjson.GetBytes(received, "structuredContent"), Stdout: string(received)}

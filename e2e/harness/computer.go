@@ -42,6 +42,7 @@ func NewComputer(t testing.TB) *Computer {
 	})
 	c.Env = append(c.Env,
 		"HOME="+c.Home, "GORACE=atexit_sleep_ms=0",
+		"GHOSTY_PAGE_CHECK=false", // A test that wants browsers passes --page-check.
 		"PATH="+filepath.Dir(Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
 	)
 	if dir := os.Getenv(coverVariable); dir != "" {

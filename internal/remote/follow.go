@@ -41,7 +41,11 @@ func (t *Target) Follow(ctx context.Context, deploy api.Deploy) (Outcome, error)
 		watch.Status = deploy.Status
 		progress, err := Retry(waiting, t.Progress, func() (api.DeployProgress, error) { return On(waiting, t, api.WatchDeploy, watch) })
 		if err != nil && waiting.Err() != nil && ctx.Err() == nil {
-			next := fmt.Sprintf("It is not live yet, and goes on without you. Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", deploy.ID)
+			state := "It is not live yet, and goes on without you."
+			if deploy.WentLive {
+				state = "It is live, and its page is still being checked."
+			}
+			next := fmt.Sprintf("%s Call wait_for_deploy with deploy_id %q, and the same app or dir, for the outcome.", state, deploy.ID)
 			deploy.Status = cmp.Or(deploy.Status, api.Queued)
 			return Outcome{Deploy: deploy, Next: next, LastLine: lastLine}, nil
 		}
@@ -81,6 +85,9 @@ func withNotes(deploy, earlier api.Deploy) api.Deploy {
 
 func (t *Target) reportStatus(deploy api.Deploy) {
 	doing := map[api.DeployStatus]string{api.Queued: "Queued as " + deploy.ID, api.Building: "Building", api.Starting: "Starting"}
+	if deploy.Page == api.PageChecking {
+		doing[api.Live] = "Live. Checking the page"
+	}
 	if text := doing[deploy.Status]; text != "" {
 		t.Progress.Report(Step{Doing: text, DeployID: deploy.ID, Status: deploy.Status})
 	}

@@ -69,7 +69,11 @@ func (s Transport) handler(t Tool) sdk.ToolHandler {
 		if t.bounded && err == nil {
 			return resultOf(s.Result(out, nil), false), nil
 		}
-		return fit(s.Result(out, err), err != nil), nil
+		result := fit(s.Result(out, err), err != nil)
+		if shown, ok := out.(pictured); ok && shown.picture() != nil {
+			result.Content = append(result.Content, &sdk.ImageContent{Data: shown.picture(), MIMEType: "image/jpeg"})
+		}
+		return result, nil
 	}
 }
 

@@ -40,6 +40,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			changesCommand(term),
 			logsCommand(term),
 			trafficCommand(term),
+			viewCommand(term),
 			requestCommand(term),
 			tablesCommand(term),
 			queryCommand(term),

@@ -50,6 +50,10 @@ func (f *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "ghosty dev answers only to localhost.", http.StatusForbidden)
 		return
 	}
+	if r.URL.Path == "/.ghosty/errors.js" {
+		w.Header().Set("Content-Type", "text/javascript") // It is empty: here, the builder's own browser shows the errors.
+		return
+	}
 	if r.URL.Path == "/.ghosty/me" {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")

@@ -17,7 +17,7 @@ import (
 
 // Some clients show their model only the first line.
 const instructions = `Ghosty builds, hosts and runs this team's web apps: use these tools to make, deploy, inspect, fix or use one (list_apps, init_app, deploy_app, diagnose_app, request_app).
-The loop: init_app or clone_app, edit the files, deploy_app, then check with request_app.
+The loop: init_app or clone_app, edit the files, deploy_app, then check with view_page.
 Tools act on the app folder you work in. Elsewhere, pass dir (the app's folder) or app (its name).
 A failure has ok:false, and its next says what to do. On NOT_SIGNED_IN, call sign_in and show the person the link and code.
 Act on each of a result's warnings, or tell the person.

@@ -93,6 +93,9 @@ type Config struct {
 	AllowNetworks []netip.Prefix
 	// NodeMirror is where versions of Node that the host lacks are downloaded from.
 	NodeMirror string
+	// Chromium is the browser's program. By default it is looked for. PageCheck has it open the front page after each deploy.
+	Chromium  string
+	PageCheck bool
 
 	SleepAfter   time.Duration
 	StartTimeout time.Duration

@@ -15,6 +15,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/backup"
+	"github.com/ghosty/ghosty/internal/platform/features/pages"
+	"github.com/ghosty/ghosty/internal/platform/infra/browser"
 	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
@@ -78,6 +80,7 @@ func Doctor(ctx context.Context, config Config) (Report, error) {
 		{"isolation", d.checkIsolation},
 		{"disk", d.checkDisk},
 		{"git", d.checkGit},
+		{"browser", d.checkBrowser},
 		{"backups", d.checkBackups},
 	} {
 		detail, err := check.run(ctx)
@@ -223,4 +226,16 @@ func (d doctor) checkBackups(context.Context) (string, error) {
 
 func (d doctor) checkGit(context.Context) (string, error) {
 	return repos.FindGit()
+}
+
+// checkBrowser fails only for a program that the operator named: apps run without one.
+func (d doctor) checkBrowser(context.Context) (string, error) {
+	program, err := browser.Find(d.Chromium)
+	switch {
+	case err != nil && d.Chromium != "":
+		return "", cannotStart("Pages are not checked: %v.", err).Then("%s", pages.InstallBrowser)
+	case err != nil:
+		return fmt.Sprintf("Pages are not checked: %v. %s", err, pages.InstallBrowser), nil
+	}
+	return "Pages are opened with " + program + ".", nil
 }

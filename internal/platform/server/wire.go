@@ -23,6 +23,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/drafts"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/features/notifications"
+	"github.com/ghosty/ghosty/internal/platform/features/pages"
 	"github.com/ghosty/ghosty/internal/platform/features/quotas"
 	"github.com/ghosty/ghosty/internal/platform/features/routines"
 	"github.com/ghosty/ghosty/internal/platform/features/secrets"
@@ -30,6 +31,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/browser"
 	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
@@ -154,15 +156,22 @@ func (s *Server) wire() http.Handler {
 	s.metrics = metrics.Handler{Requests: requests, DB: s.db, Sites: s.sites, Disk: disk, Moments: s.moments}
 	s.onStop(s.traffic.Start())
 
+	appPages := pages.New(pages.Options{
+		DB: s.db, Sites: s.sites, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Traffic: s.traffic,
+		Browsers: browser.NewPool(s.runner, s.config.Chromium), Checks: s.config.PageCheck,
+	})
+	appPages.Bind(s.Registry)
+	s.onStop(appPages.Close)
+
 	diagnoser := &diagnosis.Service{
-		DB: s.db, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Sites: s.sites, Traffic: s.traffic, Connections: appConnections,
+		DB: s.db, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Sites: s.sites, Traffic: s.traffic, Connections: appConnections, Pages: appPages,
 	}
 	diagnoser.Bind(s.Registry)
 
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
 		Builder: builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools),
-		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser,
+		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser, Pages: appPages,
 		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed,
 	})
 	s.deploys.Bind(s.Registry)
@@ -195,7 +204,7 @@ func (s *Server) wire() http.Handler {
 	boxes := ops.AppHooks{Delete: s.agents.SignOutOfApp, Purge: s.agents.PurgeApp}
 
 	storage := ops.AppHooks{Purge: func(ctx context.Context, app store.App) error { return s.runner.RemoveOwner(ctx, app.ID) }}
-	s.apps = apps.New(s.db, s.Names, s.sites, s.commands.Hooks(), s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), boxes, storage)
+	s.apps = apps.New(s.db, s.Names, s.sites, s.commands.Hooks(), s.deploys.Hooks(), s.data.Hooks(), s.quotas.Hooks(), appSecrets.Hooks(), appPages.Hooks(), boxes, storage)
 	s.apps.Bind(s.Registry)
 	starters.Bind(s.Registry, starters.Options{Apps: s.apps, Deploys: s.deploys, Repos: s.repos, CheckDisk: disk.Check})
 
@@ -211,18 +220,20 @@ func (s *Server) wire() http.Handler {
 	oauth.Bind(s.Registry)
 	mcp.Mount(routes, mcp.Options{Registry: s.Registry, OAuth: oauth, Console: s.Names.Console()})
 
-	pages := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
-	routes.Handle("/", pages)
+	website := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
+	routes.Handle("/", website)
 	routes.Handle(agents.Pattern(), s.agents)
 	manual.Mount(routes, s.Names)
 	downloads.Mount(routes, cmp.Or(s.config.Downloads, s.folder.Path("downloads")), s.Names.Console())
 	routes.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
 	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity, s.runner))
 	routes.Handle("/git/", githttp.New(githttp.Options{Registry: s.Registry, Tokens: s.Identity, Repos: s.repos}))
-	return edge.New(edge.Options{
-		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: pages.Caller, TrustedProxies: s.config.TrustedProxies,
-		Stopping: s.stopping,
+	front := edge.New(edge.Options{
+		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: website.Caller, TrustedProxies: s.config.TrustedProxies,
+		Stopping: s.stopping, Pages: appPages,
 	})
+	appPages.Serve, s.traffic.Serve = front.ServeAs, front.ServeAs
+	return front
 }
 
 // startWork starts apps, routines and background jobs.

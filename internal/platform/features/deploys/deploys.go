@@ -43,6 +43,7 @@ type Options struct {
 	RebuildFailed func(appID, what, detail string)
 
 	Diagnoser Diagnoser
+	Pages     Pages
 	// Server names this server in leases. It is the same after a restart, and differs between servers.
 	Server string
 }
@@ -53,6 +54,15 @@ type Diagnoser interface {
 	Failed(ctx context.Context, deploy store.Deploy) (api.Diagnosis, error)
 	// ConfigChecked is told of each check of a config, with the fault that refused the code or nil.
 	ConfigChecked(ctx context.Context, appID string, fault *problem.Problem) error
+}
+
+// Pages checks a deploy's front page once it is live, and never delays it.
+type Pages interface {
+	// Expect runs in the transaction that makes the deploy live, and Check once traffic has moved.
+	Expect(ctx context.Context, q *store.Queries, deploy store.Deploy) error
+	Check(deploy store.Deploy)
+	// Describe adds the outcome.
+	Describe(ctx context.Context, deploy *api.Deploy) error
 }
 
 // Service runs deploys and implements the operations on them.

@@ -51,6 +51,10 @@ type noData struct {
 	deploys.Diagnoser
 }
 
+func (noData) Expect(context.Context, *store.Queries, store.Deploy) error { return nil }
+func (noData) Check(store.Deploy)                                         {}
+func (noData) Describe(context.Context, *api.Deploy) error                { return nil }
+
 func (noData) BuildEnv(appconfig.Config) []string { return nil }
 
 func (noData) Prepare(context.Context, routing.Version, io.Writer) ([]string, string, error) {
@@ -86,7 +90,7 @@ func newFixture(t *testing.T) *fixture {
 		Options: deploys.Options{
 			DB: db, Names: names, Repos: repositories, Layers: processes, Sites: sites, Secrets: secretStore, Logs: logStore,
 			Builder: builds.New(deploys.Queued(processes, 2, disk), tools), Toolchains: tools,
-			Data: noData{}, Diagnoser: noData{}, Disk: disk,
+			Data: noData{}, Diagnoser: noData{}, Pages: noData{}, Disk: disk,
 		},
 	}
 	f.serveAs("first")

@@ -53,6 +53,7 @@ func (j *job) release(ctx context.Context) error {
 		return err
 	}
 	j.Sites.Switch(instance)
+	j.Pages.Check(j.deploy)
 	return nil
 }
 
@@ -92,6 +93,9 @@ func (j *job) recordLive(ctx context.Context, q *store.Queries) error {
 	}
 	if err := j.save(ctx, q, live); err != nil {
 		return err
+	}
+	if err := j.Pages.Expect(ctx, q, live); err != nil {
+		return fmt.Errorf("record page check: %w", err)
 	}
 	before, err := q.Environment(ctx, keyOf(live))
 	if err != nil {

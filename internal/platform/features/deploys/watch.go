@@ -42,7 +42,11 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysIn
 		list.NextCursor = strconv.FormatInt(deploys[limit-1].Number, 10)
 	}
 	for _, deploy := range deploys {
-		list.Deploys = append(list.Deploys, s.describe(call, deploy))
+		described := s.describe(call, deploy)
+		if err := s.Pages.Describe(ctx, &described); err != nil {
+			return api.DeployList{}, err
+		}
+		list.Deploys = append(list.Deploys, described)
 	}
 	return list, nil
 }
@@ -102,8 +106,11 @@ func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDepl
 	}
 	progress := api.DeployProgress{
 		Deploy: s.describe(call, deploy), Lines: page.Lines, NextCursor: page.NextCursor,
-		Done: deploy.Status.Ended() && !page.More,
 	}
+	if err := s.Pages.Describe(ctx, &progress.Deploy); err != nil {
+		return progress, err
+	}
+	progress.Done = deploy.Status.Ended() && !page.More && progress.Deploy.Page != api.PageChecking
 	if in.Cursor == "" {
 		before, err := s.DB.LastGoodDeploy(ctx, deploy)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {

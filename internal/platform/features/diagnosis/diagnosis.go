@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
@@ -27,6 +28,7 @@ type Service struct {
 		Redactor(ctx context.Context, appID string) (*redact.Redactor, error)
 	}
 	Sites *routing.Sites
+	Pages Pages
 	// Traffic lists the latest requests to an app or its preview, newest first.
 	Traffic interface {
 		Recent(ctx context.Context, appID, preview string) ([]api.Request, error)
@@ -54,7 +56,11 @@ func (s *Service) diagnose(ctx context.Context, call *ops.Call, in api.DiagnoseI
 		return api.Diagnosed{}, err
 	}
 	if facts.Deploy.WentLive {
+		began := time.Now()
 		if err := s.gatherRunning(ctx, call, facts); err != nil {
+			return api.Diagnosed{}, err
+		}
+		if err := s.gatherPage(ctx, call, facts, began); err != nil {
 			return api.Diagnosed{}, err
 		}
 	}

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 	"regexp"
@@ -51,6 +52,7 @@ func (c *capture) WriteHeader(status int) {
 }
 
 func (c *capture) Write(p []byte) (int, error) {
+	c.status = cmp.Or(c.status, http.StatusOK)
 	if c.body.Len() > c.limit {
 		c.brokenOff = true
 		return 0, io.ErrShortWrite

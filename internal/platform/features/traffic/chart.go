@@ -18,7 +18,7 @@ const (
 )
 
 func (s *Service) getTraffic(ctx context.Context, call *ops.Call, in api.TrafficInput) (api.Traffic, error) {
-	site, err := s.findSite(call, in.Preview)
+	site, err := s.FindSite(call, in.Preview)
 	if err != nil {
 		return api.Traffic{}, err
 	}

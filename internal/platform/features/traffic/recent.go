@@ -118,7 +118,7 @@ func (s *Service) Recent(ctx context.Context, appID, preview string) ([]api.Requ
 }
 
 func (s *Service) listRequests(ctx context.Context, call *ops.Call, in api.ListRequestsInput) (api.RequestList, error) {
-	if _, err := s.findSite(call, in.Preview); err != nil {
+	if _, err := s.FindSite(call, in.Preview); err != nil {
 		return api.RequestList{}, err
 	}
 	requests, err := s.Recent(ctx, call.App.ID, in.Preview)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 	"time"
@@ -16,7 +17,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/access"
-	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
@@ -31,13 +31,17 @@ func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.Request
 	if err := s.checkUser(ctx, call); err != nil {
 		return api.AppAnswer{}, err
 	}
-	site, err := s.findSite(call, in.Preview)
+	site, err := s.FindSite(call, in.Preview)
 	if err != nil {
 		return api.AppAnswer{}, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, answerWait)
 	defer cancel()
 	r, err := s.newRequest(ctx, call, site.Route(), in)
+	if err != nil {
+		return api.AppAnswer{}, err
+	}
+	role, _, err := access.Visitor(ctx, s.DB, call.App.ID, call.Person.ID)
 	if err != nil {
 		return api.AppAnswer{}, err
 	}
@@ -48,7 +52,7 @@ func (s *Service) requestApp(ctx context.Context, call *ops.Call, in api.Request
 
 	record := Request{Start: time.Now(), Method: r.Method, Path: r.URL.Path}
 	w := newCapture(redactor, ops.Amount(in.MaxBytes, defaultAnswer, maxAnswer), cancel)
-	err = site.Serve(w, r)
+	err = s.Serve(w, r, site, forward.NewIdentity(call.Person.ID, call.Person.Email, call.Person.Name, role), cmp.Or(call.Assistant, "Terminal"))
 	if errors.Is(err, proxy.ErrIncomplete) {
 		w.brokenOff, err = true, nil
 	}
@@ -97,16 +101,7 @@ func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *routing
 	if in.Body != "" {
 		r.Header.Set("Content-Type", contentType(in.Body))
 	}
-	forward.Prepare(r, s.Names.Scheme, cmp.Or(call.Address, "127.0.0.1"))
-	r.Header.Set("X-Ghosty-Assistant", cmp.Or(call.Assistant, "Terminal"))
-
-	if !pathprefix.MatchAny(route.PublicPaths, r.URL) {
-		role, _, err := access.Visitor(ctx, s.DB, call.App.ID, call.Person.ID)
-		if err != nil {
-			return nil, err
-		}
-		forward.NewIdentity(call.Person.ID, call.Person.Email, call.Person.Name, role).Add(r.Header)
-	}
+	r.RemoteAddr = net.JoinHostPort(cmp.Or(call.Address, "127.0.0.1"), "0")
 	return r, nil
 }
 

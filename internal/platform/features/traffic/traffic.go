@@ -33,6 +33,7 @@ type Options struct {
 	Sites   *routing.Table
 	Logs    *logs.Store
 	Secrets Secrets
+	Serve   routing.ServeAs
 	// Observe, if set, counts every request elsewhere too.
 	Observe func(status int, took time.Duration)
 }
@@ -60,7 +61,7 @@ func (s *Service) Bind(r *ops.Registry) {
 }
 
 func (s *Service) getAppLogs(ctx context.Context, call *ops.Call, in api.AppLogsInput) (api.LogPage, error) {
-	if _, err := s.findSite(call, in.Preview); err != nil && in.Preview != "" {
+	if _, err := s.FindSite(call, in.Preview); err != nil && in.Preview != "" {
 		return api.LogPage{}, err
 	}
 	since, err := logs.ParseSince(in.Since, time.Now())
@@ -72,7 +73,8 @@ func (s *Service) getAppLogs(ctx context.Context, call *ops.Call, in api.AppLogs
 	return s.Logs.Follow(ctx, logs.Output(call.App.ID, in.Preview), logs.Query{Paging: in.Paging, Since: since, Grep: in.Grep}, wait, call.Stopping)
 }
 
-func (s *Service) findSite(call *ops.Call, preview string) (*routing.Site, error) {
+// FindSite returns the live site of the call's app, or one of its previews.
+func (s *Service) FindSite(call *ops.Call, preview string) (*routing.Site, error) {
 	site := s.Sites.Find(call.App.ID, preview)
 	switch {
 	case site != nil:

@@ -29,6 +29,9 @@ type Route struct {
 	static     bool
 }
 
+// DeployID names the version that serves, if any does.
+func (r *Route) DeployID() string { return r.deployID }
+
 // Site is one address: an app's live version, or one of its previews.
 type Site struct {
 	sites   *Sites

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -58,3 +59,7 @@ func (t *Table) Hosts() []string {
 // Sender sends a request that starts inside the platform to a site, with a header that says who makes it.
 // It returns an error only if nothing was written.
 type Sender func(w http.ResponseWriter, r *http.Request, site *Site, header, caller string) error
+
+// ServeAs answers a request to a site as if it came from the browser of someone who has been let in,
+// and tells the app which assistant acts for them. Its errors are those of Site.Serve.
+type ServeAs func(w http.ResponseWriter, r *http.Request, site *Site, identity forward.Identity, assistant string) error

@@ -76,6 +76,7 @@ func routes(mux page.Mux) {
 	mux.Page(a+"/deploys/{deploy}", page.InApp, deploys.Show, deployActions)
 	mux.Page(a+"/deploys/commands", page.InApp, deploys.ShowCommands, actions{"stop": deploys.CancelCommand})
 	mux.Page(a+"/deploys/{deploy}/news", page.InApp, deploys.Poll)
+	mux.Page(a+"/deploys/{deploy}/screenshot", page.InApp, deploys.ShowScreenshot)
 	mux.Page(a+"/previews", page.InApp, app.ShowPreviews, actions{"remove": app.RemovePreview})
 	mux.Page(a+"/logs", page.InApp, app.ShowLogs)
 	mux.Page(a+"/logs/news", page.InApp, app.PollLogs)

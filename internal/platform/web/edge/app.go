@@ -2,7 +2,6 @@ package edge
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"net"
 	"net/http"
@@ -41,24 +40,14 @@ func (e *Edge) serveApp(w http.ResponseWriter, r *http.Request, host string) {
 	if !e.admit(q, r) {
 		return
 	}
-	if r.URL.Path == mePath {
-		showIdentity(w, q.session)
+	var identity forward.Identity
+	if q.session != nil {
+		identity = q.session.identity
+	}
+	if e.serveOwn(w, r, site, identity) {
 		return
 	}
 	e.pass(q, r)
-}
-
-// mePath tells a page who is signed in, since a static site has no process to read the headers.
-const mePath = "/.ghosty/me"
-
-func showIdentity(w http.ResponseWriter, session *session) {
-	var identity forward.Identity
-	if session != nil {
-		identity = session.identity
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Cache-Control", "no-store")
-	json.NewEncoder(w).Encode(identity)
 }
 
 // admit decides whether a request reaches the app, and as whom. If not, it has been answered.

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/ghosty/ghosty/internal/platform/features/pages"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
@@ -25,6 +26,7 @@ type Options struct {
 	Names   hosts.Names
 	Sites   *routing.Sites
 	Traffic *traffic.Service
+	Pages   *pages.Service
 
 	// Console gets the requests for every host that is neither below the domain nor an app's own, apart from /open.
 	Console http.Handler

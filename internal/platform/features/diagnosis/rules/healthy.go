@@ -14,6 +14,7 @@ func nothingFound(f *Facts) *finding {
 			advise("Ask again in a minute, or read what it printed, with %s.", f.readLog())
 	}
 	d := found(api.VerdictHealthy, "%s is serving, passes its health check, and has no recent crash or failing request.", f.subject())
+	d.addPage(f)
 	if f.Held != "" && f.Preview == "" {
 		d.advise("%s", f.Held)
 	}

@@ -47,6 +47,7 @@ type Facts struct {
 	Undone *store.Undone
 	// Held says why the workspace keeps private what the config opens to the public.
 	Held string
+	Page Page
 
 	Code    Code
 	Secrets []api.Secret
@@ -73,6 +74,8 @@ const (
 	fallback
 	// quiet rules find a fault in an app that runs well.
 	quiet
+	// afterAll rules find a fault that shows only in a browser, and that any other could be the cause of.
+	afterAll
 )
 
 type rule struct {

@@ -2,6 +2,7 @@
 package app
 
 import (
+	"slices"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -14,7 +15,9 @@ type overview struct {
 	// pieces is nil if the page must ask for them.
 	pieces  []api.Piece
 	deploys []api.Deploy
-	charts  []ui.Chart
+	// live is the deploy that serves, if it is among the latest.
+	live   api.Deploy
+	charts []ui.Chart
 	// diagnosis is set if the person has just asked for one.
 	diagnosis *api.Diagnosed
 }
@@ -25,7 +28,7 @@ func (o overview) pause() time.Duration {
 	switch {
 	case o.pieces == nil:
 		return 0
-	case o.deploying():
+	case o.deploying(), o.live.Page == api.PageChecking:
 		return page.FastPoll
 	default:
 		return page.SlowPoll
@@ -51,6 +54,9 @@ func renderOverview(r *page.Request, diagnosis *api.Diagnosed) error {
 		return err
 	}
 	shown := overview{deploys: history.Deploys[:min(len(history.Deploys), 5)], diagnosis: diagnosis}
+	if i := slices.IndexFunc(history.Deploys, func(d api.Deploy) bool { return d.Status == api.Live }); i >= 0 {
+		shown.live = history.Deploys[i]
+	}
 	// Checking a database opens it in the sandbox, and may have to start PostgreSQL. The page does not wait for that.
 	if r.App.Database == "" || r.Polling() {
 		state, err := page.Call(r, api.GetAppState, r.AppRef())

@@ -34,6 +34,10 @@ func Show(r *page.Request) error {
 	return r.Render(deployPage(r, progress, changes))
 }
 
+func ShowScreenshot(r *page.Request) error {
+	return page.Picture(r, api.GetScreenshot, api.ScreenshotInput{AppRef: r.AppRef(), DeployID: r.HTTP.PathValue("deploy")})
+}
+
 // Poll answers a deploy's page with what has happened since it last asked.
 func Poll(r *page.Request) error {
 	progress, err := page.Call(r, api.WatchDeploy, api.WatchDeployInput{

@@ -163,13 +163,22 @@ func SignInPath(next string) string {
 
 // Download answers with a file to save. Whatever it holds, a browser never shows it as a page of the console.
 func Download[In any](r *Request, op api.Op[In, api.Download], in In, name string) error {
+	return send(r, op, in, "application/octet-stream", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+}
+
+// Picture answers with a JPEG, for a page to show.
+func Picture[In any](r *Request, op api.Op[In, api.Download], in In) error {
+	return send(r, op, in, "image/jpeg", "inline")
+}
+
+func send[In any](r *Request, op api.Op[In, api.Download], in In, contentType, disposition string) error {
 	file, err := Call(r, op, in)
 	if err != nil {
 		return err
 	}
 	defer file.Body.Close()
-	r.w.Header().Set("Content-Type", "application/octet-stream")
-	r.w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	r.w.Header().Set("Content-Type", contentType)
+	r.w.Header().Set("Content-Disposition", disposition)
 	if _, err := io.Copy(r.w, file.Body); err != nil {
 		panic(http.ErrAbortHandler) // Break the connection, or half a file would pass for a whole one.
 	}
