@@ -40,6 +40,8 @@ type docker struct {
 	env []string
 	// browser connects from the daemon's network, where containers publish their ports.
 	browser *http.Client
+	// base is the tar file of the image named base.
+	base string
 }
 
 func startDocker(b *testing.B) docker {
@@ -59,6 +61,8 @@ func startDocker(b *testing.B) docker {
 	run(b, command(base, "tar -cf ../base.tar ."))
 	harness.Eventually(b, "Docker to start", func() bool { return command(dir, "docker version", d.env...).Run() == nil })
 	run(b, command(dir, "docker import base.tar base", d.env...))
+
+	d.base = dir + "/base.tar"
 
 	network, err := netns.GetFromPid(int(descendants(started)[0].Pid))
 	harness.Check(b, err)

@@ -50,6 +50,7 @@ func (p *parser) check(c *Config) {
 	p.checkCommands(c)
 	p.checkStatic(c)
 	p.checkPersist(c)
+	p.checkImage(c)
 	p.checkPublicPaths(c.PublicPaths)
 	p.checkVariables(c)
 	p.checkCapabilities(c.Capabilities)

@@ -47,6 +47,9 @@ func Adopt(source fs.FS, config appconfig.Config) Adoption {
 	// A refusal is for the plan of the finished config to report.
 	if plan, err := d.detect(); err == nil {
 		d.plan = plan
+	}
+	if d.adoptDockerfile(); d.plan != nil && d.plan.Dockerfile == "" {
+		plan := d.plan
 		// Code in a language that the plan never runs is some other program's, as is a script's.
 		d.sources = slices.DeleteFunc(d.serverSources(), func(file string) bool {
 			_, runs := plan.Needs(cmp.Or(map[string]Language{".py": Python, ".go": Go}[path.Ext(file)], Node))
@@ -58,12 +61,13 @@ func Adopt(source fs.FS, config appconfig.Config) Adoption {
 			h.adopt(d)
 		}
 	}
-	if d.plan == nil || d.plan.Start != "" {
+	if d.plan == nil || len(d.plan.Static) == 0 {
 		d.adoptDatabase()
 		d.adoptWrittenFiles()
 		d.adoptSecrets()
 	}
 	d.findBundled()
+	d.noteCompose()
 	return d.Adoption
 }
 

@@ -24,6 +24,10 @@ type Plan struct {
 	// Reasons says why, a sentence for each decision.
 	Reasons    []string    `json:"reasons"`
 	Toolchains []Toolchain `json:"toolchains,omitempty"`
+	// Dockerfile, if set, builds the app in place of all else here but Start and Migrate, which may be empty.
+	Dockerfile string `json:"dockerfile,omitempty"`
+	// Packages are Debian's, for every step and for the running app.
+	Packages []string `json:"packages,omitempty"`
 	// Bin lists folders of the app that go at the front of PATH, in every step.
 	Bin []string `json:"bin,omitempty"`
 
@@ -126,8 +130,7 @@ func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
 	return plan, nil
 }
 
-func (a *app) detect() (*Plan, error) {
-	a.readDeclaredCommands()
+func (a *app) detectLanguage() (*Plan, error) {
 	if err := a.refuseOtherLanguage(); err != nil {
 		return nil, err
 	}

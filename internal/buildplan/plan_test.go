@@ -124,7 +124,6 @@ func TestAFolderThatCannotBeBuiltIsToldWhy(t *testing.T) {
 		"nothing in this folder":          {"notes.txt": ""},
 		`set "static": "pages"`:           {"pages/index.html": ""},
 		"has a NUL character":             {"Procfile": "web: ./a\x00"},
-		"does not use Docker":             {"Dockerfile": ""},
 		"a PHP app":                       {"index.html": "", "index.php": ""},
 		"a Ruby app":                      {"Gemfile": "", "public/index.html": ""},
 		`"site" seems to hold one`:        {"site/package.json": "{}"},

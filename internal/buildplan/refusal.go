@@ -9,7 +9,7 @@ import (
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
-const supported = `Ghosty builds Node (package.json or server.js), Go (go.mod), Python (requirements.txt or pyproject.toml) and plain HTML (index.html), and runs the "web" line of a Procfile or the "start" command in app.config.json.`
+const supported = `Ghosty builds Node (package.json or server.js), Go (go.mod), Python (requirements.txt or pyproject.toml) and plain HTML (index.html), and runs the "web" line of a Procfile or the "start" command in app.config.json. For anything else, write a Dockerfile.`
 
 // refusal explains a folder that no provider took, by what it seems to be.
 func refusal(a *app) *problem.Problem {
@@ -18,6 +18,9 @@ func refusal(a *app) *problem.Problem {
 	}
 	if file := a.serverCode(); file != "" && a.siteFolder() != "" {
 		return unstartedServer(file, a.siteFolder())
+	}
+	if advice := a.composeAdvice(); advice != "" && a.dockerfile() == "" {
+		return &problem.Problem{Cause: fmt.Sprintf("Ghosty does not run %s, which is all that says how to run this app.", a.composeFile()), Next: advice, File: a.composeFile()}
 	}
 	if nested := a.glob("*/package.json", "*/go.mod", "*/requirements.txt", "*/pyproject.toml"); len(nested) > 0 {
 		return problem.Errorf("There is no app at the top of this folder, but %q seems to hold one.", path.Dir(nested[0])).
@@ -30,9 +33,6 @@ func refusal(a *app) *problem.Problem {
 	if pages := a.glob("*.[hH][tT][mM]*"); len(pages) > 0 {
 		return problem.Errorf("This folder has web pages but no index.html, so the site would have no front page.").
 			Then("Rename the main page (%s, perhaps) to index.html, in lower case.", pages[0])
-	}
-	if file := a.first("Dockerfile", "Containerfile", "docker-compose.yml", "compose.yaml"); file != "" {
-		return &problem.Problem{Cause: fmt.Sprintf("Ghosty does not use Docker, and %s is all that says how to run this app.", file), Next: supported}
 	}
 	if a.has("Procfile") && !strings.Contains(a.text("Procfile"), "web:") {
 		return &problem.Problem{Cause: `The Procfile has no "web" line.`, Next: "Add a line such as: web: ./server", File: "Procfile"}
@@ -62,8 +62,7 @@ func (a *app) refuseOtherLanguage() error {
 }
 
 func otherLanguage(language Language, evidence string) *problem.Problem {
-	return problem.Errorf("This looks like a %s app (%s), which Ghosty cannot build.", language, evidence).
-		Then(`Ghosty builds Node, Go, Python and plain HTML. If the server's administrator has installed %s, set "install", "build" and "start" in app.config.json to the commands that the app needs.`, language)
+	return problem.Errorf("This looks like a %s app (%s), which Ghosty builds only from a Dockerfile.", language, evidence).Then(writeDockerfile)
 }
 
 func unstartedServer(file, pages string) *problem.Problem {

@@ -89,7 +89,7 @@ func Find(code fs.FS, plan *buildplan.Plan, names []string) map[string]Use {
 		return nil
 	})
 	for _, name := range names {
-		if use := s.uses[name]; Bundled(name) || name == GitCredentials {
+		if use := s.uses[name]; Bundled(name) || SignsIn(name) {
 			use.Build, use.Public, use.Run = true, Bundled(name), Bundled(name) && !s.static
 			s.uses[name] = use
 		}
@@ -99,6 +99,12 @@ func Find(code fs.FS, plan *buildplan.Plan, names []string) map[string]Use {
 
 // GitCredentials is the build secret that signs git in, for private dependencies.
 const GitCredentials = "GIT_CREDENTIALS"
+
+// RegistryCredentials is the build secret that signs in to registries, for private images.
+const RegistryCredentials = "REGISTRY_CREDENTIALS"
+
+// SignsIn reports whether a variable is one of those two.
+func SignsIn(name string) bool { return name == GitCredentials || name == RegistryCredentials }
 
 type search struct {
 	code  fs.FS

@@ -30,6 +30,8 @@ func showPlan(term *terminal.Terminal, plan *buildplan.Plan) {
 	for _, toolchain := range plan.Toolchains {
 		add("Needs", strings.TrimSpace(string(toolchain.Language)+" "+toolchain.Version))
 	}
+	add("Dockerfile", plan.Dockerfile)
+	add("Packages", strings.Join(plan.Packages, ", "))
 	for _, install := range plan.Installs {
 		add("Install", install.Command)
 	}

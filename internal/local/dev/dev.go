@@ -168,7 +168,7 @@ func (s *session) inspect() (App, error) {
 	if err != nil {
 		return App{}, err
 	}
-	plan, err := buildplan.Detect(os.DirFS(s.Folder.Dir), config)
+	plan, err := buildplan.DetectLocal(os.DirFS(s.Folder.Dir), config)
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		err = refusal.WithCode(CodeDevFailed)
 	}

@@ -25,5 +25,8 @@ func (r Release) Shipped() []string {
 	if len(r.Persist) == 0 {
 		return r.Layers
 	}
+	if container := r.Container(); container != nil {
+		return []string{container.Seed}
+	}
 	return r.Layers[:len(r.Layers)-1]
 }

@@ -14,6 +14,8 @@ type Release struct {
 	Base
 	// Layers is the whole code folder, lowest first.
 	Layers []string `json:"layers"`
+	// Cache lists other layers that the next build may use, such as those of a Dockerfile's earlier stages.
+	Cache []string `json:"cache,omitempty"`
 	// Scratch names the cache folders that the framework writes at run time.
 	Scratch []string `json:"scratch,omitempty"`
 	// Persist lists what the top layer links to the app's file storage.
@@ -31,6 +33,8 @@ type Release struct {
 
 // Base is what the layers run on: toolchains, and the variables (NAME=value) that they and the framework need.
 type Base struct {
+	// Image is nil for the host's programs.
+	Image *Image        `json:"image,omitempty"`
 	Tools []runner.Tool `json:"tools,omitempty"`
 	Env   []string      `json:"env,omitempty"`
 	// Interpreters are those among the tools that an upgrade of the host may replace.
@@ -45,5 +49,5 @@ type Processes struct {
 
 // Spec describes a process that runs a command in the release. The variables win over the base's.
 func (r Release) Spec(owner, command string, env ...string) runner.Spec {
-	return runner.Spec{Owner: owner, Command: command, Code: r.Layers, Scratch: r.Scratch, Tools: r.Tools, Env: buildplan.WithAddress(r.Env, env)}
+	return r.onImage(runner.Spec{Owner: owner, Command: command, Code: r.Layers, Scratch: r.Scratch, Tools: r.Tools, Env: buildplan.WithAddress(r.Env, env)})
 }

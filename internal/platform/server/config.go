@@ -96,6 +96,8 @@ type Config struct {
 	// Chromium is the browser's program. By default it is looked for. PageCheck has it open the front page after each deploy.
 	Chromium  string
 	PageCheck bool
+	// RegistryMirror stands in for Docker Hub, and PackagesImage is the one that "packages" are installed on.
+	RegistryMirror, PackagesImage string
 
 	SleepAfter   time.Duration
 	StartTimeout time.Duration

@@ -170,7 +170,7 @@ func (s *Server) wire() http.Handler {
 
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
-		Builder: builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools),
+		Builder: s.withImages(builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools)),
 		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser, Pages: appPages,
 		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed,
 	})

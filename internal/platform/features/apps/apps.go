@@ -19,6 +19,7 @@ import (
 // Statuses tells what an app's live version is doing.
 type Statuses interface {
 	Status(appID, preview string) api.AppStatus
+	Warnings(appID string) []api.Warning
 }
 
 // Service implements the operations on apps.

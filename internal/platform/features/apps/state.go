@@ -74,7 +74,7 @@ func (s *Service) state(ctx context.Context, call *ops.Call, config appconfig.Co
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return api.AppState{}, fmt.Errorf("find live deploy: %w", err)
 	}
-	state.Warnings = api.JoinWarnings(live.Build.V.Release.Warnings)
+	state.Warnings = api.JoinWarnings(live.Build.V.Release.Warnings, s.statuses.Warnings(call.App.ID))
 
 	exposure := access.ExposureOf(call.App, call.Workspace.PublicPolicy)
 	status := s.statuses.Status(call.App.ID, "")

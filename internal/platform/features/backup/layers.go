@@ -8,14 +8,21 @@ import (
 	"maps"
 	"path"
 	"slices"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
 func (t *taking) copyLayers(ctx context.Context) error {
+	// A shared layer is always in the same stack, and goes with the first app that has it.
+	copied := map[string]bool{}
 	for _, app := range slices.Sorted(maps.Keys(t.stacks)) {
 		// deletions holds what each layer hides in any stack that it is part of.
 		deletions := map[string][]string{}
 		for _, stack := range t.stacks[app] {
 			for i, layer := range stack {
+				if copied[layer] {
+					continue
+				}
 				hidden, err := t.hiddenByTop(ctx, app, stack[:i+1])
 				if err != nil {
 					// An old release may have been collected, and then nothing can use the layers above either.
@@ -28,6 +35,7 @@ func (t *taking) copyLayers(ctx context.Context) error {
 			}
 		}
 		for _, layer := range slices.Sorted(maps.Keys(deletions)) {
+			copied[layer] = runner.IsShared(layer)
 			if err := t.copyLayer(ctx, app, layer, deletions[layer]); err != nil {
 				return fmt.Errorf("copy a release of %s: %w", t.names[app], err)
 			}

@@ -141,7 +141,7 @@ func (t *taking) survey(ctx context.Context, q *store.Queries) error {
 			return err
 		}
 		for _, deploy := range deploys {
-			t.stacks[site.ID] = append(t.stacks[site.ID], deploy.Build.V.Release.Layers)
+			t.stacks[site.ID] = append(t.stacks[site.ID], deploy.Build.V.Release.Stacks()...)
 			t.noteTools(deploy.Build.V.Release.Tools)
 		}
 	}

@@ -7,10 +7,12 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/buildplan"
+	"github.com/ghosty/ghosty/internal/platform/infra/images"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -31,10 +33,16 @@ type Builder struct {
 	TimeLimit time.Duration
 	// MemoryMB bounds a build, unless the app's own limit is higher.
 	MemoryMB int
+	// Images pulls images, unless NoImages says why the runner could not start one. PackagesImage is the one for "packages".
+	Images        *images.Puller
+	NoImages      *problem.Problem
+	PackagesImage string
 
 	runner runner.Runner
 	tools  *toolchains.Set
 	locks  locks.Set
+	// sharing is read-locked by each build that uses images.
+	sharing sync.RWMutex
 }
 
 // New returns a Builder with the default limits.
@@ -51,6 +59,10 @@ type build struct {
 	toolchains map[buildplan.Language]toolchains.Toolchain
 	// nodeIsTooOld is set when a dependency asks for a later Node, and none can be had.
 	nodeIsTooOld bool
+	pins         pins
+	// image holds the app's packages, if it has any, and fromImage the program of each language that is the image's.
+	image     *runner.Image
+	fromImage map[buildplan.Language]string
 	// unlock is set while this build holds its app's lock.
 	unlock func()
 }
@@ -94,7 +106,18 @@ func (builder *Builder) Build(ctx context.Context, request Request) (built relea
 		b.say("  %s", reason)
 	}
 
-	if err := b.findToolchains(); err != nil {
+	if b.plan.Dockerfile != "" {
+		return b.buildDockerfile(ctx)
+	}
+	defer func() {
+		if b.image != nil {
+			built.Cache = b.image.Layers
+		}
+	}()
+	if err := b.preparePackages(ctx); err != nil {
+		return release.Release{}, err
+	}
+	if err := b.findToolchains(ctx); err != nil {
 		return release.Release{}, err
 	}
 	layers, err := b.dependencies(ctx)

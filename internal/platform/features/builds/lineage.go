@@ -47,6 +47,9 @@ func (b *build) lineage(i install, below, existing []string) lineage {
 		[]string{runtime.GOOS, runtime.GOARCH, need.Version, toolchain.Version, toolchain.Tool.Root, i.Command, i.settingsDigest},
 		i.Env, i.variables, below,
 	))
+	if b.image != nil {
+		key = fmt.Append(key, b.image.Layers)
+	}
 	l := lineage{prefix: fmt.Sprintf("deps-%.16x-", sha256.Sum256(key))}
 	for _, layer := range existing {
 		name, ours := strings.CutPrefix(layer, l.prefix)

@@ -31,7 +31,10 @@ func (builder *Builder) Lockfiles(ctx context.Context, request Request, code fs.
 	if len(names) == 0 {
 		return nil, nil
 	}
-	if err := b.findToolchains(); err != nil {
+	if err := b.preparePackages(ctx); err != nil {
+		return nil, err
+	}
+	if err := b.findToolchains(ctx); err != nil {
 		return nil, err
 	}
 	if err := b.findNode(ctx, nil); err != nil {

@@ -35,8 +35,8 @@ func (b *build) run(ctx context.Context, s step) error {
 	if err != nil {
 		return fmt.Errorf("share certificate authorities: %w", err)
 	}
-	memoryMB := max(b.MemoryMB, b.Config.MemoryMB)
-	process, err := b.runner.Start(ctx, runner.Spec{
+	return b.execute(ctx, s.stage, runner.Spec{
+		Image:   b.image,
 		Owner:   b.App,
 		Command: s.command,
 		Env:     append(git, b.environment(s)...),
@@ -44,12 +44,16 @@ func (b *build) run(ctx context.Context, s step) error {
 		Code:    s.code,
 		Capture: s.capture,
 		Volumes: append(b.caches(s.stage), authorities...),
-		Limits:  runner.Limits{MemoryMB: memoryMB, Background: true},
-		Stdout:  b.Log,
-		Stderr:  b.Log,
 	})
+}
+
+// execute runs a process of the build to its end, within the build's limits.
+func (b *build) execute(ctx context.Context, stage store.Stage, spec runner.Spec) error {
+	memoryMB := max(b.MemoryMB, b.Config.MemoryMB)
+	spec.Limits, spec.Stdout, spec.Stderr = runner.Limits{MemoryMB: memoryMB, Background: true}, b.Log, b.Log
+	process, err := b.runner.Start(ctx, spec)
 	if err != nil {
-		return fmt.Errorf("start %s: %w", s.stage, err)
+		return fmt.Errorf("start %s: %w", stage, err)
 	}
 	limited, cancel := context.WithTimeout(ctx, b.TimeLimit)
 	defer cancel()
@@ -60,7 +64,7 @@ func (b *build) run(ctx context.Context, s step) error {
 	}
 
 	exit := process.Exit()
-	failure := &store.Failure{Stage: s.stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: process.Refused()}
+	failure := &store.Failure{Stage: stage, ExitCode: exit.Code, OutOfMemory: exit.OutOfMemory, Refused: process.Refused()}
 	switch {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
@@ -68,14 +72,14 @@ func (b *build) run(ctx context.Context, s step) error {
 		return nil
 	case errors.Is(limited.Err(), context.DeadlineExceeded):
 		failure.Reason = store.ReasonTimedOut
-		failure.Cause = fmt.Sprintf("The %s was stopped after %v without finishing.", s.stage, b.TimeLimit)
+		failure.Cause = fmt.Sprintf("The %s was stopped after %v without finishing.", stage, b.TimeLimit)
 		failure.Next = "Check that its command ends by itself: it must not start a server, watch for changes or wait for an answer."
 	case exit.Fault != nil:
-		return fmt.Errorf("run %s: %w", s.stage, exit.Fault)
+		return fmt.Errorf("run %s: %w", stage, exit.Fault)
 	case exit.OutOfMemory:
-		failure.Cause = fmt.Sprintf("The %s ran out of memory, at %d MB.", s.stage, memoryMB)
+		failure.Cause = fmt.Sprintf("The %s ran out of memory, at %d MB.", stage, memoryMB)
 		failure.Next = fmt.Sprintf(`Make it need less, or set "memoryMB" in app.config.json above %d.`, memoryMB)
-	case s.stage == store.StageInstall:
+	case stage == store.StageInstall:
 		failure.Cause = fmt.Sprintf("Installing the app's dependencies failed, with exit status %d.", exit.Code)
 		failure.Next = "The end of the log says why. Correct that, and deploy again."
 	default:
@@ -118,7 +122,9 @@ func (b *build) path() []runner.Tool {
 		tools = append(tools, runner.Tool{Bin: bin})
 	}
 	for _, need := range b.plan.Toolchains {
-		if tool := b.toolchains[need.Language].Tool; tool.Root == "/usr" {
+		if tool := b.toolchains[need.Language].Tool; b.image != nil && isSystems(tool) {
+			system = append(system, nodeParts(tool.Root)...)
+		} else if tool.Root == "/usr" || tool.Bin == "/usr/bin" {
 			system = append(system, tool)
 		} else {
 			tools = append(tools, tool)

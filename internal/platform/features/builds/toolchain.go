@@ -16,13 +16,19 @@ import (
 )
 
 // findToolchains finds all but Node, which waits for the dependencies, which have a say in its version.
-func (b *build) findToolchains() error {
+func (b *build) findToolchains(ctx context.Context) error {
 	b.toolchains = map[buildplan.Language]toolchains.Toolchain{}
 	for _, need := range b.plan.Toolchains {
-		if need.Language == buildplan.Node {
+		var found toolchains.Toolchain
+		var err error
+		switch {
+		case b.fromImage[need.Language] != "":
+			found, err = b.imageToolchain(ctx, need)
+		case need.Language == buildplan.Node:
 			continue
+		default:
+			found, err = b.tools.Find(need)
 		}
-		found, err := b.tools.Find(need)
 		if err != nil {
 			return toolchainFailure(need, err)
 		}
@@ -58,7 +64,7 @@ func toolchainFailure(need buildplan.Toolchain, err error) error {
 // installed, because upgradeNode moved an earlier build to it. Either way it takes the latest patches of that line.
 func (b *build) findNode(ctx context.Context, installs []install) error {
 	need, usesNode := b.plan.Needs(buildplan.Node)
-	if !usesNode {
+	if !usesNode || b.fromImage[buildplan.Node] != "" {
 		return nil
 	}
 	if b.NodeLine != "" {
@@ -120,6 +126,9 @@ func (b *build) upgradeNode(ctx context.Context, requirements []buildplan.NodeRe
 // base is what the release runs on. A Go program that is started by its own name needs no Go.
 func (b *build) base() release.Base {
 	base := release.Base{Tools: b.path(), Env: b.plan.Env}
+	if b.image != nil {
+		base.Image = &release.Image{Layers: b.image.Layers}
+	}
 	for _, need := range b.plan.Toolchains {
 		toolchain := b.toolchains[need.Language]
 		base.Interpreters = append(base.Interpreters, toolchain.Interpreters...)

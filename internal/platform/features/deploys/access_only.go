@@ -21,7 +21,7 @@ func (j *job) keepRelease(ctx context.Context) (kept bool, err error) {
 	} else if err != nil {
 		return false, fmt.Errorf("find live deploy: %w", err)
 	}
-	build, config := current.Build.V, j.deploy.Build.V.Config
+	build, config := current.Build.V, current.Build.V.Release.WithVolumes(j.deploy.Build.V.Config)
 	if j.deploy.Kind != api.KindCode || build.Secrets != j.deploy.Build.V.Secrets || !differInAccessAlone(build.Config, config) {
 		return false, nil
 	}
@@ -29,7 +29,7 @@ func (j *job) keepRelease(ctx context.Context) (kept bool, err error) {
 	if err != nil || len(changes) != 1 || changes[0].Path != appconfig.FileName {
 		return false, err
 	}
-	if whole, err := j.hasLayers(ctx, j.app.ID, build.Release.Layers); !whole {
+	if whole, err := j.hasLayers(ctx, j.app.ID, build.Release.AllLayers()); !whole {
 		return false, err
 	}
 	j.logf("Only who may open the app has changed, so nothing is built.")

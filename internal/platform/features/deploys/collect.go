@@ -70,10 +70,7 @@ func (s *Service) collectLayers(ctx context.Context, appID string) error {
 	if err != nil {
 		return fmt.Errorf("find latest build: %w", err)
 	}
-	keep := s.Sites.LayersInUse(appID)
-	for _, deploy := range append(deploys, recent...) {
-		keep = slices.Concat(keep, deploy.Build.V.Release.Layers, layerNames(deploy.Build.V.Source))
-	}
+	keep := slices.Concat(s.Sites.LayersInUse(appID), layersToKeep(deploys, recent))
 	// A build that broke off may have installed dependencies that no release names, and its fix will want them.
 	onlySource := len(recent) > 0 && len(recent[0].Build.V.Release.Layers) == 0
 

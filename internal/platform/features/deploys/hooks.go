@@ -69,7 +69,7 @@ func (s *Service) shutDown(ctx context.Context, app store.App) error {
 	if errors.Is(err, store.ErrNotFound) {
 		err = nil
 	}
-	return errors.Join(err, s.removeReleases(ctx, app, slices.Concat(last.Build.V.Release.Layers, layerNames(last.Build.V.Source))))
+	return errors.Join(err, s.removeReleases(ctx, app, slices.Concat(last.Build.V.Release.AllLayers(), layerNames(last.Build.V.Source))))
 }
 
 // startAgain starts an undeleted app's last release as a rollback does: with no migration, and no say in who may open it.

@@ -22,7 +22,7 @@ func (s *Service) rollback(ctx context.Context, call *ops.Call, in api.RollbackI
 // goBackTo queues the start of an earlier deploy's release.
 func (s *Service) goBackTo(ctx context.Context, call *ops.Call, target store.Deploy, message string, notes ...string) (api.Deploy, error) {
 	const instead = "Pick a later one from `ghosty deploys`, or check out the commit %s in a clone and deploy its files."
-	if whole, err := s.hasLayers(ctx, call.App.ID, target.Build.V.Release.Layers); err != nil {
+	if whole, err := s.hasLayers(ctx, call.App.ID, target.Build.V.Release.AllLayers()); err != nil {
 		return api.Deploy{}, err
 	} else if !whole {
 		return api.Deploy{}, api.Errorf(api.CodeNotFound, "That version is no longer kept: only the last %d are.", keptReleases).Then(instead, short(target.Commit))

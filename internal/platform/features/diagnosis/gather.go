@@ -78,7 +78,7 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 	facts.Requests = slices.DeleteFunc(requests, func(r api.Request) bool { return r.Time.Before(since) })
 
 	state := s.Sites.State(appID, facts.Preview)
-	facts.Serving = state.Status
+	facts.Serving, facts.Unkept = state.Status, s.Sites.Unkept(appID, facts.Preview)
 	window, failedAt := logs.Query{Since: examinedAt}, examinedAt
 	if state.Crash != nil && (state.Status == api.AppFailing || state.CrashedAt.After(since)) {
 		facts.Failure, facts.Crashes, facts.Refused = state.Crash, state.Crashes, state.Crash.Refused

@@ -95,7 +95,7 @@ func (s *Service) changed(appID string, before store.Secret, in api.SetSecretInp
 		AppID: appID, Name: cmp.Or(before.Name, in.Name), Sealed: before.Sealed, UpdatedAt: store.Now(),
 		EnvVar: cmp.Or(in.EnvVar, before.EnvVar, api.DefaultVariable(in.Name)),
 	}
-	after.Target = cmp.Or(in.Target, before.Target, envvar.Use{Run: true, Build: envvar.Bundled(after.EnvVar) || after.EnvVar == envvar.GitCredentials}.Target())
+	after.Target = cmp.Or(in.Target, before.Target, envvar.Use{Run: true, Build: envvar.Bundled(after.EnvVar) || envvar.SignsIn(after.EnvVar)}.Target())
 	if in.Value != "" {
 		after.Sealed = s.vault.Seal([]byte(in.Value), rowBinding(after))
 	}

@@ -75,6 +75,7 @@ type webProcess struct {
 	port    int
 	// expectStatus is for isStrict.
 	expectStatus atomic.Int32
+	unkept       atomic.Pointer[Unkept]
 	proxy        *proxy.Proxy
 }
 
@@ -98,6 +99,7 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 	}
 	p.output = sites.Logs.Capture(logs.Output(p.Deploy.AppID, p.Deploy.Preview), redactor, p.deployLog)
 	spec.Stdout, spec.Stderr = p.output, p.output
+	p.watchUnkept(spec, redactor)
 	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.
 	spec.Name = fmt.Sprint(p.Deploy.ID, "-", p.Deploy.Attempt, "-", p.environment.Generation)
 	if p.Deploy.Preview == "" {
@@ -138,6 +140,11 @@ func (p *webProcess) Scheduler(ctx context.Context) string {
 		return ""
 	}
 	defer code.Close()
+	if container := p.Release().Container(); container != nil && container.Dir != "/" {
+		if own, err := fs.Sub(code, container.Dir[1:]); err == nil {
+			return release.Scheduler(own)
+		}
+	}
 	return release.Scheduler(code)
 }
 

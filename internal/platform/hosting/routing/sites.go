@@ -119,7 +119,7 @@ func (s *Sites) Reload(ctx context.Context, appID string) error {
 func (s *Sites) LayersInUse(appID string) (layers []string) {
 	for _, instance := range s.supervisor.Instances() {
 		if version := backendOf(instance).version(); version.Deploy.AppID == appID {
-			layers = append(layers, version.Release().Layers...)
+			layers = append(layers, version.Release().AllLayers()...)
 		}
 	}
 	return layers

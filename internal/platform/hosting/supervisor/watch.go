@@ -50,6 +50,9 @@ func (s *Service) watch(i *Instance) {
 			return
 		}
 		i.observe()
+		if holder, ok := i.Workload.(dataHolder); ok && holder.HoldsData() {
+			continue
+		}
 		s.whileCurrent(i, func() {
 			if sleepAfter > 0 && !s.neverSleeps() && i.watchedFor() > 0 && time.Since(i.lastActive()) >= sleepAfter {
 				s.sleep(fmt.Sprintf("it had no request and did no work for %v. It starts again at the next request.", sleepAfter))
@@ -57,6 +60,9 @@ func (s *Service) watch(i *Instance) {
 		})
 	}
 }
+
+// dataHolder is a workload that may have data which only lasts while it runs.
+type dataHolder interface{ HoldsData() bool }
 
 // whileCurrent calls then under the lock, unless the instance has been replaced.
 func (s *Service) whileCurrent(i *Instance, then func()) {

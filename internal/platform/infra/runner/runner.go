@@ -42,6 +42,8 @@ type Spec struct {
 	// Env holds NAME=value pairs; a later pair wins. The runner adds PATH, HOME, TMPDIR, PORT and what
 	// locates the host's certificate authorities, and nothing else of the server's environment.
 	Env []string
+	// Image, if set, takes the place of the host's programs.
+	Image *Image
 	// Tools are toolchains on the host that the process may read and run.
 	Tools []Tool
 

@@ -10,7 +10,7 @@ import (
 
 // Layers keeps immutable sets of file changes. A stack of them is a code folder.
 //
-// The caller chooses a layer's name: lower-case letters, digits and dashes, unique for the owner.
+// The caller chooses a layer's name: lower-case letters, digits and dashes, unique for the owner, or for all with SharedPrefix.
 // A layer can be used as soon as it is made, but survives a restart only once it is synced.
 type Layers interface {
 	// WriteLayer makes a layer, whole or not at all. It does nothing if the layer exists.
@@ -35,6 +35,10 @@ type Entry struct {
 	// Private makes a file its owner's alone, and Modified, unless zero, is when it was last written.
 	Private  bool
 	Modified time.Time
+	// Exact keeps a file's or folder's permissions as an image has them, except that its owner can always read and write it.
+	Exact bool
+	// LinkTo makes the entry a hard link to an earlier one.
+	LinkTo string
 	// Content is the file's bytes or the link's target. It is read before the next entry is asked for.
 	Content io.Reader
 }

@@ -96,6 +96,8 @@ const (
 	ReasonNoDatabase Reason = "no_database"
 	// ReasonNotResponding is an app that was restarted because it hung.
 	ReasonNotResponding Reason = "not_responding"
+	// ReasonImage is a line of a Dockerfile that could not be carried out, as the cause says.
+	ReasonImage Reason = "image"
 	// ReasonNoFrontPage is a static site with no index.html.
 	ReasonNoFrontPage Reason = "no_front_page"
 	// ReasonStatementRefused is SQL that the database refused. The cause quotes both the statement and the answer.

@@ -87,6 +87,9 @@ func missingProgram(f *Facts) *finding {
 	if line == "" || strings.Contains(groups[0], "/") {
 		return nil
 	}
+	if name := debianPackage(groups[0]); name != "" {
+		return f.addDebianPackage("the program "+groups[0], name, line)
+	}
 	program, source := groups[0], f.commandSource(groups[0])
 	d := found(api.VerdictMissingDependency, "%s runs the program %s, which is not installed.", f.subject(), program).cite(api.Evidence{Text: line}, source)
 	name := cmp.Or(map[string]string{"tsc": "typescript", "nest": "@nestjs/cli", "ng": "@angular/cli", "vue-cli-service": "@vue/cli-service"}[program], program)
@@ -96,5 +99,6 @@ func missingProgram(f *Facts) *finding {
 	if f.Code.has("package.json") {
 		d.fix("If it is an npm package, run `%s %s` in the app's folder: one that is installed globally on your computer does not ship.", f.addPackage(), name)
 	}
+	d.fix(`If it is a Debian package, list it under "packages" in app.config.json.`)
 	return d.fix("If it is mistyped, or no package provides it, change the command in %s.", place(source, "the app's scripts or config"))
 }

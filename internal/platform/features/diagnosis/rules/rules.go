@@ -41,6 +41,8 @@ type Facts struct {
 	Output []string
 	// Refused lists the outbound connections that the policy blocked.
 	Refused []string
+	// Unkept names files that an app with a Dockerfile has written where nothing keeps them.
+	Unkept []string
 	// Calls lists the calls to other apps that were refused around the failure, or lately if there is none.
 	Calls []Call
 	// Undone is set if a restore has left the live code without columns that it had.
@@ -107,6 +109,9 @@ func Judge(f *Facts) api.Diagnosis {
 
 // complete adds what holds for any verdict.
 func (f *Facts) complete(found *finding) api.Diagnosis {
+	if line := f.dockerfileLine(); line.File != "" && !f.failedFor(store.ReasonImage) {
+		found.cite(line).Explanation += " The step that failed is in " + place(line, "the Dockerfile") + "."
+	}
 	d := found.Diagnosis
 	if f.Replaced {
 		d.Explanation = "A later deploy replaced that one, so this is about the latest. " + d.Explanation

@@ -15,15 +15,26 @@ import (
 )
 
 func (s *Store) layerPath(owner, layer string) string {
-	return s.ownerPath(owner, s.format.name(), "layers", layer)
+	return s.ownerPath(holder(owner, layer), s.format.name(), "layers", layer)
 }
+
+// holder returns the owner in whose folder a layer is.
+func holder(owner, layer string) string {
+	if runner.IsShared(layer) {
+		return runner.SharedOwner
+	}
+	return owner
+}
+
+// SharedLayers is the folder of the layers that all owners share.
+func (s *Store) SharedLayers() string { return s.layerPath(runner.SharedOwner, "") }
 
 // WriteLayer implements runner.Layers.
 func (s *Store) WriteLayer(ctx context.Context, owner, layer string, entries iter.Seq2[runner.Entry, error]) error {
 	if exists, err := s.HasLayer(ctx, owner, layer); exists || err != nil {
 		return err
 	}
-	user, err := s.User(owner)
+	user, err := s.User(holder(owner, layer))
 	if err != nil {
 		return err
 	}

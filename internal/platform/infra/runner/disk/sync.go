@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
 
 // largeLayer is the number of files and folders past which syncing the whole file system is quicker than syncing each.
@@ -19,13 +21,19 @@ const largeLayer = 64
 const syncsAtOnce = 8
 
 func (s *Store) markerPath(owner, layer string) string {
-	return s.ownerPath(owner, s.format.name(), "synced", layer)
+	return s.ownerPath(holder(owner, layer), s.format.name(), "synced", layer)
 }
 
 // SyncLayers implements runner.Layers.
-func (s *Store) SyncLayers(_ context.Context, owner string, layers ...string) error {
+func (s *Store) SyncLayers(ctx context.Context, owner string, layers ...string) error {
 	if err := checkNames(owner, layers...); err != nil {
 		return err
+	}
+	if owner != runner.SharedOwner && slices.ContainsFunc(layers, runner.IsShared) {
+		shared := slices.DeleteFunc(slices.Clone(layers), func(layer string) bool { return !runner.IsShared(layer) })
+		if err := s.SyncLayers(ctx, runner.SharedOwner, shared...); err != nil {
+			return err
+		}
 	}
 	unsynced := slices.DeleteFunc(slices.Clone(layers), func(layer string) bool {
 		_, err := os.Lstat(s.markerPath(owner, layer))

@@ -76,7 +76,11 @@ func openTreeWriter(dir string, user int) (*treeWriter, error) {
 
 func (w *treeWriter) write(entry runner.Entry) error {
 	if entry.Mode.IsDir() {
-		return w.makeFolder(entry.Path)
+		err := w.makeFolder(entry.Path)
+		if err == nil && entry.Exact {
+			err = w.root.Chmod(entry.Path, usableMode(entry.Mode))
+		}
+		return err
 	}
 	if err := w.makeFolder(path.Dir(entry.Path)); err != nil {
 		return err
@@ -114,9 +118,12 @@ func (w *treeWriter) create(name string, entry runner.Entry) error {
 		content = io.MultiReader()
 	}
 	var err error
-	if entry.Mode&fs.ModeSymlink != 0 {
+	switch {
+	case entry.LinkTo != "":
+		return w.root.Link(entry.LinkTo, name)
+	case entry.Mode&fs.ModeSymlink != 0:
 		err = w.createLink(name, content)
-	} else {
+	default:
 		err = w.createFile(name, entry, content)
 	}
 	if err != nil {
@@ -146,6 +153,9 @@ func (w *treeWriter) createFile(name string, entry runner.Entry, content io.Read
 		return err
 	}
 	_, err = io.Copy(file, content)
+	if err == nil && entry.Exact {
+		err = file.Chmod(usableMode(entry.Mode))
+	}
 	if err == nil && !entry.Modified.IsZero() {
 		err = w.root.Chtimes(name, entry.Modified, entry.Modified)
 	}
@@ -168,6 +178,29 @@ func entryMode(mode fs.FileMode) fs.FileMode {
 		return 0o755
 	}
 	return 0o644
+}
+
+// usableMode lets the one user of an image do with a file what root could, and drops set-user-id and set-group-id.
+func usableMode(mode fs.FileMode) fs.FileMode {
+	kept := mode&(fs.ModePerm|fs.ModeSticky) | 0o600
+	if mode.IsDir() || mode&0o111 != 0 {
+		kept |= 0o100
+	}
+	return kept
+}
+
+// MakeUsable does the same to a tree that a container wrote, and that nothing writes to any more.
+func MakeUsable(dir string) error {
+	return filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() && !entry.Type().IsRegular() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil && info.Mode()&^fs.ModeDir != usableMode(info.Mode()) {
+			err = os.Chmod(name, usableMode(info.Mode()))
+		}
+		return err
+	})
 }
 
 func temporaryName() string { return ".ghosty-" + rand.Text() }

@@ -120,6 +120,9 @@ func (r *Runner) Start(ctx context.Context, spec runner.Spec) (runner.Process, e
 	if err := spec.Check(); err != nil {
 		return nil, err
 	}
+	if spec.Image != nil {
+		return nil, runner.NoImages("it runs apps on Kubernetes")
+	}
 	return r.running.Start(func() (runner.Process, error) {
 		plan, err := r.plan(spec)
 		if err != nil {

@@ -38,6 +38,9 @@ func (r *Runner) Start(ctx context.Context, spec runner.Spec) (runner.Process, e
 	if err := spec.Check(); err != nil {
 		return nil, err
 	}
+	if spec.Image != nil {
+		return nil, runner.NoImages("it runs apps without a sandbox")
+	}
 	return r.running.Start(func() (runner.Process, error) {
 		c := &child{done: make(chan struct{})}
 		if err := r.launch(ctx, spec, c); err != nil {

@@ -24,6 +24,9 @@ type Subject struct {
 	Open func(t *testing.T, dir string) runner.Runner
 	// Isolated is set for a runner that gives each process files, a network and limits of its own.
 	Isolated bool
+	// OnImage is set for one that starts every process on an image, and Containers if it does so as containers,
+	// for which the cases about a code folder are left out.
+	OnImage, Containers bool
 }
 
 // Conform runs the conformance suite. The test program's TestMain must call Main.
@@ -31,6 +34,11 @@ func Conform(t *testing.T, subject Subject) {
 	groups := []map[string]func(*suite){layerCases(), volumeCases(), processCases(), networkCases()}
 	if subject.Isolated {
 		groups = append(groups, isolationCases(), limitCases())
+	}
+	if subject.Containers {
+		isolation := isolationCases()
+		delete(isolation, "only temporary folders and volumes are writable")
+		groups = []map[string]func(*suite){networkCases(), isolation, limitCases()}
 	}
 	for _, cases := range groups {
 		for name, run := range cases {

@@ -30,7 +30,8 @@ func isolationCases() map[string]func(*suite) {
 			key := filepath.Join(s.dir, "key")
 			s.must(os.WriteFile(key, []byte("leaked"), 0o644))
 			output, _ := s.run(runner.Spec{Command: "cat " + key + " /proc/*/environ; ls -d " + s.dir + " /home/*/ /root /etc/shadow 2>/dev/null"})
-			if strings.Contains(output, "leaked") || strings.Contains(output, s.dir+"\n") || strings.Contains(output, "shadow") {
+			// An image has an /etc/shadow of its own.
+			if strings.Contains(output, "leaked") || strings.Contains(output, s.dir+"\n") || strings.Contains(output, "shadow") && !s.subject.OnImage {
 				s.Errorf("the process saw %q", output)
 			}
 		},

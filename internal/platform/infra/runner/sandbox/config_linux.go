@@ -28,6 +28,8 @@ func (r *Runner) configure(spec runner.Spec) (*pid1.Config, error) {
 		TempBytes:  memoryLimit(spec.Limits) / 2,
 		Services:   len(spec.Services),
 		Args:       []string{"/bin/sh", "-c", spec.Command},
+		UID:        pid1.User,
+		GID:        pid1.User,
 		Background: spec.Limits.Background,
 	}
 	if len(spec.Task) > 0 {
@@ -37,7 +39,14 @@ func (r *Runner) configure(spec runner.Spec) (*pid1.Config, error) {
 	searchPath := spec.SearchPath(runner.CodeFolder,
 		"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", path.Dir(ownProgram))
 	env := []string{"PATH=" + searchPath, "HOME=" + pid1.Home, "TMPDIR=/tmp", "PORT=" + defaultPort}
-	env = slices.Concat(env, runner.CertificateEnv(), spec.Env)
+	certificates := runner.CertificateEnv()
+	if spec.Image != nil {
+		var err error
+		if certificates, err = r.configureImage(spec, config); err != nil {
+			return nil, err
+		}
+	}
+	env = slices.Concat(env, certificates, spec.Env)
 
 	var volumes []pid1.Mount
 	for _, volume := range spec.Volumes {
@@ -49,9 +58,12 @@ func (r *Runner) configure(spec runner.Spec) (*pid1.Config, error) {
 		if volume.Path != "" {
 			target = path.Join("/", volume.Path)
 		}
+		if spec.Container() != nil {
+			target = containerVolumes + target
+		}
 		volumes = append(volumes, pid1.Mount{Source: source, Target: target, Writable: true})
 		if volume.At != "" {
-			volumes = append(volumes, pid1.Mount{Source: source, Target: path.Join(runner.CodeFolder, volume.At), Writable: true})
+			volumes = append(volumes, pid1.Mount{Source: source, Target: path.Join(config.CodeFolder, volume.At), Writable: true})
 		}
 		if volume.Env != nil {
 			env = append(env, volume.Env(target)...)
@@ -67,6 +79,11 @@ func (r *Runner) configure(spec runner.Spec) (*pid1.Config, error) {
 	var err error
 	if config.Layers, err = r.Stack(spec.Owner, spec.Code); err != nil {
 		return nil, err
+	}
+	if spec.Image != nil {
+		config.Mounts = append(config.Mounts, volumes...)
+		sortMounts(config.Mounts)
+		return config, nil
 	}
 	config.Mounts, err = r.view.mounts(spec.Tools, volumes)
 	relocate(config.Mounts, volumes, config.Env)

@@ -45,7 +45,12 @@ func (r *Runner) launch(ctx context.Context, spec runner.Spec) (_ *box, err erro
 		return nil, err
 	}
 	defer closeAll(cgroupFiles)
-	if err := b.startInit(spec, config, user, cgroupFiles); err != nil {
+	shared, err := r.shareLayers(config, user)
+	if err != nil {
+		return nil, err
+	}
+	defer closeAll(shared)
+	if err := b.startInit(spec, config, user, append(cgroupFiles, shared...)); err != nil {
 		return nil, err
 	}
 
@@ -78,6 +83,11 @@ func (r *Runner) prepareCapture(b *box, spec runner.Spec, config *pid1.Config, u
 	b.capture = func() error {
 		// A folder can be moved only while it is writable, which the command may have changed.
 		os.Chmod(config.Upper, 0o755)
+		if spec.Container() != nil {
+			if err := disk.MakeUsable(config.Upper); err != nil {
+				return err
+			}
+		}
 		return r.CommitLayer(spec.Owner, spec.Capture, config.Upper)
 	}
 	return errors.Join(disk.MakeFolder(config.Upper, user), disk.MakeFolder(config.Work, user))
@@ -98,7 +108,7 @@ func (r *Runner) prepareLimits(b *box, limits runner.Limits, config *pid1.Config
 	return group.entrances(config)
 }
 
-func (b *box) startInit(spec runner.Spec, config *pid1.Config, user int, cgroupFiles []*os.File) error {
+func (b *box) startInit(spec runner.Spec, config *pid1.Config, user int, inherited []*os.File) error {
 	encoded, err := json.Marshal(config)
 	if err != nil {
 		return err
@@ -131,8 +141,8 @@ func (b *box) startInit(spec runner.Spec, config *pid1.Config, user int, cgroupF
 		Dir:         "/",
 		Stdin:       bytes.NewReader(encoded),
 		Stderr:      &b.lastWords,
-		ExtraFiles:  append(append([]*os.File{theirs}, streams...), cgroupFiles...),
-		SysProcAttr: namespaces(user),
+		ExtraFiles:  append(append([]*os.File{theirs}, streams...), inherited...),
+		SysProcAttr: namespaces(user, config),
 	}
 	if err := b.init.Start(); err != nil {
 		return fmt.Errorf("make namespaces: %w", err)
@@ -151,6 +161,10 @@ func (r *Runner) connect(b *box, spec runner.Spec, config *pid1.Config, files []
 		watch := &memoryWatch{proc: b.proc, temp: files[pid1.TempFile], limit: memoryLimit(spec.Limits)}
 		b.meter = watch
 		go watch.enforce(b.done, b.kill)
+	}
+
+	if container := spec.Container(); container != nil && container.Unkept != nil && spec.Capture == "" {
+		go watchUnkept(files[pid1.TempFile], b.done, container.Unkept)
 	}
 
 	queries, err := net.FilePacketConn(files[pid1.DNSFile])

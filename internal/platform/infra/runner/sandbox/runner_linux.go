@@ -26,6 +26,7 @@ type Runner struct {
 	// cgroups is nil where the server may not make any.
 	cgroups *cgroups
 	running runner.Running
+	idMaps  idMaps
 }
 
 // New opens the runner's folder, and proves by running a command that this machine can isolate it.
@@ -107,6 +108,7 @@ func (r *Runner) Enforcement() string {
 // Close implements runner.Runner.
 func (r *Runner) Close() error {
 	r.running.Close()
+	r.idMaps.close()
 	if r.cgroups != nil {
 		r.cgroups.close()
 	}

@@ -78,8 +78,13 @@ func TestWithoutRoot(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(home, "tests"), program, 0o755))
 	must(t, os.Chown(home, nobody, nobody))
 
+	base, err := os.Open(runnertest.Debian(t))
+	must(t, err)
+	defer base.Close()
+
 	tests := exec.Command(filepath.Join(home, "tests"))
-	tests.Dir, tests.Env = home, append(os.Environ(), "HOME="+home, "TMPDIR="+home)
+	tests.Dir, tests.Env = home, append(os.Environ(), "HOME="+home, "TMPDIR="+home, runnertest.DebianVariable+"=/proc/self/fd/3")
+	tests.ExtraFiles = []*os.File{base}
 	tests.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 	mustPass(t, tests)
 }

@@ -152,8 +152,12 @@ func (v *hostView) mounts(tools []runner.Tool, volumes []pid1.Mount) ([]pid1.Mou
 		mounts = append(mounts, pid1.Mount{Source: v.program, Target: ownProgram})
 	}
 	mounts = append(mounts, volumes...)
-	slices.SortStableFunc(mounts, func(a, b pid1.Mount) int { return cmp.Compare(len(a.Target), len(b.Target)) })
+	sortMounts(mounts)
 	return mounts, nil
+}
+
+func sortMounts(mounts []pid1.Mount) {
+	slices.SortStableFunc(mounts, func(a, b pid1.Mount) int { return cmp.Compare(len(a.Target), len(b.Target)) })
 }
 
 // toolFolders returns what to show of a toolchain. One installed straight into a home folder, or into

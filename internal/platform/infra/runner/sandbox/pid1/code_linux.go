@@ -25,11 +25,11 @@ func mountCode(config *Config) error {
 	// Two layers of our own enclose the app's, since an overlay needs two. The top one holds the mount points,
 	// which are thereby real folders whatever links the app has in their place.
 	for _, folder := range append(mountPoints, ".") {
-		if err := makeUserFolder(base, path.Join("top", folder)); err != nil {
+		if err := config.makeUserFolder(base, path.Join("top", folder)); err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(makeUserFolder(base, "bottom"), os.Mkdir(target, 0o755)); err != nil {
+	if err := errors.Join(config.makeUserFolder(base, "bottom"), os.Mkdir(target, 0o755)); err != nil {
 		return err
 	}
 	layers := slices.Concat([]string{base + "/top"}, config.Layers, []string{base + "/bottom"})
@@ -39,7 +39,7 @@ func mountCode(config *Config) error {
 
 	for i, folder := range config.Scratch {
 		upper, work := fmt.Sprintf("/upper%d", i), fmt.Sprintf("/work%d", i)
-		if err := errors.Join(makeUserFolder(base, upper), makeUserFolder(base, work)); err != nil {
+		if err := errors.Join(config.makeUserFolder(base, upper), config.makeUserFolder(base, work)); err != nil {
 			return err
 		}
 		scratch := path.Join(target, folder)

@@ -50,7 +50,13 @@ func confineThread(config *Config) error {
 	if err := restrictFiles(config); err != nil {
 		return fmt.Errorf("apply Landlock: %w", err)
 	}
-	if err := restrictSystemCalls(); err != nil {
+	// The filter of a container would only pretend to do this.
+	if config.SwitchUser && config.isContainer() {
+		if err := unix.Setgroups(nil); err != nil {
+			return fmt.Errorf("drop groups: %w", err)
+		}
+	}
+	if err := restrictSystemCalls(config); err != nil {
 		return fmt.Errorf("apply seccomp: %w", err)
 	}
 	return nil
@@ -96,18 +102,18 @@ func withholdCapabilities() error {
 func forkCommand(config *Config) (int, error) {
 	attributes := &syscall.SysProcAttr{Setsid: true, UseCgroupFD: config.CgroupFolder, CgroupFD: firstCgroupFD}
 	if config.SwitchUser {
-		attributes.Credential = &syscall.Credential{Uid: User, Gid: User}
+		attributes.Credential = &syscall.Credential{Uid: uint32(config.UID), Gid: uint32(config.GID)}
 	}
 	// From here on, no process may read our memory or descriptors.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return 0, os.NewSyscallError("prctl", err)
 	}
-	pid, err := syscall.ForkExec(config.Args[0], config.Args, &syscall.ProcAttr{
-		Dir:   config.CodeFolder,
-		Env:   config.Env,
-		Files: []uintptr{stdinFD, stdoutFD, stderrFD},
-		Sys:   attributes,
-	})
+	process := &syscall.ProcAttr{Env: config.Env, Files: []uintptr{stdinFD, stdoutFD, stderrFD}, Sys: attributes}
+	if config.isContainer() {
+		return forkInContainer(config, process), nil
+	}
+	process.Dir = config.CodeFolder
+	pid, err := syscall.ForkExec(config.Args[0], config.Args, process)
 	if err != nil {
 		return 0, fmt.Errorf("run %s: %w", config.Args[0], err)
 	}
@@ -117,12 +123,16 @@ func forkCommand(config *Config) (int, error) {
 // retire gives up PID 1's own privileges, which it needs no more.
 func retire(config *Config) error {
 	if config.SwitchUser {
-		return errors.Join(
+		err := errors.Join(
 			syscall.Setgroups(nil),
-			syscall.Setresgid(User, User, User),
-			syscall.Setresuid(User, User, User),
+			syscall.Setresgid(config.GID, config.GID, config.GID),
+			syscall.Setresuid(config.UID, config.UID, config.UID),
 			unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),
 		)
+		// Only leaving the id 0 takes capabilities away, and on an image PID 1 has another.
+		if err != nil || config.Image == nil {
+			return err
+		}
 	}
 	// A build with cgo cannot do this. Its PID 1 keeps capabilities, which count only inside the sandbox.
 	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}

@@ -24,7 +24,7 @@ const (
 //
 // Whatever needs the host's files is done first, at paths that no app can influence. Mounts whose way may lead
 // through an app's symbolic links are attached only once the host's files are out of reach.
-func buildFiles(config *Config) error {
+func buildFiles(config *Config, files []int) error {
 	if err := mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return err
 	}
@@ -38,6 +38,13 @@ func buildFiles(config *Config) error {
 	}
 	if err := mountBase(config); err != nil {
 		return err
+	}
+	var err error
+	if files[TempFile], err = openChanges(config); err != nil {
+		return err
+	}
+	if config.Image != nil {
+		return buildImage(config, trees)
 	}
 	if err := mountCode(config); err != nil {
 		return err
@@ -158,13 +165,19 @@ func pivot(root string) error {
 	return os.Chdir("/")
 }
 
-func tempFolders() []string { return []string{"/tmp", "/var/tmp", "/dev/shm", Home} }
+// tempFolders leaves a container its image's own, since a Dockerfile may put files there.
+func (c *Config) tempFolders() []string {
+	if c.isContainer() {
+		return []string{"/dev/shm"}
+	}
+	return []string{"/tmp", "/var/tmp", "/dev/shm", Home}
+}
 
 // populate adds the temporary folders, and the files and links that the server asked for.
 func populate(config *Config) error {
-	for _, target := range tempFolders() {
+	for _, target := range config.tempFolders() {
 		source := temp + target
-		if err := errors.Join(makeUserFolder(temp, target), os.MkdirAll(target, 0o755)); err != nil {
+		if err := errors.Join(config.makeUserFolder(temp, target), os.MkdirAll(target, 0o755)); err != nil {
 			return err
 		}
 		if err := mount(source, target, "", unix.MS_BIND, ""); err != nil {
@@ -185,13 +198,13 @@ func populate(config *Config) error {
 }
 
 // makeUserFolder makes a folder below base, and gives the command every part of its path.
-func makeUserFolder(base, name string) error {
+func (c *Config) makeUserFolder(base, name string) error {
 	for part := range strings.SplitSeq(strings.Trim(name, "/"), "/") {
 		base += "/" + part
 		if err := os.Mkdir(base, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if err := os.Chown(base, User, User); err != nil {
+		if err := os.Chown(base, c.UID, c.GID); err != nil {
 			return err
 		}
 	}

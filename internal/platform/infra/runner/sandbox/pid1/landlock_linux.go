@@ -37,8 +37,9 @@ func restrictFiles(config *Config) error {
 	defer unix.Close(int(ruleset))
 
 	// The code folder is left to its mount, whose "read-only file system" tells an app more than "permission denied".
-	access := map[string]uint64{"/": read, "/dev": handled.Handled_access_fs, config.CodeFolder: handled.Handled_access_fs}
-	for _, folder := range tempFolders() {
+	access := map[string]uint64{"/": read, "/dev": handled.Handled_access_fs}
+	access[config.CodeFolder] = handled.Handled_access_fs
+	for _, folder := range config.tempFolders() {
 		access[folder] = handled.Handled_access_fs
 	}
 	for _, m := range config.Mounts {

@@ -33,8 +33,9 @@ const (
 )
 
 const (
-	exitFailed = 125
-	exitKilled = 128 + int(unix.SIGKILL)
+	exitFailed   = 125
+	exitNotFound = 127
+	exitKilled   = 128 + int(unix.SIGKILL)
 )
 
 func run() int {
@@ -42,6 +43,9 @@ func run() int {
 	if err != nil {
 		unix.Write(controlFD, []byte(err.Error()))
 		return exitFailed
+	}
+	if command == noCommand {
+		return exitNotFound
 	}
 	var stopping atomic.Bool
 	go serve(&stopping)
@@ -68,13 +72,11 @@ func start() (command int, err error) {
 	files := make([]int, FirstServiceFile+config.Services)
 	networked := make(chan error, 1)
 	go func() { networked <- buildNetwork(files) }()
-	if err := errors.Join(buildFiles(&config), <-networked); err != nil {
+	if err := errors.Join(buildFiles(&config, files), <-networked); err != nil {
 		return 0, err
 	}
-	for i, folder := range map[int]string{ProcFile: "/proc", TempFile: "/tmp"} {
-		if files[i], err = unix.Open(folder, unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
-			return 0, fmt.Errorf("open %s: %w", folder, err)
-		}
+	if files[ProcFile], err = unix.Open("/proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+		return 0, fmt.Errorf("open /proc: %w", err)
 	}
 
 	if command, err = startConfined(&config); err != nil {

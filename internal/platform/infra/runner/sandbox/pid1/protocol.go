@@ -11,7 +11,7 @@ import "net/netip"
 // Name is the argv[0] that makes a program act as PID 1.
 const Name = "ghosty-sandbox"
 
-// User is the user and group id of the command, as the sandbox sees it.
+// User is the user and group id of the command, as the sandbox sees it, unless a container names others.
 const User = 65532
 
 // Home is the command's home folder.
@@ -38,6 +38,8 @@ type Config struct {
 	// CodeFolder is where the sandbox sees Layers, which are topmost first.
 	CodeFolder string
 	Layers     []string
+	// Image, if set, takes the place of the host's programs.
+	Image *Image
 	// Upper and Work, if set, make the code folder writable and receive its changes.
 	Upper, Work string
 	// Scratch lists writable folders, relative to the code folder. None lies inside another.
@@ -53,7 +55,9 @@ type Config struct {
 
 	// Args start with the program's path in the sandbox.
 	Args, Env []string
-	// SwitchUser is set when PID 1 starts as root rather than as User.
+	// UID and GID are the command's, as the sandbox sees them.
+	UID, GID int
+	// SwitchUser is set when PID 1 starts as the host's root rather than as the command's user.
 	SwitchUser bool
 	Background bool
 	// MaxProcesses, unless zero, is enforced as a resource limit.
@@ -63,6 +67,20 @@ type Config struct {
 	// CgroupTasks counts the descriptors of the cgroup v1 task lists that the command joins.
 	CgroupTasks int
 }
+
+// Image is a root file system.
+type Image struct {
+	// Layers are topmost first. One with a relative path is inside the tree that SharedTree announces.
+	Layers []string
+	// SharedTree announces a descriptor, after those of the cgroups, of a detached mount.
+	SharedTree bool
+	// Dir, if set, makes this a container: the image is the code folder, it is writable, and the command starts here.
+	Dir string
+	// ReadOnly lists those of the config's Files that the command cannot change.
+	ReadOnly []string
+}
+
+func (c *Config) isContainer() bool { return c.Image != nil && c.Image.Dir != "" }
 
 // Mount shows a file or folder of the host at Target. Without a Source, it hides the folder at Target.
 type Mount struct {
@@ -74,7 +92,7 @@ type Mount struct {
 const (
 	// ProcFile is the sandbox's /proc.
 	ProcFile = iota
-	// TempFile is its /tmp.
+	// TempFile is a folder of its memory's file system: for a container that captures nothing, the one that holds its changes.
 	TempFile
 	// DiagFile is a netlink socket that lists its sockets.
 	DiagFile

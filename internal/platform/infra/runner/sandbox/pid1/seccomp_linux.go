@@ -35,7 +35,7 @@ const (
 // x32Calls is where the numbers of amd64's second calling convention begin.
 const x32Calls = 1 << 30
 
-func restrictSystemCalls() error {
+func restrictSystemCalls(config *Config) error {
 	architecture, known := map[string]uint32{
 		"amd64":   unix.AUDIT_ARCH_X86_64,
 		"arm64":   unix.AUDIT_ARCH_AARCH64,
@@ -45,7 +45,7 @@ func restrictSystemCalls() error {
 	if !known {
 		return fmt.Errorf("no filter for %s processors", runtime.GOARCH)
 	}
-	filter, err := bpf.Assemble(systemCallFilter(architecture))
+	filter, err := bpf.Assemble(systemCallFilter(architecture, config))
 	if err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func restrictSystemCalls() error {
 	return nil
 }
 
-func systemCallFilter(architecture uint32) []bpf.Instruction {
+func systemCallFilter(architecture uint32, config *Config) []bpf.Instruction {
 	var filter []bpf.Instruction
 	load := func(offset uint32) { filter = append(filter, bpf.LoadAbsolute{Off: offset, Size: 4}) }
 	answerIf := func(test bpf.JumpTest, value, answer uint32) {
@@ -73,10 +73,45 @@ func systemCallFilter(architecture uint32) []bpf.Instruction {
 	}
 	// One call could take the whole disk. Programs take this answer for a file system without it, and write instead.
 	answerIf(bpf.JumpEqual, unix.SYS_FALLOCATE, fail(unix.EOPNOTSUPP))
+	if config.isContainer() {
+		filter = append(filter, pretendToBeRoot(config)...)
+	}
 	answerIf(bpf.JumpNotEqual, unix.SYS_SOCKET, unix.SECCOMP_RET_ALLOW)
 	load(offsetFirstArgument)
 	for _, family := range allowedFamilies {
 		answerIf(bpf.JumpEqual, family, unix.SECCOMP_RET_ALLOW)
 	}
 	return append(filter, bpf.RetConstant{Val: fail(unix.EAFNOSUPPORT)})
+}
+
+// pretendToBeRoot answers success, and does nothing, to the calls with which packages and entrypoints hand things to
+// other users. It expects the call's number to be loaded, and leaves it so for the calls that it does not answer.
+func pretendToBeRoot(config *Config) (filter []bpf.Instruction) {
+	succeed, allow := bpf.RetConstant{Val: unix.SECCOMP_RET_ERRNO}, bpf.RetConstant{Val: unix.SECCOMP_RET_ALLOW}
+	pretended := []uint32{
+		unix.SYS_FCHOWN, unix.SYS_FCHOWNAT, unix.SYS_SETGROUPS, unix.SYS_CAPSET,
+		unix.SYS_SETREUID, unix.SYS_SETREGID, unix.SYS_SETRESUID, unix.SYS_SETRESGID,
+		unix.SYS_SETXATTR, unix.SYS_LSETXATTR, unix.SYS_FSETXATTR,
+	}
+	if runtime.GOARCH == "amd64" {
+		const chown, lchown = 92, 94
+		pretended = append(pretended, chown, lchown)
+	}
+	for _, call := range pretended {
+		filter = append(filter, bpf.JumpIf{Cond: bpf.JumpEqual, Val: call, SkipFalse: 1}, succeed)
+	}
+	// The change to the command's own ids must be real: it is how the command stops being the host's root.
+	for _, change := range [][2]uint32{{unix.SYS_SETUID, uint32(config.UID)}, {unix.SYS_SETGID, uint32(config.GID)}} {
+		filter = append(filter,
+			bpf.JumpIf{Cond: bpf.JumpEqual, Val: change[0], SkipFalse: 4},
+			bpf.LoadAbsolute{Off: offsetFirstArgument, Size: 4},
+			bpf.JumpIf{Cond: bpf.JumpEqual, Val: change[1], SkipFalse: 1}, allow, succeed,
+		)
+	}
+	// Devices of both kinds have the bit of S_IFCHR. Pipes and sockets, which have not, are really made.
+	return append(filter,
+		bpf.JumpIf{Cond: bpf.JumpEqual, Val: unix.SYS_MKNODAT, SkipFalse: 4},
+		bpf.LoadAbsolute{Off: offsetFirstArgument + 2*8, Size: 4},
+		bpf.JumpIf{Cond: bpf.JumpBitsSet, Val: unix.S_IFCHR, SkipFalse: 1}, succeed, allow,
+	)
 }

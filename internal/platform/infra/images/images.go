@@ -1,0 +1,258 @@
+// Package images pulls container images from registries into a runner's layers.
+//
+// A public image's layers are shared by all apps. One that needed a sign-in is stored for its app alone, since another
+// app could otherwise get its layers by naming their digests in a manifest of its own.
+package images
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"runtime"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/ghosty/ghosty/internal/envvar"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/problem"
+)
+
+// maxConfig bounds an image's settings, which are read into memory.
+const maxConfig = 8 << 20
+
+// Puller fetches images.
+type Puller struct {
+	Layers runner.Layers
+	// Mirror, if set, is the HOST or HOST/PREFIX that stands in for Docker Hub. The operator named it, so the policy does not apply.
+	Mirror string
+	// Permits is the outbound policy.
+	Permits func(netip.Addr) bool
+	// CheckDisk fails once the disk has no more room for builds.
+	CheckDisk func() error
+
+	locks locks.Set
+}
+
+// Image is a pulled image.
+type Image struct {
+	Digest string    `json:"digest"`
+	Layers []string  `json:"layers"`
+	Config v1.Config `json:"config"`
+}
+
+// Request asks for an image on an app's behalf.
+type Request struct {
+	App, Reference string
+	// Credentials lists sign-ins, each as https://USER:TOKEN@HOST.
+	Credentials string
+	Log         io.Writer
+}
+
+// Refused is a connection that the outbound policy blocked.
+type Refused struct{ Address string }
+
+func (r *Refused) Error() string { return "the server does not let apps connect to " + r.Address }
+
+// Client returns an HTTP client that obeys the outbound policy, also when it is redirected.
+func (p *Puller) Client() *http.Client { return &http.Client{Transport: p.transport("")} }
+
+func (p *Puller) transport(trustedHost string) *http.Transport {
+	return &http.Transport{
+		TLSHandshakeTimeout: 30 * time.Second, ResponseHeaderTimeout: time.Minute, IdleConnTimeout: 10 * time.Second, ForceAttemptHTTP2: true,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			dialer := net.Dialer{Timeout: 30 * time.Second}
+			if trustedHost == "" || address != trustedHost && address != trustedHost+":443" && address != trustedHost+":80" {
+				network = "tcp4" // As for apps.
+				dialer.Control = func(_, address string, _ syscall.RawConn) error {
+					if destination, err := netip.ParseAddrPort(address); err != nil || !p.Permits(destination.Addr()) {
+						return &Refused{address}
+					}
+					return nil
+				}
+			}
+			return dialer.DialContext(ctx, network, address)
+		},
+	}
+}
+
+// Pull finds the digest that a reference stands for now, and fetches the layers that are missing.
+// What the app's builder can act on is a *problem.Problem.
+func (p *Puller) Pull(ctx context.Context, request Request) (Image, error) {
+	reference, err := name.ParseReference(request.Reference)
+	if err != nil {
+		return Image{}, problem.Errorf("%.200q is not the name of an image.", request.Reference).Then("Write it in lower case as NAME:TAG, such as debian:12.")
+	}
+	var trustedHost string
+	if p.Mirror != "" && reference.Context().RegistryStr() == name.DefaultRegistry {
+		if reference, err = p.mirrored(reference); err != nil {
+			return Image{}, fmt.Errorf("use the registry mirror: %w", err)
+		}
+		trustedHost = reference.Context().RegistryStr()
+	}
+	signIn, err := signInFor(reference.Context().Registry, request.Credentials)
+	if err != nil {
+		return Image{}, err
+	}
+	connections := p.transport(trustedHost)
+	defer connections.CloseIdleConnections()
+	options := []remote.Option{remote.WithContext(ctx), remote.WithTransport(connections), remote.WithPlatform(v1.Platform{OS: "linux", Architecture: runtime.GOARCH})}
+	// Only asking as a stranger shows that an image is public.
+	image, err := p.fetch(ctx, request, reference, false, options...)
+	if _, refused := errors.AsType[*transport.Error](err); refused && signIn != authn.Anonymous {
+		image, err = p.fetch(ctx, request, reference, true, append(options, remote.WithAuth(signIn))...)
+	}
+	if err == nil || ctx.Err() != nil {
+		return image, errors.Join(err, context.Cause(ctx))
+	}
+	if full := p.CheckDisk(); full != nil {
+		return image, full
+	}
+	return image, explain(request.Reference, reference.Context().RegistryStr(), err)
+}
+
+func (p *Puller) mirrored(reference name.Reference) (name.Reference, error) {
+	mirror, plain := strings.CutPrefix(strings.TrimPrefix(p.Mirror, "https://"), "http://")
+	var options []name.Option
+	if plain {
+		options = append(options, name.Insecure)
+	}
+	separator := ":"
+	if _, pinned := reference.(name.Digest); pinned {
+		separator = "@"
+	}
+	return name.ParseReference(strings.TrimSuffix(mirror, "/")+"/"+reference.Context().RepositoryStr()+separator+reference.Identifier(), options...)
+}
+
+func signInFor(registry name.Registry, credentials string) (authn.Authenticator, error) {
+	for credential := range strings.FieldsSeq(credentials) {
+		address, err := url.Parse(credential)
+		if err != nil || address.User == nil || address.Host == "" {
+			return nil, problem.Errorf("The secret %s is not a list of addresses with sign-ins.", envvar.RegistryCredentials).
+				Then("Set it again, as https://USER:TOKEN@ghcr.io, with a line for each registry.")
+		}
+		if named, err := name.NewRegistry(address.Host); err == nil && named.RegistryStr() == registry.RegistryStr() {
+			password, _ := address.User.Password()
+			return &authn.Basic{Username: address.User.Username(), Password: password}, nil
+		}
+	}
+	return authn.Anonymous, nil
+}
+
+func (p *Puller) fetch(ctx context.Context, request Request, reference name.Reference, private bool, options ...remote.Option) (Image, error) {
+	found, err := remote.Image(reference, options...)
+	if err != nil {
+		return Image{}, err
+	}
+	manifest, err := found.Manifest()
+	if err != nil {
+		return Image{}, err
+	}
+	if manifest.Config.Size < 0 || manifest.Config.Size > maxConfig {
+		return Image{}, errors.New("its settings are too large")
+	}
+	config, err := found.ConfigFile()
+	if err != nil {
+		return Image{}, err
+	}
+	if config.OS != "" && config.OS != "linux" || config.Architecture != "" && config.Architecture != runtime.GOARCH {
+		return Image{}, fmt.Errorf("it is for %s/%s, and the server is linux/%s", config.OS, config.Architecture, runtime.GOARCH)
+	}
+	digest, err := found.Digest()
+	if err != nil {
+		return Image{}, err
+	}
+
+	image, prefix, chain := Image{Digest: digest.String(), Config: config.Config}, runner.SharedPrefix, sha256.New()
+	if private {
+		prefix = "private-"
+	}
+	for _, described := range manifest.Layers {
+		// A layer is named for those below it too, so that it is always in the same stack.
+		fmt.Fprintln(chain, described.Digest)
+		layer := fmt.Sprintf("%s%x", prefix, chain.Sum(nil))
+		if err := p.fetchLayer(ctx, request, found, described, layer); err != nil {
+			return Image{}, err
+		}
+		image.Layers = append(image.Layers, layer)
+	}
+	return image, nil
+}
+
+func (p *Puller) fetchLayer(ctx context.Context, request Request, image v1.Image, described v1.Descriptor, layer string) error {
+	_, unlock, err := p.locks.Lock(ctx, layer)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if has, err := p.Layers.HasLayer(ctx, request.App, layer); has || err != nil {
+		return err
+	}
+	fmt.Fprintf(request.Log, "Downloading %.19s (%s)\n", described.Digest, humanize.Bytes(uint64(described.Size)))
+	blob, err := image.LayerByDigest(described.Digest)
+	if err != nil {
+		return err
+	}
+	archive, err := blob.Uncompressed()
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	return p.Layers.WriteLayer(ctx, request.App, layer, Entries(p.Guard(archive)))
+}
+
+// Guard returns a reader that fails once the disk has no more room for what is read from it.
+func (p *Puller) Guard(content io.Reader) io.Reader {
+	return &guarded{content: content, check: p.CheckDisk}
+}
+
+type guarded struct {
+	content   io.Reader
+	check     func() error
+	unchecked int
+}
+
+func (g *guarded) Read(buffer []byte) (int, error) {
+	if g.unchecked > 4<<20 {
+		if err := g.check(); err != nil {
+			return 0, err
+		}
+		g.unchecked = 0
+	}
+	n, err := g.content.Read(buffer)
+	g.unchecked += n
+	return n, err
+}
+
+func explain(reference, registry string, err error) error {
+	if refused, ok := errors.AsType[*Refused](err); ok {
+		return problem.Errorf("The image %s could not be fetched: %v.", reference, refused).
+			Then("Use a public registry, or have the server's administrator open that address with --allow-network.")
+	}
+	if answer, ok := errors.AsType[*transport.Error](err); ok {
+		switch answer.StatusCode {
+		case http.StatusNotFound, http.StatusUnauthorized, http.StatusForbidden:
+			return problem.Errorf("The registry has no image %s, or it is private.", reference).
+				Then("Correct its name or tag. For a private one, store https://USER:TOKEN@%s with `ghosty secrets set %s`.", registry, envvar.RegistryCredentials)
+		case http.StatusTooManyRequests:
+			return problem.Errorf("The registry of %s has had too many requests from this server.", reference).
+				Then("Deploy again later, or have the server's administrator name a mirror with --registry-mirror.")
+		}
+	}
+	return problem.Errorf("The image %s could not be fetched: %.400s.", reference, err).
+		Then("Check its name, and deploy again. If the server cannot reach %s, its administrator can name a mirror of Docker Hub with --registry-mirror.", registry)
+}

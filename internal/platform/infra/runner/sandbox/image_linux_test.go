@@ -1,0 +1,131 @@
+package sandbox_test
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/images"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
+)
+
+const debian = runner.SharedPrefix + "debian"
+
+// onImage starts every process on Debian.
+type onImage struct {
+	runner.Runner
+	container *runner.Container
+}
+
+func (r onImage) Start(ctx context.Context, spec runner.Spec) (runner.Process, error) {
+	if spec.Image == nil {
+		spec.Image = &runner.Image{Layers: []string{debian}, Container: r.container}
+	}
+	if r.container != nil {
+		spec.Image.Layers, spec.Code = append(spec.Image.Layers, spec.Code...), nil
+	}
+	return r.Runner.Start(ctx, spec)
+}
+
+func (r onImage) ListOwners(ctx context.Context) ([]string, error) {
+	owners, err := r.Runner.ListOwners(ctx)
+	return slices.DeleteFunc(owners, func(owner string) bool { return owner == runner.SharedOwner }), err
+}
+
+func TestOnAnImage(t *testing.T) {
+	first := open(t, sandbox.Options{})
+	archive, err := os.Open(runnertest.Debian(t))
+	must(t, err)
+	defer archive.Close()
+	must(t, first.WriteLayer(t.Context(), "any-app", debian, images.Entries(archive)))
+	must(t, first.SyncLayers(t.Context(), "any-app", debian))
+
+	// Unpacking takes seconds, so each case borrows the one copy.
+	borrow := func(t *testing.T, dir string, container *runner.Container) runner.Runner {
+		kept, lent := filepath.Join(first.Dir(), "owners", runner.SharedOwner), filepath.Join(dir, "owners", runner.SharedOwner)
+		must(t, os.MkdirAll(filepath.Dir(lent), 0o700))
+		if os.Rename(kept, lent) == nil {
+			t.Cleanup(func() { os.Rename(lent, kept) })
+		}
+		return onImage{open(t, sandbox.Options{Dir: dir}), container}
+	}
+	t.Run("as a base", func(t *testing.T) {
+		runnertest.Conform(t, runnertest.Subject{Isolated: true, OnImage: true, Open: func(t *testing.T, dir string) runner.Runner { return borrow(t, dir, nil) }})
+	})
+	t.Run("as a container", func(t *testing.T) {
+		runnertest.Conform(t, runnertest.Subject{Isolated: true, OnImage: true, Containers: true, Open: func(t *testing.T, dir string) runner.Runner {
+			return borrow(t, dir, &runner.Container{Dir: "/", UID: 33, GID: 33})
+		}})
+	})
+
+	inContainer := func(container runner.Container, spec runner.Spec, layers ...string) (string, runner.Exit) {
+		spec.Owner, spec.Image = "app", &runner.Image{Layers: append([]string{debian}, layers...), Container: &container}
+		return runnertest.Run(t, first, spec)
+	}
+	t.Run("its root is not the host's, and has no privileges", func(t *testing.T) {
+		output, exit := inContainer(runner.Container{Dir: "/"}, runner.Spec{
+			Volumes: []runner.Volume{{Name: "data", At: "data"}},
+			Command: `echo $(id -u) $(grep -E '^(CapEff|CapPrm|CapBnd|Groups):' /proc/self/status); chown 33:33 /etc/passwd && setpriv --reuid=33 touch /data/file`,
+		})
+		if !exit.OK() || !strings.HasPrefix(output, "0 Groups:") || strings.Count(output, ": 0000000000000000") != 3 {
+			t.Errorf("exit %+v, output %q", exit, output)
+		}
+		info, err := os.Stat(filepath.Join(first.Dir(), "owners", "app", "volumes", "data", "file"))
+		must(t, err)
+		if ids := info.Sys().(*syscall.Stat_t); ids.Uid == 0 || ids.Gid == 0 {
+			t.Errorf("it ran as the host's %d:%d", ids.Uid, ids.Gid)
+		}
+		if os.Geteuid() == 0 && !strings.HasPrefix(output, "0 Groups: Cap") {
+			t.Errorf("it kept the server's groups: %q", output)
+		}
+	})
+	t.Run("a captured layer has the changes, and none of the files that were lent", func(t *testing.T) {
+		lent := runner.Container{Dir: "/etc", Files: map[string]string{"/run/secrets/token": "secret"}}
+		output, exit := inContainer(lent, runner.Spec{Capture: "step", Command: `cat /run/secrets/token; chmod 600 /run/secrets/token 2>/dev/null;
+			rm debian_version; echo kept > /tmp/file; mkdir -m 555 /closed`})
+		if !exit.OK() || output != "secret" {
+			t.Fatalf("exit %+v, output %q", exit, output)
+		}
+		output, _ = inContainer(runner.Container{Dir: "/"}, runner.Spec{Command: `cat /tmp/file /run/secrets/token /etc/debian_version 2>/dev/null; touch /closed/file`}, "step")
+		if output != "kept\n" {
+			t.Errorf("the next step saw %q", output)
+		}
+		if output, _ = inContainer(runner.Container{Dir: "/"}, runner.Spec{Command: `ls /etc/debian_version`}); output != "/etc/debian_version\n" {
+			t.Errorf("the shared layer changed: %q", output)
+		}
+	})
+	t.Run("a program or folder that is not there is the app's failure", func(t *testing.T) {
+		for want, container := range map[string]runner.Container{
+			"sh: nothing: not found":  {Dir: "/", Args: []string{"nothing"}},
+			"sh: cd: /proc/self/root": {Dir: "/proc/self/root"},
+		} {
+			if output, exit := inContainer(container, runner.Spec{Command: "true"}); exit != (runner.Exit{Code: 127}) || !strings.HasPrefix(output, want) {
+				t.Errorf("exit %+v, output %q, want %q", exit, output, want)
+			}
+		}
+	})
+	t.Run("data that will not be kept is reported", func(t *testing.T) {
+		reports := make(chan []string, 8)
+		process, err := first.Start(t.Context(), runner.Spec{
+			Owner: "app", Command: "echo > /tmp/a; echo > /var/log/b; echo > /run/c.pid; echo row > /srv/app.db; sleep 600",
+			Image: &runner.Image{Layers: []string{debian}, Container: &runner.Container{Dir: "/", Unkept: func(paths []string) { reports <- paths }}},
+		})
+		must(t, err)
+		defer process.Stop(0)
+		select {
+		case paths := <-reports:
+			if !slices.Equal(paths, []string{"/srv/app.db"}) {
+				t.Errorf("it reported %q", paths)
+			}
+		case <-time.After(time.Minute):
+			t.Error("nothing was reported")
+		}
+	})
+}
