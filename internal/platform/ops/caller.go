@@ -37,8 +37,9 @@ type Caller struct {
 	// Recheck fails once the credential has ended. It is asked while a call stays open, and may be nil.
 	Recheck func(ctx context.Context) error
 
-	// Assistant and Address are for the record, and prove nothing.
+	// Assistant, UserAgent and Address are for the record, and prove nothing.
 	Assistant string
+	UserAgent string
 	Address   string
 }
 

@@ -220,7 +220,7 @@ func (s *Server) wire() http.Handler {
 	oauth.Bind(s.Registry)
 	mcp.Mount(routes, mcp.Options{Registry: s.Registry, OAuth: oauth, Console: s.Names.Console()})
 
-	website := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names})
+	website := console.New(console.Deps{Registry: s.Registry, Sessions: s.Identity, Names: s.Names, Results: s.db})
 	routes.Handle("/", website)
 	routes.Handle(agents.Pattern(), s.agents)
 	manual.Mount(routes, s.Names)

@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
 	"github.com/ghosty/ghosty/internal/platform/features/notifications"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/platform/web/console"
@@ -32,7 +33,10 @@ type site struct {
 
 func newSite(t *testing.T) *site {
 	t.Parallel()
-	db := storetest.SQLite(t)
+	return siteOn(t, storetest.SQLite(t))
+}
+
+func siteOn(t *testing.T, db *store.Store) *site {
 	s := &site{T: t, server: httptest.NewUnstartedServer(nil), registry: ops.NewRegistry(db)}
 	address := url.URL{Host: s.server.Listener.Addr().String()}
 	names := hosts.Names{Scheme: "https", Domain: address.Hostname(), Port: address.Port()}
@@ -45,7 +49,7 @@ func newSite(t *testing.T) *site {
 	storetest.Check(t, err)
 
 	mux := http.NewServeMux()
-	mux.Handle("/", console.New(console.Deps{Registry: s.registry, Sessions: s.people, Names: names}))
+	mux.Handle("/", console.New(console.Deps{Registry: s.registry, Sessions: s.people, Names: names, Results: db}))
 	mux.HandleFunc("/w/demo", http.NotFound)
 	s.server.Config.Handler = mux
 	s.server.StartTLS()

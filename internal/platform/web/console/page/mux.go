@@ -25,6 +25,7 @@ type Deps struct {
 	Registry *ops.Registry
 	Sessions Sessions
 	Names    hosts.Names
+	Results  Results
 }
 
 // Mux routes requests to pages.
@@ -81,6 +82,9 @@ func readForm(r *Request) error {
 func (m Mux) handler(scope, serve Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		r := &Request{deps: m.Deps, w: w, HTTP: request}
+		if r.showResult() {
+			return
+		}
 		err := scope(r)
 		if err == nil {
 			err = serve(r)
@@ -107,7 +111,7 @@ func (d Deps) Caller(r *http.Request) (caller ops.Caller, err error) {
 	} else {
 		caller, err = d.Sessions.AuthenticateSession(r.Context(), token)
 	}
-	caller.Via = ops.ViaConsole
+	caller.Via, caller.UserAgent = ops.ViaConsole, r.UserAgent()
 	caller.Address, _, _ = net.SplitHostPort(r.RemoteAddr)
 	return caller, err
 }

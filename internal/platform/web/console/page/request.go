@@ -7,11 +7,13 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
@@ -64,10 +66,14 @@ func Show[In, Out any](r *Request, op api.Op[In, Out], in In, view func(*Request
 	return r.Render(view(r, out))
 }
 
-// Submit calls an operation, then shows the page afresh with a notice.
+// Submit calls an operation, then shows the page afresh with a notice, and with the caveat that its result may have.
 func Submit[In, Out any](r *Request, op api.Op[In, Out], in In, notice string) error {
-	if _, err := Call(r, op, in); err != nil {
+	out, err := Call(r, op, in)
+	if err != nil {
 		return err
+	}
+	if result, ok := any(out).(interface{ Caveat() string }); ok {
+		r.Warn(result.Caveat())
 	}
 	return r.Reload(notice)
 }
@@ -117,11 +123,13 @@ func (r *Request) Render(view templ.Component) error {
 	if err := view.Render(r.HTTP.Context(), &html); err != nil {
 		return fmt.Errorf("render page: %w", err)
 	}
-	r.w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	result := response{Status: http.StatusOK, Policy: r.w.Header().Get("Content-Security-Policy"), HTML: html.String()}
 	if r.Failure != nil {
-		r.w.WriteHeader(r.Failure.Code.Status())
+		result.Status = r.Failure.Code.Status()
 	}
-	html.WriteTo(r.w) // If this fails, nobody is left to tell.
+	if !r.redirectToResult(result) {
+		result.write(r.w)
+	}
 	return nil
 }
 
@@ -135,8 +143,13 @@ func (r *Request) RedirectWithNotice(to, notice string) error {
 	return r.Redirect(to)
 }
 
-// Warn has the page after a redirect show a warning.
-func (r *Request) Warn(text string) { r.SetCookie(warningCookie, text, time.Minute) }
+// Warn adds to the notice after a redirect, and makes a warning of it. With no text it does nothing.
+func (r *Request) Warn(text string) {
+	const fitsInACookie = 1200
+	if text = strings.TrimSpace(text); text != "" {
+		r.SetCookie(warningCookie, clip.Marked(text, fitsInACookie), time.Minute)
+	}
+}
 
 // AllowFormRedirects is for a page whose form ends at an app or at the CLI. Browsers apply form-action to every
 // redirect that follows a form, and an app may send its visitor on to anywhere.
