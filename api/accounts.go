@@ -27,6 +27,7 @@ type Session struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// Next is where the person was going, if the way they signed in tells.
 	Next string `json:"next,omitempty"`
+	SideEffects
 }
 
 // SignInOptions is what the sign-in page offers.

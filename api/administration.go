@@ -43,13 +43,13 @@ var (
 	ListPeople = define[None, PersonList](Spec{
 		Name: "list_people", Summary: "List every account on the server.", Needs: ServerAdmin, Effect: Read, ConsoleOnly: true,
 	})
-	DeactivatePerson = define[PersonRef, None](Spec{
+	DeactivatePerson = define[PersonRef, SideEffects](Spec{
 		Name: "deactivate_person", Summary: "End a person's access everywhere.", Needs: ServerAdmin, Effect: Write, ConsoleOnly: true,
 	})
 	ReactivatePerson = define[PersonRef, None](Spec{
 		Name: "reactivate_person", Summary: "Let a deactivated person sign in again.", Needs: ServerAdmin, Effect: Write, ConsoleOnly: true,
 	})
-	SetServerAdmin = define[SetServerAdminInput, None](Spec{
+	SetServerAdmin = define[SetServerAdminInput, SideEffects](Spec{
 		Name: "set_server_admin", Summary: "Make or unmake a server administrator.", Needs: ServerAdmin, Effect: Write, ConsoleOnly: true,
 	})
 	CreateResetLink = define[PersonRef, OneTimeLink](Spec{

@@ -25,6 +25,7 @@ type App struct {
 	CanOpen      bool         `json:"can_open" jsonschema:"Whether you may visit it."`
 	DeployedAt   time.Time    `json:"deployed_at,omitzero"`
 	Capabilities []Capability `json:"capabilities"`
+	Problems     []Problem    `json:"problems,omitempty" jsonschema:"What is wrong now. Told only to those who work on it."`
 }
 
 // Capability is a part of an app that other apps may ask to call.
@@ -85,6 +86,7 @@ type AppState struct {
 	WorkspaceID string    `json:"workspace_id"`
 	URL         string    `json:"url"`
 	Pieces      []Piece   `json:"pieces"`
+	Problems    []Problem `json:"problems,omitempty"`
 	Warnings    []Warning `json:"warnings" jsonschema:"Those of the version that is live."`
 }
 

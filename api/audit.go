@@ -7,6 +7,8 @@ type AuditFilter struct {
 	Person    string `json:"person,omitempty" audit:"true" jsonschema:"An email address."`
 	Assistant string `json:"assistant,omitempty" audit:"true"`
 	App       string `json:"app,omitempty" audit:"true" jsonschema:"An app's name, even a deleted one's."`
+	Operation string `json:"operation,omitempty" audit:"true" jsonschema:"An operation's name."`
+	Affected  string `json:"affected,omitempty" audit:"true" jsonschema:"The email address of someone that it was done to."`
 }
 
 type ListAuditInput struct {

@@ -43,6 +43,7 @@ type Deploy struct {
 	CreatedAt time.Time    `json:"created_at"`
 	EndedAt   time.Time    `json:"ended_at,omitzero"`
 	WentLive  bool         `json:"went_live" jsonschema:"Whether it served, now or earlier."`
+	Discarded bool         `json:"discarded,omitempty" jsonschema:"Too old to roll back to."`
 	Error     string       `json:"error,omitempty" jsonschema:"Why it failed."`
 	Skipped   bool         `json:"skipped,omitempty" jsonschema:"Nothing was done, because this same code is live and healthy."`
 	At        time.Time    `json:"at,omitzero" jsonschema:"The past moment whose data a preview started with."`
@@ -152,6 +153,7 @@ type Preview struct {
 	Status    AppStatus `json:"status"`
 	DeployID  string    `json:"deploy_id,omitempty"`
 	ExpiresAt time.Time `json:"expires_at"`
+	Problems  []Problem `json:"problems,omitempty"`
 }
 
 type PreviewList struct {

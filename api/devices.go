@@ -55,6 +55,7 @@ type Device struct {
 	Workspace string       `json:"workspace"`
 	App       string       `json:"app,omitempty"`
 	Status    DeviceStatus `json:"status"`
+	Current   bool         `json:"current,omitempty" jsonschema:"It makes this call."`
 	FirstSeen time.Time    `json:"first_seen"`
 	LastSeen  time.Time    `json:"last_seen,omitzero"`
 	ExpiresAt time.Time    `json:"expires_at"`
@@ -63,6 +64,8 @@ type Device struct {
 type DeviceList struct {
 	Devices   []Device `json:"devices"`
 	AppTokens []Device `json:"app_tokens"`
+	// Browsers are the sign-ins to the console that still work.
+	Browsers []Device `json:"browsers"`
 }
 
 type DeviceRef struct {
@@ -88,7 +91,7 @@ var (
 		Name: "revoke_device", Summary: "End one of your devices or CI tokens.", Needs: SignedIn, Effect: Write, ConsoleOnly: true,
 	})
 	RevokeAllDevices = define[None, None](Spec{
-		Name: "revoke_all_devices", Summary: "Sign out all your devices, in every workspace.", Needs: SignedIn, Effect: Write, ConsoleOnly: true,
+		Name: "revoke_all_devices", Summary: "Sign out all your devices and other browsers, in every workspace.", Needs: SignedIn, Effect: Write, ConsoleOnly: true,
 	})
 	CreateAppToken = define[CreateAppTokenInput, AppToken](Spec{
 		Name: "create_app_token", Summary: "Make a CI token for one app.", Needs: Collaborator, Effect: Write, ConsoleOnly: true,

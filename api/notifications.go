@@ -11,6 +11,8 @@ type NotificationKind string
 const (
 	NotifyConnectionRequest NotificationKind = "connection_request"
 	NotifyPublicRequest     NotificationKind = "public_request"
+	NotifyDenied            NotificationKind = "request_denied"
+	NotifyDeployFailed      NotificationKind = "deploy_failed"
 	NotifyCrashLoop         NotificationKind = "crash_loop"
 	NotifyNotResponding     NotificationKind = "not_responding"
 	NotifyWorkInterrupted   NotificationKind = "work_interrupted"

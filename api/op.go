@@ -106,3 +106,11 @@ type Download struct {
 	ContentType string        `json:"-"`
 	Body        io.ReadCloser `json:"-"`
 }
+
+// SideEffects is in the output of an operation that may do more, or achieve less, than its name says.
+type SideEffects struct {
+	Note string `json:"note,omitempty"`
+}
+
+// Caveat is what a person must hear besides that it worked.
+func (s SideEffects) Caveat() string { return s.Note }

@@ -8,6 +8,9 @@ import (
 // MaxSecret bounds a secret's value, in bytes.
 const MaxSecret = 64 << 10
 
+// CodeSecretInSource warns of shipped code that holds the value of one of the app's secrets.
+const CodeSecretInSource Code = "SECRET_IN_SOURCE"
+
 // Where a secret may be used. A target is a comma-separated list of these.
 const (
 	TargetLive    = "live"
@@ -39,9 +42,10 @@ func DefaultVariable(name string) string {
 // SecretChange is the outcome of setting or removing a secret.
 type SecretChange struct {
 	Secret
-	URL      string `json:"url,omitempty" jsonschema:"Set if nothing was stored: the console page where a person types the value."`
-	DeployID string `json:"deploy_id,omitempty" jsonschema:"The restart that gives the live app the change."`
-	Note     string `json:"note,omitempty"`
+	URL      string    `json:"url,omitempty" jsonschema:"Set if nothing was stored: the console page where a person types the value."`
+	DeployID string    `json:"deploy_id,omitempty" jsonschema:"The restart that gives the live app the change."`
+	Note     string    `json:"note,omitempty"`
+	Warnings []Warning `json:"warnings,omitempty"`
 }
 
 type SecretRef struct {

@@ -9,6 +9,7 @@ type AppPerson struct {
 type CollaboratorList struct {
 	Owner         string   `json:"owner"`
 	Collaborators []string `json:"collaborators" jsonschema:"Their email addresses."`
+	SideEffects
 }
 
 var (
@@ -25,6 +26,8 @@ var (
 
 type ViewerList struct {
 	Viewers []string `json:"viewers" jsonschema:"Their email addresses."`
+	Pending []string `json:"pending,omitempty" jsonschema:"Those of them who have yet to accept."`
+	SideEffects
 }
 
 type InvitedViewer struct {

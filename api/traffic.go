@@ -13,13 +13,14 @@ type TrafficMinute struct {
 	Time     time.Time `json:"time"`
 	Requests int       `json:"requests"`
 	Errors   int       `json:"errors" jsonschema:"Answers with a status of 500 or more."`
-	MedianMS float64   `json:"median_ms" jsonschema:"Time until the answer began, to within a tenth."`
+	MedianMS float64   `json:"median_ms" jsonschema:"Time until the answer began, rounded up by at most a fifth."`
 	P95MS    float64   `json:"p95_ms"`
 	MemoryMB int       `json:"memory_mb" jsonschema:"Zero while the app sleeps."`
 }
 
 type Traffic struct {
 	Minutes []TrafficMinute `json:"minutes" jsonschema:"One for every minute, oldest first. The last is still being counted."`
+	P95MS   float64         `json:"p95_ms" jsonschema:"Of all those minutes' requests together."`
 }
 
 var GetTraffic = define[TrafficInput, Traffic](Spec{

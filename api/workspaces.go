@@ -66,10 +66,10 @@ var (
 	ListMembers = define[None, MemberList](Spec{
 		Name: "list_members", Summary: "List the workspace's members.", Needs: Member, Effect: Read,
 	})
-	SetRole = define[SetRoleInput, None](Spec{
+	SetRole = define[SetRoleInput, SideEffects](Spec{
 		Name: "set_role", Summary: "Change a member's role.", Needs: Admin, Effect: Write, ConsoleOnly: true,
 	})
-	RemoveMember = define[RemoveMemberInput, None](Spec{
+	RemoveMember = define[RemoveMemberInput, SideEffects](Spec{
 		Name: "remove_member", Summary: "End a member's access and hand their apps to another.", Needs: Admin, Effect: Destructive, ConsoleOnly: true,
 	})
 	CreateMemberResetLink = define[PersonRef, OneTimeLink](Spec{

@@ -169,7 +169,7 @@ func (w *workbench) setUpChannels() {
 	w.open("/webhook")
 	page.Fill("Address", receiver.URL)
 	page.Enter()
-	page.Sees("private network", "Not set up")
+	page.Sees("own localhost", "Not set up")
 	page.Look("webhook")
 
 	mailbox := smtptest.Start(w.T, nil)

@@ -157,7 +157,7 @@ func TestConnectingAComputerInChromium(t *testing.T) {
 		toggle()
 		defer toggle()
 		page.Go(login.url)
-		page.Sees("The workspace is getting assistant sign-in soon")
+		page.Sees("Signing in with a code is switched off")
 		page.Sees("ghosty login --browser")
 		page.Look("codes-off")
 		page.Follow("Close this request")

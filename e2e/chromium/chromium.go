@@ -229,3 +229,18 @@ func (p *Page) prefer(scheme string) {
 		p.t.Fatal(err)
 	}
 }
+
+// Leave runs a script that leads to another page, and waits for that.
+func (p *Page) Leave(what, script string) {
+	p.t.Helper()
+	Run(p, what, chromedp.Evaluate[chromedp.Void](`window.leaving = true; addEventListener("pageshow", () => { window.leaving = false }); `+script))
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		// While the page is being replaced, asking fails.
+		if arrived, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool](`!window.leaving && document.readyState === "complete"`)); arrived {
+			return
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("%s led nowhere. The page says:\n%s", what, p.Text())
+		}
+	}
+}

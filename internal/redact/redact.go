@@ -137,3 +137,10 @@ func (w *writer) take(offset int64) []byte {
 	w.held, w.released = w.held[len(taken):], offset
 	return taken
 }
+
+// Finds reports whether a text holds a secret.
+func (r *Redactor) Finds(text string) bool {
+	// Colour codes are dropped whether or not there is one.
+	text = strings.ReplaceAll(text, "\x1b", " ")
+	return r.String(text) != text
+}

@@ -54,7 +54,7 @@ func (t *Target) AwaitRestart(ctx context.Context, change api.SecretChange, done
 		change.Note = strings.TrimSpace("A later deploy took the place of the restart, and carries the change. " + change.Note)
 		return SecretOutcome{SecretChange: change, Status: api.Superseded}, nil
 	case api.CodeDeployFailed:
-		failure.Message = "The secret was " + done + ", but the app did not start with the change. " + failure.Message
+		failure.Message = "The secret was " + done + ", but the app did not start with the change, and still uses the old value if it had one. " + failure.Message
 	default:
 		failure.Message = "The secret was " + done + ", but the app's restart was not seen to its end. " + failure.Message
 	}

@@ -24,10 +24,19 @@ func appsCommand(term *terminal.Terminal) *cobra.Command {
 				for _, capability := range app.Capabilities {
 					offers = append(offers, capability.Name)
 				}
-				return []string{app.Name, strings.ReplaceAll(string(app.Status), "_", " "), app.Owner, app.URL, strings.Join(offers, ", ")}
+				return []string{app.Name, condition(app.Status, app.Problems), app.Owner, app.URL, strings.Join(offers, ", ")}
 			})
 		},
 	}.build(term)
+}
+
+// condition is a status, with the gravest problem.
+func condition(status api.AppStatus, problems []api.Problem) string {
+	text := string(status)
+	if len(problems) > 0 && status != api.AppFailing {
+		text += " (" + strings.ToLower(string(problems[0].Code)) + ")"
+	}
+	return strings.ReplaceAll(text, "_", " ")
 }
 
 func stateCommand(term *terminal.Terminal) *cobra.Command {
@@ -54,6 +63,9 @@ func showState(term *terminal.Terminal) func(api.AppState) {
 		list(term, state.Pieces, "", nil, func(piece api.Piece) []string {
 			return []string{terminal.Tick(piece.Ready) + " " + piece.Name, workflow.WithProgramPath(piece.Detail)}
 		})
+		for _, problem := range state.Problems {
+			warn(term, []api.Warning{problem.Warning})
+		}
 		warn(term, state.Warnings)
 	}
 }

@@ -36,7 +36,7 @@ func previewCommand(term *terminal.Terminal) *cobra.Command {
 			Run: operation(api.ListPreviews, &api.AppRef{}),
 			Show: func(all api.PreviewList) {
 				list(term, all.Previews, "This app has no previews.", []string{"PREVIEW", "STATUS", "EXPIRES", "URL"}, func(p api.Preview) []string {
-					return []string{p.Name, string(p.Status), terminal.When(p.ExpiresAt), p.URL}
+					return []string{p.Name, condition(p.Status, p.Problems), terminal.When(p.ExpiresAt), p.URL}
 				})
 			},
 		}.build(term),

@@ -34,7 +34,10 @@ func secretsCommand(term *terminal.Terminal) *cobra.Command {
 			Run: func(ctx context.Context, env workflow.Env, args []string) (remote.SecretOutcome, error) {
 				return workflow.Do(ctx, env, (*remote.Target).RemoveSecret, api.SecretRef{Name: args[0]})
 			},
-			Show: func(change remote.SecretOutcome) { advise(term, "Removed "+change.Name+".", change.Note) },
+			Show: func(change remote.SecretOutcome) {
+				advise(term, "Removed "+change.Name+".", change.Note)
+				warn(term, change.Warnings)
+			},
 		}.build(term),
 	)
 }
@@ -70,6 +73,7 @@ With no value, it changes an existing secret's variable or target, or prints a c
 			}
 			term.Printf("%s is stored, as the variable %s, for %s.", change.Name, change.EnvVar, change.Target)
 			advise(term, change.Note)
+			warn(term, change.Warnings)
 		},
 	}.build(term)
 	return takesOnlyNames(cmd, 1)

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,6 +17,7 @@ func collaboratorsCommand(term *terminal.Terminal) *cobra.Command {
 			rows = append(rows, []string{email, "collaborator"})
 		}
 		term.Table([]string{"PERSON", "ROLE"}, rows)
+		advise(term, people.Note)
 	}
 	return parent("collaborators", "Choose who may work on an app",
 		personCommand(term, "collaborators", "add", api.AddCollaborator, show),
@@ -29,7 +31,13 @@ func collaboratorsCommand(term *terminal.Terminal) *cobra.Command {
 
 func viewersCommand(term *terminal.Terminal) *cobra.Command {
 	show := func(people api.ViewerList) {
-		list(term, people.Viewers, "Nobody is invited to this app.", []string{"VIEWER"}, func(email string) []string { return []string{email} })
+		list(term, people.Viewers, "Nobody is invited to this app.", []string{"VIEWER", "INVITATION"}, func(email string) []string {
+			if slices.Contains(people.Pending, email) {
+				return []string{email, "not yet accepted"}
+			}
+			return []string{email, "accepted"}
+		})
+		advise(term, people.Note)
 	}
 	return parent("viewers", "Choose who may open a private app",
 		personCommand(term, "viewers", "add", api.InviteViewer, func(invited api.InvitedViewer) {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"reflect"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/clip"
@@ -15,6 +16,7 @@ import (
 
 const (
 	maxAuditedValue = 2000
+	maxAuditedList  = 128 << 10
 	// auditedFailuresAnHour bounds the records that strangers can add about one account.
 	auditedFailuresAnHour = 10
 )
@@ -77,9 +79,20 @@ func (b *Binding) concerned(ctx context.Context, record store.AuditRecord) ([]st
 func auditedFields(in any) map[string]string {
 	detail := map[string]string{}
 	for field := range Fields(in) {
-		if field.Audited && !field.Value.IsZero() {
-			detail[field.Name] = clip.Marked(fmt.Sprint(reflect.Indirect(field.Value)), maxAuditedValue)
+		// A required field says something even when it is false, zero or empty.
+		if field.Audited && (field.Required || !field.Value.IsZero()) {
+			detail[field.Name] = auditedValue(field.Value)
 		}
 	}
 	return detail
+}
+
+func auditedValue(value reflect.Value) string {
+	if value = reflect.Indirect(value); !value.IsValid() {
+		return ""
+	}
+	if list, ok := value.Interface().([]string); ok {
+		return clip.Marked(strings.Join(list, ", "), maxAuditedList)
+	}
+	return clip.Marked(fmt.Sprint(value), maxAuditedValue)
 }

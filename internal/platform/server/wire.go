@@ -118,7 +118,6 @@ func (s *Server) wire() http.Handler {
 	s.Identity = identity.New(s.db, s.Names)
 	s.Identity.Bind(s.Registry)
 	identity.NewSSO(s.Identity, s.vault).Bind(s.Registry)
-	code.Bind(s.Registry, s.repos, s.Names)
 
 	audit.Bind(s.Registry, s.db)
 	s.notifications = notifications.New(notifications.Options{
@@ -129,11 +128,14 @@ func (s *Server) wire() http.Handler {
 	s.onStop(s.notifications.Close)
 
 	s.secrets = secrets.NewStore(s.db, s.vault)
+	s.logs.Redactor = s.secrets.Redactor
+	code.Bind(s.Registry, s.repos, s.Names, s.secrets.Redactor)
 	table, requests := routing.NewTable(), metrics.NewRequests()
 	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.secrets, Observe: requests.Observe})
 	s.traffic.Bind(s.Registry)
 	appConnections := connections.New(connections.Options{
 		DB: s.db, Names: s.Names, Logs: s.logs, Sites: table, Send: s.traffic.Call, Registry: s.Registry, Waiting: s.notifications.ConnectionRequested,
+		Decided: s.notifications.ConnectionDecided,
 	})
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
 	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.Path(datadir.Toolchains), NodeMirror: s.config.NodeMirror})
@@ -172,7 +174,7 @@ func (s *Server) wire() http.Handler {
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
 		Builder: s.withImages(builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools)),
 		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser, Pages: appPages,
-		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed,
+		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed, DeployFailed: s.notifications.DeployFailed,
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)

@@ -34,7 +34,9 @@ func TestADecisionLastsOnlyWhileTheAppAsksForTheSame(t *testing.T) {
 	}
 	wholeApp := api.PublicDecisionInput{WholeApp: true}
 
-	decided(s.approvePublic(ctx, call, wholeApp))
+	if _, err := s.approvePublic(ctx, call, wholeApp); api.CodeOf(err) != api.CodeNotFound {
+		t.Errorf("approving what is not asked for: %v", err)
+	}
 	deploy(appconfig.AccessPublic)
 	expect("approved before it asked", "waiting app, denied none, public none")
 	decided(s.approvePublic(ctx, call, wholeApp))
@@ -59,6 +61,9 @@ func TestADecisionLastsOnlyWhileTheAppAsksForTheSame(t *testing.T) {
 	decided(s.denyPublic(ctx, call, wholeApp))
 	decided(s.approvePublic(ctx, call, wholeApp))
 	expect("approved after all", "waiting none, denied none, public app")
+	if _, err := s.denyPublic(ctx, call, wholeApp); api.CodeOf(err) != api.CodeInvalidInput {
+		t.Errorf("denying what another admin has approved: %v", err)
+	}
 	decided(s.revokePublic(ctx, call, api.AppRef{}))
 	expect("withdrawn", "waiting none, denied app, public none")
 }

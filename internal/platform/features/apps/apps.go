@@ -10,6 +10,8 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/hosting/condition"
+	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -18,7 +20,7 @@ import (
 
 // Statuses tells what an app's live version is doing.
 type Statuses interface {
-	Status(appID, preview string) api.AppStatus
+	State(appID, preview string) routing.State
 	Warnings(appID string) []api.Warning
 }
 
@@ -68,9 +70,19 @@ func (s *Service) list(ctx context.Context, call *ops.Call, _ api.None) (api.App
 	if err != nil {
 		return api.AppList{}, fmt.Errorf("list apps: %w", err)
 	}
+	troubled, err := s.db.MaybeTroubled(ctx, call.Workspace.ID)
+	if err != nil {
+		return api.AppList{}, fmt.Errorf("list troubled apps: %w", err)
+	}
 	list := api.AppList{Apps: make([]api.App, 0, len(entries))}
 	for _, entry := range entries {
-		list.Apps = append(list.Apps, s.describe(call, entry))
+		app := s.describe(call, entry)
+		if app.CanWork && (app.Status == api.AppFailing || slices.Contains(troubled, app.ID)) {
+			if app.Problems, err = s.problems(ctx, app.ID); err != nil {
+				return list, err
+			}
+		}
+		list.Apps = append(list.Apps, app)
 	}
 	return list, nil
 }
@@ -86,8 +98,13 @@ func (s *Service) get(ctx context.Context, call *ops.Call, _ api.AppRef) (api.Ap
 	if details.CanWork {
 		details.PublicPaths = append(details.PublicPaths, access.ExposureOf(entry.App, call.Workspace.PublicPolicy).PublicPaths...)
 		details.Database, details.FileStorage = string(entry.Config.V.Database), entry.Config.V.FileStorage || len(entry.Config.V.Persist) > 0
+		details.Problems, err = s.problems(ctx, entry.ID)
 	}
-	return details, nil
+	return details, err
+}
+
+func (s *Service) problems(ctx context.Context, appID string) ([]api.Problem, error) {
+	return condition.Problems(ctx, s.db, store.EnvironmentKey{AppID: appID}, s.statuses.State(appID, ""))
 }
 
 func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
@@ -98,7 +115,7 @@ func (s *Service) describe(call *ops.Call, entry store.CatalogueEntry) api.App {
 	return api.App{
 		ID: entry.ID, Name: entry.Name, Description: entry.Config.V.Description, Owner: entry.Owner,
 		URL:          s.names.App(call.Workspace.Name, entry.Name, ""),
-		Status:       s.statuses.Status(entry.ID, ""),
+		Status:       s.statuses.State(entry.ID, "").Status,
 		Access:       string(access.ExposureOf(entry.App, call.Workspace.PublicPolicy).Access),
 		CanWork:      access.CanWork(relation, call.Person.ID),
 		CanOpen:      access.CanOpen(relation, call.Person.ID),

@@ -43,7 +43,11 @@ func (s *Service) removeCollaborator(ctx context.Context, call *ops.Call, in api
 		err = api.Errorf(api.CodeNotFound, "No collaborator of %s has that email address.", call.App.Name).
 			Then("See who they are with `ghosty collaborators list`.")
 	}
-	return s.collaboratorsChanged(ctx, call, err)
+	list, err := s.collaboratorsChanged(ctx, call, err)
+	if member, _ := s.db.MemberByEmail(ctx, call.Workspace.ID, api.NormalEmail(in.Email)); member.Role.IsAdmin() {
+		list.Note = "They can still work on the app, as an admin of the workspace."
+	}
+	return list, err
 }
 
 func (s *Service) collaboratorsChanged(ctx context.Context, call *ops.Call, err error) (api.CollaboratorList, error) {

@@ -77,10 +77,11 @@ func (s *Service) state(ctx context.Context, call *ops.Call, config appconfig.Co
 	state.Warnings = api.JoinWarnings(live.Build.V.Release.Warnings, s.statuses.Warnings(call.App.ID))
 
 	exposure := access.ExposureOf(call.App, call.Workspace.PublicPolicy)
-	status := s.statuses.Status(call.App.ID, "")
+	status := s.statuses.State(call.App.ID, "").Status
 	state.Pieces = append(state.Pieces,
 		api.Piece{Name: "access", Ready: exposure.Held == "", Detail: exposure.String()},
 		api.Piece{Name: "url", Ready: status == api.AppRunning || status == api.AppSleeping, Detail: state.URL},
 	)
-	return state, nil
+	state.Problems, err = s.problems(ctx, call.App.ID)
+	return state, err
 }

@@ -45,5 +45,8 @@ func (s service) list(ctx context.Context, call *ops.Call, in api.ListAuditInput
 }
 
 func filterOf(in api.AuditFilter, before string) store.AuditFilter {
-	return store.AuditFilter{Email: api.NormalEmail(in.Person), App: strings.ToLower(strings.TrimSpace(in.App)), Assistant: in.Assistant, Before: before}
+	return store.AuditFilter{
+		Email: api.NormalEmail(in.Person), App: strings.ToLower(strings.TrimSpace(in.App)), Assistant: in.Assistant,
+		Operation: in.Operation, Affected: api.NormalEmail(in.Affected), Before: before,
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/repos"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 const (
@@ -15,14 +16,18 @@ const (
 	maxPatch   = 256 << 10
 )
 
+// Redactors finds what hides an app's secrets.
+type Redactors func(ctx context.Context, appID string) (*redact.Redactor, error)
+
 type service struct {
-	repos *repos.Store
-	names hosts.Names
+	repos    *repos.Store
+	names    hosts.Names
+	redactor Redactors
 }
 
 // Bind gives the operations their handlers.
-func Bind(registry *ops.Registry, repositories *repos.Store, names hosts.Names) {
-	s := service{repositories, names}
+func Bind(registry *ops.Registry, repositories *repos.Store, names hosts.Names, redactor Redactors) {
+	s := service{repositories, names, redactor}
 	ops.Bind(registry, api.GetRepository, s.repository)
 	ops.Bind(registry, api.ListCommits, s.commits)
 	ops.Bind(registry, api.ListFiles, s.files)
@@ -65,6 +70,11 @@ func (s service) changes(ctx context.Context, call *ops.Call, in api.GetChangesI
 	if out.Files, err = s.repos.Diff(ctx, call.App.ID, in.From, in.To); err != nil {
 		return out, err
 	}
+	redactor, err := s.redactor(ctx, call.App.ID)
+	if err != nil {
+		return out, err
+	}
 	out.Patch, out.Truncated, err = s.repos.Patch(ctx, call.App.ID, in.From, in.To, maxPatch)
+	out.Patch = redactor.String(out.Patch)
 	return out, err
 }

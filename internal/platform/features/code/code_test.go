@@ -3,6 +3,7 @@ package code_test
 import (
 	"archive/tar"
 	"compress/gzip"
+	"context"
 	"fmt"
 	"io"
 	"io/fs"
@@ -18,6 +19,7 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 	"github.com/ghosty/ghosty/internal/platform/ops"
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 func TestACollaboratorReadsAnAppsCodeAndNoOtherAppsCommit(t *testing.T) {
@@ -30,7 +32,7 @@ func TestACollaboratorReadsAnAppsCodeAndNoOtherAppsCommit(t *testing.T) {
 	repositories, err := repos.Open(t.TempDir(), new(locks.Set))
 	storetest.Check(t, err)
 	registry := ops.NewRegistry(db)
-	code.Bind(registry, repositories, hosts.Names{})
+	code.Bind(registry, repositories, hosts.Names{}, func(context.Context, string) (*redact.Redactor, error) { return nil, nil })
 
 	var head string
 	for _, text := range []string{"old\n", "new\n"} {

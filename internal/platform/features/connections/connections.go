@@ -30,6 +30,8 @@ type Options struct {
 	Registry *ops.Registry
 	// Waiting hears of each request that an admin must decide.
 	Waiting func(store.Connection)
+	// Decided hears of each decision.
+	Decided func(store.Connection)
 }
 
 // Service grants connections and carries their calls.
@@ -122,7 +124,11 @@ func (s *Service) decide(ctx context.Context, call *ops.Call, id string, approve
 	} else if err != nil {
 		return api.Connection{}, fmt.Errorf("find connection: %w", err)
 	}
+	_, offered := connection.TargetConfig.V.Capabilities[connection.Capability]
 	switch before := status(connection); {
+	case approve && !offered:
+		return api.Connection{}, api.Errorf(api.CodeNotFound, "%s no longer offers %s, so nothing was approved.", connection.Target, connection.Capability).
+			Then("Deny the request, or ask that app's owner to offer the capability again.")
 	case approve:
 		connection.Decision = api.ConnectionApproved
 	case before == api.ConnectionApproved, before == api.ConnectionRevoked:
@@ -138,6 +144,7 @@ func (s *Service) decide(ctx context.Context, call *ops.Call, id string, approve
 	call.Note("target_app", connection.Target)
 	call.Note("capability", connection.Capability)
 	s.DB.Notify(store.TopicAccess, "")
+	s.Decided(connection)
 	return describe(connection), nil
 }
 

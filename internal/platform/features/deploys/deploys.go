@@ -42,8 +42,10 @@ type Options struct {
 	// RebuildFailed hears of a live app that could not be rebuilt after a change of toolchain.
 	RebuildFailed func(appID, what, detail string)
 
-	Diagnoser Diagnoser
-	Pages     Pages
+	// DeployFailed hears of each deploy that fails. It may be nil.
+	DeployFailed func(store.Deploy)
+	Diagnoser    Diagnoser
+	Pages        Pages
 	// Server names this server in leases. It is the same after a restart, and differs between servers.
 	Server string
 }

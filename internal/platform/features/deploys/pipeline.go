@@ -75,7 +75,9 @@ func (j *job) run(ctx context.Context) (err error) {
 	}
 
 	if makesRelease(j.deploy) {
-		err = j.build(ctx)
+		if err = j.build(ctx); err == nil {
+			err = j.warnOfSecretsInSource(ctx)
+		}
 	} else {
 		err = j.reuseRelease(ctx)
 	}
@@ -136,7 +138,10 @@ func (j *job) fail(ctx context.Context, failure *store.Failure) error {
 	if j.deploy.Kind == api.KindRollback {
 		j.deploy.Notes.V = nil
 	}
-	return j.save(ctx, &j.DB.Queries, j.deploy)
+	if err = j.save(ctx, &j.DB.Queries, j.deploy); err == nil && j.DeployFailed != nil {
+		j.DeployFailed(j.deploy)
+	}
+	return err
 }
 
 // save records progress, if the deploy is still this job's.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/hosting/condition"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -58,9 +59,14 @@ func (s *Service) listPreviews(ctx context.Context, call *ops.Call, _ api.AppRef
 	previews, err := s.previews(ctx, call.App.ID)
 	list := api.PreviewList{Previews: []api.Preview{}}
 	for _, preview := range previews {
+		state := s.Sites.State(call.App.ID, preview.Preview)
+		problems, err := condition.Problems(ctx, s.DB, preview.EnvironmentKey, state)
+		if err != nil {
+			return list, err
+		}
 		list.Previews = append(list.Previews, api.Preview{
 			Name: preview.Preview, URL: s.Names.App(call.Workspace.Name, call.App.Name, preview.Preview),
-			Status: s.Sites.Status(call.App.ID, preview.Preview), DeployID: preview.DeployID, ExpiresAt: preview.ExpiresAt.Time(),
+			Status: state.Status, Problems: problems, DeployID: preview.DeployID, ExpiresAt: preview.ExpiresAt.Time(),
 		})
 	}
 	return list, err

@@ -169,7 +169,7 @@ func (s *Service) queueRebuild(ctx context.Context, site store.Site) (none store
 	known.attempts++
 	return s.enqueue(ctx, store.Deploy{
 		ID: store.NewID("dep"), AppID: site.ID, Preview: site.Preview, Kind: api.KindRestart, Status: api.Queued,
-		Commit: serving.Commit, Message: change.What, Email: "Ghosty", CreatedAt: store.Now(),
+		Commit: serving.Commit, Message: change.What, Email: store.ByServer, CreatedAt: store.Now(),
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -41,14 +42,24 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysIn
 		deploys = deploys[:limit]
 		list.NextCursor = strconv.FormatInt(deploys[limit-1].Number, 10)
 	}
+	discarded, err := s.discarded(ctx, call.App.ID)
 	for _, deploy := range deploys {
 		described := s.describe(call, deploy)
 		if err := s.Pages.Describe(ctx, &described); err != nil {
 			return api.DeployList{}, err
 		}
+		described.Discarded = discarded(deploy)
 		list.Deploys = append(list.Deploys, described)
 	}
-	return list, nil
+	return list, err
+}
+
+// discarded tells which of an app's deploys once served with a release that is no longer kept.
+func (s *Service) discarded(ctx context.Context, appID string) (func(store.Deploy) bool, error) {
+	kept, err := s.DB.ReleasesToKeep(ctx, appID, keptReleases)
+	return func(deploy store.Deploy) bool {
+		return deploy.WentLive && deploy.Preview == "" && !slices.ContainsFunc(kept, func(k store.Deploy) bool { return k.BuiltBy == deploy.BuiltBy })
+	}, err
 }
 
 func (s *Service) readLog(ctx context.Context, call *ops.Call, in api.DeployLogInput) (api.LogPage, error) {
@@ -111,6 +122,13 @@ func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDepl
 		return progress, err
 	}
 	progress.Done = deploy.Status.Ended() && !page.More && progress.Deploy.Page != api.PageChecking
+	if deploy.Status == api.Superseded {
+		discarded, err := s.discarded(ctx, deploy.AppID)
+		if err != nil {
+			return progress, fmt.Errorf("list releases: %w", err)
+		}
+		progress.Deploy.Discarded = discarded(deploy)
+	}
 	if in.Cursor == "" {
 		before, err := s.DB.LastGoodDeploy(ctx, deploy)
 		if err != nil && !errors.Is(err, store.ErrNotFound) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/diagnosis/rules"
+	"github.com/ghosty/ghosty/internal/platform/hosting/condition"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
@@ -41,11 +42,21 @@ func (s *Service) findSubject(ctx context.Context, app store.App, deployID strin
 		return fmt.Errorf("find latest deploy: %w", err)
 	}
 
+	// A restart for a secret leaves code that failed before it as far from live as it was.
+	if latest.Kind == api.KindRestart && latest.WentLive && deployID == "" && s.Sites.Status(app.ID, facts.Preview) != api.AppFailing {
+		failed, err := s.DB.FailedSinceLive(ctx, environment.EnvironmentKey)
+		if err != nil {
+			return fmt.Errorf("list failed deploys: %w", err)
+		}
+		if unshipped, found := condition.Unshipped(failed); found {
+			latest = unshipped
+		}
+	}
 	refused, err := s.DB.RefusedConfig(ctx, app.ID)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return fmt.Errorf("find refused config: %w", err)
 	}
-	if refused.RefusedAt > latest.CreatedAt {
+	if refused.RefusedAt > latest.CreatedAt || err == nil && latest.Kind == api.KindRestart && latest.WentLive {
 		facts.RefusedConfig = &refused
 	} else {
 		facts.Deploy = latest

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,7 +105,7 @@ func (s *Service) checkPassword(ctx context.Context, call *ops.Call, email, pass
 
 func wrongPassword() error {
 	return api.Errorf(api.CodeSignInInvalid, "That email and password don't match.").
-		Then("Try again. If you forgot your password, ask an admin for a reset link.")
+		Then("Try again. If you forgot your password, ask an admin for a reset link. If you run this server, run `ghosty server link EMAIL` on it.")
 }
 
 func (s *Service) getAccount(ctx context.Context, call *ops.Call, _ api.None) (api.Account, error) {
@@ -177,6 +178,9 @@ func (s *Service) changePassword(ctx context.Context, call *ops.Call, in api.Cha
 		}
 		if err := q.DeleteAccountLinks(ctx, call.Person.Email); err != nil {
 			return fmt.Errorf("withdraw reset links: %w", err)
+		}
+		if err := cmp.Or(q.DenyUncollected(ctx, call.Person.ID), forgetWrongPasswords(ctx, q, call.Person.Email)); err != nil {
+			return err
 		}
 		return q.RevokeCredentials(ctx, call.Person.ID, store.ConsoleSession, call.CredentialID)
 	})

@@ -112,7 +112,7 @@ func TestAResetLinkSignsEverythingOut(t *testing.T) {
 
 		do(w, stranger, api.ResetPassword, api.ResetPasswordInput{LinkRef: linkRef(link.URL), Password: password})
 		equal(w, "works", w.works(member) || w.works(device), false)
-		refused(w, api.CodeSignInInvalid, cli, api.PollSignIn, poll)
+		refused(w, api.CodeSignInDenied, cli, api.PollSignIn, poll)
 		do(w, stranger, api.SignInWithPassword, api.PasswordInput{Email: "member@example.com", Password: password})
 	})
 }
@@ -184,6 +184,9 @@ func TestAddressesAreReadAsPeoplePasteThem(t *testing.T) {
 		"a@example.com, oops":                                                 "",
 		"a\u202E@example.com":                                                 "",
 		" , ":                                                                 "",
+		"Ana Ruiz\tana@example.com\r\nbo@example.com\tBo B. Li":               "ana@example.com bo@example.com",
+		"Ruiz, Ana <ana@example.com> J.R. Li <bo@example.com>":                "ana@example.com bo@example.com",
+		"ana@example.com, bo.example.com":                                     "",
 	} {
 		emails, err := parseEmails(text)
 		if got := strings.Join(emails, " "); got != want || (err != nil) != (want == "") {

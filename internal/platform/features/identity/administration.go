@@ -3,6 +3,7 @@ package identity
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -36,8 +37,8 @@ func (s *Service) listPeople(ctx context.Context, _ *ops.Call, _ api.None) (list
 }
 
 // changePerson changes someone other than the caller, and never leaves the server without an administrator.
-func (s *Service) changePerson(ctx context.Context, call *ops.Call, email string, change func(*store.Queries, store.Person) error) (api.None, error) {
-	return api.None{}, s.changeAccess(ctx, func(q *store.Queries) error {
+func (s *Service) changePerson(ctx context.Context, call *ops.Call, email string, change func(*store.Queries, store.Person) error) error {
+	return s.changeAccess(ctx, func(q *store.Queries) error {
 		person, err := findPerson(ctx, q, email)
 		if err != nil {
 			return err
@@ -58,8 +59,8 @@ func (s *Service) changePerson(ctx context.Context, call *ops.Call, email string
 }
 
 // deactivatePerson keeps their roles and apps for their return. A workspace left without an owner gets the caller as one.
-func (s *Service) deactivatePerson(ctx context.Context, call *ops.Call, in api.PersonRef) (api.None, error) {
-	return s.changePerson(ctx, call, in.Email, func(q *store.Queries, person store.Person) error {
+func (s *Service) deactivatePerson(ctx context.Context, call *ops.Call, in api.PersonRef) (effects api.SideEffects, err error) {
+	err = s.changePerson(ctx, call, in.Email, func(q *store.Queries, person store.Person) (err error) {
 		person.DeactivatedAt = store.Now()
 		if err := q.UpdatePerson(ctx, person); err != nil {
 			return fmt.Errorf("save person: %w", err)
@@ -67,7 +68,7 @@ func (s *Service) deactivatePerson(ctx context.Context, call *ops.Call, in api.P
 		if err := lockOut(ctx, q, person); err != nil {
 			return err
 		}
-		if err := q.DeleteLinksMadeBy(ctx, person.ID, ""); err != nil {
+		if effects, err = withdrawLinks(ctx, q, call, person.ID, ""); err != nil {
 			return fmt.Errorf("withdraw links: %w", err)
 		}
 		memberships, err := q.Memberships(ctx, person.ID)
@@ -78,6 +79,7 @@ func (s *Service) deactivatePerson(ctx context.Context, call *ops.Call, in api.P
 			owned, err := q.HasActiveOwner(ctx, membership.ID)
 			if err == nil && !owned {
 				err = q.SetMember(ctx, membership.ID, call.Person.ID, store.RoleOwner)
+				effects.Note = strings.TrimSpace(effects.Note + " You are now an owner of " + membership.Name + ", which had no other.")
 			}
 			if err != nil {
 				return fmt.Errorf("keep an owner: %w", err)
@@ -85,17 +87,18 @@ func (s *Service) deactivatePerson(ctx context.Context, call *ops.Call, in api.P
 		}
 		return nil
 	})
+	return effects, err
 }
 
 func (s *Service) reactivatePerson(ctx context.Context, call *ops.Call, in api.PersonRef) (api.None, error) {
-	return s.changePerson(ctx, call, in.Email, func(q *store.Queries, person store.Person) error {
+	return api.None{}, s.changePerson(ctx, call, in.Email, func(q *store.Queries, person store.Person) error {
 		person.DeactivatedAt = 0
 		return q.UpdatePerson(ctx, person)
 	})
 }
 
-func (s *Service) setServerAdmin(ctx context.Context, call *ops.Call, in api.SetServerAdminInput) (api.None, error) {
-	return s.changePerson(ctx, call, in.Email, func(q *store.Queries, person store.Person) error {
+func (s *Service) setServerAdmin(ctx context.Context, call *ops.Call, in api.SetServerAdminInput) (effects api.SideEffects, err error) {
+	err = s.changePerson(ctx, call, in.Email, func(q *store.Queries, person store.Person) error {
 		account, err := q.Account(ctx, person.ID)
 		if err != nil {
 			return fmt.Errorf("find account: %w", err)
@@ -105,11 +108,12 @@ func (s *Service) setServerAdmin(ctx context.Context, call *ops.Call, in api.Set
 				Then("Send them a reset link from here, or have them use single sign-on. Then try again.")
 		}
 		if person.ServerAdmin && !in.ServerAdmin {
-			if err := q.DeleteLinksMadeBy(ctx, person.ID, ""); err != nil {
+			if effects, err = withdrawLinks(ctx, q, call, person.ID, ""); err != nil {
 				return fmt.Errorf("withdraw links: %w", err)
 			}
 		}
 		person.ServerAdmin = in.ServerAdmin
 		return q.UpdatePerson(ctx, person)
 	})
+	return effects, err
 }

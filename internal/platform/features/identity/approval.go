@@ -24,6 +24,8 @@ func (s *Service) typedRequest(ctx context.Context, call *ops.Call, typed string
 	request, err := pendingRequest(ctx, &s.db.Queries, strings.ToUpper(strings.Join(strings.FieldsFunc(typed, isSeparator), "")))
 	if request.Code != "" {
 		right()
+	} else if api.CodeOf(err) == api.CodeSignInInvalid {
+		err = api.Errorf(api.CodeSignInInvalid, "This code isn't valid: it was probably mistyped.").Then("Compare it with the one that your assistant showed, and type it again.")
 	}
 	return request, err
 }

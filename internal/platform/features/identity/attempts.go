@@ -57,3 +57,8 @@ func (s *Service) countAttempt(ctx context.Context, limit attemptLimit, account,
 func tooManyAttempts() error {
 	return api.Errorf(api.CodeRateLimited, "There have been too many attempts.").Then("Wait 10 minutes, then try again.")
 }
+
+// forgetWrongPasswords lifts the lock-out of an account that has a new password.
+func forgetWrongPasswords(ctx context.Context, q *store.Queries, email string) error {
+	return q.DeleteAuthAttemptsOn(ctx, passwordAttempts.kind, digest(email))
+}

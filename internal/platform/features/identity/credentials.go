@@ -54,7 +54,8 @@ func startSession(ctx context.Context, q *store.Queries, call *ops.Call, person 
 	if person.DeactivatedAt != 0 {
 		return api.Session{}, deactivated()
 	}
-	token, expires, err := issue(ctx, q, store.Credential{Kind: store.ConsoleSession, PersonID: person.ID, Recovery: recovery}, sessionLife)
+	session := store.Credential{Kind: store.ConsoleSession, PersonID: person.ID, Recovery: recovery, Computer: describeBrowser(call.UserAgent)}
+	token, expires, err := issue(ctx, q, session, sessionLife)
 	return api.Session{Token: token, ExpiresAt: expires}, err
 }
 
@@ -79,6 +80,9 @@ func grantDevice(ctx context.Context, q *store.Queries, person store.Person, wor
 func lockOut(ctx context.Context, q *store.Queries, person store.Person) error {
 	if err := q.RevokeCredentials(ctx, person.ID, "", ""); err != nil {
 		return fmt.Errorf("revoke credentials: %w", err)
+	}
+	if err := q.DenyUncollected(ctx, person.ID); err != nil {
+		return fmt.Errorf("withdraw approvals: %w", err)
 	}
 	return q.DeleteAccountLinks(ctx, person.Email)
 }

@@ -32,7 +32,14 @@ func (s *Service) listDevices(ctx context.Context, call *ops.Call, _ api.None) (
 			list.Devices = append(list.Devices, device)
 		}
 	}
-	return list, nil
+	sessions, err := s.db.Sessions(ctx, call.Person.ID)
+	for _, session := range sessions {
+		list.Browsers = append(list.Browsers, api.Device{
+			ID: session.ID, Computer: api.Computer(session.Computer), Status: api.DeviceActive, Current: session.ID == call.CredentialID,
+			FirstSeen: session.CreatedAt.Time(), ExpiresAt: session.ExpiresAt.Time(),
+		})
+	}
+	return list, err
 }
 
 func (s *Service) revokeDevice(ctx context.Context, call *ops.Call, in api.DeviceRef) (api.None, error) {
@@ -40,7 +47,12 @@ func (s *Service) revokeDevice(ctx context.Context, call *ops.Call, in api.Devic
 		call.Workspace.ID = device.Credential.WorkspaceID // For the audit record, which concerns no other workspace.
 		call.Note("name", device.Computer.Name)
 	}
-	err := s.changeAccess(ctx, func(q *store.Queries) error { return q.RevokeCredential(ctx, call.Person.ID, in.ID) })
+	err := s.changeAccess(ctx, func(q *store.Queries) error {
+		if err := q.RevokeCredential(ctx, call.Person.ID, in.ID); err != nil || in.ID == call.CredentialID {
+			return err
+		}
+		return q.DenyUncollectedOf(ctx, in.ID)
+	})
 	if errors.Is(err, store.ErrNotFound) {
 		err = api.Errorf(api.CodeNotFound, "That is not one of your devices or tokens.").Then("Reload the list and try again.")
 	}
@@ -52,8 +64,8 @@ func (s *Service) revokeAllDevices(ctx context.Context, call *ops.Call, _ api.No
 		if err := q.DenyUncollected(ctx, call.Person.ID); err != nil {
 			return fmt.Errorf("withdraw approvals: %w", err)
 		}
-		for _, kind := range []store.CredentialKind{store.DeviceToken, store.ChatToken, store.EditorToken} {
-			if err := q.RevokeCredentials(ctx, call.Person.ID, kind, ""); err != nil {
+		for _, kind := range []store.CredentialKind{store.DeviceToken, store.ChatToken, store.EditorToken, store.ConsoleSession} {
+			if err := q.RevokeCredentials(ctx, call.Person.ID, kind, call.CredentialID); err != nil {
 				return fmt.Errorf("revoke tokens: %w", err)
 			}
 		}

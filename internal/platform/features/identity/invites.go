@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -78,6 +80,7 @@ func (s *Service) inviteMembers(ctx context.Context, call *ops.Call, in api.Invi
 	if err != nil {
 		return list, err
 	}
+	call.Note("emails", strings.Join(emails, ", "))
 	list.Invites = make([]api.Invite, len(emails))
 	err = s.changeAccess(ctx, func(q *store.Queries) (err error) {
 		for i, email := range emails {
@@ -115,7 +118,21 @@ func (s *Service) cancelInvite(ctx context.Context, call *ops.Call, in api.Perso
 	if err != nil {
 		return api.None{}, err
 	}
-	return api.None{}, s.db.DeleteInvites(ctx, email, call.Workspace.ID, "")
+	return api.None{}, s.db.Tx(ctx, func(q *store.Queries) error {
+		if member, err := isMember(ctx, q, call.Workspace.ID, email); err != nil {
+			return err
+		} else if member {
+			return api.Errorf(api.CodeInvalidInput, "%s has already accepted, and is a member.", email).Then("To end their access, remove them under Members.")
+		}
+		open, err := q.WorkspaceInvites(ctx, call.Workspace.ID)
+		if err != nil {
+			return fmt.Errorf("list invitations: %w", err)
+		}
+		if !slices.ContainsFunc(open, func(link store.Link) bool { return link.Email == email }) {
+			return api.Errorf(api.CodeNotFound, "%s has no open invitation: it has expired, or was withdrawn already.", email).Then("Nothing more is needed.")
+		}
+		return q.DeleteInvites(ctx, email, call.Workspace.ID, "")
+	})
 }
 
 func (s *Service) acceptInvite(ctx context.Context, call *ops.Call, in api.NewAccountInput) (api.Session, error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -131,4 +132,16 @@ func (s *Service) signInWithLink(ctx context.Context, call *ops.Call, in api.Lin
 		}
 		return startSession(ctx, q, call, person, true)
 	})
+}
+
+// withdrawLinks ends the links that a person made for a workspace, or anywhere if workspaceID is empty, and says whose they were.
+func withdrawLinks(ctx context.Context, q *store.Queries, call *ops.Call, personID, workspaceID string) (api.SideEffects, error) {
+	emails, err := q.RecipientsOfLinksMadeBy(ctx, personID, workspaceID)
+	if err != nil || len(emails) == 0 {
+		return api.SideEffects{}, err
+	}
+	recipients := strings.Join(emails, ", ")
+	call.Note("links_withdrawn", recipients)
+	note := "The invitations and reset links that they made no longer work. Make new ones for whoever still needs theirs: " + recipients + "."
+	return api.SideEffects{Note: note}, q.DeleteLinksMadeBy(ctx, personID, workspaceID)
 }

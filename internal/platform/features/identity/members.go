@@ -84,24 +84,26 @@ func (s *Service) changeMember(ctx context.Context, call *ops.Call, email string
 	})
 }
 
-func (s *Service) setRole(ctx context.Context, call *ops.Call, in api.SetRoleInput) (api.None, error) {
+func (s *Service) setRole(ctx context.Context, call *ops.Call, in api.SetRoleInput) (effects api.SideEffects, err error) {
 	role, err := grantableRole(call, in.Role)
 	if err != nil {
-		return api.None{}, err
+		return effects, err
 	}
-	return api.None{}, s.changeMember(ctx, call, in.Email, func(q *store.Queries, member store.Member) error {
+	err = s.changeMember(ctx, call, in.Email, func(q *store.Queries, member store.Member) (err error) {
+		call.Note("former_role", string(member.Role))
 		if member.Role.IsAdmin() && !governs(role, member.Role) {
 			// They may hold an invitation of their own making, to the role they are losing.
-			if err := q.DeleteLinksMadeBy(ctx, member.ID, call.Workspace.ID); err != nil {
+			if effects, err = withdrawLinks(ctx, q, call, member.ID, call.Workspace.ID); err != nil {
 				return fmt.Errorf("withdraw links: %w", err)
 			}
 		}
 		return q.SetMember(ctx, call.Workspace.ID, member.ID, role)
 	})
+	return effects, err
 }
 
-func (s *Service) removeMember(ctx context.Context, call *ops.Call, in api.RemoveMemberInput) (api.None, error) {
-	err := s.changeMember(ctx, call, in.Email, func(q *store.Queries, member store.Member) error {
+func (s *Service) removeMember(ctx context.Context, call *ops.Call, in api.RemoveMemberInput) (effects api.SideEffects, err error) {
+	err = s.changeMember(ctx, call, in.Email, func(q *store.Queries, member store.Member) error {
 		heir, err := findMember(ctx, q, call.Workspace, cmp.Or(in.HandOverTo, call.Person.Email))
 		if err != nil {
 			return err
@@ -109,10 +111,13 @@ func (s *Service) removeMember(ctx context.Context, call *ops.Call, in api.Remov
 		if heir.ID == member.ID || heir.DeactivatedAt != 0 {
 			return api.Errorf(api.CodeInvalidInput, "Their apps can't go to %s.", heir.Email).Then("Choose an active member who is staying.")
 		}
+		if effects, err = withdrawLinks(ctx, q, call, member.ID, call.Workspace.ID); err != nil {
+			return fmt.Errorf("withdraw links: %w", err)
+		}
 		return q.RemoveMember(ctx, call.Workspace.ID, member.Person, heir.ID)
 	})
 	if err == nil {
 		s.db.Notify(store.TopicApp, "") // Apps changed hands.
 	}
-	return api.None{}, err
+	return effects, err
 }

@@ -1,6 +1,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -111,7 +112,7 @@ func (s *Service) resetPassword(ctx context.Context, call *ops.Call, in api.Rese
 			return api.Session{}, err
 		}
 
-		if err := lockOut(ctx, q, person); err != nil {
+		if err := cmp.Or(lockOut(ctx, q, person), forgetWrongPasswords(ctx, q, person.Email)); err != nil {
 			return api.Session{}, err
 		}
 		if err := q.SaveAccount(ctx, store.Account{PersonID: person.ID, PasswordHash: hash, Verified: link.Vouched}); err != nil {

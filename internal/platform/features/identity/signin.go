@@ -161,8 +161,8 @@ func (s *Service) collect(ctx context.Context, call *ops.Call, secret, challenge
 		if request.Status != store.SignInApproved || request.CodeChallenge != challenge || request.OAuth.V.ClientID != "" {
 			return invalidCode()
 		}
-		// An approval is worth no more than the session that gave it, which a reset or a deactivation ends.
-		approver, err := q.LiveCredential(ctx, request.SessionID)
+		// An approval outlasts signing out of the console. Whatever shuts others out of the account denies it.
+		approver, err := q.Approver(ctx, request.SessionID)
 		if errors.Is(err, store.ErrNotFound) {
 			return invalidCode()
 		} else if err != nil {
@@ -172,8 +172,8 @@ func (s *Service) collect(ctx context.Context, call *ops.Call, secret, challenge
 		if err := q.UpdateSignInRequest(ctx, request); err != nil {
 			return fmt.Errorf("spend request: %w", err)
 		}
-		call.Person, call.Via, call.WorkspaceID, call.Assistant = approver.Person, ops.ViaDevice, request.WorkspaceID, request.Assistant
-		grant, err = grantDevice(ctx, q, approver.Person, request.WorkspaceID, request.Computer)
+		call.Person, call.Via, call.WorkspaceID, call.Assistant = approver, ops.ViaDevice, request.WorkspaceID, request.Assistant
+		grant, err = grantDevice(ctx, q, approver, request.WorkspaceID, request.Computer)
 		return err
 	})
 	return grant, err

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/clip"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/infra/vault"
@@ -92,7 +93,7 @@ func (s *SSO) set(ctx context.Context, _ *ops.Call, in api.SetSSOInput) (none ap
 		return none, api.Errorf(api.CodeInvalidInput, "The client secret is missing.").Then("Copy it from your provider's settings.")
 	}
 	if _, err := s.discover(ctx, settings.Issuer); err != nil {
-		return none, api.Errorf(api.CodeInvalidInput, "That issuer did not answer like an OpenID Connect provider (%s).", label(err.Error())).
+		return none, api.Errorf(api.CodeInvalidInput, "That issuer did not answer like an OpenID Connect provider (%s).", clip.Marked(strings.Join(strings.Fields(err.Error()), " "), 600)).
 			Then("Copy it exactly from your provider's settings, with its final slash if it has one.")
 	}
 	return none, s.service.db.SaveSSOProvider(ctx, settings)

@@ -51,11 +51,20 @@ func (s *SSO) finish(ctx context.Context, call *ops.Call, in api.FinishSSOInput)
 			Then("Verify it there and try again, or ask an admin for an invitation.")
 	}
 	err = s.service.changeAccess(ctx, func(q *store.Queries) error {
+		known, account, err := lookUp(ctx, q, email)
+		if err != nil {
+			return err
+		}
 		person, err := welcome(ctx, q, email, who.Name)
 		if err != nil {
 			return err
 		}
 		session, err = startSession(ctx, q, call, person, false)
+		if known.ID != "" && !account.Verified {
+			session.Note = "From now on you sign in with single sign-on. Your password no longer works, and your other browsers, " +
+				"devices and CI tokens were signed out, since nothing had shown that they were yours. Sign your assistants in again."
+			call.Note("ended", "the password and every earlier sign-in")
+		}
 		return err
 	})
 	return session, err

@@ -25,12 +25,8 @@ func parseEmail(text string) (string, error) {
 // parseEmails reads a list as people paste it: a spreadsheet's column, or a mail program's `Name <address>, …`.
 func parseEmails(text string) ([]string, error) {
 	var emails []string
-	for _, entry := range splitEntries(text) {
-		words := strings.Fields(entry)
-		if open := strings.Index(entry, "<"); open >= 0 && !strings.Contains(entry[:open], "@") {
-			words = strings.Fields(entry[open:])
-		}
-		for _, word := range words {
+	for line := range strings.Lines(text) {
+		for _, word := range addressesIn(line) {
 			email, err := parseEmail(strings.Trim(word, "<>\"\uFEFF"))
 			if err != nil {
 				return nil, err
@@ -49,7 +45,27 @@ func parseEmails(text string) ([]string, error) {
 	return emails, nil
 }
 
-// splitEntries cuts at line ends, and at the commas and semicolons that are not in a quoted name.
+// addressesIn leaves out the names on one line: what comes before a <, and the plain words before an address or in another column.
+// Any other word stays, so that a mistyped address is refused and not dropped.
+func addressesIn(line string) (words []string) {
+	hasAt := func(text string) bool { return strings.Contains(text, "@") }
+	for _, entry := range splitEntries(line) {
+		for named := range strings.SplitAfterSeq(entry, ">") {
+			before, address, bracketed := strings.Cut(named, "<")
+			for _, word := range strings.Fields(before) {
+				// A word with a dot inside it may be an address that has lost its @.
+				isName := !hasAt(word) && (bracketed || hasAt(line) && (len(words) == 0 || strings.ContainsAny(line, "\t<")) && !strings.Contains(strings.Trim(word, "."), "."))
+				if !isName {
+					words = append(words, word)
+				}
+			}
+			words = append(words, strings.Fields(address)...)
+		}
+	}
+	return words
+}
+
+// splitEntries cuts at the commas and semicolons that are not in a quoted name.
 func splitEntries(text string) []string {
 	var entries []string
 	start, quoted := 0, false
@@ -57,7 +73,7 @@ func splitEntries(text string) []string {
 		switch {
 		case r == '"':
 			quoted = !quoted
-		case r == '\n', !quoted && (r == ',' || r == ';'):
+		case !quoted && (r == ',' || r == ';'):
 			entries = append(entries, text[start:i])
 			start, quoted = i+1, false
 		}
@@ -90,5 +106,21 @@ func describeComputer(computer api.Computer) store.Computer {
 	return store.Computer{
 		Name: label(computer.Name), System: label(computer.System),
 		Assistant: label(computer.Assistant), CLIVersion: label(computer.CLIVersion),
+	}
+}
+
+// describeBrowser reads a User-Agent. Each browser also names those that it descends from, so the order matters.
+func describeBrowser(userAgent string) store.Computer {
+	first := func(marksAndNames ...string) string {
+		for pair := range slices.Chunk(marksAndNames, 2) {
+			if strings.Contains(userAgent, pair[0]) {
+				return pair[1]
+			}
+		}
+		return ""
+	}
+	return store.Computer{
+		Name:   first("Edg", "Edge", "Firefox/", "Firefox", "FxiOS/", "Firefox", "Chrome/", "Chrome", "CriOS/", "Chrome", "Safari/", "Safari"),
+		System: first("Android", "Android", "iPhone", "iOS", "iPad", "iOS", "Windows", "Windows", "Mac OS", "macOS", "CrOS", "ChromeOS", "Linux", "Linux"),
 	}
 }

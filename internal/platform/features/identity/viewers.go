@@ -6,13 +6,20 @@ import (
 	"slices"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/access"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
 func (s *Service) listViewers(ctx context.Context, call *ops.Call, _ api.AppRef) (api.ViewerList, error) {
 	emails, err := s.db.InvitedEmails(ctx, call.App.ID)
-	return api.ViewerList{Viewers: emails}, err
+	if err != nil {
+		return api.ViewerList{}, fmt.Errorf("list viewers: %w", err)
+	}
+	accepted, err := s.db.Viewers(ctx, call.App.ID)
+	pending := slices.DeleteFunc(slices.Clone(emails), func(email string) bool { return slices.Contains(accepted, email) })
+	return api.ViewerList{Viewers: emails, Pending: pending}, err
 }
 
 func (s *Service) inviteViewer(ctx context.Context, call *ops.Call, in api.AppPerson) (api.InvitedViewer, error) {
@@ -57,7 +64,27 @@ func (s *Service) removeViewer(ctx context.Context, call *ops.Call, in api.AppPe
 	if err != nil {
 		return api.ViewerList{}, err
 	}
-	return s.listViewers(ctx, call, in.AppRef)
+	list, err := s.listViewers(ctx, call, in.AppRef)
+	if err == nil {
+		list.Note, err = s.remainingAccess(ctx, call, email)
+	}
+	return list, err
+}
+
+// remainingAccess says how someone who is not a viewer can open the call's app all the same, if they can.
+func (s *Service) remainingAccess(ctx context.Context, call *ops.Call, email string) (string, error) {
+	if access.ExposureOf(call.App, call.Workspace.PublicPolicy).Access == appconfig.AccessPublic {
+		return "They can still open the app: it is public.", nil
+	}
+	person, _, err := lookUp(ctx, &s.db.Queries, email)
+	if err != nil {
+		return "", err
+	}
+	_, allowed, err := access.Visitor(ctx, s.db, call.App.ID, person.ID)
+	if !allowed {
+		return "", err
+	}
+	return "They can still open the app, as a member of the workspace or because they work on it.", nil
 }
 
 func (s *Service) listSharedApps(ctx context.Context, call *ops.Call, _ api.None) (list api.SharedAppList, err error) {

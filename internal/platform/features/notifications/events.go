@@ -2,6 +2,7 @@ package notifications
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -39,15 +40,74 @@ func (s *Service) ConnectionRequested(request store.Connection) {
 	})
 }
 
-// appChanged tells the admins if the app now waits for approval to go public.
+// ConnectionDecided closes the admins' notification, and tells the builders of the app that asked of a refusal.
+func (s *Service) ConnectionDecided(request store.Connection) {
+	s.about(request.CallerID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		outcome := fmt.Sprintf("The use of the capability %s was %s by %s.", request.Capability, request.Decision, request.DecidedBy)
+		if _, err := s.DB.SettleNotifications(ctx, api.NotifyConnectionRequest, request.ID, outcome); err != nil || request.Decision == api.ConnectionApproved {
+			return err
+		}
+		return s.tellBuilders(ctx, app, workspace, store.Notification{
+			Kind: api.NotifyDenied, Subject: fmt.Sprint(request.ID, " ", request.RequestedAt), Path: "/connections",
+			Title: fmt.Sprintf("%s may not call %s", request.Caller, request.Target), Detail: outcome,
+		})
+	})
+}
+
+// DeployFailed tells the author of a deploy to the live app. Of the failures since one version went live only the
+// first is told, so an assistant's retries flood nobody.
+func (s *Service) DeployFailed(deploy store.Deploy) {
+	if deploy.Preview != "" || deploy.Withheld() || deploy.Email == store.ByServer {
+		return
+	}
+	s.about(deploy.AppID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		author, err := s.DB.PersonByEmail(ctx, deploy.Email)
+		if err != nil {
+			return fmt.Errorf("find author: %w", err)
+		}
+		live, err := s.DB.LiveBefore(ctx, app.ID, deploy.Number)
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return fmt.Errorf("find live deploy: %w", err)
+		}
+		news := store.Notification{
+			Kind: api.NotifyDeployFailed, Subject: fmt.Sprint(app.ID, " ", live.ID, " ", author.ID, " ", deploy.Kind == api.KindRestart),
+			WorkspaceID: workspace.ID, Workspace: workspace.Name, App: app.Name, Path: appPath(workspace, app) + "/deploys/" + deploy.ID,
+			Title: "A deploy of " + app.Name + " failed", Detail: "What " + author.Email + " shipped did not go live.",
+		}
+		if deploy.Kind == api.KindRestart {
+			news.Title, news.Detail = app.Name+" did not restart", "It went on with its old secrets, without the change that "+author.Email+" made."
+		}
+		return s.tell(ctx, news, []store.Person{author})
+	})
+}
+
+// publicSettled closes the admins' notification of a request to go public, and tells the builders if it was denied.
+func (s *Service) publicSettled(ctx context.Context, app store.App, workspace store.Workspace, exposure access.Exposure) error {
+	outcome := "This no longer waits. " + exposure.String()
+	if settled, err := s.DB.SettleNotifications(ctx, api.NotifyPublicRequest, app.ID, outcome); err != nil || !settled || exposure.Held == "" {
+		return err
+	}
+	return s.tellBuilders(ctx, app, workspace, store.Notification{
+		Kind: api.NotifyDenied, Subject: fmt.Sprint(app.ID, " ", store.Now()), Title: app.Name + " may not go public", Detail: exposure.Held,
+	})
+}
+
+// appChanged tells the admins if the app now waits for approval to go public, and if it no longer does.
 func (s *Service) appChanged(appID string) {
 	if appID == "" {
 		return
 	}
 	s.about(appID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
+		// One at a time, and each on the latest config, or a slow one could undo a later one's work.
+		s.judging.Lock()
+		defer s.judging.Unlock()
+		app, err := s.DB.App(ctx, app.ID)
+		if err != nil {
+			return err
+		}
 		exposure := access.ExposureOf(app, workspace.PublicPolicy)
 		if !exposure.Waiting {
-			return nil
+			return s.publicSettled(ctx, app, workspace, exposure)
 		}
 		what := "the whole app"
 		if !exposure.Withheld.WholeApp {

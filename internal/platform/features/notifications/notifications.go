@@ -49,6 +49,8 @@ type Service struct {
 	working sync.WaitGroup
 	// sending holds the names of the channels that this server is sending through.
 	sending sync.Map
+	// judging is held while a request to go public is told or settled.
+	judging sync.Mutex
 }
 
 // New returns the service. Call Deliver from time to time, to retry what could not be sent.

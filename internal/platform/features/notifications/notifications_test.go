@@ -168,8 +168,8 @@ func TestAWebhookObeysTheOutboundPolicyAndFollowsNoRedirect(t *testing.T) {
 	refused(redirect.URL, "status 307")
 	refused("hooks.example.com/x", "not a web address")
 	o.Permits = func(address netip.Addr) bool { return sandbox.Permits(nil, address) }
-	refused(target.URL, "private network")
-	refused(strings.Replace(target.URL, "127.0.0.1", "localhost", 1), "private network")
+	refused(target.URL, "own localhost")
+	refused(strings.Replace(target.URL, "127.0.0.1", "localhost", 1), "own localhost")
 }
 
 func TestMailIsSentEncryptedAndItsPasswordStaysSealed(t *testing.T) {

@@ -17,7 +17,19 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
 
-var errForbidden = errors.New("the outbound policy forbids the address")
+// forbiddenError is an address that the outbound policy does not permit.
+type forbiddenError struct{ address netip.Addr }
+
+func (e forbiddenError) Error() string { return "the outbound policy forbids the address" }
+
+func (e forbiddenError) explain() error {
+	if address := e.address.Unmap(); address.Is4() && !address.IsLoopback() && !address.IsUnspecified() && !address.IsMulticast() {
+		return api.Errorf(api.CodeNotDelivered, "That address is on a private network, which apps and webhooks may not reach.").
+			Then("Use a public address, or ask the server's administrator to allow this one with `--allow-network ADDRESS/32`.")
+	}
+	return api.Errorf(api.CodeNotDelivered, "That address is the server's own localhost, or has only IPv6. No setting lets a webhook reach either.").
+		Then("Use the service's public address, or its IPv4 address on your network.")
+}
 
 func webhookChannel(workspaceID string) string { return "webhook " + workspaceID }
 
@@ -78,10 +90,9 @@ func (s *Service) post(ctx context.Context, address string, news api.Notificatio
 	// A bare transport follows no redirect and uses no proxy, so the policy sees the address that is really dialled.
 	dialer := net.Dialer{Control: s.checkDial}
 	answer, err := (&http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true}).RoundTrip(request)
-	switch {
-	case errors.Is(err, errForbidden):
-		return api.Errorf(api.CodeNotDelivered, "That address is on a private network, which apps and webhooks may not reach.").
-			Then("Use a public address, or ask the server's administrator to allow its range with `--allow-network`.")
+	switch forbidden, refused := errors.AsType[forbiddenError](err); {
+	case refused:
+		return forbidden.explain()
 	case err != nil:
 		return api.Errorf(api.CodeNotDelivered, "%s did not answer, or its certificate is not trusted.", request.URL.Host).Then("Check the address and try again.")
 	}
@@ -96,7 +107,7 @@ func (s *Service) post(ctx context.Context, address string, news api.Notificatio
 // checkDial runs after the name is resolved, and before any packet is sent.
 func (s *Service) checkDial(_, address string, _ syscall.RawConn) error {
 	if resolved, err := netip.ParseAddrPort(address); err != nil || !s.Permits(resolved.Addr()) {
-		return errForbidden
+		return forbiddenError{resolved.Addr()}
 	}
 	return nil
 }

@@ -28,6 +28,14 @@ func checkInput(in api.SetSecretInput) (api.SetSecretInput, error) {
 		return in, api.Errorf(api.CodeTooLarge, "The value is larger than the limit of %d KB, so it was not stored.", api.MaxSecret>>10).
 			Then("Keep large data in the app's files or database, and only the key to it in a secret.")
 	}
+	if in.Value != "" && strings.TrimSpace(in.Value) == "" {
+		return in, api.Errorf(api.CodeInvalidInput, "The value is only spaces or line breaks, so nothing was changed.").
+			Then("Copy the value again. To keep the one that is stored, give none.")
+	}
+	// A line break that came along with a pasted key cannot be seen, and breaks every header that the key goes into.
+	if line := strings.Trim(in.Value, "\r\n"); !strings.ContainsAny(line, "\r\n") {
+		in.Value = line
+	}
 	if in.Value != "" && (in.Name == in.Value || in.EnvVar == in.Value) {
 		return in, api.Errorf(api.CodeInvalidInput, "The value is the same as the name or the variable, which everyone who works on the app can read.").
 			Then("Give it a name that says what it is for, such as STRIPE_KEY.")

@@ -13,6 +13,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/envvar"
+	"github.com/ghosty/ghosty/internal/platform/hosting/condition"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
@@ -48,6 +49,7 @@ func (s *Service) Bind(r *ops.Registry) {
 var errNeedsValue = errors.New("no value")
 
 func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput) (api.SecretChange, error) {
+	typed := in.Value
 	in, err := checkInput(in)
 	if err != nil {
 		return api.SecretChange{}, err
@@ -82,6 +84,13 @@ func (s *Service) set(ctx context.Context, call *ops.Call, in api.SetSecretInput
 		change.Note += " Its value is built into the pages, so anyone who can open the app can read it."
 	} else if envvar.Bundled(after.EnvVar) {
 		change.Note = strings.TrimSpace(change.Note + " A variable of this name reaches the pages only if its target includes build.")
+	}
+	if lines := strings.Count(strings.TrimSpace(in.Value), "\n") + 1; lines > 1 {
+		change.Note = strings.TrimSpace(fmt.Sprintf("%s The value has %d lines.", change.Note, lines))
+	} else if typed != in.Value {
+		change.Note = strings.TrimSpace(change.Note + " A line break around the value was left out.")
+	} else if typed != strings.TrimSpace(typed) {
+		change.Note = strings.TrimSpace(change.Note + " The value starts or ends with a space, which was kept.")
 	}
 	if in.Value != "" && !redact.Hides(after.EnvVar, in.Value) {
 		change.Note = strings.TrimSpace(change.Note + " The value is too ordinary or too short to be hidden: if the app prints it, its logs will show it.")
@@ -143,6 +152,16 @@ func (s *Service) apply(ctx context.Context, call *ops.Call, secret store.Secret
 		change.Note = "The next build gets the change: `ghosty deploy` starts one, and so does `ghosty redeploy`."
 	}
 
+	failed, err := s.db.FailedSinceLive(ctx, store.EnvironmentKey{AppID: call.App.ID})
+	if err != nil {
+		return change, fmt.Errorf("list failed deploys: %w", err)
+	}
+	if deploy, found := condition.Unshipped(failed); found {
+		change.Warnings = []api.Warning{{
+			Code: api.CodeDeployFailed, Text: "The latest code is still not live: its deploy failed, and a secret does not deploy it again.",
+			Next: fmt.Sprintf("If this was what %s lacked, run `ghosty redeploy`.", deploy.ID),
+		}}
+	}
 	environments, err := s.db.Environments(ctx, call.App.ID)
 	if err != nil {
 		return change, fmt.Errorf("list environments: %w", err)

@@ -33,13 +33,13 @@ func (h *histogram) addSparse(counts map[int]int) {
 	}
 }
 
-// millis returns the time within which a share of the total were answered, to a hundredth.
+// millis returns a time within which a share of the total were answered: the upper end of their bucket, to a hundredth.
 func (h *histogram) millis(total int, share float64) float64 {
 	var seen uint32
 	for bucket, count := range h {
 		if seen += count; count > 0 && float64(seen) >= share*float64(total) {
-			microseconds := math.Exp2((float64(bucket) + 0.5) / bucketsPerDoubling)
-			return math.Round(microseconds/10) / 100
+			microseconds := math.Exp2(float64(bucket+1) / bucketsPerDoubling)
+			return math.Ceil(microseconds/10) / 100
 		}
 	}
 	return 0

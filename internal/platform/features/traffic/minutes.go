@@ -89,6 +89,7 @@ func (s *Service) measureMemory(site *routing.Site) {
 		h := s.history(site)
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		h.minutes.at(time.Now()).memoryMB = int(math.Ceil(float64(bytes) / (1 << 20)))
+		minute := h.minutes.at(time.Now())
+		minute.memoryMB = max(minute.memoryMB, int(math.Ceil(float64(bytes)/(1<<20))))
 	}
 }

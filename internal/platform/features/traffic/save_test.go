@@ -3,7 +3,6 @@ package traffic
 import (
 	"context"
 	"fmt"
-	"math"
 	"net/http"
 	"sync/atomic"
 	"testing"
@@ -71,10 +70,11 @@ func TestMinutesAddUpAcrossServersAndOutlastThem(t *testing.T) {
 		}
 
 		for _, s := range append(pair, start()) {
-			chart, err := s.chart(t.Context(), s.site, noon.Add(3*time.Minute), 5)
+			traffic, err := s.chart(t.Context(), s.site, noon.Add(3*time.Minute), 5)
 			storetest.Check(t, err)
+			chart := traffic.Minutes
 			busy := chart[1]
-			if !busy.Time.Equal(noon) || busy.Requests != 100 || busy.Errors != 5 || math.Abs(busy.MedianMS-50) > 5 || math.Abs(busy.P95MS-95) > 9.5 {
+			if !busy.Time.Equal(noon) || busy.Requests != 100 || busy.Errors != 5 || busy.MedianMS < 50 || busy.MedianMS > 60 || busy.P95MS < 95 || busy.P95MS > 114 || traffic.P95MS != busy.P95MS {
 				t.Errorf("got %+v", busy)
 			}
 			if chart[2] != (api.TrafficMinute{Time: noon.Add(time.Minute)}) || chart[3].MemoryMB != 40 || chart[4].Requests != 0 {
@@ -101,7 +101,7 @@ func TestARequestCountsOnceWhetherOrNotItIsStored(t *testing.T) {
 		chart, err := s.chart(t.Context(), s.site, time.Now(), defaultMinutes)
 		storetest.Check(t, err)
 		counted := 0
-		for _, minute := range chart {
+		for _, minute := range chart.Minutes {
 			counted += minute.Requests
 		}
 		if listed := len(s.requests(t)); counted != i+1 || listed != i+1 {

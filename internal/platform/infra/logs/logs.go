@@ -6,12 +6,15 @@
 package logs
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 // Stream names one log of an app.
@@ -34,6 +37,9 @@ func (s Stream) showsTimes() bool { return !strings.HasPrefix(s.Name, deployPref
 
 // Store holds every stream. It keeps no file open between calls.
 type Store struct {
+	// Redactor, if set, hides an app's secrets in what is read, since a value may have been printed before it was stored.
+	Redactor func(ctx context.Context, appID string) (*redact.Redactor, error)
+
 	dir    string
 	limits limits
 	shared bool

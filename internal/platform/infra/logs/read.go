@@ -8,10 +8,12 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/clip"
+	"github.com/ghosty/ghosty/internal/redact"
 )
 
 // Query picks lines of a stream.
@@ -62,6 +64,22 @@ func (s *Store) Read(ctx context.Context, stream Stream, query Query) (api.LogPa
 		offset = lines.seek(query.Until)
 	}
 
+	var redactor *redact.Redactor
+	if s.Redactor != nil {
+		if redactor, err = s.Redactor(ctx, stream.App); err != nil {
+			return api.LogPage{}, fmt.Errorf("load secrets to redact: %w", err)
+		}
+	}
+	show := func(next line) (string, bool) {
+		stamp, text := string(next.stored[:textStart]), string(next.stored[textStart:len(next.stored)-1])
+		if !stream.showsTimes() {
+			stamp = ""
+		}
+		// A search must not match inside a secret, or it could spell one out.
+		shown := redactor.String(text)
+		return stamp + shown, shown == text || strings.Contains(strings.ToLower(shown), strings.ToLower(query.Grep))
+	}
+
 	page := api.LogPage{NextCursor: cursor(after, end)}
 	var leftOut *line
 	if direction == after {
@@ -69,14 +87,14 @@ func (s *Store) Read(ctx context.Context, stream Stream, query Query) (api.LogPa
 			offset = 0 // The stream was removed and has begun again.
 		}
 		offset = max(offset, first)
-		if page.Lines, leftOut = fill(lines.forward(offset), stream, query.MaxBytes); leftOut != nil {
+		if page.Lines, leftOut = fill(lines.forward(offset), show, query.MaxBytes); leftOut != nil {
 			page.NextCursor, page.More = cursor(after, leftOut.offset), true
 		}
 		if offset > first {
 			page.OlderCursor = cursor(before, offset)
 		}
 	} else {
-		if page.Lines, leftOut = fill(lines.backward(first, offset), stream, query.MaxBytes); leftOut != nil {
+		if page.Lines, leftOut = fill(lines.backward(first, offset), show, query.MaxBytes); leftOut != nil {
 			page.OlderCursor = cursor(before, leftOut.end())
 		}
 		slices.Reverse(page.Lines)
@@ -92,16 +110,16 @@ func (s *Store) Read(ctx context.Context, stream Stream, query Query) (api.LogPa
 
 // fill takes lines while their JSON fits in a page, and also returns the first that did not.
 // A line too long for a page of its own is cut, so that paging always moves on.
-func fill(lines iter.Seq[line], stream Stream, room int) ([]string, *line) {
+func fill(lines iter.Seq[line], show func(line) (text string, wanted bool), room int) ([]string, *line) {
 	if room <= 0 {
 		room = defaultPage
 	}
 	room = min(max(room, smallestPage), largestPage) - len("[]")
 	texts := []string{}
 	for next := range lines {
-		text := string(next.stored[:len(next.stored)-1])
-		if !stream.showsTimes() {
-			text = text[textStart:]
+		text, wanted := show(next)
+		if !wanted {
+			continue
 		}
 		if len(texts) == 0 && jsonSize(text) > room {
 			for jsonSize(text+cutMark) > room {

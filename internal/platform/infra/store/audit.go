@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/google/uuid"
 )
@@ -39,7 +40,9 @@ func (q *Queries) Audit(ctx context.Context, record AuditRecord) error {
 
 // AuditFilter picks records. An empty field matches every record.
 type AuditFilter struct {
-	Email, Assistant, App string
+	Email, Assistant, App, Operation string
+	// Affected is an address that the record's detail names.
+	Affected string
 	// Before is the id of the last record of the page before.
 	Before string
 }
@@ -51,12 +54,16 @@ func (q *Queries) AuditRecords(ctx context.Context, workspaceID string, filter A
 	// Only a condition that is spelt out lets its index be used, and only the narrowest should:
 	// left to choose, SQLite may walk through all that an assistant ever did.
 	format := " AND %s = $%d"
-	for _, match := range [][2]string{{"app", filter.App}, {"email", filter.Email}, {"assistant", filter.Assistant}} {
+	for _, match := range [][2]string{{"app", filter.App}, {"email", filter.Email}, {"assistant", filter.Assistant}, {"operation", filter.Operation}} {
 		if column, value := match[0], match[1]; value != "" {
 			args = append(args, value)
 			query += fmt.Sprintf(format, column, len(args))
 			format = " AND %s || '' = $%d"
 		}
+	}
+	if filter.Affected != "" {
+		args = append(args, "% "+strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(filter.Affected)+" %")
+		query += fmt.Sprintf(` AND LOWER(REPLACE(REPLACE(detail, '"', ' '), ',', ' ')) LIKE $%d ESCAPE '!'`, len(args))
 	}
 	return all[AuditRecord](ctx, q.read, query+` ORDER BY id DESC LIMIT $3`, args...)
 }

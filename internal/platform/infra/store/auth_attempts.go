@@ -39,3 +39,7 @@ func (q *Queries) DeleteAuthAttempt(ctx context.Context, id string) error {
 func (q *Queries) PruneAuthAttempts(ctx context.Context, before Time) error {
 	return q.exec(ctx, `DELETE FROM guesses WHERE made_at < $1`, before)
 }
+
+func (q *Queries) DeleteAuthAttemptsOn(ctx context.Context, kind, account string) error {
+	return q.exec(ctx, `DELETE FROM guesses WHERE kind = $1 AND account = $2`, kind, account)
+}

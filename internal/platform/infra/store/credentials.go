@@ -108,3 +108,10 @@ func (q *Queries) PruneCredentials(ctx context.Context, personID string, endedBe
 	return q.exec(ctx, `
 		DELETE FROM credentials WHERE person_id = $1 AND (expires_at < $2 OR revoked_at > 0 AND revoked_at < $2)`, personID, endedBefore)
 }
+
+// Sessions lists a person's console sessions that work now, newest first.
+func (q *Queries) Sessions(ctx context.Context, personID string) ([]Credential, error) {
+	return all[Credential](ctx, q.read, `
+		SELECT * FROM credentials WHERE person_id = $1 AND kind = $2 AND revoked_at = 0 AND expires_at > $3 ORDER BY created_at DESC`,
+		personID, ConsoleSession, Now())
+}

@@ -74,3 +74,9 @@ func (q *Queries) DeleteLinksMadeBy(ctx context.Context, personID, workspaceID s
 func (q *Queries) PruneLinks(ctx context.Context) error {
 	return q.exec(ctx, `DELETE FROM links WHERE expires_at < $1`, Now())
 }
+
+// RecipientsOfLinksMadeBy lists whom the open links that DeleteLinksMadeBy would withdraw are for.
+func (q *Queries) RecipientsOfLinksMadeBy(ctx context.Context, personID, workspaceID string) ([]string, error) {
+	return all[string](ctx, q.read, `
+		SELECT DISTINCT email FROM links WHERE made_by = $1 AND $2 IN ('', workspace_id) AND expires_at > $3 ORDER BY email`, personID, workspaceID, Now())
+}

@@ -82,3 +82,14 @@ func (q *Queries) MarkSeen(ctx context.Context, personID string, until Time) err
 func (q *Queries) PruneNotifications(ctx context.Context, before Time) error {
 	return q.exec(ctx, `DELETE FROM notifications WHERE created_at < $1`, before)
 }
+
+// SettleNotifications rewrites the requests about something once they no longer wait, so that the next is news again.
+// It reports whether there were any. Their subjects start with the id and a space.
+func (q *Queries) SettleNotifications(ctx context.Context, kind api.NotificationKind, id, detail string) (bool, error) {
+	const about = ` WHERE kind = $1 AND subject LIKE $2`
+	// Reading first spares nearly every change of an app a write.
+	if waiting, err := one[bool](ctx, q.read, `SELECT EXISTS (SELECT 1 FROM notifications`+about+`)`, kind, id+" %"); !waiting {
+		return false, err
+	}
+	return true, q.exec(ctx, `UPDATE notifications SET subject = '', detail = $3`+about, kind, id+" %", detail)
+}

@@ -72,3 +72,13 @@ func (q *Queries) DenyUncollected(ctx context.Context, personID string) error {
 func (q *Queries) PruneSignInRequests(ctx context.Context, expiredBefore Time) error {
 	return q.exec(ctx, `DELETE FROM sign_in_requests WHERE expires_at < $1`, expiredBefore)
 }
+
+// DenyUncollectedOf is DenyUncollected for the approvals of one session.
+func (q *Queries) DenyUncollectedOf(ctx context.Context, sessionID string) error {
+	return q.exec(ctx, `UPDATE sign_in_requests SET status = $1 WHERE status = $2 AND session_id = $3`, SignInDenied, SignInApproved, sessionID)
+}
+
+// Approver finds whose a session is or was, unless they are deactivated.
+func (q *Queries) Approver(ctx context.Context, sessionID string) (Person, error) {
+	return one[Person](ctx, q.read, `SELECT p.* FROM people p JOIN credentials c ON c.person_id = p.id WHERE c.id = $1 AND p.deactivated_at = 0`, sessionID)
+}

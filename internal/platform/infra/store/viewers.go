@@ -33,3 +33,8 @@ func (q *Queries) SharedApps(ctx context.Context, email string) ([]SharedApp, er
 		JOIN apps a ON a.id = v.app_id JOIN workspaces w ON w.id = a.workspace_id
 		WHERE v.email = $1 AND a.deleted_at = 0 ORDER BY w.name, a.name`, email)
 }
+
+// Viewers lists those who have accepted.
+func (q *Queries) Viewers(ctx context.Context, appID string) ([]string, error) {
+	return all[string](ctx, q.read, `SELECT email FROM viewers WHERE app_id = $1`, appID)
+}

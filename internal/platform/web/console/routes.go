@@ -94,6 +94,6 @@ func routes(mux page.Mux) {
 	mux.Page(a+"/secrets", page.InApp, app.ShowSecrets, actions{"set": app.SetSecret, "remove": app.RemoveSecret})
 	mux.Page(a+"/domains", page.InApp, app.ShowDomains, actions{"add": app.AddDomain, "verify": app.VerifyDomain, "remove": app.RemoveDomain})
 	mux.Page(a+"/people", page.InApp, app.ShowSharing, actions{
-		"add": app.AddCollaborator, "remove": app.RemoveCollaborator, "invite": app.InviteViewer, "uninvite": app.RemoveViewer,
+		"add": app.AddCollaborator, "remove": app.RemoveCollaborator, "invite": app.InviteViewer, "uninvite": app.RemoveViewer, "reset": app.ResetViewersPassword,
 	})
 }

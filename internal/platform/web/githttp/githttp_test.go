@@ -59,7 +59,7 @@ func newFixture(t *testing.T) *fixture {
 	storetest.Check(t, err)
 	t.Cleanup(f.repos.Close)
 	registry := ops.NewRegistry(db)
-	code.Bind(registry, f.repos, hosts.Names{})
+	code.Bind(registry, f.repos, hosts.Names{}, nil)
 	ops.Bind(registry, api.PushCode, f.push)
 	f.server = httptest.NewServer(githttp.New(githttp.Options{Registry: registry, Tokens: callers, Repos: f.repos}))
 	t.Cleanup(f.server.Close)

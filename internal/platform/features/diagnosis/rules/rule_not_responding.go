@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -26,7 +27,7 @@ func notResponding(f *Facts) *finding {
 	}
 	if first != nil {
 		d.fix("Start at the code that handles the request in the evidence: it is the first that went unanswered.").
-			cite(api.Evidence{Text: fmt.Sprintf("%s %s got no answer at %s", first.Method, first.Path, first.Time.Format("15:04:05 UTC"))}, f.Code.route(first.Path))
+			cite(api.Evidence{Text: fmt.Sprintf("%s %s got no answer at %s", first.Method, first.Path, first.Time.UTC().Format(time.RFC3339))}, f.Code.route(first.Path))
 	}
 	return d.fix("Look for a loop that never ends, a long calculation or synchronous call, or a lock or database connection that is never given back.").
 		fix("Move work that really takes minutes into a worker thread or a child process, so that the app goes on answering.")

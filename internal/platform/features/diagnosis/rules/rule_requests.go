@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 )
@@ -51,7 +52,7 @@ func failingRequests(f *Facts) *finding {
 	if failed == nil {
 		return nil
 	}
-	request := api.Evidence{Text: fmt.Sprintf("%s %s was answered %d at %s", failed.Method, failed.Path, failed.Status, failed.Time.Format("15:04:05 UTC"))}
+	request := api.Evidence{Text: fmt.Sprintf("%s %s was answered %d at %s", failed.Method, failed.Path, failed.Status, failed.Time.UTC().Format(time.RFC3339))}
 	d := found(api.VerdictRuntimeError, "%s is running, but answers some requests with status %d.", f.subject(), failed.Status)
 	if failed.AnsweredBy != "app" {
 		d.Explanation = f.subject() + " is running, but hung up on a request without answering."

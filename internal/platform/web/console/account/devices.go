@@ -45,7 +45,7 @@ func RevokeDevice(r *page.Request) error {
 }
 
 func RevokeAllDevices(r *page.Request) error {
-	return page.Submit(r, api.RevokeAllDevices, api.None{}, "All your devices are signed out.")
+	return page.Submit(r, api.RevokeAllDevices, api.None{}, "All your devices are signed out, and so is every browser but this one.")
 }
 
 func CreateAppToken(r *page.Request) error {

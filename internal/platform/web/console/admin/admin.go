@@ -78,7 +78,11 @@ func CreateResetLink(r *page.Request) error {
 }
 
 func SetServerAdmin(r *page.Request) error {
-	return page.Submit(r, api.SetServerAdmin, api.SetServerAdminInput{PersonRef: r.PersonRef(), ServerAdmin: r.Field("admin") == "yes"}, "Saved.")
+	in, notice := api.SetServerAdminInput{PersonRef: r.PersonRef(), ServerAdmin: r.Field("admin") == "yes"}, "Saved. They do not administer this server."
+	if in.ServerAdmin {
+		notice = "Saved. They administer this server."
+	}
+	return page.Submit(r, api.SetServerAdmin, in, notice)
 }
 
 func DeactivatePerson(r *page.Request) error {

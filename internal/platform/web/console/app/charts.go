@@ -35,7 +35,8 @@ func spanLinks(r *page.Request) (links []ui.Link) {
 	return links
 }
 
-func trafficCharts(minutes []api.TrafficMinute, span span, history []api.Deploy) []ui.Chart {
+func trafficCharts(traffic api.Traffic, span span, history []api.Deploy) []ui.Chart {
+	minutes := traffic.Minutes
 	base := ui.Chart{Start: minutes[0].Time, Slot: time.Duration(span.perSlot) * time.Minute, Tone: ui.Info}
 	for _, deploy := range history {
 		if deploy.WentLive {
@@ -54,10 +55,12 @@ func trafficCharts(minutes []api.TrafficMinute, span span, history []api.Deploy)
 	}
 
 	errors.Tone, memory.Tone = ui.Bad, ui.Good
+	latency.Format = func(ms float64) string { return ui.Duration(time.Duration(ms * 1e6)) }
+	latency.Title, latency.Figure, latency.Caption = "Latency", latency.Format(traffic.P95MS), "or less for 95% of requests"
 	return []ui.Chart{
 		countChart(requests, "Requests"),
 		countChart(errors, "Errors"),
-		peakChart(latency, "Latency", "or less for 95% of requests", func(ms float64) string { return ui.Duration(time.Duration(ms * 1e6)) }),
+		latency,
 		peakChart(memory, "Memory", "at its peak", func(mb float64) string { return fmt.Sprintf("%.0f MB", mb) }),
 	}
 }

@@ -124,7 +124,7 @@ func logsPage(r *page.Request, result api.LogPage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = ui.Busy(ui.Good, "Live").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Connection().Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

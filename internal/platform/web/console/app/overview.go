@@ -71,7 +71,7 @@ func renderOverview(r *page.Request, diagnosis *api.Diagnosed) error {
 		if err != nil {
 			return err
 		}
-		shown.charts = trafficCharts(traffic.Minutes, span, history.Deploys)
+		shown.charts = trafficCharts(traffic, span, history.Deploys)
 	}
 	return r.Render(overviewPage(r, shown))
 }

@@ -201,7 +201,7 @@ func previewRow(appPath string, preview api.Preview) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = partials.AppStatus(preview.Status).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = partials.Condition(preview.Status, preview.Problems).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

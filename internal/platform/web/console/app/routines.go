@@ -61,5 +61,16 @@ func ShowRoutines(r *page.Request) error {
 }
 
 func RunRoutine(r *page.Request) error {
-	return page.Submit(r, api.RunRoutine, api.RunRoutineInput{AppRef: r.AppRef(), Name: r.Field("name"), WaitSeconds: 1}, "The routine was started.")
+	run, err := page.Call(r, api.RunRoutine, api.RunRoutineInput{AppRef: r.AppRef(), Name: r.Field("name"), WaitSeconds: page.LongPollSeconds})
+	switch {
+	case err != nil:
+		return err
+	case run.Status == api.RunRunning:
+		r.Warn("It has not ended yet. This page will show how it does.")
+		return r.Reload("The routine was started.")
+	case run.Status == api.RunFailed:
+		r.Warn(run.Detail)
+		return r.Reload("The routine failed.")
+	}
+	return r.Reload("The routine ran and succeeded.")
 }

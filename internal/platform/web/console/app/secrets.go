@@ -2,7 +2,9 @@ package app
 
 import (
 	"cmp"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/web/console/page"
@@ -32,18 +34,61 @@ func SetSecret(r *page.Request) error {
 	if secret.Target == "" { // To the operation that means the default, which is not what no tick says.
 		return api.Errorf(api.CodeInvalidInput, "Nothing would get this secret.").Then("Tick at least one box, and paste the value again.")
 	}
+	list, err := page.Call(r, api.ListSecrets, r.AppRef())
+	if err != nil {
+		return err
+	}
+	exists := slices.ContainsFunc(list.Secrets, func(stored api.Secret) bool { return strings.EqualFold(stored.Name, secret.Name) })
+	if exists && secret.Target == api.TargetLive && !strings.EqualFold(r.Query("name"), secret.Name) {
+		secret.Target = "" // The ticks are those of the empty form, not this secret's own.
+	}
 	// A browser sends every line end of a text area as CRLF, whatever was pasted.
 	value := strings.ReplaceAll(r.Field("value"), "\r\n", "\n")
 	change, err := page.Call(r, api.SetSecret, api.SetSecretInput{AppRef: r.AppRef(), Name: secret.Name, EnvVar: secret.EnvVar, Target: secret.Target, Value: value})
 	if err != nil {
 		return err
 	}
-	if change.URL != "" {
+	if change.URL != "" && exists {
+		return r.Reload("Nothing was different, so " + change.Name + " stays as it is.")
+	} else if change.URL != "" {
 		return api.Errorf(api.CodeInvalidInput, "A new secret needs a value.").Then("Paste it and save again.")
 	}
-	return r.Reload("Saved " + change.Name + ". " + change.Note)
+	return reportChange(r, "Saved "+change.Name+", for "+strings.ReplaceAll(change.Target, ",", ", ")+".", change)
 }
 
 func RemoveSecret(r *page.Request) error {
-	return page.Submit(r, api.RemoveSecret, api.SecretRef{AppRef: r.AppRef(), Name: r.Field("name")}, "The secret is removed.")
+	change, err := page.Call(r, api.RemoveSecret, api.SecretRef{AppRef: r.AppRef(), Name: r.Field("name")})
+	if err != nil {
+		return err
+	}
+	return reportChange(r, "The secret is removed.", change)
+}
+
+// restartPatience is how long a form waits to tell how a restart ended.
+const restartPatience = 20 * time.Second
+
+// reportChange says whether the live app has a change of its secrets.
+func reportChange(r *page.Request, done string, change api.SecretChange) error {
+	progress := api.DeployProgress{Deploy: api.Deploy{ID: change.DeployID}}
+	for until := time.Now().Add(restartPatience); change.DeployID != "" && !progress.Deploy.Status.Ended() && time.Now().Before(until); {
+		in := api.WatchDeployInput{AppRef: r.AppRef(), DeployID: change.DeployID, Cursor: progress.NextCursor, Status: progress.Deploy.Status, WaitSeconds: page.LongPollSeconds}
+		var err error
+		if progress, err = page.Call(r, api.WatchDeploy, in); err != nil {
+			return err
+		}
+	}
+	var caveats []string
+	switch restart := progress.Deploy; {
+	case restart.WentLive:
+		done += " The app has restarted with the change."
+	case restart.Status == api.Failed:
+		caveats = append(caveats, "But the app did not start with the change, so it still uses the old value, if it had one.")
+	case restart.ID != "":
+		caveats = append(caveats, "The app has not restarted with the change yet, and uses the old value until it has. Deploys shows how that goes.")
+	}
+	for _, warning := range change.Warnings {
+		caveats = append(caveats, warning.Text)
+	}
+	r.Warn(strings.Join(caveats, " "))
+	return r.Reload(done + " " + change.Note)
 }

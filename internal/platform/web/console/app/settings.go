@@ -60,7 +60,7 @@ func renderSharing(r *page.Request, invited api.InvitedViewer) error {
 	if err != nil {
 		return err
 	}
-	return r.Render(sharingPage(r, team, viewers.Viewers, invited))
+	return r.Render(sharingPage(r, team, viewers, invited))
 }
 
 func appPerson(r *page.Request) api.AppPerson {
@@ -72,7 +72,7 @@ func AddCollaborator(r *page.Request) error {
 }
 
 func RemoveCollaborator(r *page.Request) error {
-	return page.Submit(r, api.RemoveCollaborator, appPerson(r), "They can no longer work on this app.")
+	return page.Submit(r, api.RemoveCollaborator, appPerson(r), "They are no longer a collaborator.")
 }
 
 func InviteViewer(r *page.Request) error {
@@ -85,4 +85,12 @@ func InviteViewer(r *page.Request) error {
 
 func RemoveViewer(r *page.Request) error {
 	return page.Submit(r, api.RemoveViewer, appPerson(r), "Their invitation is withdrawn.")
+}
+
+func ResetViewersPassword(r *page.Request) error {
+	link, err := page.Call(r, api.CreateMemberResetLink, api.PersonRef{Email: r.Field("email")})
+	if err != nil {
+		return err
+	}
+	return renderSharing(r, api.InvitedViewer{Email: link.Email, URL: link.URL, Note: "With it they choose a new password. Send it to them alone: it works once, for a day."})
 }

@@ -8,13 +8,15 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"slices"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/web/console/page"
 	"github.com/ghosty/ghosty/internal/platform/web/console/partials"
 	"github.com/ghosty/ghosty/internal/platform/web/console/ui"
 )
 
-func sharingPage(r *page.Request, team api.CollaboratorList, viewers []string, invited api.InvitedViewer) templ.Component {
+func sharingPage(r *page.Request, team api.CollaboratorList, viewers api.ViewerList, invited api.InvitedViewer) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -91,7 +93,7 @@ func sharingPage(r *page.Request, team api.CollaboratorList, viewers []string, i
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				if len(viewers) > 0 {
+				if len(viewers.Viewers) > 0 {
 					templ_7745c5c3_Var5 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 						templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 						templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -104,7 +106,7 @@ func sharingPage(r *page.Request, team api.CollaboratorList, viewers []string, i
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						for _, email := range viewers {
+						for _, email := range viewers.Viewers {
 							templ_7745c5c3_Var6 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 								templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 								templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -117,6 +119,21 @@ func sharingPage(r *page.Request, team api.CollaboratorList, viewers []string, i
 									}()
 								}
 								ctx = templ.InitializeContext(ctx)
+								if slices.Contains(viewers.Pending, email) {
+									templ_7745c5c3_Err = ui.Badge(ui.Warning, "Not yet accepted").Render(ctx, templ_7745c5c3_Buffer)
+									if templ_7745c5c3_Err != nil {
+										return templ_7745c5c3_Err
+									}
+								} else if r.Workspace.IsAdmin() {
+									templ_7745c5c3_Err = ui.RowAction("Make reset link", "for "+email, "reset", "email", email).Render(ctx, templ_7745c5c3_Buffer)
+									if templ_7745c5c3_Err != nil {
+										return templ_7745c5c3_Err
+									}
+								}
+								templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " ")
+								if templ_7745c5c3_Err != nil {
+									return templ_7745c5c3_Err
+								}
 								templ_7745c5c3_Err = ui.RowAction("Remove", email, "uninvite", "email", email).Render(ctx, templ_7745c5c3_Buffer)
 								if templ_7745c5c3_Err != nil {
 									return templ_7745c5c3_Err
@@ -135,7 +152,7 @@ func sharingPage(r *page.Request, team api.CollaboratorList, viewers []string, i
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, " ")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " ")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -332,7 +349,7 @@ func personRow(email string) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		templ_7745c5c3_Var14 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<tr>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<tr>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -362,7 +379,7 @@ func personRow(email string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "</tr>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "</tr>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -3,9 +3,6 @@ package audit
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/web/console/page"
@@ -13,7 +10,9 @@ import (
 )
 
 func auditFilter(r *page.Request) api.AuditFilter {
-	return api.AuditFilter{Person: r.Query("person"), Assistant: r.Query("assistant"), App: r.Query("app")}
+	return api.AuditFilter{
+		Person: r.Query("person"), Assistant: r.Query("assistant"), App: r.Query("app"), Operation: r.Query("action"), Affected: r.Query("affected"),
+	}
 }
 
 func ShowWorkspace(r *page.Request) error {
@@ -54,12 +53,4 @@ func auditChannel(record api.AuditRecord) string {
 		return "with " + record.Assistant
 	}
 	return cmp.Or(channels[record.Via], record.Via)
-}
-
-func auditDetail(record api.AuditRecord) string {
-	var fields []string
-	for _, name := range slices.Sorted(maps.Keys(record.Detail)) {
-		fields = append(fields, strings.ReplaceAll(name, "_", " ")+": "+record.Detail[name])
-	}
-	return strings.Join(fields, " · ")
 }

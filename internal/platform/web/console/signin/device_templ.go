@@ -72,7 +72,7 @@ func typeCodePage(r *page.Request) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Label: "Code", Name: "code", Placeholder: "XXXX-XXXX", Class: "user-code", Focus: true}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Label: "Code", Name: "code", Value: r.Query("code"), Placeholder: "XXXX-XXXX", Class: "user-code", Focus: true}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -140,7 +140,7 @@ func approvePage(r *page.Request, request api.SignInRequest, choice picker) temp
 					return templ_7745c5c3_Err
 				}
 			case choice.picked.Value == "":
-				templ_7745c5c3_Err = nothingToApprove("The workspace is getting assistant sign-in soon", "It starts when an admin allows signing in with a link and a code, under Policies. Until then, cancel the sign-in in your assistant and run `ghosty login --browser` instead.").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = nothingToApprove("Signing in with a code is switched off", "An admin can allow it under Policies. Otherwise, cancel the sign-in in your assistant and run `ghosty login --browser` instead.").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -25,6 +25,7 @@ func startSession(r *page.Request, session api.Session, next string) error {
 	if session.Token != "" {
 		r.SetCookie(page.SessionCookie, session.Token, time.Until(session.ExpiresAt))
 	}
+	r.Warn(session.Note)
 	return r.Redirect(cmp.Or(session.Next, hosts.LocalPath(next)))
 }
 

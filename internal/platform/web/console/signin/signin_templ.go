@@ -85,7 +85,7 @@ func signInPage(r *page.Request, options api.SignInOptions, next string) templ.C
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"aside\">New here, or forgot your password? Ask an admin for a link.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p class=\"aside\">New here, or forgot your password? Ask an admin for a link. If you run this server, <code>ghosty server link EMAIL</code> on it prints one.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

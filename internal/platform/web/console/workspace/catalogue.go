@@ -34,7 +34,7 @@ func ShowCatalogue(r *page.Request) error {
 	}
 	search, only := strings.ToLower(strings.TrimSpace(r.Query("q"))), r.Query("only")
 	shown.apps = page.Paginate(r, slices.DeleteFunc(apps, func(app api.App) bool {
-		leftOut := only == "Mine" && app.Owner != r.Account.Email || only == "Failing" && app.Status != api.AppFailing
+		leftOut := only == "Mine" && app.Owner != r.Account.Email || only == "Failing" && app.Status != api.AppFailing && len(app.Problems) == 0
 		return leftOut || !strings.Contains(strings.ToLower(app.Name+" "+app.Description+" "+app.Owner), search)
 	}), tilesPerPage)
 	return r.Render(cataloguePage(r, shown))

@@ -375,7 +375,7 @@ func appTile(r *page.Request, app api.App) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = partials.AppStatus(app.Status).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = partials.Condition(app.Status, app.Problems).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -50,6 +50,9 @@ func renderMember(r *page.Request, reset api.OneTimeLink) error {
 	if i < 0 {
 		return page.NotFound()
 	}
+	if !mayManage(r, list.Members[i]) && r.Failure == nil {
+		return r.Redirect(r.WorkspacePath() + "/members")
+	}
 	var newOwners []ui.Option
 	for _, other := range list.Members {
 		if other != list.Members[i] && !other.Deactivated {
@@ -73,9 +76,11 @@ func CreateMemberResetLink(r *page.Request) error {
 
 func RemoveMember(r *page.Request) error {
 	in := api.RemoveMemberInput{PersonRef: r.PersonRef(), HandOverTo: r.Field("heir")}
-	if _, err := page.Call(r, api.RemoveMember, in); err != nil {
+	effects, err := page.Call(r, api.RemoveMember, in)
+	if err != nil {
 		return err
 	}
+	r.Warn(effects.Note)
 	if in.Email == r.Account.Email {
 		return r.RedirectWithNotice("/", "You have left "+r.Workspace.Name+".")
 	}

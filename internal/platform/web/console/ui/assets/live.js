@@ -4,6 +4,7 @@ const retryPause = 5000;
 const timeStyles = {
   minutes: { timeStyle: "short" },
   seconds: { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" },
+  full: { dateStyle: "medium", timeStyle: "medium" },
   dated: { dateStyle: "medium", timeStyle: "short" },
 };
 const timeFormats = {};
@@ -40,11 +41,17 @@ async function follow(request) {
       const page = new DOMParser().parseFromString(await answer.text(), "text/html");
       request = nextRequest(page);
       takeParts(page);
+      showConnected(true);
     } catch {
       if (signal.aborted) return;
+      showConnected(false);
       request = { address: request.address, pause: retryPause };
     }
   }
+}
+
+function showConnected(connected) {
+  for (const sign of document.querySelectorAll("[data-connected]")) sign.hidden = sign.dataset.connected !== String(connected);
 }
 
 function takeParts(page) {
