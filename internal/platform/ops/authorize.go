@@ -114,6 +114,15 @@ func (b *Binding) authorizeApp(ctx context.Context, call *Call) error {
 	return nil
 }
 
+// CheckData keeps CI and hosted agents, which hold an app's token, to data that was never live.
+func (c Caller) CheckData(live bool) error {
+	if c.Via != ViaAppToken || !live {
+		return nil
+	}
+	return api.Errorf(api.CodeNoAccess, "A CI token or a hosted agent cannot work on live data, or on a copy of it.").
+		Then("Use a preview with data of its own, with --preview NAME, or ask one of the app's collaborators to do it from their computer.")
+}
+
 func outsideToken() error {
 	return api.Errorf(api.CodeNoAccess, "This token is for shipping one app, and cannot do that.").
 		Then("Sign in as a person with `ghosty login`, without GHOSTY_TOKEN.")

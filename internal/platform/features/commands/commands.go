@@ -104,15 +104,6 @@ func (s *Service) remove(ctx context.Context, command store.Command) error {
 	return errors.Join(s.Logs.Remove(output(command)), s.DB.DeleteCommand(ctx, command.ID))
 }
 
-// reaches keeps CI tokens and hosted agents, which cannot query live data, from reading or changing it with a command.
-func reaches(call *ops.Call, preview string) error {
-	if call.Via == ops.ViaAppToken && preview == "" {
-		return api.Errorf(api.CodeNoAccess, "A CI token or a hosted agent cannot use commands on the live app's data.").
-			Then("Use a preview, with --preview NAME, or have a person sign in with `ghosty login` and run it.")
-	}
-	return nil
-}
-
 func (s *Service) find(ctx context.Context, call *ops.Call, id string) (store.Command, error) {
 	command, err := s.DB.Command(ctx, call.App.ID, id)
 	if errors.Is(err, store.ErrNotFound) {
@@ -120,14 +111,14 @@ func (s *Service) find(ctx context.Context, call *ops.Call, id string) (store.Co
 	} else if err != nil {
 		return command, fmt.Errorf("find command: %w", err)
 	}
-	return command, reaches(call, command.Preview)
+	return command, call.CheckData(command.LiveData)
 }
 
 func (s *Service) list(ctx context.Context, call *ops.Call, _ api.AppRef) (api.CommandList, error) {
 	commands, err := s.DB.Commands(ctx, call.App.ID)
 	list := api.CommandList{Commands: []api.CommandRun{}}
 	for _, command := range commands {
-		if reaches(call, command.Preview) == nil {
+		if call.CheckData(command.LiveData) == nil {
 			list.Commands = append(list.Commands, describe(command))
 		}
 	}

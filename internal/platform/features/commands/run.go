@@ -44,15 +44,17 @@ type job struct {
 }
 
 func (s *Service) start(ctx context.Context, call *ops.Call, in api.RunCommandInput) (api.CommandRun, error) {
-	if err := reaches(call, in.Preview); err != nil {
-		return api.CommandRun{}, err
-	}
 	if strings.TrimSpace(in.Command) == "" || len(in.Command) > maxText {
 		return api.CommandRun{}, api.Errorf(api.CodeInvalidInput, "The command is empty, or longer than %d KB.", maxText>>10).
 			Then("Put a long script in a file of the app, deploy it, and run that file.")
 	}
 	key := store.EnvironmentKey{AppID: call.App.ID, Preview: in.Preview}
+	// The environment is read first: a copy of live data that comes later changes its generation, which stops the command.
 	environment, err := s.DB.Environment(ctx, key)
+	live, unknown := s.DB.HoldsLiveData(ctx, key)
+	if refusal := cmp.Or(unknown, call.CheckData(live)); refusal != nil {
+		return api.CommandRun{}, refusal
+	}
 	if errors.Is(err, store.ErrNotFound) {
 		return api.CommandRun{}, api.Errorf(api.CodeNotFound, "The app %s has no preview of that name.", call.App.Name).Then("`ghosty preview list` lists them.")
 	} else if err != nil {
@@ -68,7 +70,7 @@ func (s *Service) start(ctx context.Context, call *ops.Call, in api.RunCommandIn
 		return api.CommandRun{}, err
 	}
 	j.command = store.Command{
-		ID: store.NewID("cmd"), EnvironmentKey: key, DeployID: j.deploy.ID, Text: clip.Marked(j.redactor.String(in.Command), maxShown),
+		ID: store.NewID("cmd"), EnvironmentKey: key, DeployID: j.deploy.ID, LiveData: live, Text: clip.Marked(j.redactor.String(in.Command), maxShown),
 		Email: call.Person.Email, ExitCode: store.NoExit, CreatedAt: store.Now(), Holder: s.holder, LeaseUntil: store.Now().Add(leaseTime),
 	}
 	call.Note("command", j.command.Text)

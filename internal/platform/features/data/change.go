@@ -1,6 +1,7 @@
 package data
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -20,7 +21,7 @@ func (s *Service) changeData(ctx context.Context, call *ops.Call, in api.ChangeD
 	defer unlock()
 	database, err := s.database(ctx, call.App, in.Preview)
 	if err == nil {
-		err = refuseTokensLiveData(call, database)
+		err = s.checkCaller(ctx, call, database)
 	}
 	if err != nil {
 		return api.DataChange{}, err
@@ -76,11 +77,8 @@ func describeChange(app store.App, change api.DataChange) string {
 		"`ghosty snapshots restore %[1]s --confirm %[2]s` undoes it, along with every later write.", change.SnapshotID, app.Name)
 }
 
-// refuseTokensLiveData keeps CI and hosted agents, which hold an app's token, to data that was never live.
-func refuseTokensLiveData(call *ops.Call, dataset store.Dataset) error {
-	if call.Via != ops.ViaAppToken || !dataset.Live() && !dataset.Copied {
-		return nil
-	}
-	return api.Errorf(api.CodeNoAccess, "A CI token or a hosted agent cannot change live data, or a copy of it.").
-		Then("Use a preview with data of its own, or ask one of the app's collaborators to do it from their computer.")
+// checkCaller refuses a caller who may not change a dataset.
+func (s *Service) checkCaller(ctx context.Context, call *ops.Call, dataset store.Dataset) error {
+	live, err := s.DB.HoldsLiveData(ctx, dataset.EnvironmentKey)
+	return cmp.Or(err, call.CheckData(live))
 }

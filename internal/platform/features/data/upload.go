@@ -26,7 +26,7 @@ const maxNameBytes, maxPathBytes = 255, 2048
 func (s *Service) uploadFile(ctx context.Context, call *ops.Call, in api.UploadStoredFileInput) (uploaded api.UploadedFile, err error) {
 	dataset, err := s.files(ctx, call.App, in.Preview)
 	if err == nil {
-		err = refuseTokensLiveData(call, dataset)
+		err = s.checkCaller(ctx, call, dataset)
 	}
 	if err != nil {
 		return uploaded, err

@@ -11,6 +11,8 @@ type Command struct {
 	EnvironmentKey
 	// DeployID is the deploy whose release it runs in.
 	DeployID string `db:"deploy_id"`
+	// LiveData says that it ran on live data or a copy of it, which its output may quote.
+	LiveData bool `db:"live_data"`
 	// Text has the app's secrets hidden.
 	Text        string `db:"command"`
 	Email       string `db:"email"`
@@ -31,8 +33,8 @@ const NoExit = -1
 
 func (q *Queries) AddCommand(ctx context.Context, command Command) error {
 	return q.execRow(ctx, `
-		INSERT INTO commands (id, app_id, preview, deploy_id, command, email, snapshot_id, cancelled_by, exit_code, problem, created_at, ended_at, holder, lease_until)
-		VALUES (:id, :app_id, :preview, :deploy_id, :command, :email, '', '', :exit_code, '', :created_at, 0, :holder, :lease_until)`, command)
+		INSERT INTO commands (id, app_id, preview, deploy_id, live_data, command, email, snapshot_id, cancelled_by, exit_code, problem, created_at, ended_at, holder, lease_until)
+		VALUES (:id, :app_id, :preview, :deploy_id, :live_data, :command, :email, '', '', :exit_code, '', :created_at, 0, :holder, :lease_until)`, command)
 }
 
 func (q *Queries) Command(ctx context.Context, appID, id string) (Command, error) {

@@ -138,3 +138,9 @@ func (q *Queries) UnusedDatasets(ctx context.Context, appID string, loadingSince
 	}
 	return all[Dataset](ctx, q.read, unused+` AND d.app_id = $2`, loadingSince, appID)
 }
+
+// HoldsLiveData reports whether an environment is the live app, or a preview with a copy of any of its data.
+func (q *Queries) HoldsLiveData(ctx context.Context, key EnvironmentKey) (bool, error) {
+	copies, err := all[Dataset](ctx, q.read, `SELECT * FROM datasets WHERE app_id = $1 AND preview = $2 AND copied`, key.AppID, key.Preview)
+	return key.Preview == "" || len(copies) > 0, err
+}
