@@ -72,6 +72,12 @@ func (d Database) beginPlan(ctx context.Context, plan Plan, writes bool) (sessio
 		return nil, nil, Describe(cannotOpen, err)
 	}
 	applied, err := readHistory(ctx, s)
+	if err == nil && plan.Seed != nil {
+		var seeded bool
+		if seeded, err = s.seeded(ctx); seeded {
+			plan.Seed = nil
+		}
+	}
 	var pending []File
 	if err == nil {
 		pending, err = applied.pending(plan)

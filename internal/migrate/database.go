@@ -42,6 +42,9 @@ type session interface {
 	columns(ctx context.Context) ([]column, error)
 	// history names the table of applied migrations, and tells whether it exists.
 	history(ctx context.Context) (table string, exists bool, err error)
+	// markSeeded notes, without that table, that the seed has run, if it can. Seeded reads the note.
+	markSeeded(ctx context.Context) (marked bool, err error)
+	seeded(ctx context.Context) (bool, error)
 	// lock keeps others from writing to a table until the session ends.
 	lock(ctx context.Context, table string) error
 	// seeingAllRows runs read with nothing hiding a table's rows from it.

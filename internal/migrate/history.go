@@ -27,6 +27,11 @@ func readHistory(ctx context.Context, s session) (history, error) {
 
 func record(ctx context.Context, s session, file File) error {
 	table, exists, err := s.history(ctx)
+	if err == nil && !exists && file.Path == SeedFile {
+		if marked, err := s.markSeeded(ctx); marked || err != nil {
+			return err
+		}
+	}
 	if err == nil && !exists {
 		err = exec(ctx, s, "CREATE TABLE "+table+" (file TEXT PRIMARY KEY, checksum TEXT NOT NULL, applied_at TEXT NOT NULL)")
 	}

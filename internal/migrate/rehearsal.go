@@ -135,6 +135,12 @@ func (d Database) compare(ctx context.Context, s session, in io.Reader) (effect 
 	if err != nil {
 		return effect, err
 	}
+	// A rebuilt table's columns are all new, but one that kept its name holds its own values and no other's.
+	moved := slices.DeleteFunc(added, func(c column) bool {
+		return slices.ContainsFunc(before.Columns, func(o recordedColumn) bool {
+			return strings.EqualFold(o.Table, c.table) && strings.EqualFold(o.Name, c.name)
+		})
+	})
 	var losses []drop
 	for _, original := range before.Columns {
 		var values []uint64
@@ -152,7 +158,11 @@ func (d Database) compare(ctx context.Context, s session, in io.Reader) (effect 
 			}
 			kept, lost.emptied = len(rows) > 0, true
 		} else if !kept {
-			if kept, err = movedTo(ctx, s, values, lost.successor, added); err != nil {
+			homes := &moved
+			if lost.successor != nil {
+				homes = &[]column{*lost.successor}
+			}
+			if kept, err = claim(ctx, s, values, homes); err != nil {
 				return effect, err
 			}
 		}
@@ -197,13 +207,11 @@ func (d Database) follow(ctx context.Context, s session, before []recordedColumn
 	return survivors, added, nil
 }
 
-// movedTo reports whether a dropped column's values are all in its successor or, if it has none, in a new column.
-func movedTo(ctx context.Context, s session, values []uint64, successor *column, added []column) (bool, error) {
-	if successor != nil {
-		added = []column{*successor}
-	}
-	for _, c := range slices.Backward(added) {
+// claim reports whether one of some columns has all of a dropped column's values. It takes that one off the list.
+func claim(ctx context.Context, s session, values []uint64, columns *[]column) (bool, error) {
+	for i, c := range *columns {
 		if now, err := hashValues(ctx, s, c, false); err != nil || includes(now, values) {
+			*columns = slices.Delete(*columns, i, i+1)
 			return err == nil, err
 		}
 	}

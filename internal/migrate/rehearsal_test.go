@@ -8,6 +8,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/migrate"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
 
 // rehearse tells the effect of SQL that runs between Record and Compare, as a tool's would.
@@ -52,6 +53,44 @@ func TestARehearsalFindsWhatAToolDrops(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAColumnIsNotKeptByAnotherThatHasTheSameValues(t *testing.T) {
+	for sql, want := range map[string]string{
+		"CREATE TABLE next AS SELECT id, paid FROM bills; DROP TABLE bills; ALTER TABLE next RENAME TO bills":         "the column bills.sent",
+		"CREATE TABLE next AS SELECT id, paid AS done FROM bills; DROP TABLE bills; ALTER TABLE next RENAME TO bills": "the column bills.sent",
+		"CREATE TABLE next AS SELECT * FROM bills; DROP TABLE bills":                                                  "",
+	} {
+		t.Run(sql, func(t *testing.T) {
+			onEach(t, func(t *testing.T, a *app) {
+				a.must("CREATE TABLE bills (id INTEGER, paid INTEGER, sent INTEGER); INSERT INTO bills VALUES (1, 0, 1), (2, 1, 0)")
+				if got := strings.Join(a.rehearse(sql).Dropped, ", "); got != want {
+					t.Errorf("got %q, want %q", got, want)
+				}
+			})
+		})
+	}
+}
+
+func TestASeedAloneLeavesNoTableForAToolToDrop(t *testing.T) {
+	onEach(t, func(t *testing.T, a *app) {
+		fresh := &app{t: t, Database: migrate.Database{Engine: a.Engine, Source: filepath.Join(t.TempDir(), "fresh.db")}}
+		tables := "SELECT name FROM sqlite_schema WHERE type = 'table'"
+		if a.Engine == appconfig.Postgres {
+			fresh.Source, tables = storetest.PostgresURL(t), "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+		}
+		plan := migrate.Plan{Seed: &migrate.File{Path: migrate.SeedFile, SQL: "CREATE TABLE once (id INTEGER); SELEKT"}}
+		if fresh.apply(plan) == nil {
+			t.Fatal("a faulty seed was applied")
+		}
+		plan.Seed.SQL = "CREATE TABLE once (id INTEGER)"
+		for range 2 {
+			if fault := fresh.apply(plan); fault != nil {
+				t.Fatal(fault)
+			}
+		}
+		fresh.expect(tables, "[[once]]")
+	})
 }
 
 func TestARehearsalReadsAToolsJournal(t *testing.T) {
