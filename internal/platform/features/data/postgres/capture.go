@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"path"
 	"strconv"
 	"strings"
@@ -79,6 +80,10 @@ func (c *capture) run(ctx context.Context, mayRenew bool) error {
 	unended, flushed, size := now[0], now[1], now[2]
 	if settled := c.last().settled; settled != 0 && unended == settled+1 {
 		return nil
+	}
+	// A database that its app has made impossible to open must still be recorded.
+	if err := c.logEveryTable(ctx, c.account); err != nil {
+		slog.Warn("look for unlogged tables", "app", c.account.AppID, "error", err)
 	}
 	if len(c.points) > 0 && c.last().lsn <= flushed && (!mayRenew || flushed-c.first < max(size, leastChain) && !c.baseIsOld(ctx)) {
 		if err := c.addPoint(ctx); !errors.Is(err, errSlotLost) {

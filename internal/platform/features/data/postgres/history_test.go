@@ -147,3 +147,14 @@ func TestHistoryGivesWayToTheDiskAndRefusesWhatIsDamaged(t *testing.T) {
 		t.Error("a point that was cut short was recovered")
 	}
 }
+
+func TestAPointHoldsTheRowsOfUnloggedTables(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "")
+	account := f.create()
+	first, _ := f.capture(account, "")
+	f.sql(account, `CREATE UNLOGGED TABLE child (parent INT); CREATE UNLOGGED TABLE parent (id SERIAL PRIMARY KEY);
+		ALTER TABLE child ADD FOREIGN KEY (parent) REFERENCES parent; INSERT INTO parent DEFAULT VALUES; INSERT INTO child VALUES (1)`)
+	ref, _ := f.capture(account, first)
+	f.expect(f.recovered(ref), "INSERT INTO parent DEFAULT VALUES; SELECT count(*) FROM parent; TABLE child", "2 1")
+}

@@ -117,8 +117,13 @@ func (c *Cluster) reportCrash(account Account, exit runner.Exit, memoryMB int, l
 		cause = "crashed: " + *lastWords
 	}
 	slog.Error("an app's PostgreSQL "+cause, "app", account.AppID, "volume", account.Volume, "status", exit.Code)
+	c.note(account, "The app's PostgreSQL "+cause+". Its connections were closed, and it starts again with every committed row. "+next)
+}
+
+// note adds a line to the log of an account's app, if it has one.
+func (c *Cluster) note(account Account, text string) {
 	if c.options.Logs != nil && account.Log.Name != "" {
-		c.options.Logs.Note(account.Log, "The app's PostgreSQL "+cause+". Its connections were closed, and it starts again with every committed row. "+next)
+		c.options.Logs.Note(account.Log, text)
 	}
 }
 
