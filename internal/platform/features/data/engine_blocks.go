@@ -46,6 +46,10 @@ func (e blockEngine) record(ctx context.Context, dataset store.Dataset, last sto
 	if name := reply.Recorded.Unreadable; name != "" {
 		e.noteInLog(dataset.AppID, fmt.Sprintf("The app may not read its own %.200q, so changes to that cannot be undone. Have the app give itself permission.", name))
 	}
+	if name := reply.Recorded.Unsettled; name != "" {
+		stamp = ""
+		e.noteInLog(dataset.AppID, fmt.Sprintf(`%.200q changed too fast to be recorded, so its latest changes cannot be undone yet. Keep it with "persist", or as the app's "database".`, name))
+	}
 	ref := strconv.FormatInt(reply.Recorded.Version, 10)
 	if stamp != "" {
 		err = e.DB.SetHistoryStamp(ctx, dataset.ID, stamp+" "+ref)

@@ -288,3 +288,33 @@ func TestADamagedArchiveGivesNothingBackAndIsBegunAgain(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestADatabaseThatIsOpenElsewhereIsNeverRecordedTorn(t *testing.T) {
+	s := newSubject(t)
+	s.Elsewhere = true
+	db := openNumbers(t, s.Path, "_pragma=journal_mode(WAL)&_pragma=synchronous(OFF)&_pragma=wal_autocheckpoint(50)")
+	run(t, db, createNumbers, addNumber)
+	// It comes between the database and its log in the order of names, and takes a while to read.
+	check(t, os.WriteFile(s.at("app.db-copy"), noise(1<<20), 0o644))
+	versions := []int64{s.record().Version}
+
+	var stop atomic.Bool
+	var writer sync.WaitGroup
+	writer.Go(func() {
+		for i := 0; i < 5000 && !stop.Load(); i++ {
+			db.Exec(addNumber)
+		}
+	})
+	for range 5 {
+		versions = append(versions, s.record().Version)
+	}
+	stop.Store(true)
+	writer.Wait()
+	for _, version := range versions {
+		countNumbers(t, s.restore(version))
+	}
+	last := s.record()
+	if got, want := countNumbers(t, s.restore(last.Version)), countNumbers(t, s.Path); got != want || last.Unsettled != "" {
+		t.Errorf("at rest, got %d rows of %d in %+v", got, want, last)
+	}
+}

@@ -35,6 +35,8 @@ type Recorded struct {
 	Bytes int64
 	// Unreadable names one file or folder, if there is any, that this user may not read. Those stay as they were last recorded.
 	Unreadable string
+	// Unsettled names a database elsewhere, if there is any, that changed too fast to be copied. It stays so too.
+	Unsettled string
 }
 
 // DatabaseError is a failure to read Folder.Database.
@@ -189,6 +191,8 @@ func (r *recording) add(name string) error {
 		return r.addFolder(name)
 	case same && before.Modified != 0: // A database has none, and may have changed in its log.
 		delete(r.unseen, name)
+	case info.Mode().IsRegular() && r.Elsewhere && r.isDatabase(name):
+		return r.addElsewhere(name)
 	case info.Mode().IsRegular():
 		return r.addFile(name)
 	case info.Mode()&fs.ModeSymlink != 0:
@@ -201,10 +205,11 @@ func (r *recording) add(name string) error {
 	return nil
 }
 
+const tries = 3
+
 // addFile reads a file again if it was written to meanwhile, since it may have been half way through a rewrite.
 // After the last try it is kept as it was read, and its stamp has the next version look again.
 func (r *recording) addFile(name string) error {
-	const tries = 3
 	for try := 1; ; try++ {
 		if settled, err := r.tryFile(name, try > 1); err != nil || settled || try == tries {
 			return err
