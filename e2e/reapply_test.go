@@ -25,7 +25,7 @@ func TestNoWayOfDeployingUndoesARollbackUnasked(t *testing.T) {
 	other.git("pull")
 	other.write(harness.Files{"style.css": "newer"})
 	other.commit("Restyle")
-	if said := other.git("push"); !strings.Contains(said, "WOULD_REAPPLY") || !strings.Contains(said, "index.html") {
+	if said := other.git("push"); !strings.Contains(said, "error: NOT DEPLOYED (WOULD_REAPPLY)") || !strings.Contains(said, "index.html") {
 		t.Errorf("the push said %s", said)
 	}
 	harness.Eventually(t, "the push's deploy", func() bool { return owner.ok("deploys").Get("deploys.0.status").String() == "failed" })

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -40,10 +41,12 @@ func (s *Service) checkReapply(ctx context.Context, deploy store.Deploy) (note s
 		_, found := slices.BinarySearch(edited, path)
 		return found
 	})
-	switch len(returning) {
-	case 0:
+	// Restyling a page does not mend its code.
+	code, returningCode := slices.DeleteFunc(slices.Clone(rolledBack), isCosmetic), slices.DeleteFunc(slices.Clone(returning), isCosmetic)
+	switch {
+	case len(returning) == 0:
 		return "", nil
-	case len(rolledBack):
+	case len(returning) == len(rolledBack), len(code) > 0 && len(returningCode) == len(code):
 		return "", &store.Failure{Stage: store.StageQueue, Reason: store.ReasonWouldReapply, Problem: problem.Problem{
 			Cause: fmt.Sprintf("The deploy %s (%q, by %s) was rolled back, and this one would bring its changes back as they were: %s.",
 				undone.ID, undone.Message, undone.Email, nameFiles(returning)),
@@ -52,6 +55,10 @@ func (s *Service) checkReapply(ctx context.Context, deploy store.Deploy) (note s
 		}}
 	}
 	return fmt.Sprintf("This edits code that was rolled back. The rest of that code returns unchanged: %s.", nameFiles(returning)), nil
+}
+
+func isCosmetic(file string) bool {
+	return slices.Contains([]string{".css", ".scss", ".sass", ".less", ".md"}, strings.ToLower(path.Ext(file)))
 }
 
 // changedPaths is sorted. It leaves out migrations, which no rollback undoes and no fix may edit.

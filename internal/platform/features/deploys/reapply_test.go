@@ -10,18 +10,19 @@ import (
 )
 
 func TestWhatADeployAfterARollbackMayBringBack(t *testing.T) {
-	good := []string{"index.html=good", "app.js=good", "style.css=old"}
-	bad := []string{"index.html=bad", "app.js=bad", "style.css=old", "migrations/002.sql=SELECT 1"}
+	good := []string{"index.html=good", "app.js=good", "style.css=old", "theme.css=good"}
+	bad := []string{"index.html=bad", "app.js=bad", "style.css=old", "theme.css=bad", "migrations/002.sql=SELECT 1"}
 	for name, test := range map[string]struct {
 		in    api.DeployInput
 		edits []string
 		code  api.Code
 		told  string
 	}{
-		"the same code":          {code: api.CodeWouldReapply, told: "as they were: app.js, index.html."},
+		"the same code":          {code: api.CodeWouldReapply, told: "as they were: app.js, index.html, theme.css."},
+		"a restyling of it":      {edits: []string{"theme.css=new"}, code: api.CodeWouldReapply, told: "as they were: app.js, index.html."},
 		"an edit elsewhere":      {edits: []string{"style.css=new"}, code: api.CodeWouldReapply, told: "owner@example.com"},
 		"an edited migration":    {edits: []string{"migrations/002.sql=SELECT 2"}, code: api.CodeWouldReapply},
-		"a fix of one file":      {edits: []string{"app.js=fixed"}, told: "returns unchanged: index.html."},
+		"a fix of one file":      {edits: []string{"app.js=fixed"}, told: "returns unchanged: index.html, theme.css."},
 		"a revert":               {edits: good},
 		"a confirmed deploy":     {in: api.DeployInput{Reapply: true}},
 		"the same, as a preview": {in: api.DeployInput{Preview: "try"}},
