@@ -91,6 +91,27 @@ func TestAMigrateCommandIsTriedOnACopyFirst(t *testing.T) {
 	}
 }
 
+func TestAMigrateCommandIsGuardedOnASQLiteFileThatPersists(t *testing.T) {
+	t.Parallel()
+	owner := harness.Quickstart(t).Owner
+	dir, _ := owner.Deploy("notes", harness.Files{
+		"app.config.json": `{"name": "notes", "persist": ["data"], "migrate": "DATABASE_PATH=data/notes.db python3 tool.py"}`,
+		"server.js":       harness.NodeServer(`res.end('notes')`),
+		"tool.py":         toolScript,
+		"count.py":        `import sqlite3; print("rows", *sqlite3.connect("data/notes.db").execute("SELECT count(body) FROM notes").fetchone())`,
+		"data/upload.db":  "SQLite format 3\x00 and then nothing like it",
+		"steps/1.sql": `CREATE TABLE notes (id INTEGER, body TEXT);
+			WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 20000) INSERT INTO notes SELECT i, 'note ' || i FROM n`,
+	})
+	harness.Write(t, dir, harness.Files{"steps/2.sql": "ALTER TABLE notes DROP COLUMN body; ALTER TABLE notes ADD author TEXT"})
+	owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "the column notes.body in data/notes.db")
+	owner.OK(dir, "deploy", "--confirm-data-loss", "notes").Has(t, "notes", "dropped the column notes.body")
+
+	restoreLatest(t, owner, dir).Has(t, "warnings.0.text", "notes.author")
+	owner.Fails(api.CodeWouldReapply, dir, "redeploy").Has(t, "error", "steps/2.sql")
+	owner.OK(dir, "run", "--", "python3", "count.py").Has(t, "lines", "rows 20000")
+}
+
 func restoreLatest(t *testing.T, owner *harness.Computer, dir string) harness.Result {
 	t.Helper()
 	snapshot := owner.OK(dir, "snapshots", "list").Get(`snapshots.#(reason=="before_migration").snapshot_id`).String()
@@ -105,6 +126,12 @@ func TestTheNextDeployDoesNotUndoARestore(t *testing.T) {
 		first := owner.OK(dir, "deploys").Get("deploys.0.deploy_id").String()
 		harness.Write(t, dir, harness.Files{"migrations/0002_oops.sql": "UPDATE notes SET body = 'oops'; ALTER TABLE notes ADD author TEXT"})
 		owner.OK(dir, "deploy")
+
+		before := owner.OK(dir, "snapshots", "list").Get(`snapshots.#(reason=="before_migration").snapshot_id`).String()
+		owner.OK(dir, "preview", "past", "--data-at", before).Has(t, "notes", "no later migration")
+		expectRows(t, owner, dir, "SELECT body FROM notes", `[["notes"]]`, "--preview", "past")
+		owner.OK(dir, "preview", "past")
+		expectRows(t, owner, dir, "SELECT body FROM notes", `[["oops"]]`, "--preview", "past")
 
 		restored := restoreLatest(t, owner, dir)
 		restored.Has(t, "warnings.0.text", "notes.author")

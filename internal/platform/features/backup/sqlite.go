@@ -14,9 +14,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/features/data"
 )
 
-// sqliteHeader starts every SQLite database.
-const sqliteHeader = "SQLite format 3\x00"
-
 // A database's journals hold changes that its main file lacks, or must undo. SQLite makes the index again.
 const (
 	logSuffix     = "-wal"
@@ -42,7 +39,7 @@ func (c *volumeCopier) copyFile(section string, files fs.FS, name string, room *
 	switch {
 	case c.covered[name]:
 		return nil
-	case !isSQLite(files, name):
+	case !data.IsSQLite(files, name):
 		return c.copy(section, files, name, room)
 	}
 	c.covered[name+logSuffix], c.covered[name+journalSuffix], c.covered[name+indexSuffix] = true, true, true
@@ -102,20 +99,6 @@ func (c *volumeCopier) dump(section string, files fs.FS, name string) (written b
 		}, dump)
 	})
 	return written, err
-}
-
-func isSQLite(files fs.FS, name string) bool {
-	if info, err := fs.Lstat(files, name); err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	file, err := files.Open(name)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, len(sqliteHeader))
-	_, err = io.ReadFull(file, start)
-	return err == nil && string(start) == sqliteHeader
 }
 
 type fileStamp struct{ size, modified int64 }

@@ -4,12 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/ghosty/ghosty/internal/appconfig"
-	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/features/data/postgres"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -44,13 +41,9 @@ func (s *Service) Dump(ctx context.Context, database store.Dataset, use func(dum
 
 // DumpFile is Dump for an SQLite database that an app or agent has made among its own files.
 func (s *Service) DumpFile(ctx context.Context, owner, volume, name string, use func(dump io.Reader, size int64) error) error {
-	source := runner.Volume{Name: volume, SQLite: true, Env: func(path string) []string {
-		return migrate.Database{Engine: appconfig.SQLite, Source: filepath.Join(path, name)}.Env()
-	}}
-	spec := runner.Spec{Owner: owner, Task: []string{task.Command}, Volumes: []runner.Volume{source, dumpFolder()}}
 	file := store.NewID("dump")
 	defer s.removeDump(context.WithoutCancel(ctx), owner, file)
-	if _, err := s.runTask(ctx, spec, dumpTime, task.Request{Action: task.Dump, File: file}); err != nil {
+	if _, err := s.runOnFile(ctx, owner, volume, name, task.Request{Action: task.Dump, File: file}); err != nil {
 		return err
 	}
 	return s.readDump(ctx, owner, file, use)

@@ -69,7 +69,7 @@ func (s *Service) retire(ctx context.Context, dataset store.Dataset) (last store
 		if dataset.State == store.DatasetReplaced {
 			reason, expired = api.SnapshotBeforeRestore, time.Since(dataset.ChangedAt.Time()) > store.KeepDeleted
 		}
-		if last, err = s.snapshot(ctx, dataset, reason, ""); err != nil && !expired {
+		if last, err = s.snapshot(ctx, dataset, reason); err != nil && !expired {
 			return last, fmt.Errorf("snapshot %s: %w", dataset.ID, err)
 		}
 	}

@@ -28,9 +28,6 @@ func (p *preparation) copyLiveData(ctx context.Context) error {
 			return err
 		}
 	}
-	if at := p.version.Deploy.DataAt; at != 0 {
-		p.notes = append(p.notes, "The preview has the live app's data of "+describeTime(at)+", with any later migrations in this folder applied.")
-	}
 	return p.cleanUp(ctx, p.place)
 }
 

@@ -113,12 +113,9 @@ func (s *Service) Checkpoint(ctx context.Context, appID string, reason api.Snaps
 	}
 }
 
-// snapshot is Checkpoint for one dataset, and perhaps a deploy.
-func (s *Service) snapshot(ctx context.Context, dataset store.Dataset, reason api.SnapshotReason, deployID string) (store.Snapshot, error) {
-	about := store.Snapshot{Reason: reason, DeployID: deployID}
-	if deploy, err := s.DB.Deploy(ctx, dataset.AppID, deployID); err == nil {
-		about.Label = deploy.Message
-	}
+// snapshot is Checkpoint for one dataset.
+func (s *Service) snapshot(ctx context.Context, dataset store.Dataset, reason api.SnapshotReason) (store.Snapshot, error) {
+	about := store.Snapshot{Reason: reason}
 	if dataset.State == store.DatasetReplaced {
 		about.CreatedAt = dataset.ChangedAt // It has not changed since, and later moments belong to what replaced it.
 	}

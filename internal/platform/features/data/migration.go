@@ -91,7 +91,7 @@ func (p *preparation) apply(ctx context.Context, plan migrate.Plan) error {
 	if err := p.refuseReapplying(ctx, next); err != nil {
 		return err
 	}
-	snapshot, err := p.snapshotFirst(ctx)
+	snapshot, err := p.snapshotFirst(ctx, p.database)
 	if err != nil {
 		return err
 	}
@@ -117,12 +117,12 @@ func (p *preparation) noteDropped(described []string, snapshot store.Snapshot) {
 	}
 }
 
-// snapshotFirst takes a snapshot if there is a live database, and otherwise returns one with no id.
-func (p *preparation) snapshotFirst(ctx context.Context) (store.Snapshot, error) {
-	if !p.place.Live() || p.database.ID == "" {
+// snapshotFirst takes a snapshot of live datasets, and otherwise returns one with no id.
+func (p *preparation) snapshotFirst(ctx context.Context, datasets ...store.Dataset) (store.Snapshot, error) {
+	if !p.place.Live() || len(datasets) == 0 {
 		return store.Snapshot{}, nil
 	}
-	snapshot, err := p.snapshot(ctx, p.database, api.SnapshotBeforeMigration, p.version.Deploy.ID)
+	snapshot, err := p.record(ctx, store.Snapshot{Reason: api.SnapshotBeforeMigration, DeployID: p.version.Deploy.ID, Label: p.version.Deploy.Message}, datasets...)
 	if err == nil {
 		p.say("Took the snapshot %s.", snapshot.ID)
 	}

@@ -19,12 +19,23 @@ const commandMemoryMB = 1024
 // migrateByCommand runs the app's own migration tool. Only that tool knows if there is anything to do.
 func (p *preparation) migrateByCommand(ctx context.Context) (err error) {
 	var dropped []string
-	if p.place.Live() && p.database.ID != "" {
-		if dropped, err = p.rehearse(ctx); err != nil {
+	var holders []store.Dataset
+	if p.place.Live() {
+		var databases []location
+		for _, dataset := range p.datasets {
+			found, err := p.databasesIn(ctx, dataset)
+			if err != nil {
+				return fmt.Errorf("find databases: %w", err)
+			}
+			if databases = append(databases, found...); len(found) > 0 {
+				holders = append(holders, dataset)
+			}
+		}
+		if dropped, err = p.rehearse(ctx, databases); err != nil {
 			return err
 		}
 	}
-	snapshot, err := p.snapshotFirst(ctx)
+	snapshot, err := p.snapshotFirst(ctx, holders...)
 	if err != nil {
 		return err
 	}

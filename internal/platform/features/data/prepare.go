@@ -23,6 +23,8 @@ type preparation struct {
 	log     io.Writer
 	// database has no id if the version asks for none.
 	database store.Dataset
+	// datasets holds that, and the files.
+	datasets []store.Dataset
 	notes    []string
 	// lasting says what stays changed even if the deploy goes no further.
 	lasting string
@@ -56,13 +58,20 @@ func (p *preparation) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if kind != store.KindFiles {
+		if p.datasets = append(p.datasets, dataset); kind != store.KindFiles {
 			p.database = dataset
 		} else if err := p.seedPersisted(ctx, dataset); err != nil {
 			return err
 		}
 	}
 	if deploy.Kind != api.KindCode && deploy.Kind != api.KindRedeploy {
+		return nil
+	}
+	// A later migration may be just what the person wants to look behind.
+	if deploy.DataAt != 0 && (p.database.ID == "" || p.database.Copied) {
+		p.lasting = fmt.Sprintf("The preview has the live app's data of %s, with no later migration applied. If this code needs one, `ghosty preview %s` applies those in the folder.",
+			describeTime(deploy.DataAt), deploy.Preview)
+		p.notes = append(p.notes, p.lasting)
 		return nil
 	}
 	if err := p.noteOtherEngine(ctx); err != nil {
@@ -73,14 +82,21 @@ func (p *preparation) prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	if p.database.ID == "" {
-		return nil
+	if p.database.ID != "" {
+		if err := p.applyFiles(ctx); err != nil {
+			return err
+		}
 	}
-	if err := p.applyFiles(ctx); err != nil || p.lasting == "" || p.database.Undone.V.Columns == nil {
-		return err
+	for _, dataset := range p.datasets {
+		if p.lasting == "" || dataset.Undone.V.Columns == nil {
+			continue
+		}
+		// Migrating has caught up with the code.
+		if err := p.DB.SetDatasetUndone(ctx, dataset.ID, store.Undone{Checksums: dataset.Undone.V.Checksums}); err != nil {
+			return err
+		}
 	}
-	// Migrating has caught up with the code.
-	return p.DB.SetDatasetUndone(ctx, p.database.ID, store.Undone{Checksums: p.database.Undone.V.Checksums})
+	return nil
 }
 
 // noteOtherEngine warns an app that has changed engines that its rows did not come along.

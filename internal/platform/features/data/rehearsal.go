@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"slices"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
 	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -16,31 +18,50 @@ import (
 // rehearsalVariable is set while a migrate command runs on a copy, for one that also acts outside its database.
 const rehearsalVariable = "GHOSTY_REHEARSAL=1"
 
+// dumped is a live database, and the name of its copy among the app's snapshots.
+type dumped struct {
+	location
+	dump string
+}
+
 // rehearse runs the migrate command on a copy of the live data, and refuses what it would drop or apply again unasked.
 // A sample is enough to see that there is nothing to migrate, so such a deploy takes no longer for a large database.
-func (p *preparation) rehearse(ctx context.Context) (dropped []string, err error) {
+func (p *preparation) rehearse(ctx context.Context, databases []location) (dropped []string, err error) {
 	if err := p.Disk.Check(); err != nil {
 		return nil, err
 	}
-	file := store.NewID("dump")
-	defer p.removeDump(context.WithoutCancel(ctx), p.place.AppID, file)
-	sampled, err := p.run(ctx, p.database, task.Request{Action: task.Dump, File: file, Rehearsal: true})
-	if err != nil || sampled.Sample.Empty {
-		return nil, err
+	var dumps []dumped
+	var partial bool
+	for _, live := range databases {
+		file := store.NewID("dump")
+		defer p.removeDump(context.WithoutCancel(ctx), p.place.AppID, file)
+		sampled, err := p.runAt(ctx, live, task.Request{Action: task.Dump, File: file, Rehearsal: true})
+		// The file may be anybody's upload, which must not stop every deploy.
+		if _, unreadable := errors.AsType[*migrate.Error](err); live.file != "" && (unreadable || api.CodeOf(err) == api.CodeNoDatabase) {
+			p.notes = append(p.notes, fmt.Sprintf("%.200q could not be opened as a database, so what the migration does to it was not checked.", live.name()))
+		} else if err != nil {
+			return nil, err
+		} else if !sampled.Sample.Empty {
+			dumps, partial = append(dumps, dumped{live, file}), partial || sampled.Sample.Omitted != nil
+		}
 	}
-	effect, err := p.runOnCopy(ctx, file, false)
+	if len(dumps) == 0 {
+		return nil, nil
+	}
+	effect, err := p.runOnCopy(ctx, dumps, false)
 
 	// The command may have failed for want of the rows or files that were left out.
-	partial := sampled.Sample.Omitted != nil
-	lacking := exitedBadly(err) && (partial || len(kindsOf(p.version.Config())) > 1)
+	lacking := exitedBadly(err) && (partial || slices.Contains(kindsOf(p.version.Config()), store.KindFiles))
 	if lacking || partial && effect.SchemaChanged {
-		if err := p.removeDump(ctx, p.place.AppID, file); err != nil {
-			return nil, err
+		for _, live := range dumps {
+			if err := p.removeDump(ctx, p.place.AppID, live.dump); err != nil {
+				return nil, err
+			}
+			if _, err := p.runAt(ctx, live.location, task.Request{Action: task.Dump, File: live.dump}); err != nil {
+				return nil, err
+			}
 		}
-		if _, err := p.run(ctx, p.database, task.Request{Action: task.Dump, File: file}); err != nil {
-			return nil, err
-		}
-		effect, err = p.runOnCopy(ctx, file, lacking)
+		effect, err = p.runOnCopy(ctx, dumps, lacking)
 	}
 	if failure, ok := errors.AsType[*store.Failure](err); ok {
 		failure.Cause += " It ran on a copy, so the data is as it was."
@@ -69,8 +90,8 @@ func exitedBadly(err error) bool {
 	return ok && failure.Reason == "" && !failure.OutOfMemory
 }
 
-// runOnCopy runs the command on a database loaded from a dump, beside empty folders or copies of the live ones.
-func (p *preparation) runOnCopy(ctx context.Context, dump string, withFiles bool) (effect migrate.Effect, err error) {
+// runOnCopy runs the command on databases loaded from dumps, beside empty folders or copies of the live ones.
+func (p *preparation) runOnCopy(ctx context.Context, dumps []dumped, withFiles bool) (effect migrate.Effect, err error) {
 	version := p.version
 	defer func() {
 		for _, copied := range version.Datasets {
@@ -80,31 +101,43 @@ func (p *preparation) runOnCopy(ctx context.Context, dump string, withFiles bool
 		}
 	}()
 	var database store.Dataset
+	var copies []dumped
 	for _, kind := range kindsOf(version.Config()) {
 		var fill func(store.Dataset) error
-		if kind.IsDatabase() {
-			fill = func(into store.Dataset) error {
-				database = into
-				_, err := p.run(ctx, into, task.Request{Action: task.Load, File: dump, Rehearsal: true})
-				return err
-			}
-		} else if withFiles {
+		if withFiles && !kind.IsDatabase() {
 			if fill, err = p.liveCopier(ctx, kind); err != nil && !errors.Is(err, store.ErrNotFound) {
 				return effect, err
 			} else if err != nil {
 				fill = nil
 			}
 		}
-		copied, err := p.add(ctx, newDataset(p.place, kind), fill)
+		copied, err := p.add(ctx, newDataset(p.place, kind), func(into store.Dataset) error {
+			if fill != nil {
+				if err := fill(into); err != nil {
+					return err
+				}
+			}
+			for _, live := range dumps {
+				if live.Kind != kind {
+					continue
+				}
+				loaded := dumped{location{into, live.file}, live.dump}
+				if _, err := p.runAt(ctx, loaded.location, task.Request{Action: task.Load, File: live.dump, Rehearsal: true}); err != nil {
+					return err
+				}
+				copies = append(copies, loaded)
+			}
+			return nil
+		})
 		if err != nil {
 			return effect, err
 		}
 		version.Datasets = append(version.Datasets, copied)
-		if !kind.IsDatabase() {
-			unheard := preparation{Service: p.Service, version: version, log: io.Discard}
-			if err := unheard.seedPersisted(ctx, copied); err != nil {
-				return effect, err
-			}
+		unheard := preparation{Service: p.Service, version: version, log: io.Discard}
+		if kind.IsDatabase() {
+			database = copied
+		} else if err := unheard.seedPersisted(ctx, copied); err != nil {
+			return effect, err
 		}
 	}
 
@@ -112,6 +145,19 @@ func (p *preparation) runOnCopy(ctx context.Context, dump string, withFiles bool
 	if err := p.runCommand(ctx, version, database, rehearsalVariable); err != nil {
 		return effect, err
 	}
-	compared, err := p.run(ctx, database, task.Request{Action: task.Compare, File: dump})
-	return compared.Effect, err
+	for _, copied := range copies {
+		compared, err := p.runAt(ctx, copied.location, task.Request{Action: task.Compare, File: copied.dump})
+		if err != nil {
+			return effect, err
+		}
+		effect.SchemaChanged = effect.SchemaChanged || compared.Effect.SchemaChanged
+		effect.Applied = append(effect.Applied, compared.Effect.Applied...)
+		for _, dropped := range compared.Effect.Dropped {
+			if copied.file != "" {
+				dropped += " in " + copied.name()
+			}
+			effect.Dropped = append(effect.Dropped, dropped)
+		}
+	}
+	return effect, nil
 }

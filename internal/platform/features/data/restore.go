@@ -80,7 +80,7 @@ func (s *Service) replaceWith(ctx context.Context, place store.DataPlace, found 
 			if err := s.restoreInto(ctx, snapshot, into); err != nil {
 				return err
 			}
-			if at := slices.IndexFunc(replaced, func(d store.Dataset) bool { return d.Kind == into.Kind }); at >= 0 && into.Kind.IsDatabase() {
+			if at := slices.IndexFunc(replaced, func(d store.Dataset) bool { return d.Kind == into.Kind }); at >= 0 {
 				return s.recordUndone(ctx, replaced[at], into, snapshot.CreatedAt)
 			}
 			return nil

@@ -11,20 +11,19 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/migrate"
-	"github.com/ghosty/ghosty/internal/platform/features/data/task"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
-// recordUndone notes on a restored database, before it goes live, which migrations and columns it lacks of the one it replaces.
+// recordUndone notes on a restored dataset, before it goes live, which migrations and columns it lacks of the one it replaces.
 func (s *Service) recordUndone(ctx context.Context, before, restored store.Dataset, at store.Time) error {
-	now, err := s.run(ctx, restored, task.Request{Action: task.Outline})
+	now, err := s.outline(ctx, restored)
 	if err != nil {
 		return err
 	}
 	// A damaged database shows nothing, and its migrations are then wanted again.
-	was, _ := s.run(ctx, before, task.Request{Action: task.Outline})
-	lost := was.Outline.Without(now.Outline)
+	was, _ := s.outline(ctx, before)
+	lost := was.Without(now)
 	undone := store.Undone{Checksums: before.Undone.V.Checksums}
 	for _, migration := range lost.Migrations {
 		undone.Checksums = append(undone.Checksums, migration.Checksum)
@@ -41,7 +40,7 @@ func (s *Service) recordUndone(ctx context.Context, before, restored store.Datas
 	if live.Commit != then.Commit {
 		// After two restores in a row, the code still expects what the first took away.
 		expected := migrate.Outline{Columns: slices.Concat(before.Undone.V.MissingFor(live), lost.Columns)}
-		undone.Columns, undone.Commit, undone.RollbackTo = expected.Without(now.Outline).Columns, live.Commit, then.ID
+		undone.Columns, undone.Commit, undone.RollbackTo = expected.Without(now).Columns, live.Commit, then.ID
 	}
 	return s.DB.SetDatasetUndone(ctx, restored.ID, undone)
 }
@@ -68,7 +67,10 @@ func (s *Service) checkAfterRestore(ctx context.Context, appID string) ([]api.Wa
 func (p *preparation) refuseReapplying(ctx context.Context, pending []migrate.Applied) error {
 	var names []string
 	for _, migration := range pending {
-		if !p.version.Deploy.Reapply && slices.Contains(p.database.Undone.V.Checksums, migration.Checksum) {
+		undid := func(dataset store.Dataset) bool {
+			return slices.Contains(dataset.Undone.V.Checksums, migration.Checksum)
+		}
+		if !p.version.Deploy.Reapply && slices.ContainsFunc(p.datasets, undid) {
 			names = append(names, p.fileOf(ctx, migration))
 		}
 	}

@@ -94,6 +94,9 @@ func (s *Service) sameCode(ctx context.Context, app store.App, deploy store.Depl
 	if deploy.Preview == "" && latest.Status == api.Live && !sameJSON(app.Config.V, latest.Build.V.Config) {
 		return nil, nil // It runs, as after an undelete, without the access that its config asks for.
 	}
+	if latest.DataAt != 0 {
+		return nil, nil // Its migrations are still to be applied.
+	}
 	stamp, err := s.Secrets.Stamp(ctx, deploy.AppID, api.TargetBuild)
 	if err != nil {
 		return nil, err
@@ -140,10 +143,10 @@ func (s *Service) push(ctx context.Context, call *ops.Call, in api.PushInput) (a
 	_, stopped := s.checkReapply(ctx, deploy)
 	if deploy, err = s.enqueueCode(ctx, deploy); err != nil {
 		failure := ops.Public(ctx, api.PushCode.Name, err)
-		return api.Pushed{Message: "The code was saved, but its deploy did not start. " + failure.Message + "\n" + failure.Next}, nil
+		return api.Pushed{Message: "error: NOT DEPLOYED. The push was saved, but its deploy did not start. " + failure.Message + "\n" + failure.Next}, nil
 	}
 	if stop, ok := errors.AsType[*store.Failure](stopped); ok {
-		return api.Pushed{Message: fmt.Sprintf("The code was saved, but will not go live (%s). %s\n%s", api.CodeWouldReapply, stop.Cause, stop.Next)}, nil
+		return api.Pushed{Message: fmt.Sprintf("error: NOT DEPLOYED (%s). The push was saved, but the live app has not changed.\n%s\n%s", api.CodeWouldReapply, stop.Cause, stop.Next)}, nil
 	}
 	return api.Pushed{Message: fmt.Sprintf("Deploying %s. See how it went with `ghosty deploys`, or `ghosty logs --deploy %s`.", short(deploy.Commit), deploy.ID)}, nil
 }

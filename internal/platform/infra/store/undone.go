@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,7 @@ func (q *Queries) MissingForLiveCode(ctx context.Context, appID string) (*Undone
 	live, err := q.LiveAt(ctx, appID, Now())
 	var database Dataset
 	if err == nil {
-		database, err = q.CurrentDataset(ctx, DataPlace{EnvironmentKey: EnvironmentKey{AppID: appID}}, DatasetKind(live.Build.V.Config.Database))
+		database, err = q.CurrentDataset(ctx, DataPlace{EnvironmentKey: EnvironmentKey{AppID: appID}}, cmp.Or(DatasetKind(live.Build.V.Config.Database), KindFiles))
 	}
 	switch {
 	case errors.Is(err, ErrNotFound):

@@ -49,6 +49,13 @@ func load(ctx context.Context, database migrate.Database, folder, name string) e
 	if database.Engine == appconfig.Postgres {
 		return runTool(ctx, cannotLoad, "pg_restore", "--no-owner", "--no-acl", "--single-transaction", "--dbname", database.Source, file)
 	}
+	// Among an app's files there may be no folder for it yet, or the journals of the file that it replaces.
+	if err := os.MkdirAll(filepath.Dir(database.Source), 0o755); err != nil {
+		return err
+	}
+	for _, journal := range []string{"-wal", "-shm", "-journal"} {
+		os.Remove(database.Source + journal)
+	}
 	// Nothing writes to a dump, so its bytes are the database.
 	if err := copyFile(file, database.Source); err != nil {
 		return fmt.Errorf("copy snapshot: %w", err)
