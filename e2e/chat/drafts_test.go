@@ -2,6 +2,7 @@ package chat
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -159,6 +160,29 @@ func TestDrafts(t *testing.T) {
 		if records != 3 {
 			t.Errorf("the audit log has %d of the three attempts", records)
 		}
+	})
+
+	t.Run("a server that stops answers those who wait", func(t *testing.T) {
+		a.OK("init_app", args{"name": "slow", "template": "static"})
+		a.OK("write_files", files("slow", whole("app.config.json", `{"name":"slow","start":"sleep 600"}`)))
+		answered := make(chan string, 1)
+		go func() {
+			result, err := a.Try(t.Context(), "deploy_app", args{"app": "slow"})
+			if err != nil {
+				answered <- err.Error()
+			} else {
+				answered <- fmt.Sprint(result.StructuredContent)
+			}
+		}()
+		harness.Eventually(t, "the deploy", func() bool {
+			return a.OK("list_deploys", args{"app": "slow"}).Get("deploys.0.status").String() == string(api.Starting)
+		})
+		p.Stop()
+		if answer := <-answered; !strings.Contains(answer, "wait_for_deploy") {
+			t.Errorf("the assistant got %s", answer)
+		}
+		p.Start()
+		a = p.Chat(builder)
 	})
 
 	t.Run("a migration is tried on PostgreSQL", func(t *testing.T) {

@@ -108,5 +108,13 @@ func (t *Target) waiting(ctx context.Context) (context.Context, context.CancelFu
 	if t.WaitUntil.IsZero() {
 		return ctx, func() {}
 	}
-	return context.WithDeadline(ctx, t.WaitUntil)
+	ctx, stop := context.WithDeadline(ctx, t.WaitUntil)
+	go func() {
+		select {
+		case <-t.StopWaiting:
+			stop()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, stop
 }

@@ -23,6 +23,8 @@ type Target struct {
 	Progress Progress
 	// WaitUntil, unless it is zero, is when a flow stops waiting for a deploy and returns it unfinished.
 	WaitUntil time.Time
+	// StopWaiting, if set, is closed to end that wait sooner.
+	StopWaiting <-chan struct{}
 	// Explain, if set, rewords the failure of an operation on the app.
 	Explain func(error) error
 }

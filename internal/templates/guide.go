@@ -8,6 +8,7 @@ import (
 
 const draftIntroduction = `The app's code is a draft on the server. Change it with write_files, try it with create_preview, and put it live with deploy_app.
 If a deploy fails, the version before keeps serving, and diagnose_app says why. To add a package, list it in package.json: the lockfile follows by itself.
+Each preview has data of its own, which seed.sql fills.
 The person may not be a programmer: tell them what happened in plain words, and give them the link.
 
 `

@@ -38,6 +38,9 @@ func NewRegistry(db *store.Store) *Registry {
 // EndWaits has every call that waits for news answer with what it has, because the server is stopping.
 func (r *Registry) EndWaits() { r.endWaits.Do(func() { close(r.stopping) }) }
 
+// Stopping is closed by EndWaits.
+func (r *Registry) Stopping() <-chan struct{} { return r.stopping }
+
 // Binding is an operation with its handler, for adapters that find it by name.
 type Binding struct {
 	*api.Spec

@@ -26,6 +26,9 @@ func (h *handler) open(ctx context.Context, assistant tools.Caller, place tools.
 		return nil, api.NotSignedIn()
 	}
 	direct := func(ctx context.Context, op *api.Spec, in, out any) error {
+		if err := ctx.Err(); err != nil {
+			return err // After a cancellation no later step starts.
+		}
 		answer, failure := h.Registry.Lookup(op.Name).Call(ctx, caller, in)
 		if failure != nil {
 			return failure
@@ -35,7 +38,7 @@ func (h *handler) open(ctx context.Context, assistant tools.Caller, place tools.
 	}
 	return draftEnv{email: caller.Person.Email, target: &remote.Target{
 		Client: &client.Client{Server: h.Console, Direct: direct}, Ref: api.AppRef{App: strings.ToLower(strings.TrimSpace(place.App))},
-		Progress: assistant.Progress, WaitUntil: assistant.WaitUntil,
+		Progress: assistant.Progress, WaitUntil: assistant.WaitUntil, StopWaiting: h.Registry.Stopping(),
 	}}, nil
 }
 

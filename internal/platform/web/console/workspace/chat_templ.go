@@ -68,7 +68,7 @@ func chatSetup(r *page.Request) templ.Component {
 							}()
 						}
 						ctx = templ.InitializeContext(ctx)
-						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<strong>Claude and ChatGPT cannot reach this server.</strong> They call from their makers' servers, and need an HTTPS address on the internet. Claude Code and Codex run on your computer, and do not.")
+						templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<strong>Claude and ChatGPT cannot reach this server.</strong> They call from their makers' servers, and need an HTTPS address on the internet. Claude Code and Codex can use it, since they run on your computer.")
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
