@@ -51,8 +51,9 @@ const (
 	maxFile  = 512 << 10
 )
 
-var patterns = sync.OnceValue(func() (p struct{ source, test, settings, bundler, comment *regexp.Regexp }) {
+var patterns = sync.OnceValue(func() (p struct{ source, otherSource, test, settings, bundler, comment *regexp.Regexp }) {
 	p.source = regexp.MustCompile(`\.([cm]?[jt]sx?|vue|svelte|astro|html|py|go|prisma|sh)$|^(package\.json|Procfile|requirements\.txt|pyproject\.toml|\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml)$`)
+	p.otherSource = regexp.MustCompile(`\.(php|e?rb|ru|java|kts?|scala|clj|rs|cs|fs|exs?|swift|dart|pl|[rR]|ya?ml|toml|properties|conf|ini|xml|template)$`)
 	p.test = regexp.MustCompile(`^(tests?|__tests__|e2e|cypress|vendor|\.?venv|site-packages|supabase)$|_test\.go$|\.(test|spec|min|d)\.\w+$`)
 	p.bundler = regexp.MustCompile(`^(vite|next|nuxt|astro|svelte|webpack|rollup|rsbuild|vue|remix|react-router|gatsby)[.-]config\.`)
 	p.settings = regexp.MustCompile(`^(\.npmrc|\.yarnrc(\.yml)?|bunfig\.toml|requirements\.txt|pyproject\.toml)$`)
@@ -74,13 +75,16 @@ func Find(code fs.FS, plan *buildplan.Plan, names []string) map[string]Use {
 	if plan != nil {
 		s.static, s.buildCommands, s.start = plan.Start == "", s.withScripts(strings.Join(plan.Build, "\n")), s.withScripts(plan.Start)
 	}
+	if plan != nil && plan.Dockerfile != "" {
+		s.static, s.dockerfile = false, plan.Dockerfile
+	}
 	files := 0
 	fs.WalkDir(code, ".", func(file string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case entry.IsDir() && file != "." && (entry.Name()[0] == '.' || patterns().test.MatchString(entry.Name())):
 			return fs.SkipDir
-		case entry.Type().IsRegular() && patterns().source.MatchString(entry.Name()) && !patterns().test.MatchString(entry.Name()):
+		case entry.Type().IsRegular() && s.searches(file) && !patterns().test.MatchString(entry.Name()):
 			if files++; files > maxFiles {
 				return fs.SkipAll
 			}
@@ -113,6 +117,13 @@ type search struct {
 	// static is set for a site with no process. The commands include the scripts that they run.
 	static               bool
 	buildCommands, start string
+	// dockerfile is the one that builds the app, if any does.
+	dockerfile string
+}
+
+// searches reports a file that may name a variable. An app with a Dockerfile may be in any language.
+func (s *search) searches(file string) bool {
+	return patterns().source.MatchString(path.Base(file)) || s.dockerfile != "" && (file == s.dockerfile || patterns().otherSource.MatchString(file))
 }
 
 func (s *search) read(file string) string {
@@ -163,6 +174,11 @@ func (s *search) inFile(file, text string) {
 			}
 			use.Required = use.Required || required
 			switch {
+			case file == s.dockerfile:
+				// Only an ARG or a secret mount hands a variable to a step, and only ENV or the command to the app.
+				instruction, _, _ := strings.Cut(strings.ToUpper(strings.TrimSpace(before)), " ")
+				use.Build = use.Build || instruction == "ARG" || strings.Contains(before, "type=secret")
+				use.Run = use.Run || instruction == "ENV" || instruction == "CMD" || instruction == "ENTRYPOINT"
 			case bundler:
 				inlines := strings.Contains(text, "define:") || strings.Contains(text, "DefinePlugin") || strings.Contains(text, " env: {")
 				use.Build, use.Public, use.Run = true, use.Public || inlines, use.Run || !s.static

@@ -35,7 +35,7 @@ func (i *Instance) use() use {
 	switch {
 	case i.retired && i.inFlight == 0:
 		return leaving
-	case s.current != i || i.inFlight > 0 || s.alwaysOn || justWoke:
+	case s.current != i || i.inFlight > 0 || s.alwaysOn || justWoke || i.holdsData():
 		return needed
 	case time.Since(i.workedAt) < workLasts:
 		return working

@@ -50,19 +50,19 @@ func (s *Service) watch(i *Instance) {
 			return
 		}
 		i.observe()
-		if holder, ok := i.Workload.(dataHolder); ok && holder.HoldsData() {
-			continue
-		}
 		s.whileCurrent(i, func() {
-			if sleepAfter > 0 && !s.neverSleeps() && i.watchedFor() > 0 && time.Since(i.lastActive()) >= sleepAfter {
+			if sleepAfter > 0 && !s.neverSleeps() && !i.holdsData() && i.watchedFor() > 0 && time.Since(i.lastActive()) >= sleepAfter {
 				s.sleep(fmt.Sprintf("it had no request and did no work for %v. It starts again at the next request.", sleepAfter))
 			}
 		})
 	}
 }
 
-// dataHolder is a workload that may have data which only lasts while it runs.
-type dataHolder interface{ HoldsData() bool }
+// holdsData reports a workload with data that lasts only while it runs.
+func (i *Instance) holdsData() bool {
+	holder, ok := i.Workload.(interface{ HoldsData() bool })
+	return ok && holder.HoldsData()
+}
 
 // whileCurrent calls then under the lock, unless the instance has been replaced.
 func (s *Service) whileCurrent(i *Instance, then func()) {

@@ -190,7 +190,8 @@ func (p *Puller) fetch(ctx context.Context, request Request, reference name.Refe
 		}
 		image.Layers = append(image.Layers, layer)
 	}
-	return image, nil
+	// Otherwise a restart would drop the image of an earlier stage, which is in no release.
+	return image, p.Layers.SyncLayers(ctx, request.App, image.Layers...)
 }
 
 func (p *Puller) fetchLayer(ctx context.Context, request Request, image v1.Image, described v1.Descriptor, layer string) error {

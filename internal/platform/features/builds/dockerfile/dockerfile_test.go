@@ -1,0 +1,144 @@
+package dockerfile_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ghosty/ghosty/internal/platform/features/builds/dockerfile"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
+	"github.com/ghosty/ghosty/internal/platform/release"
+)
+
+// built is a Dockerfile that needs neither an image nor a RUN, which e2e/images covers.
+type built struct {
+	release.Release
+	// tree lists each file as PATH=CONTENT, and each link as PATH>TARGET.
+	tree, warnings string
+}
+
+func build(t *testing.T, text string, files map[string]string) (built, error) {
+	t.Helper()
+	r, err := process.New(runnertest.Dir(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	runnertest.WriteLayer(t, r, "app", "files", files)
+	runnertest.WriteLayer(t, r, "app", "dockerfile", map[string]string{"Dockerfile": text})
+	source, _ := r.OpenLayers(t.Context(), "app", "files", "dockerfile")
+	b := &dockerfile.Build{
+		App: "app", ID: "1", Runner: r, Source: source, File: "Dockerfile", Args: map[string]string{"GIVEN": "given"},
+		Client: http.DefaultClient, Guard: func(content io.Reader) io.Reader { return content }, Announce: func(string, bool) {},
+	}
+	stage, err := b.Run(t.Context())
+	if err != nil {
+		return built{}, err
+	}
+	result := built{tree: list(t, r, stage.Layers)}
+	result.Release, err = b.Release(t.Context(), stage, nil)
+	result.warnings = fmt.Sprint(b.Warnings)
+	return result, err
+}
+
+func list(t *testing.T, r runner.Runner, layers []string) string {
+	files, _ := r.OpenLayers(t.Context(), "app", layers...)
+	var listed []string
+	fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if target, err := fs.ReadLink(files, name); err == nil {
+			listed = append(listed, name+">"+target)
+		} else if content, err := fs.ReadFile(files, name); err == nil {
+			listed = append(listed, name+"="+string(content))
+		}
+		return err
+	})
+	return strings.Join(listed, " ")
+}
+
+func TestCopyAndAddPutFilesWhereDockerDoes(t *testing.T) {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	archive.WriteHeader(&tar.Header{Name: "./in/side", Mode: 0o644, Size: 1})
+	io.WriteString(archive, "t")
+	archive.Close()
+	zipped.Close()
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, ".tgz") {
+			w.Write(packed.Bytes())
+		} else {
+			io.WriteString(w, "w")
+		}
+	}))
+	defer web.Close()
+
+	files := map[string]string{
+		"a.txt": "a", "b.txt": "b", "dir/c": "c", "dir/sub/d": "d", "links/bin": "-> /usr/bin", "current": "-> dir/sub", "pages/[id].js": "p",
+		"docs/keep.md": "k", "docs/drop.md": "x", ".dockerignore": "\ufeffdocs\r\n!docs/keep.md\r\n", "pack.tgz": packed.String(),
+	}
+	for instructions, want := range map[string]string{
+		"COPY a.txt /new": "new=a",
+		"WORKDIR /w\nWORKDIR x\nCOPY *.txt none* ./":       "w/x/a.txt=a w/x/b.txt=b",
+		"COPY dir /d\nCOPY a.txt /d":                       "d/a.txt=a d/c=c d/sub/d=d",
+		"COPY ../../a.txt current /o/":                     "o/a.txt=a o/d=d",
+		"COPY links /\nCOPY a.txt /bin/":                   "bin>/usr/bin usr/bin/a.txt=a",
+		"COPY docs /":                                      "keep.md=k",
+		"COPY --exclude=sub dir /":                         "c=c",
+		"COPY --parents dir/./sub/d a.txt /p/":             "p/a.txt=a p/sub/d=d",
+		"ARG GIVEN=x OTHER=y\nCOPY a.txt /$GIVEN/${OTHER}": "given/y=a",
+		"COPY dir /d\nFROM scratch\nCOPY --from=0 /d/s* /": "d=d",
+		"ADD pack.tgz a.txt pages/*.js /o/":                "o/[id].js=p o/a.txt=a o/in/side=t",
+		"ADD " + web.URL + "/file?x=1 /o/":                 "o/file=w",
+		"ADD --unpack=true " + web.URL + "/pack.tgz /o":    "o/in/side=t",
+		fmt.Sprintf("ADD --checksum=sha256:%x %s /f", sha256.Sum256([]byte("w")), web.URL): "f=w",
+	} {
+		if got, err := build(t, "FROM scratch\n"+instructions, files); err != nil || got.tree != want {
+			t.Errorf("%q made %q, %v; want %q", instructions, got.tree, err, want)
+		}
+	}
+	for instructions, want := range map[string]string{
+		fmt.Sprintf("ADD --checksum=sha256:%064d %s /f", 0, web.URL): "What was downloaded has the checksum",
+		"ADD git@example.com:a/b.git /b":                             "line 2: Ghosty does not support ADD from a git repository",
+		"COPY a.txt /f\nCOPY dir /f/":                                `line 3: "/f" is a file`,
+		"COPY --from=b /x /\nFROM scratch AS b\nCOPY --from=0 /x /":  "each need the other",
+	} {
+		if _, err := build(t, "FROM scratch\n"+instructions, files); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %s", instructions, err, want)
+		}
+	}
+}
+
+func TestAnImageSaysHowItRuns(t *testing.T) {
+	files := map[string]string{"code": "x"}
+	for text, want := range map[string][]string{
+		"CMD [\"a\"]\nENTRYPOINT [\"e\"]":                 {"e", "a"},
+		"CMD [\"a\"]\nFROM base\nENTRYPOINT [\"e\"]":      {"e"},
+		"SHELL [\"bash\", \"-c\"]\nFROM base\nCMD a $NOT": {"bash", "-c", "a $NOT"},
+	} {
+		if got, err := build(t, "FROM scratch AS base\n"+text, files); err != nil || !slices.Equal(got.Container().Args, want) {
+			t.Errorf("%q runs as %+v, %v", text, got.Container(), err)
+		}
+	}
+
+	got, err := build(t, "FROM scratch\nENV P=3000\nEXPOSE 22 443 53/udp $P 9229\nWORKDIR /app\nCOPY code .\nVOLUME /app /tmp /data /data/inner", files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if want := []release.Kept{{Path: ".volumes/data", Folder: true}}; !slices.Equal(got.Persist, want) || !strings.Contains(got.warnings, `VOLUME "/app" is not kept`) {
+		t.Errorf("it keeps %v, and warns %s", got.Persist, got.warnings)
+	}
+	if !slices.Contains(got.Env, "PORT=3000") || got.Container().UID == 0 {
+		t.Errorf("it runs as %d with %q", got.Container().UID, got.Env)
+	}
+}

@@ -1,0 +1,94 @@
+package images_test
+
+import (
+	"archive/tar"
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/registry"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/tarball"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/images"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner/disk"
+	"github.com/ghosty/ghosty/internal/problem"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestALayerIsStoredOnlyIfItMatchesItsDigest(t *testing.T) {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	writer.WriteHeader(&tar.Header{Name: "./bin/su", Mode: 0o4555, Size: 4})
+	io.WriteString(writer, "code")
+	writer.WriteHeader(&tar.Header{Name: "bin/same", Typeflag: tar.TypeLink, Linkname: "/bin/su"})
+	writer.WriteHeader(&tar.Header{Name: "dev/disk", Typeflag: tar.TypeBlock, Devmajor: 8})
+	must(t, writer.Close())
+	layer, err := tarball.LayerFromOpener(func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(archive.Bytes())), nil })
+	must(t, err)
+	image, err := mutate.AppendLayers(empty.Image, layer)
+	must(t, err)
+	layerDigest, _ := layer.Digest()
+	imageDigest, _ := image.Digest()
+
+	var damaged atomic.Bool
+	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !damaged.Load() || !strings.HasSuffix(r.URL.Path, layerDigest.Hex) {
+			handler.ServeHTTP(w, r)
+			return
+		}
+		// The time in gzip's header is covered by no checksum but the digest.
+		compressed, _ := layer.Compressed()
+		content, _ := io.ReadAll(compressed)
+		content[4]++
+		w.Write(content)
+	}))
+	defer server.Close()
+	reference, err := name.ParseReference(server.Listener.Addr().String() + "/hub/library/tool:1")
+	must(t, err)
+	must(t, remote.Write(reference, image))
+
+	store, err := disk.Open(disk.Options{Dir: t.TempDir(), Format: disk.Portable{}})
+	must(t, err)
+	puller := &images.Puller{Layers: store, Mirror: server.URL + "/hub/", Permits: func(netip.Addr) bool { return false }, CheckDisk: func() error { return nil }}
+	request := images.Request{App: "shop", Reference: "tool@" + imageDigest.String(), Log: io.Discard}
+
+	damaged.Store(true)
+	_, err = puller.Pull(t.Context(), request)
+	stored, _ := store.ListLayers(t.Context(), runner.SharedOwner)
+	if _, told := errors.AsType[*problem.Problem](err); !told || !strings.Contains(err.Error(), "checksum") || len(stored) > 0 {
+		t.Fatalf("a damaged layer gave %v, and left %q", err, stored)
+	}
+
+	damaged.Store(false)
+	pulled, err := puller.Pull(t.Context(), request)
+	must(t, err)
+	files, err := store.OpenLayers(t.Context(), "another-app", pulled.Layers...)
+	must(t, err)
+	defer files.Close()
+	if info, err := fs.Stat(files, "bin/same"); err != nil || info.Mode() != 0o755 || info.Size() != 4 {
+		t.Errorf("the hard link is %v, %v", info, err)
+	}
+	if _, err := fs.Lstat(files, "dev/disk"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the device was made: %v", err)
+	}
+}
