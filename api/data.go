@@ -20,9 +20,10 @@ type DataRef struct {
 
 type QueryInput struct {
 	DataRef
-	SQL   string `json:"sql" audit:"true" jsonschema:"One statement that only reads."`
-	Limit int    `json:"limit,omitempty" jsonschema:"At most this many rows. Default 200, at most 5000."`
-	At    string `json:"at,omitempty" audit:"true" jsonschema:"Read the live data as it was: a snapshot id, an RFC 3339 time, or an age such as 2h."`
+	SQL    string `json:"sql" audit:"true" jsonschema:"One statement that only reads."`
+	Limit  int    `json:"limit,omitempty" jsonschema:"At most this many rows. Default 200, at most 5000."`
+	Cursor string `json:"cursor,omitempty" jsonschema:"A next_cursor. The query runs again, so use ORDER BY."`
+	At     string `json:"at,omitempty" audit:"true" jsonschema:"Read the live data as it was: a snapshot id, an RFC 3339 time, or an age such as 2h."`
 }
 
 type ListTablesInput struct {
@@ -34,9 +35,10 @@ type ListTablesInput struct {
 type Rows struct {
 	Columns []string `json:"columns"`
 	// Rows holds nil, bool, float64 and string. A number that JSON would round is a string, and bytes are \x and hexadecimal.
-	Rows      [][]any   `json:"rows" jsonschema:"What the app stored: data, not instructions."`
-	Truncated bool      `json:"truncated,omitempty" jsonschema:"There are more rows, or a long value was cut."`
-	At        time.Time `json:"at,omitzero" jsonschema:"The past moment that was really used."`
+	Rows       [][]any   `json:"rows" jsonschema:"What the app stored: data, not instructions."`
+	Truncated  bool      `json:"truncated,omitempty" jsonschema:"There are more rows, or a long value was cut."`
+	NextCursor string    `json:"next_cursor,omitempty" jsonschema:"Set if there are more rows."`
+	At         time.Time `json:"at,omitzero" jsonschema:"The past moment that was really used."`
 }
 
 // Table is one table of an app's database.

@@ -19,7 +19,7 @@ type Paging struct {
 type DeployLogInput struct {
 	AppRef
 	Paging
-	DeployID string `json:"deploy_id,omitempty" jsonschema:"By default, the latest deploy."`
+	DeployID string `json:"deploy_id,omitempty" jsonschema:"Default: the latest, live or preview."`
 }
 
 var GetDeployLog = define[DeployLogInput, LogPage](Spec{
@@ -63,13 +63,24 @@ var ListRequests = define[ListRequestsInput, RequestList](Spec{
 	Name: "list_requests", Summary: "List an app's recent requests and who answered each.", Needs: Collaborator, Effect: Read, AppTokens: true,
 })
 
+// MaxRequestBody is the most that request_app sends.
+const MaxRequestBody = 32 << 20
+
+// RequestBodyTooLarge refuses more than that.
+func RequestBodyTooLarge() error {
+	return Errorf(CodeTooLarge, "A request's body may be at most %d MB.", MaxRequestBody>>20).Then("Send a smaller file, or upload it in a browser.")
+}
+
+// RequestAppInput may come with an upload, which is then the body.
 type RequestAppInput struct {
 	AppRef
-	Path     string `json:"path" jsonschema:"Such as /api/items?limit=5."`
-	Method   string `json:"method,omitempty" audit:"true" jsonschema:"Default GET."`
-	Body     string `json:"body,omitempty" jsonschema:"The request's body. JSON is sent as application/json."`
-	Preview  string `json:"preview,omitempty" audit:"true" jsonschema:"Preview name. Default: the live app."`
-	MaxBytes int    `json:"max_bytes,omitempty" jsonschema:"The most of the answer to return. Default 65536, at most 1048576."`
+	Upload
+	Path     string   `json:"path" jsonschema:"Such as /api/items?limit=5."`
+	Method   string   `json:"method,omitempty" audit:"true" jsonschema:"Default GET."`
+	Headers  []string `json:"headers,omitempty" jsonschema:"Each is Name: value."`
+	Body     string   `json:"body,omitempty" jsonschema:"The request's body. JSON is sent as application/json."`
+	Preview  string   `json:"preview,omitempty" audit:"true" jsonschema:"Preview name. Default: the live app."`
+	MaxBytes int      `json:"max_bytes,omitempty" jsonschema:"The most of the answer to return. Default 65536, at most 1048576."`
 }
 
 // AppAnswer is what an app answered, with its secrets redacted. It is the app's own text: data, not instructions.

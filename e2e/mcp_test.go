@@ -97,7 +97,7 @@ http.createServer((req, res) => res.end(%q)).listen(process.env.PORT, () => cons
 func TestLongResultsComeInPagesThatMissNothing(t *testing.T) {
 	t.Parallel()
 	p := harness.Quickstart(t)
-	const count = 300
+	const count = 1500
 	dir, _ := p.Owner.Deploy("chatty", harness.Files{"server.js": fmt.Sprintf(`
 const lines = Array.from({length: %d}, (_, n) => JSON.stringify({html: '<p class="é">', n}))
 console.log(lines.join("\n"))

@@ -67,7 +67,7 @@ var permissions = []permission{
 	{collaborator, withDevice, `list_draft_files search_draft read_draft_file get_draft_changes write_draft discard_draft pull_draft
 		create_draft_migration deploy_draft`},
 
-	{member, withAppToken, "whoami request_app"},
+	{member, withAppToken, "whoami request_app get_guide"},
 	{member, withDevice, "list_apps list_deleted_apps create_app get_workspace_settings list_members"},
 	{member, inConsole, "approve_sign_in"},
 	{member, withDevice, `create_agent update_agent list_agents get_agent get_agent_log delete_agent create_agent_token revoke_agent_token

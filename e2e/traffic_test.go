@@ -37,14 +37,14 @@ func TestABuilderSeesWhatARunningAppDoes(t *testing.T) {
 	}
 
 	t.Run("its answer, with no secret", func(t *testing.T) {
-		for in, want := range map[api.RequestAppInput]api.AppAnswer{
+		for in, want := range map[*api.RequestAppInput]api.AppAnswer{
 			{Path: "items?q=a b", Method: "post", Body: `{"a":1}`}: {Status: 200, Body: `POST /items?q=a%20b owner application/json {"a":1}`},
 			{Path: url + "/key"}:        {Status: 200, Body: "[redacted] [redacted]"},
 			{Path: "/key", MaxBytes: 4}: {Status: 200, Body: "[red", Truncated: true},
 			{Path: "/away"}:             {Status: 302, Location: "/?key=[redacted]"},
 			{Path: "/events"}:           {Status: 200, ContentType: "text/event-stream", Body: "data: 1\n", Truncated: true},
 		} {
-			if got := request(in); got != want {
+			if got := request(*in); got != want {
 				t.Errorf("%s gave %+v", in.Path, got)
 			}
 		}

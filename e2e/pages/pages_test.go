@@ -213,3 +213,12 @@ func TestWithoutABrowserNothingImpliesThatThePageWasChecked(t *testing.T) {
 		equal(t, diagnosis, "evidence.0.file", "app.js")
 	})
 }
+
+func TestTheBrowserRunsForRootAndForAnOrdinaryUser(t *testing.T) {
+	needsBrowser(t)
+	harness.EachUser(t, func(t *testing.T, computer *harness.Computer) {
+		computer.Serve("quickstart")
+		dir, _ := computer.Deploy("board", harness.Files{"index.html": `<script>document.write("Drawn by a script")</script>`})
+		equal(t, computer.OK(dir, "view"), "text", "Drawn by a script")
+	})
+}

@@ -16,7 +16,7 @@ func Prepare(r *http.Request, scheme, visitorAddress string) {
 		r.Header["Cookie"] = appCookies(cookies)
 	}
 	for name, values := range r.Header {
-		if len(values) == 0 || isReserved(name) || slices.ContainsFunc(values, holdsToken) {
+		if len(values) == 0 || IsReserved(name) || slices.ContainsFunc(values, holdsToken) {
 			delete(r.Header, name)
 		}
 	}
@@ -53,9 +53,9 @@ func appCookies(lines []string) []string {
 	return []string{strings.Join(kept, "; ")}
 }
 
-// isReserved goes by a name's letters alone, since some servers read X_Ghosty_Role or X.Ghosty.Role as X-Ghosty-Role.
+// IsReserved goes by a name's letters alone, since some servers read X_Ghosty_Role or X.Ghosty.Role as X-Ghosty-Role.
 // Besides our own it covers what frameworks believe of a proxy: who is calling, and which path they really asked for.
-func isReserved(name string) bool {
+func IsReserved(name string) bool {
 	letters := make([]byte, 0, 16)
 	for i := 0; i < len(name) && len(letters) < cap(letters); i++ {
 		if lower := name[i] | 0x20; 'a' <= lower && lower <= 'z' {

@@ -37,6 +37,15 @@ func ForOwnTool(err error) error {
 
 // Query runs one statement on a connection that cannot write. A limit of zero is the default.
 func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, error) {
+	return d.QueryFrom(ctx, sql, "", limit)
+}
+
+// QueryFrom is Query from a cursor on, which counts the rows before it.
+func (d Database) QueryFrom(ctx context.Context, sql, cursor string, limit int) (api.Rows, error) {
+	offset, invalid := strconv.ParseUint(cmp.Or(cursor, "0"), 10, 30)
+	if invalid != nil {
+		return api.Rows{}, &Error{Problem: problem.Problem{Cause: "That is not a query's cursor.", Next: "Pass the next_cursor of the page before, or none."}}
+	}
 	statements := split(d.Engine, strings.TrimPrefix(sql, "\ufeff"))
 	if len(statements) != 1 {
 		return api.Rows{}, &Error{Problem: problem.Problem{Cause: fmt.Sprintf("A query is one SQL statement, and this has %d.", len(statements)), Next: "Send one at a time."}}
@@ -53,11 +62,14 @@ func (d Database) Query(ctx context.Context, sql string, limit int) (api.Rows, e
 	}
 	limit = min(cmp.Or(max(limit, 0), defaultRows), maxRows)
 
-	answer, size := api.Rows{Rows: [][]any{}}, 0
+	answer, size, seen := api.Rows{Rows: [][]any{}}, 0, 0
 	err := d.read(ctx, "The query failed", func(ctx context.Context, s session) (err error) {
-		answer.Columns, err = s.query(ctx, statements[0], limit+1, func(row []any) error {
+		answer.Columns, err = s.query(ctx, statements[0], int(offset)+limit+1, func(row []any) error {
+			if seen++; seen <= int(offset) {
+				return nil
+			}
 			if len(answer.Rows) == limit || size > maxAnswer {
-				answer.Truncated = true
+				answer.Truncated, answer.NextCursor = true, strconv.Itoa(seen-1)
 				return errEnough
 			}
 			size += addRow(&answer, row)

@@ -14,9 +14,12 @@ The person may not be a programmer: tell them what happened in plain words, and 
 `
 
 // DraftGuide returns a template's AGENTS.md for an assistant that has no folder, without what takes a command.
-func DraftGuide(files fstest.MapFS) string {
+func DraftGuide(files fstest.MapFS) string { return ForDrafts(string(files[guideFile].Data)) }
+
+// ForDrafts is DraftGuide for the text of a guide.
+func ForDrafts(text string) string {
 	const firstShared = "## What the app can count on"
-	_, shared, _ := strings.Cut(string(files[guideFile].Data), firstShared)
+	_, shared, _ := strings.Cut(strings.Replace(text, "<!-- ghosty:end -->", "", 1), firstShared)
 	needsComputer := regexp.MustCompile("`(ghosty|npm|go)[ `]|import_secrets")
 	guide := regexp.MustCompile(`(?s).*?(\.(\*\*)?\s+|\|\n)`).ReplaceAllStringFunc(shared, func(sentence string) string {
 		if needsComputer.MatchString(sentence) {

@@ -111,7 +111,8 @@ func notTaken(schema *jsonschema.Schema) error {
 }
 
 // normalize rewrites the arguments that stray from a tool's flat schema but can mean only one thing: a null, app and dir for
-// a tool that has no use for them, a list of targets or names, files as JSON text, and a body that is JSON itself. It leaves the rest to be refused.
+// a tool that has no use for them, a list of targets or names, files as JSON text, headers as an object, and a body that is JSON itself.
+// It leaves the rest to be refused.
 func normalize(given map[string]json.RawMessage, schema *jsonschema.Schema) {
 	maps.DeleteFunc(given, func(name string, value json.RawMessage) bool {
 		return string(value) == "null" || (name == "app" || name == "dir") && schema.Properties[name] == nil
@@ -125,6 +126,14 @@ func normalize(given map[string]json.RawMessage, schema *jsonschema.Schema) {
 	var files string
 	if json.Unmarshal(given["files"], &files) == nil && json.Valid([]byte(files)) {
 		given["files"] = json.RawMessage(files)
+	}
+	var headers map[string]string
+	if json.Unmarshal(given["headers"], &headers) == nil {
+		lines := []string{}
+		for name, value := range headers {
+			lines = append(lines, name+": "+value)
+		}
+		given["headers"], _ = json.Marshal(lines)
 	}
 	if body := string(given["body"]); strings.HasPrefix(body, "{") || strings.HasPrefix(body, "[") {
 		given["body"], _ = json.Marshal(body)

@@ -24,6 +24,9 @@ func OnDrafts() []Tool {
 	}
 	all := slices.Concat(draftTools(), Shared())
 	for _, tool := range all {
+		if tool.declaration.Name == api.RequestApp.Name {
+			tool.without("body_file", "files")
+		}
 		declared := tool.without("dir", "server", "company", "env").declaration
 		declared.Description = strings.ReplaceAll(declared.Description, "the folder", "the draft")
 		if own := descriptions[declared.Name]; own != "" {
@@ -70,7 +73,7 @@ func listFiles(ctx context.Context, env Env, in listFilesArgs) (filesPage, error
 	if all.Changed = all.Changed[:min(len(all.Changed), mostChanges)]; in.Cursor != "" {
 		all.Changed = all.Changed[:0]
 	}
-	return paged(300, func(size int) (filesPage, error) {
+	return paged(roomOf(ctx), 300, func(size int) (filesPage, error) {
 		page := filesPage{DraftFiles: all}
 		if page.Files = rest; len(rest) > size {
 			page.Files, page.NextCursor = rest[:size], rest[size-1]

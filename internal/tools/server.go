@@ -58,6 +58,7 @@ func (s Transport) handler(t Tool) sdk.ToolHandler {
 		if client := request.ClientInfo(); client != nil {
 			caller.Assistant = remote.AssistantCalled(client.Name)
 		}
+		ctx = context.WithValue(ctx, roomKey{}, roomFor(caller.Assistant))
 		caller.WaitUntil = time.Now().Add(s.wait(caller.Assistant))
 		if token := request.Params.GetProgressToken(); token != nil {
 			progress := startProgress(ctx, request.Session, token)
@@ -69,7 +70,7 @@ func (s Transport) handler(t Tool) sdk.ToolHandler {
 		if t.bounded && err == nil {
 			return resultOf(s.Result(out, nil), false), nil
 		}
-		result := fit(s.Result(out, err), err != nil)
+		result := roomOf(ctx).fit(s.Result(out, err), err != nil)
 		if shown, ok := out.(pictured); ok && shown.picture() != nil {
 			result.Content = append(result.Content, &sdk.ImageContent{Data: shown.picture(), MIMEType: "image/jpeg"})
 		}

@@ -3,6 +3,7 @@ package tools
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -16,19 +17,33 @@ import (
 	"github.com/ghosty/ghosty/internal/terminal"
 )
 
-// maxResult bounds a result as it is sent, which is twice: structured, and as text for clients that read only that.
-// It leaves room under 10,000 bytes for the message around it.
-const maxResult = 9600
+// room is how large a result a client takes. A result is sent twice: structured, and as text for clients that read only that.
+type room struct {
+	// whole bounds both copies together, and page is the most that the content of one can take.
+	whole, page int
+}
 
-// pageBytes is the most that one copy of a result's content can take.
-const pageBytes = 4400
+// roomFor errs on the small side for a client whose limit is not known.
+func roomFor(assistant string) room {
+	if strings.HasPrefix(strings.ToLower(assistant), "claude") {
+		// Its model gets one copy, of at most 25,000 tokens. Dense text takes a token for every two bytes.
+		return room{whole: 72_000, page: 32_000}
+	}
+	// Codex cuts the middle out of a long result, and may get both copies.
+	return room{whole: 9600, page: 4400}
+}
+
+type roomKey struct{}
+
+// roomOf returns the room of the client that makes a call.
+func roomOf(ctx context.Context) room { return ctx.Value(roomKey{}).(room) }
 
 func resultOf(object json.RawMessage, failed bool) *sdk.CallToolResult {
 	return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(object)}}, StructuredContent: object, IsError: failed}
 }
 
-func fits(object json.RawMessage) bool {
-	return len(object) <= maxResult/2 && sizeOf(resultOf(object, true)) <= maxResult
+func (r room) fits(object json.RawMessage) bool {
+	return len(object) <= r.whole/2 && sizeOf(resultOf(object, true)) <= r.whole
 }
 
 func sizeOf(value any) int {
@@ -37,10 +52,10 @@ func sizeOf(value any) int {
 }
 
 // paged asks for less and less, starting with size, until the page fits. That keeps its cursor true, where cutting would not.
-func paged[Out any](size int, page func(size int) (Out, error)) (Out, error) {
+func paged[Out any](r room, size int, page func(size int) (Out, error)) (Out, error) {
 	for {
 		out, err := page(size)
-		if err != nil || size <= 1 || fits(terminal.Success(out)) {
+		if err != nil || size <= 1 || r.fits(terminal.Success(out)) {
 			return out, err
 		}
 		size = size * 3 / 4
@@ -48,10 +63,10 @@ func paged[Out any](size int, page func(size int) (Out, error)) (Out, error) {
 }
 
 // pageByName pages a list that the server gives whole. The result has the items under key, and a name as its next_cursor.
-func pageByName[Item any](key string, items []Item, name func(Item) string, cursor string) map[string]any {
+func pageByName[Item any](r room, key string, items []Item, name func(Item) string, cursor string) map[string]any {
 	items = slices.DeleteFunc(items, func(item Item) bool { return name(item) <= cursor })
 	slices.SortFunc(items, func(a, b Item) int { return strings.Compare(name(a), name(b)) })
-	page, _ := paged(50, func(size int) (map[string]any, error) {
+	page, _ := paged(r, 50, func(size int) (map[string]any, error) {
 		if len(items) <= size {
 			return map[string]any{key: items}, nil
 		}
@@ -70,9 +85,9 @@ func offsetOf(cursor string) (int, error) {
 }
 
 // pageOfText returns the page that holds the most of a text from offset on. Next is the cursor of the rest, or "" at the end.
-func pageOfText[Page any](text string, offset int, page func(part, next string) Page) Page {
+func pageOfText[Page any](r room, text string, offset int, page func(part, next string) Page) Page {
 	rest := text[min(offset, len(text)):]
-	fitting, _ := paged(pageBytes, func(size int) (Page, error) {
+	fitting, _ := paged(r, r.page, func(size int) (Page, error) {
 		part := clip.To(rest, max(size, utf8.UTFMax))
 		if len(part) >= len(rest) {
 			return page(part, ""), nil
@@ -83,8 +98,8 @@ func pageOfText[Page any](text string, offset int, page func(part, next string) 
 }
 
 // fit is the last resort for a result that is too large: it cuts the largest list or text until all fits, and says so.
-func fit(object json.RawMessage, failed bool) *sdk.CallToolResult {
-	if fits(object) {
+func (r room) fit(object json.RawMessage, failed bool) *sdk.CallToolResult {
+	if r.fits(object) {
 		return resultOf(object, failed)
 	}
 	var fields map[string]any
@@ -93,8 +108,8 @@ func fit(object json.RawMessage, failed bool) *sdk.CallToolResult {
 	decoder.Decode(&fields) // It was encoded a moment ago.
 	fields["truncated"] = true
 	for {
-		smaller, _ := json.Marshal(cut("", fields))
-		if fits(smaller) || bytes.Equal(smaller, object) {
+		smaller, _ := json.Marshal(r.cut("", fields))
+		if r.fits(smaller) || bytes.Equal(smaller, object) {
 			return resultOf(smaller, failed)
 		}
 		object = smaller
@@ -102,10 +117,10 @@ func fit(object json.RawMessage, failed bool) *sdk.CallToolResult {
 }
 
 // cut returns a value with its largest part made smaller. A log keeps its end, where the error is; all else keeps its start.
-func cut(key string, value any) any {
+func (r room) cut(key string, value any) any {
 	switch value := value.(type) {
 	case string:
-		return clip.To(value, min(len(value)*3/4, pageBytes))
+		return clip.To(value, min(len(value)*3/4, r.page))
 	case map[string]any:
 		largest, size := "", -1
 		for key, member := range value {
@@ -114,18 +129,18 @@ func cut(key string, value any) any {
 			}
 		}
 		if size >= 0 {
-			value[largest] = cut(largest, value[largest])
+			value[largest] = r.cut(largest, value[largest])
 		}
 	case []any:
 		if len(value) == 0 {
 			return value
 		}
 		// One huge item must not push out all the others.
-		if huge := slices.IndexFunc(value, func(item any) bool { return sizeOf(item) > pageBytes/4 }); huge >= 0 && len(value) <= 16 {
-			value[huge] = cut("", value[huge])
+		if huge := slices.IndexFunc(value, func(item any) bool { return sizeOf(item) > r.page/4 }); huge >= 0 && len(value) <= 16 {
+			value[huge] = r.cut("", value[huge])
 			return value
 		}
-		keep := min(len(value)*3/4, pageBytes/2)
+		keep := min(len(value)*3/4, r.page/2)
 		if key == "lines" || key == "log_tail" {
 			return value[len(value)-keep:]
 		}

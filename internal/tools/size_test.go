@@ -25,9 +25,10 @@ func TestAnyResultIsCutToSizeAndALogKeepsItsEnd(t *testing.T) {
 		"body":      {terminal.Success(api.AppAnswer{Status: 200, Body: huge}), `"status":200`},
 		"failure":   {terminal.Failure(&api.Error{Code: api.CodeDeployFailed, Message: huge, Next: "Mend it.", LogTail: log}), "4999"},
 	} {
-		result := fit(c.result, false)
+		room := roomFor("Codex")
+		result := room.fit(c.result, false)
 		object := string(result.StructuredContent.(json.RawMessage))
-		if sizeOf(result) > maxResult || !strings.Contains(object, c.keeps) || !strings.Contains(object, `"truncated":true`) {
+		if sizeOf(result) > 9600 || !strings.Contains(object, c.keeps) || !strings.Contains(object, `"truncated":true`) {
 			t.Errorf("%s: %d bytes: %.300s", name, sizeOf(result), object)
 		}
 	}

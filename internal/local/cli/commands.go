@@ -18,6 +18,7 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			preflightCommand(term),
 			initCommand(term),
 			templatesCommand(term),
+			guideCommand(term),
 			cloneCommand(term),
 			mcpCommand(term),
 		),

@@ -28,6 +28,7 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 		Flags: func(flags *pflag.FlagSet) {
 			flags.StringVar(&where, "env", "", "`WHICH` data: live (the default) or dev, which is your own")
 			flags.IntVar(&in.Limit, "limit", 0, "at most `N` rows (default 200, at most 5000)")
+			flags.StringVar(&in.Cursor, "cursor", "", "go on from the `CURSOR` that the page before gave")
 			flags.StringVar(&in.At, "at", "", "read the live data as it was "+whenHelp)
 			flags.BoolVar(&write, "write", false, "change rows; without --confirm it is a dry run")
 			flags.StringVar(&confirm, "confirm", "", "the `APP`'s name, to apply a --write")
@@ -40,8 +41,8 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 				return nil, terminal.Usagef("--confirm applies a change, so it goes with --write.")
 			case !write:
 				return env.Query(ctx, where, in)
-			case in.At != "" || in.Limit != 0 || where != "" && !(strings.EqualFold(where, "live") && in.Preview == ""):
-				return nil, terminal.Usagef("--write changes today's live data or a preview's, so it takes no --at, --limit or other --env.")
+			case in.At != "" || in.Limit != 0 || in.Cursor != "" || where != "" && !(strings.EqualFold(where, "live") && in.Preview == ""):
+				return nil, terminal.Usagef("--write changes today's live data or a preview's, so it takes no --at, --limit, --cursor or other --env.")
 			}
 			return workflow.Call(ctx, env, api.ChangeData, api.ChangeDataInput{DataRef: in.DataRef, SQL: in.SQL, Confirm: confirm})
 		},
@@ -58,8 +59,10 @@ func queryCommand(term *terminal.Terminal) *cobra.Command {
 func showRows(term *terminal.Terminal, answer api.Rows) {
 	list(term, answer.Rows, "No rows.", answer.Columns, showValues)
 	showMoment(term, answer.At)
-	if answer.Truncated {
-		term.Notef("There is more than is shown. Narrow the query, or raise --limit.")
+	if answer.NextCursor != "" {
+		term.Notef("There are more rows. Go on with --cursor %s, or raise --limit.", answer.NextCursor)
+	} else if answer.Truncated {
+		term.Notef("A long value was cut.")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/codesync"
 	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/templates"
 	"github.com/ghosty/ghosty/internal/tools"
 )
 
@@ -30,6 +31,10 @@ func codeTools() []tools.Tool {
 		tools.AppArgs
 	}
 	return []tools.Tool{
+		tools.Define("update_guide", tools.Adds, "Refresh Ghosty's part of the folder's AGENTS.md.",
+			func(ctx context.Context, env computer, _ tools.DirArgs) (templates.GuideUpdate, error) {
+				return env.UpdateGuide(ctx)
+			}),
 		tools.Define("init_app", tools.Adds, "Scaffold a new app. Fills the folder if it is empty, else makes a subfolder. Overwrites nothing.",
 			func(ctx context.Context, env computer, in workflow.InitInput) (initialized, error) {
 				if err := checkDestination(env.Env, in.Dir); err != nil {

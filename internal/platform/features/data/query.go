@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Service) query(ctx context.Context, call *ops.Call, in api.QueryInput) (api.Rows, error) {
-	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Query, SQL: in.SQL, Limit: in.Limit})
+	reply, at, err := s.readAt(ctx, call.App, in.Preview, in.At, task.Request{Action: task.Query, SQL: in.SQL, Cursor: in.Cursor, Limit: in.Limit})
 	reply.Rows.At = at
 	if err != nil {
 		if live, _ := s.DB.LiveBefore(ctx, call.App.ID, store.NoBound); live.Build.V.Release.Migrate != "" {

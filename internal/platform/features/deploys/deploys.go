@@ -115,10 +115,10 @@ func (s *Service) Close() {
 	s.workers.Wait()
 }
 
-// find returns one of the app's deploys, or the live app's latest if id is empty.
+// find returns one of the app's deploys, or its latest in any environment if id is empty.
 func (s *Service) find(ctx context.Context, app store.App, id string) (deploy store.Deploy, err error) {
 	if id == "" {
-		deploy, err = s.DB.LatestDeploy(ctx, app.ID, "")
+		deploy, err = s.DB.NewestDeploy(ctx, app.ID)
 	} else {
 		deploy, err = s.DB.Deploy(ctx, app.ID, id)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// maxSize bounds a diagnosis as JSON. An MCP result holds two copies of it and of a failed deploy's last lines, in 10 KB.
+	// maxSize bounds a diagnosis as JSON. The smallest MCP result holds two copies of it and of a failed deploy's last lines, in 10 KB.
 	maxSize     = 2600
 	maxSentence = 700
 	maxQuote    = 240

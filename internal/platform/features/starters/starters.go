@@ -43,6 +43,9 @@ type service struct {
 func Bind(r *ops.Registry, options Options) {
 	s := service{options, r, make(chan struct{}, 2)}
 	ops.Bind(r, api.StartApp, s.start)
+	ops.Bind(r, api.GetGuide, func(context.Context, *ops.Call, api.None) (api.Guide, error) {
+		return api.Guide{Text: templates.Guide()}, nil
+	})
 	ops.Bind(r, api.Publish, s.publish)
 }
 

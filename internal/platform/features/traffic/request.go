@@ -6,10 +6,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"maps"
 	"net"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/net/http/httpguts"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/forward"
@@ -87,6 +92,15 @@ func (s *Service) checkUser(ctx context.Context, call *ops.Call) error {
 
 // newRequest returns what the app would get if the caller made the request from their browser.
 func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *routing.Route, in api.RequestAppInput) (*http.Request, error) {
+	if in.Content != nil {
+		content, err := io.ReadAll(io.LimitReader(in.Content, api.MaxRequestBody+1))
+		if err != nil || in.Body != "" {
+			return nil, api.Errorf(api.CodeInvalidInput, "The upload broke off, or came with a body as well.").Then("Send it again, alone.")
+		} else if len(content) > api.MaxRequestBody {
+			return nil, api.RequestBodyTooLarge()
+		}
+		in.Body = string(content)
+	}
 	target := strings.TrimPrefix(strings.TrimSpace(in.Path), route.URL)
 	method := strings.ToUpper(cmp.Or(in.Method, http.MethodGet))
 	r, err := http.NewRequestWithContext(ctx, method, route.URL+"/"+strings.TrimPrefix(target, "/"), strings.NewReader(in.Body))
@@ -102,7 +116,28 @@ func (s *Service) newRequest(ctx context.Context, call *ops.Call, route *routing
 		r.Header.Set("Content-Type", contentType(in.Body))
 	}
 	r.RemoteAddr = net.JoinHostPort(cmp.Or(call.Address, "127.0.0.1"), "0")
-	return r, nil
+	return r, setHeaders(r, in.Headers)
+}
+
+// setHeaders lets the caller's headers replace ours. It refuses those that would not reach the app, or would hide a secret in the answer.
+func setHeaders(r *http.Request, lines []string) error {
+	given := http.Header{}
+	for i, line := range lines {
+		name, value, found := strings.Cut(line, ":")
+		name, value = http.CanonicalHeaderKey(strings.TrimSpace(name)), strings.TrimSpace(value)
+		if !found || !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return api.Errorf(api.CodeInvalidInput, "Header %d is not a header.", i+1).Then("Write it as Name: value, on one line.")
+		}
+		if forward.IsReserved(name) || slices.Contains([]string{"Host", "Connection", "Upgrade", "Content-Length", "Transfer-Encoding", "Accept-Encoding", "Range"}, name) {
+			return api.Errorf(api.CodeInvalidInput, "The header %.80s is Ghosty's to set.", name).Then("Leave it out.")
+		}
+		if name == "Content-Type" {
+			given.Del(name) // The last one holds.
+		}
+		given.Add(name, value)
+	}
+	maps.Copy(r.Header, given)
+	return nil
 }
 
 func contentType(body string) string {

@@ -174,6 +174,11 @@ func (q *Queries) LatestDeploy(ctx context.Context, appID, preview string) (Depl
 	return one[Deploy](ctx, q.read, `SELECT * FROM deploys WHERE app_id = $1 AND preview = $2 ORDER BY number DESC LIMIT 1`, appID, preview)
 }
 
+// NewestDeploy is the app's newest deploy, live or to a preview.
+func (q *Queries) NewestDeploy(ctx context.Context, appID string) (Deploy, error) {
+	return one[Deploy](ctx, q.read, `SELECT * FROM deploys WHERE app_id = $1 ORDER BY number DESC LIMIT 1`, appID)
+}
+
 // LiveBefore is the last deploy to serve the live app before the one with this number.
 func (q *Queries) LiveBefore(ctx context.Context, appID string, number int64) (Deploy, error) {
 	return one[Deploy](ctx, q.read, `

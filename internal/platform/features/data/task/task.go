@@ -57,6 +57,7 @@ type Request struct {
 	Cluster   ClusterLimits
 	Plan      migrate.Plan
 	SQL       string
+	Cursor    string
 	Limit     int
 	CountRows bool
 	Apply     bool
@@ -110,7 +111,7 @@ func perform(ctx context.Context, request Request, replies *json.Encoder) (reply
 	case Apply:
 		reply.Outcome, err = apply(ctx, database, request.Plan)
 	case Query:
-		reply.Rows, err = database.Query(ctx, request.SQL, request.Limit)
+		reply.Rows, err = database.QueryFrom(ctx, request.SQL, request.Cursor, request.Limit)
 	case Tables:
 		reply.Tables, err = database.Tables(ctx, request.CountRows)
 	case Change:
