@@ -76,8 +76,8 @@ func (a *Assistant) Call(tool string, args Args) Result {
 	if a.chat && tool != "read_file" && tool != "get_changes" && strings.Contains(result.Raw, "`ghosty ") {
 		a.t.Fatalf("%s names a command to an assistant that has no shell: %s", tool, result.Raw)
 	}
-	if len(received) >= 73_000 && !holdsFile || result.Get("ok").Bool() == answer.IsError || len(text.Map()) != len(result.Map()) {
-		a.t.Fatalf("%s: a result must be within what Claude Code takes, and say the same in each form; this is %d bytes:\n%s", tool, len(received), received)
+	if len(text.Raw) > 36_000 && !holdsFile || result.Get("ok").Bool() == answer.IsError || len(text.Map()) != len(result.Map()) {
+		a.t.Fatalf("%s: a result must be within what Claude Code takes and say the same in each form; this is %d bytes:\n%s", tool, len(received), received)
 	}
 	return result
 }

@@ -91,6 +91,7 @@ func TestPagesAreSeenInABrowser(t *testing.T) {
 		equal(t, broken, "status", "live")
 		equal(t, broken, "warnings.0.code", "PAGE_ERROR")
 		broken.Has(t, "warnings.0.text", "in public/app.js at line 2. The version before was fine.")
+		equal(t, owner.OK(dir, "deploy"), "[skipped,warnings.0.code]", `[true,"PAGE_ERROR"]`)
 		diagnosis := owner.OK(dir, "diagnose")
 		equal(t, diagnosis, "verdict", "page_error")
 		equal(t, diagnosis, "evidence.0.file", "public/app.js")

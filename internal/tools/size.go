@@ -19,18 +19,18 @@ import (
 
 // room is how large a result a client takes. A result is sent twice: structured, and as text for clients that read only that.
 type room struct {
-	// whole bounds both copies together, and page is the most that the content of one can take.
-	whole, page int
+	// whole bounds both copies together as they are escaped to be sent, one a copy as it is read, and page its content.
+	whole, one, page int
 }
 
 // roomFor errs on the small side for a client whose limit is not known.
 func roomFor(assistant string) room {
 	if strings.HasPrefix(strings.ToLower(assistant), "claude") {
 		// Its model gets one copy, of at most 25,000 tokens. Dense text takes a token for every two bytes.
-		return room{whole: 72_000, page: 32_000}
+		return room{whole: 200_000, one: 36_000, page: 32_000}
 	}
 	// Codex cuts the middle out of a long result, and may get both copies.
-	return room{whole: 9600, page: 4400}
+	return room{whole: 9600, one: 4800, page: 4400}
 }
 
 type roomKey struct{}
@@ -43,7 +43,7 @@ func resultOf(object json.RawMessage, failed bool) *sdk.CallToolResult {
 }
 
 func (r room) fits(object json.RawMessage) bool {
-	return len(object) <= r.whole/2 && sizeOf(resultOf(object, true)) <= r.whole
+	return len(object) <= r.one && sizeOf(resultOf(object, true)) <= r.whole
 }
 
 func sizeOf(value any) int {

@@ -46,8 +46,11 @@ func TestTheToolListIsSmallFlatAndAnnotated(t *testing.T) {
 			Tools []struct {
 				Name, Description string
 				InputSchema       struct {
-					Type                 string
-					Properties           map[string]struct{ Type string }
+					Type       string
+					Properties map[string]struct {
+						Type  string
+						Items struct{ Type string }
+					}
 					AdditionalProperties any
 				}
 				Annotations struct{ ReadOnlyHint, DestructiveHint, OpenWorldHint *bool }
@@ -63,7 +66,7 @@ func TestTheToolListIsSmallFlatAndAnnotated(t *testing.T) {
 			t.Errorf("%s is not portable: %+v", tool.Name, tool)
 		}
 		for name, property := range schema.Properties {
-			if !slices.Contains([]string{"string", "boolean", "integer"}, property.Type) {
+			if !slices.Contains([]string{"string", "boolean", "integer"}, property.Type) && (property.Type != "array" || property.Items.Type == "") {
 				t.Errorf("%s.%s is of type %q", tool.Name, name, property.Type)
 			}
 		}

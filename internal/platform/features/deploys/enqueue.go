@@ -50,8 +50,8 @@ func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) 
 	}
 	if err == nil && shipped.Deploy.Status == api.Live {
 		shipped.Deploy.Skipped = true
-		shipped.Deploy.Notes = []string{"Nothing changed: this same code is already live and healthy, so the deploy was skipped."}
-		err = s.DB.OpenEnvironment(ctx, keyOf(deploy), expiry(deploy.Preview))
+		shipped.Deploy.Notes = []string{"Nothing changed: this same code is already live, so the deploy was skipped."}
+		err = errors.Join(s.Pages.Describe(ctx, &shipped.Deploy), s.DB.OpenEnvironment(ctx, keyOf(deploy), expiry(deploy.Preview)))
 	}
 	return shipped, err
 }

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"path"
 	"strings"
-
-	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/gitobj"
@@ -23,13 +22,13 @@ const maxMaps, maxMap = 6, 16 << 20
 type sources struct {
 	*visitor
 	files func() gitobj.Files
-	// maps holds nil for a script that has none.
-	maps map[string]*sourcemap.Consumer
+	// maps holds an empty one for a script that has none.
+	maps map[string]*sourceMap
 }
 
 func (v *visitor) sources(ctx context.Context) *sources {
 	var files gitobj.Files
-	return &sources{visitor: v, maps: map[string]*sourcemap.Consumer{}, files: func() gitobj.Files {
+	return &sources{visitor: v, maps: map[string]*sourceMap{}, files: func() gitobj.Files {
 		if key := v.site.Key(); files == nil {
 			// Without the files, an error is told by its script's address.
 			if deploy, err := v.DB.Deploy(ctx, key.AppID, v.Sites.State(key.AppID, key.Preview).DeployID); err == nil {
@@ -74,23 +73,16 @@ func (s *sources) source(ctx context.Context, frame browser.Frame) (file string,
 	if _, known := s.maps[frame.URL]; !known && len(s.maps) < maxMaps {
 		s.maps[frame.URL] = s.loadMap(ctx, address)
 	}
-	if name, line := lookUp(s.maps[frame.URL], frame); name != "" {
-		return s.file(name), line
+	if m := s.maps[frame.URL]; m != nil {
+		if name, line := m.find(frame.Line-1, frame.Column-1); name != "" {
+			return s.file(name), line + 1
+		}
 	}
 	return s.file(address.Path), frame.Line
 }
 
-func lookUp(m *sourcemap.Consumer, frame browser.Frame) (name string, line int) {
-	defer func() { recover() }() // The library trusts the indexes in a map, and an app wrote this one.
-	if m != nil {
-		name, _, line, _, _ = m.Source(frame.Line, frame.Column-1)
-	}
-	return name, line
-}
-
 // loadMap follows a script's sourceMappingURL. Without one it tries the usual name, where builds leave hidden maps.
-func (s *sources) loadMap(ctx context.Context, script *url.URL) *sourcemap.Consumer {
-	defer func() { recover() }() // As in lookUp.
+func (s *sources) loadMap(ctx context.Context, script *url.URL) *sourceMap {
 	fetch := func(address *url.URL) []byte {
 		if _, own := s.ownPath(address.String()); own {
 			if answer, err := s.get(ctx, address.String(), "*/*", maxMap); err == nil && answer.status == http.StatusOK {
@@ -111,7 +103,8 @@ func (s *sources) loadMap(ctx context.Context, script *url.URL) *sourcemap.Consu
 	} else if address, err := script.Parse(link); err == nil {
 		content = fetch(address)
 	}
-	m, _ := sourcemap.Parse("", content) // A script is told by its address if it has no map that can be read.
+	m := &sourceMap{}
+	json.Unmarshal(content, m) // A script is told by its address if it has no map that can be read.
 	return m
 }
 

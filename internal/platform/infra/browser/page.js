@@ -131,7 +131,10 @@ function (name, argument) {
   return {
     shows,
     read: () => ({ url: location.href, title: document.title, text: pageText(), shows: shows(), pieces: pieces().map(([node, key]) => node[key]) }),
-    cover: texts => pieces().forEach(([node, key], i) => { if (i in texts) node[key] = texts[i] }),
+    cover(texts) {
+      pieces().forEach(([node, key], i) => { if (i in texts) node[key] = texts[i] });
+      return pageText();
+    },
     prepare(step) {
       if (step.click) return click(step.click);
       if (step.fill) return fill(step.fill, step.with ?? "");

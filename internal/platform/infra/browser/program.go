@@ -48,7 +48,9 @@ func Find(chosen string) (string, error) {
 
 // command starts the browser with its DevTools pipe on standard input and output. Our sandbox takes the place of its own.
 // Its proxy does not exist, so that its own services reach nothing; the context of a visit uses none.
-const command = `exec "$BROWSER" --headless --no-sandbox --no-zygote --remote-debugging-pipe --no-startup-window --user-data-dir="$TMPDIR/browser-$$" \
+// TMPDIR is relative, since a socket goes there whose path must be short.
+const command = `profile="$TMPDIR/browser-$$" && cd "$TMPDIR" && export TMPDIR=. && exec "$BROWSER" \
+	--headless --no-sandbox --no-zygote --remote-debugging-pipe --no-startup-window --user-data-dir="$profile" \
 	--host-resolver-rules="MAP $SITE_HOST $SITE_ADDRESS, MAP proxy.invalid ~NOTFOUND" --proxy-server=proxy.invalid:1 \
 	--ignore-certificate-errors-spki-list="$SITE_KEY" --disable-gpu --in-process-gpu --enable-unsafe-swiftshader --disable-dev-shm-usage \
 	--no-first-run --no-default-browser-check --disable-background-networking --disable-component-update --disable-sync \

@@ -243,9 +243,11 @@ func (t *tab) read(ctx context.Context) (*Page, error) {
 		return page, nil // A secret is spread over several elements.
 	}
 	if len(covered) > 0 {
-		if _, err := t.run(ctx, "cover", covered); err != nil {
+		text, err := t.run(ctx, "cover", covered)
+		if err != nil {
 			return nil, err
 		}
+		page.Text = text.String() // Tidied, a secret with spaces in it might not be found.
 	}
 	picture, err := t.call(ctx, "Page.captureScreenshot", params{"format": "jpeg", "quality": 70})
 	if err != nil {
