@@ -62,6 +62,7 @@ type DeployInput struct {
 	Message         string `json:"message,omitempty" audit:"true" jsonschema:"What changed."`
 	Preview         string `json:"preview,omitempty" audit:"true" jsonschema:"Ship to the preview of this name, leaving the live app and its main branch alone."`
 	CopyLiveData    bool   `json:"copy_live_data,omitempty" audit:"true" jsonschema:"Start the preview with a copy of the live data."`
+	Workers         bool   `json:"workers,omitempty" audit:"true" jsonschema:"Run the app's workers in the preview too."`
 	DataAt          string `json:"at,omitempty" audit:"true" jsonschema:"Start the preview with the live data as it was: a snapshot id, an RFC 3339 time, or an age such as 2h."`
 	ConfirmDataLoss string `json:"confirm_data_loss,omitempty" audit:"true" jsonschema:"The app's name, only if the person agreed to drop stored data."`
 	Reapply         bool   `json:"reapply,omitempty" audit:"true" jsonschema:"Only if the person wants back what a rollback or restore undid."`

@@ -16,7 +16,7 @@ const (
 	RunSkipped RunStatus = "skipped"
 )
 
-// RoutineRun is one call of a routine's path.
+// RoutineRun is one call of a routine's path, or one run of its command.
 type RoutineRun struct {
 	Routine    string    `json:"routine"`
 	Status     RunStatus `json:"status"`
@@ -27,12 +27,13 @@ type RoutineRun struct {
 	By         string    `json:"by,omitempty" jsonschema:"Who ran it by hand."`
 }
 
-// Routine is a scheduled call to the live app.
+// Routine is scheduled work of the live app.
 type Routine struct {
 	Name     string       `json:"name"`
 	Schedule string       `json:"schedule"`
 	Timezone string       `json:"timezone"`
-	Path     string       `json:"path"`
+	Path     string       `json:"path,omitempty"`
+	Command  string       `json:"command,omitempty"`
 	NextAt   time.Time    `json:"next_at"`
 	Runs     []RoutineRun `json:"runs" jsonschema:"Newest first."`
 }

@@ -14,6 +14,7 @@ func TestAdoptedCronJobsAreCalledAsVercelDoes(t *testing.T) {
 	dir := p.Owner.Folder("jobs", harness.Files{
 		"vercel.json": `{"crons": [{"path": "/api/nightly", "schedule": "0 0 29 2 *"}]}`,
 		"Procfile":    "web: node server.js\nworker: node worker.js\n",
+		"worker.js":   "setInterval(() => {}, 1000)",
 		"server.js": harness.NodeServer(`
 			if (req.url !== '/' && (req.method !== 'GET' || req.headers.authorization !== 'Bearer ' + process.env.CRON_SECRET)) res.statusCode = 401
 			res.end()`),
@@ -27,7 +28,8 @@ func TestAdoptedCronJobsAreCalledAsVercelDoes(t *testing.T) {
 	}
 
 	p.Owner.PipeOK("a-long-random-text", dir, "secrets", "set", "CRON_SECRET")
-	p.Owner.OK(dir, "deploy").Has(t, "warnings.0.text", `"worker" process does not run`)
+	p.Owner.OK(dir, "deploy")
+	p.Owner.OK(dir, "state").Has(t, `pieces.#(name=="worker:worker").detail`, "Running")
 	p.Owner.OK(dir, "routines", "run", "nightly")
 }
 

@@ -48,6 +48,7 @@ func (p *parser) check(c *Config) {
 		p.checkRequestPath("healthCheck", c.HealthCheck)
 	}
 	p.checkCommands(c)
+	p.checkWorkers(c.Workers)
 	p.checkStatic(c)
 	p.checkPersist(c)
 	p.checkImage(c)
@@ -205,7 +206,7 @@ func (p *parser) checkRoutines(routines []Routine) {
 		p.report(key+".timezone", err)
 		_, err = routine.Cron()
 		p.report(key+".schedule", err)
-		p.checkRequestPath(key+".path", routine.Path)
+		p.checkWork(key, routine)
 		if routine.Method = strings.ToUpper(routine.Method); !slices.Contains([]string{"", "POST", "GET"}, routine.Method) {
 			p.fail(key+".method", "A routine is called with POST or with GET.", "Use one of the two, or leave it out for POST.")
 		}

@@ -45,16 +45,17 @@ type Config struct {
 	Install         string                `json:"install,omitempty" jsonschema:"The shell command that installs dependencies. Detected by default."`
 	Build           string                `json:"build,omitempty" jsonschema:"The shell command that builds the app. Detected by default."`
 	Start           string                `json:"start,omitempty" jsonschema:"The shell command that starts the app. Detected by default."`
+	Workers         map[string]string     `json:"workers,omitzero" jsonschema:"Shell commands that keep running and need no port, such as a bot or a queue's consumer, by name. By default, a Procfile's other lines."`
 	Migrate         string                `json:"migrate,omitempty" jsonschema:"A shell command that migrates the database, in place of the migrations folder."`
 	Static          string                `json:"static,omitempty" jsonschema:"A folder to serve with no process, such as dist, or . for the whole app. It must hold an index.html after the build, and excludes start. Detected by default."`
 	HealthCheck     string                `json:"healthCheck,omitempty" jsonschema:"A path that must answer 2xx before traffic moves. By default / must answer below 500."`
 	Env             map[string]string     `json:"env,omitempty" jsonschema:"Plain variables, for the build and the app. Everyone who has the code can read them."`
 	Secrets         []string              `json:"secrets,omitempty" jsonschema:"Names of variables that must be set as secrets before the app starts."`
-	MemoryMB        int                   `json:"memoryMB,omitempty" jsonschema:"The app's memory limit."`
+	MemoryMB        int                   `json:"memoryMB,omitempty" jsonschema:"The memory limit of each of the app's processes."`
 	AlwaysOn        bool                  `json:"alwaysOn,omitempty" jsonschema:"Never stop the app. By default it may be stopped when idle, to make room, and wakes on a request."`
 	BlockAssistants bool                  `json:"blockAssistants,omitempty" jsonschema:"Refuse request_app to people who only use the app."`
 	Capabilities    map[string]Capability `json:"capabilities,omitempty" jsonschema:"What other apps may ask to call, by name."`
-	Routines        []Routine             `json:"routines,omitempty" jsonschema:"Paths of the app that the platform calls on a schedule."`
+	Routines        []Routine             `json:"routines,omitempty" jsonschema:"Paths of the app that the platform calls, or commands that it runs, on a schedule."`
 }
 
 // Capability is a part of an app that other apps may call.
@@ -64,11 +65,13 @@ type Capability struct {
 	Approval    Approval `json:"approval,omitempty" jsonschema:"If required, an admin approves each calling app in the console. If open, any app of the workspace may connect."`
 }
 
-// Routine is a scheduled call to the app.
+// Routine is a scheduled call to the app, or a scheduled command.
 type Routine struct {
 	Name     string `json:"name" jsonschema:"Unique in the app, and spelt like a capability's name."`
 	Schedule string `json:"schedule" jsonschema:"Five cron fields (minute, hour, day of the month, month, day of the week; Sunday is 0 or 7), or @hourly, @daily, @weekly, @monthly or @yearly."`
 	Timezone string `json:"timezone,omitempty" jsonschema:"An IANA time zone, such as Europe/Madrid."`
-	Path     string `json:"path" jsonschema:"The path that receives the request. It may have a query."`
+	Path     string `json:"path,omitempty" jsonschema:"The path that receives the request. It may have a query."`
+	Command  string `json:"command,omitempty" jsonschema:"A shell command to run in place of calling a path. It gets the app's data and secrets."`
+	Timeout  string `json:"timeout,omitempty" jsonschema:"How long a run may take, such as 30s or 2h. A command gets 1h by default and at most 24h; a path gets at most 10m, the default."`
 	Method   string `json:"method,omitempty" jsonschema:"POST, the default, or GET. A GET carries the secret CRON_SECRET, if the app has one, as a bearer token."`
 }

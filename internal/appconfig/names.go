@@ -59,6 +59,18 @@ func CheckIdentifier(name string) error {
 		Then(`Give it a name of up to %d letters, digits, dashes and underscores, such as "daily-report".`, MaxName)
 }
 
+// CheckWorkerName accepts the name of a worker, which starts its lines in the app's log. Its errors are of type *problem.Problem.
+func CheckWorkerName(name string) error {
+	switch {
+	case strings.EqualFold(name, "web"):
+		return &problem.Problem{Cause: `A worker cannot be called "web".`, Next: `Put the command that serves pages in "start", or give the worker another name.`}
+	case CheckIdentifier(name) != nil, name == "ghosty":
+		return problem.Errorf("%s cannot be the name of a worker.", quote(name)).
+			Then(`Give it a name of up to %d letters, digits, dashes and underscores, such as "bot".`, MaxName)
+	}
+	return nil
+}
+
 // isWord reports whether text is one or more ASCII letters, digits and the given marks.
 func isWord(text, marks string) bool {
 	for _, r := range text {

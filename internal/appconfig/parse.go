@@ -86,6 +86,9 @@ func (p *parser) decode(key string, value hujson.Value, into reflect.Value) {
 }
 
 func (p *parser) decodeObject(parent string, object *hujson.Object, into reflect.Value) {
+	if into.Kind() == reflect.Map {
+		into.Set(reflect.MakeMap(into.Type())) // An empty "workers" differs from none.
+	}
 	seen := map[string]int{}
 	for _, member := range object.Members {
 		if p.mistake != nil {
@@ -113,9 +116,6 @@ func (p *parser) decodeObject(parent string, object *hujson.Object, into reflect
 }
 
 func (p *parser) decodeEntry(key, name string, value hujson.Value, into reflect.Value) {
-	if into.IsNil() {
-		into.Set(reflect.MakeMap(into.Type()))
-	}
 	entry := reflect.New(into.Type().Elem()).Elem()
 	p.decode(key, value, entry)
 	into.SetMapIndex(reflect.ValueOf(name), entry)
@@ -123,6 +123,7 @@ func (p *parser) decodeEntry(key, name string, value hujson.Value, into reflect.
 
 // examples shows a well-formed value of each setting whose type alone does not make it plain.
 var examples = map[string]string{
+	"workers":      `{"bot": "node bot.js"}`,
 	"access":       `"workspace"`,
 	"database":     `"sqlite"`,
 	"static":       `"dist"`,

@@ -30,7 +30,7 @@ func Schema() (*jsonschema.Schema, error) {
 	keys["replicas"].Minimum, keys["replicas"].Maximum = new(1.0), new(float64(maxReplicas))
 	keys["memoryMB"].Minimum, keys["memoryMB"].Maximum = new(float64(minMemoryMB)), new(float64(maxMemoryMB))
 	keys["publicPaths"].MaxItems, keys["routines"].MaxItems = new(maxEntries), new(maxEntries)
-	keys["capabilities"].MaxProperties = new(maxEntries)
+	keys["capabilities"].MaxProperties, keys["workers"].MaxProperties = new(maxEntries), new(MaxWorkers)
 
 	// The defaults are whatever Parse gives a config that has only what is required.
 	least, err := Parse([]byte(`{"name": "x", "capabilities": {"x": {"path": "/x"}}, "routines": [{"name": "x", "schedule": "@daily", "path": "/x"}]}`))
@@ -38,7 +38,9 @@ func Schema() (*jsonschema.Schema, error) {
 		return nil, err
 	}
 	describeOptional(capability, least.Capabilities["x"])
+	least.Routines[0].Path = ""
 	describeOptional(routine, least.Routines[0])
+	routine.OneOf = []*jsonschema.Schema{{Required: []string{"path"}}, {Required: []string{"command"}}}
 	least.Capabilities, least.Routines = nil, nil
 	describeOptional(schema, least)
 	return schema, nil

@@ -61,7 +61,7 @@ func Adopt(source fs.FS, config appconfig.Config) Adoption {
 			h.adopt(d)
 		}
 	}
-	if d.plan == nil || len(d.plan.Static) == 0 {
+	if d.plan == nil || len(d.plan.Static) == 0 || len(d.plan.Commands()) > 0 {
 		d.adoptDatabase()
 		d.adoptWrittenFiles()
 		d.adoptSecrets()
@@ -82,9 +82,10 @@ func (d *adoption) isTool(file string) bool {
 			})
 		})
 	}
-	isTool, isServer := names(".", strings.Join(d.plan.Build, "\n")), names(".", d.plan.Start)
+	started := strings.Join(d.plan.Commands(), "\n")
+	isTool, isServer := names(".", strings.Join(d.plan.Build, "\n")), names(".", started)
 	for _, p := range d.packages {
-		isServer = isServer || names(p.dir, p.reach(d.plan.Start))
+		isServer = isServer || names(p.dir, p.reach(started))
 		for script, command := range p.Scripts {
 			if containsAny(script, "start", "dev", "serve") {
 				isServer = isServer || !strings.HasPrefix(script, "pre") && !strings.Contains(command, "&&") && names(p.dir, command)

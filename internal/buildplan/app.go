@@ -28,8 +28,12 @@ type app struct {
 	config appconfig.Config
 	// start and migrate are the commands that the config or a Procfile names.
 	start, migrate declared
-	// otherProcesses names the Procfile's other lines.
-	otherProcesses []string
+	// otherProcesses has the Procfile's other lines by name, apart from those that oneOffs names.
+	otherProcesses map[string]string
+	oneOffs        []string
+	background     []background
+	// noWeb is set once start only stands in for a web process that the app does not have.
+	noWeb bool
 	// packages and dependencyNames grow as manifests are read.
 	packages        []*nodePackage
 	dependencyNames map[string]bool

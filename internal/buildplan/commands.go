@@ -2,7 +2,6 @@ package buildplan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,7 +10,8 @@ import (
 )
 
 // readDeclaredCommands finds the commands that outrank detection: the config's, and then a Procfile's.
-func (a *app) readDeclaredCommands() {
+func (a *app) readDeclaredCommands() error {
+	a.otherProcesses = map[string]string{}
 	for _, line := range a.lines(a.first("Procfile", "procfile")) {
 		name, command, _ := strings.Cut(line, ":")
 		switch found := (declared{strings.TrimSpace(command), "the Procfile"}); strings.ToLower(strings.TrimSpace(name)) {
@@ -20,8 +20,10 @@ func (a *app) readDeclaredCommands() {
 		case "release":
 			a.migrate = found
 		default:
-			if found.command != "" {
-				a.otherProcesses = append(a.otherProcesses, strings.TrimSpace(name))
+			if name = strings.TrimSpace(name); isOneOff(name) {
+				a.oneOffs = append(a.oneOffs, name)
+			} else if found.command != "" && !strings.HasPrefix(name, "//") {
+				a.otherProcesses[name] = found.command
 			}
 		}
 	}
@@ -31,6 +33,7 @@ func (a *app) readDeclaredCommands() {
 	if a.config.Migrate != "" {
 		a.migrate = declared{a.config.Migrate, appconfig.FileName}
 	}
+	return a.readBackground()
 }
 
 // planCommands plans an app of no known kind, which says for itself how it is built and run.
@@ -52,9 +55,11 @@ func planCommands(a *app) (*Plan, error) {
 	return plan, nil
 }
 
+const startComesFrom = "The start command comes from "
+
 func (p *Plan) useStart(start declared) {
 	p.Start = start.command
-	p.because("The start command comes from %s.", start.from)
+	p.because(startComesFrom+"%s.", start.from)
 }
 
 func devServerError(start declared) *problem.Problem {
@@ -75,9 +80,10 @@ func (a *app) finish(plan *Plan) {
 	if a.config.Build != "" {
 		plan.because("The build command comes from %s.", appconfig.FileName)
 	}
+	a.finishBackground(plan)
 
 	// A command may call for a language besides the app's own, as when a Go server builds its pages with npm.
-	commands := strings.Join(slices.Concat(plan.Build, []string{plan.Start, plan.Migrate}), "\n")
+	commands := strings.Join(slices.Concat(plan.Build, plan.Commands(), []string{plan.Migrate}), "\n")
 	commands = strings.ReplaceAll(commands, "npx ", "npm; npx ") // calls takes npx for a wrapper.
 	for _, l := range languages() {
 		if _, has := plan.Needs(l.name); !has && l.use != nil && runs(commands, l.programs...) {
@@ -100,10 +106,6 @@ func (a *app) finish(plan *Plan) {
 		}
 	}
 
-	for _, name := range a.otherProcesses {
-		plan.warn(WarnLeftOut, fmt.Sprintf(`The Procfile's %.40q process does not run: Ghosty starts only "web" and "release".`, name),
-			`Start that work from the web process and set "alwaysOn": true, or have a routine call a path that does it.`)
-	}
 	a.checkDatabase(plan)
 	a.checkServices(plan)
 	a.checkProxy(plan)
@@ -120,7 +122,7 @@ func eachOnce(inputs []Input) []Input {
 // check refuses what no process can be started with, which would otherwise look like the platform's failure.
 func (p *Plan) check() error {
 	const longest = 100 << 10 // Linux takes 128 KiB in one argument.
-	for _, text := range slices.Concat([]string{Sequence(p.Build), p.Start, p.Migrate}, p.Env) {
+	for _, text := range slices.Concat([]string{Sequence(p.Build), p.Migrate}, p.Commands(), p.Env) {
 		if len(text) > longest || strings.ContainsRune(text, 0) {
 			return problem.Errorf("One of the app's commands is longer than %d KiB, or has a NUL character.", longest>>10).
 				Then("Put it in a script file of its own, and run that.")

@@ -99,7 +99,7 @@ func (a *app) suppliesDatabase() bool {
 // checkDatabase notes a database that the config lacks, or tables that nothing would create.
 func (a *app) checkDatabase(plan *Plan) {
 	switch {
-	case plan.Start == "":
+	case len(plan.Commands()) == 0:
 	case !a.suppliesDatabase():
 		if plan.MissingDatabase = a.databaseNeed(); plan.MissingDatabase != nil {
 			lack := plan.MissingDatabase.Problem()

@@ -18,7 +18,9 @@ func (a *app) dockerfile() string { return a.first("Dockerfile", "dockerfile", "
 
 // detect uses a Dockerfile if the config names one, or if nothing else can build the folder.
 func (a *app) detect() (*Plan, error) {
-	a.readDeclaredCommands()
+	if err := a.readDeclaredCommands(); err != nil {
+		return nil, err
+	}
 	if file := a.config.Dockerfile; file != "" {
 		if !a.has(file) {
 			return nil, &problem.Problem{Cause: fmt.Sprintf(`"dockerfile" names %.200q, which the deployed folder does not have.`, file), Next: "Write its path from the folder of app.config.json, in the same letter case.", File: appconfig.FileName}

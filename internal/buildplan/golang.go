@@ -27,16 +27,15 @@ func planGo(a *app) (*Plan, error) {
 	}
 	plan.Build = append(plan.Build, nonEmpty(a.config.Install, a.config.Build)...)
 
+	if a.buildGoBackground(plan, marker) && a.noWeb {
+		return plan, nil
+	}
+
 	start := a.start
-	var target string
-	if words := strings.Fields(start.command); len(words) > 2 && words[0] == "go" && words[1] == "run" && words[2][0] != '-' && len(chain(start.command)) == 1 {
+	target, arguments := goRun(start.command)
+	if target != "" {
 		// The running app has neither the compiler's cache nor the time to compile.
-		end := 3
-		for end < len(words) && strings.HasSuffix(words[end], ".go") {
-			end++
-		}
-		target = strings.Join(words[2:end], " ")
-		start.command = strings.Join(slices.Concat([]string{goProgram()}, words[end:]), " ")
+		start.command = strings.Join(append([]string{goProgram()}, arguments...), " ")
 	}
 	if start.command != "" {
 		plan.useStart(start)
@@ -54,13 +53,33 @@ func planGo(a *app) (*Plan, error) {
 			return nil, err
 		}
 	}
+	plan.Build = append(plan.Build, a.goBuild(marker, a.goOutput(plan.Start), target))
+	plan.Dev.Command = "go run " + target
+	if a.noWeb && a.goOutput(plan.Start) != goBin+"/"+goProgram() {
+		a.background[0].dev = plan.Dev.Command + strings.TrimPrefix(plan.Start, strings.Fields(plan.Start)[0])
+	}
+	return plan, nil
+}
+
+// goRun splits a plain "go run" command. The target is empty for any other.
+func goRun(command string) (target string, arguments []string) {
+	words := strings.Fields(command)
+	if len(words) < 3 || words[0] != "go" || words[1] != "run" || words[2][0] == '-' || len(chain(command)) != 1 {
+		return "", nil
+	}
+	end := 3
+	for end < len(words) && strings.HasSuffix(words[end], ".go") {
+		end++
+	}
+	return strings.Join(words[2:end], " "), words[end:]
+}
+
+func (a *app) goBuild(marker, output, target string) string {
 	flags := `-trimpath -ldflags="-s -w"`
 	if marker == "go.mod" && a.first("go.sum", "go.work", "vendor/modules.txt") == "" {
 		flags += " -mod=mod" // Lets the build write the missing go.sum.
 	}
-	plan.Build = append(plan.Build, "go build "+flags+" -o "+shellWord(a.goOutput(plan.Start))+" "+target)
-	plan.Dev.Command = "go run " + target
-	return plan, nil
+	return "go build " + flags + " -o " + shellWord(output) + " " + target
 }
 
 func useGo(_ *app, plan *Plan) {

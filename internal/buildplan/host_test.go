@@ -18,7 +18,6 @@ func TestThePlanSaysWhatItCannotSupply(t *testing.T) {
 	for want, folder := range map[string]files{
 		`Set "database": "postgres"`:            drizzleApp(),
 		`Set "migrate": "drizzle-kit push"`:     drizzleApp().with(files{"app.config.json": `"database": "postgres"`}),
-		`"worker" process does not run`:         {"Procfile": "web: ./serve\nworker: ./work"},
 		"Replit Auth (server.js)":               server(`new URL("https://replit.com/oidc")`, "openid-client"),
 		"KV_REST_API_URL":                       server(`require("@vercel/kv")`, "@vercel/kv"),
 		"GHOSTY_FILES_DIR":                      server(`require("@vercel/blob")`, "@vercel/blob"),

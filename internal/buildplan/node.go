@@ -38,7 +38,7 @@ func planNode(a *app) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if n.plan.Start == "" && len(build) == 0 && len(root.Dependencies) == 0 {
+	if n.plan.Start == "" && len(a.background) == 0 && len(build) == 0 && len(root.Dependencies) == 0 {
 		return n.plainSite(), nil
 	}
 	n.updateDrizzleKit()
@@ -73,6 +73,7 @@ func (n *nodePlanner) arrange() ([]string, error) {
 	}
 	n.framework = n.served.framework()
 	n.describe()
+	n.planBackground()
 	if a.config.Static != "" {
 		n.plan.SinglePage = n.framework.singlePage || n.framework.name == "" && n.served.Scripts["build"] != ""
 	} else if err := n.serve(start); err != nil {

@@ -82,7 +82,11 @@ func (n *nodePlanner) impliedBuild() string {
 	if p.uses("typescript") == "" || p.find("tsconfig.json") == "" {
 		return ""
 	}
-	for _, call := range calls(n.plan.Start) {
+	started := n.plan.Start
+	for _, b := range p.background {
+		started += "\n" + b.live
+	}
+	for _, call := range calls(started) {
 		if files := operands(call); call[0] == "node" && len(files) > 0 && strings.HasSuffix(files[0], ".js") && !p.has(p.path(files[0])) {
 			n.plan.because("%s is not in the source, so it is compiled from TypeScript.", files[0])
 			return "tsc"
@@ -155,6 +159,10 @@ func (n *nodePlanner) addDev() {
 	dev := &n.plan.Dev
 	if len(n.plan.Installs) > 0 || n.root.config.Install != "" {
 		dev.Install, dev.Installed = cmp.Or(n.root.config.Install, n.manager.name+" install"), "node_modules"
+	}
+	if n.root.noWeb {
+		dev.Build = Sequence(n.plan.Build)
+		return
 	}
 	for _, p := range []*nodePackage{n.served, n.root} {
 		for _, script := range []string{"dev", "start:dev", "develop", "start", "serve"} {

@@ -17,7 +17,7 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 )
 
-// Plan is how to build and run an app. Exactly one of Start and Static is set.
+// Plan is how to build and run an app. One of Start and Static is set, unless it has only Workers or Routines.
 type Plan struct {
 	// Kind names what was detected, such as "Node (Express)".
 	Kind string `json:"kind"`
@@ -43,6 +43,9 @@ type Plan struct {
 
 	Start   string `json:"start,omitempty"`
 	Migrate string `json:"migrate,omitempty"`
+	// Workers and Routines have the commands of those, by name.
+	Workers  map[string]string `json:"workers,omitempty"`
+	Routines map[string]string `json:"routines,omitempty"`
 	// Env is for Build and for the running app, as NAME=value. WithAddress completes it.
 	Env []string `json:"env,omitempty"`
 	// Scratch names the cache folders that the framework writes at run time.
@@ -109,6 +112,8 @@ type Dev struct {
 	Installed string `json:"installed,omitempty"`
 	// Command runs the app with Plan.Bin on PATH. It is empty for a static site, which is served once Build has run.
 	Command string `json:"command,omitempty"`
+	// Workers run beside Command, and start again after each change.
+	Workers map[string]string `json:"workers,omitempty"`
 	// Build, if set, must run before Command and again after each change.
 	Build string   `json:"build,omitempty"`
 	Env   []string `json:"env,omitempty"`
@@ -131,6 +136,16 @@ func Detect(source fs.FS, config appconfig.Config) (*Plan, error) {
 }
 
 func (a *app) detectLanguage() (*Plan, error) {
+	plan, err := a.provideWithBackground()
+	if err != nil {
+		return nil, err
+	}
+	a.finish(plan)
+	return plan, plan.check()
+}
+
+// provide returns the plan of the first provider that takes the folder.
+func (a *app) provide() (*Plan, error) {
 	if err := a.refuseOtherLanguage(); err != nil {
 		return nil, err
 	}
@@ -139,13 +154,8 @@ func (a *app) detectLanguage() (*Plan, error) {
 		providers = append(providers, l.plan)
 	}
 	for _, provide := range append(providers, planCommands, planHTML) {
-		plan, err := provide(a)
-		if err != nil {
-			return nil, err
-		}
-		if plan != nil {
-			a.finish(plan)
-			return plan, plan.check()
+		if plan, err := provide(a); plan != nil || err != nil {
+			return plan, err
 		}
 	}
 	return nil, refusal(a)

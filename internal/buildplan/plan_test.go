@@ -128,7 +128,7 @@ func TestAFolderThatCannotBeBuiltIsToldWhy(t *testing.T) {
 		"a Ruby app":                      {"Gemfile": "", "public/index.html": ""},
 		`"site" seems to hold one`:        {"site/package.json": "{}"},
 		"Rename the main page (Home.HTML": {"Home.HTML": ""},
-		`no "web" line`:                   {"Procfile": "worker: ./work"},
+		`no "web" line`:                   {"Procfile": "release: ./migrate"},
 		"server code (backend/serve.py)":  {"index.html": "", "backend/serve.py": ""},
 		"server code (api/send.js)":       {"index.html": "", "api/send.js": "res.status(200)", "package.json": manifest("", "vite")},
 		"not valid JSON, at line 3":       {"package.json": "{\n\"name\": \"x\",\n}"},

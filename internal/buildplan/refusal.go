@@ -35,7 +35,7 @@ func refusal(a *app) *problem.Problem {
 			Then("Rename the main page (%s, perhaps) to index.html, in lower case.", pages[0])
 	}
 	if a.has("Procfile") && !strings.Contains(a.text("Procfile"), "web:") {
-		return &problem.Problem{Cause: `The Procfile has no "web" line.`, Next: "Add a line such as: web: ./server", File: "Procfile"}
+		return &problem.Problem{Cause: `The Procfile has no "web" line, and no worker.`, Next: "Add a line such as: web: ./server", File: "Procfile"}
 	}
 	return &problem.Problem{Cause: "Ghosty found nothing in this folder that it can run.", Next: supported}
 }

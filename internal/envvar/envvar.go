@@ -73,7 +73,7 @@ var libraries = map[string][]string{
 func Find(code fs.FS, plan *buildplan.Plan, names []string) map[string]Use {
 	s := search{code: code, uses: map[string]Use{}, names: names}
 	if plan != nil {
-		s.static, s.buildCommands, s.start = plan.Start == "", s.withScripts(strings.Join(plan.Build, "\n")), s.withScripts(plan.Start)
+		s.static, s.buildCommands, s.start = len(plan.Commands()) == 0, s.withScripts(strings.Join(plan.Build, "\n")), s.withScripts(strings.Join(plan.Commands(), "\n"))
 	}
 	if plan != nil && plan.Dockerfile != "" {
 		s.static, s.dockerfile = false, plan.Dockerfile

@@ -18,7 +18,7 @@ func deployTools() []Tool {
 	}
 	return []Tool{
 		Define("deploy_app", Replaces, "Ship the folder and wait until it is live. Provisions what is missing. If it fails, the live version keeps serving and the result says why.",
-			method(Env.Deploy)).without("tree", "base", "parent", "preview", "copy_live_data", "at"),
+			method(Env.Deploy)).without("tree", "base", "parent", "preview", "copy_live_data", "at", "workers"),
 		Define("wait_for_deploy", Reads, "Wait for the outcome of a deploy that is still queued, building or starting.",
 			func(ctx context.Context, env Env, in waitArgs) (remote.Outcome, error) {
 				return onApp((*remote.Target).WaitForDeploy)(ctx, env, in.DeployID)

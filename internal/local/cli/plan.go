@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,6 +42,9 @@ func showPlan(term *terminal.Terminal, plan *buildplan.Plan) {
 	}
 	add("Migrate", plan.Migrate)
 	add("Start", plan.Start)
+	for _, name := range slices.Sorted(maps.Keys(plan.Workers)) {
+		add("Worker "+name, plan.Workers[name])
+	}
 	if len(plan.Static) > 0 {
 		site := strings.Join(plan.Static, " or ")
 		if site == "." {

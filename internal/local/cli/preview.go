@@ -20,6 +20,7 @@ func previewCommand(term *terminal.Terminal) *cobra.Command {
 		Example: "  ghosty preview\n  ghosty preview new-form\n  ghosty preview list\n  ghosty preview rm new-form",
 		Flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&in.CopyLiveData, "copy-live-data", false, "start it with a copy of the live app's data")
+			flags.BoolVar(&in.Workers, "workers", false, "run the app's workers in it too")
 			flags.StringVar(&in.DataAt, "data-at", "", "start it with the live app's data as it was "+whenHelp)
 		},
 		Run: func(ctx context.Context, env workflow.Env, args []string) (remote.Outcome, error) {

@@ -27,7 +27,7 @@ func routinesCommand(term *terminal.Terminal) *cobra.Command {
 					term.Printf("The live app has no routines. They are declared in app.config.json.")
 				}
 				for _, routine := range all.Routines {
-					term.Printf("%s: POST %s at %s (%s), next on %s", routine.Name, routine.Path, routine.Schedule, routine.Timezone, terminal.When(routine.NextAt))
+					term.Printf("%s: %s at %s (%s), next on %s", routine.Name, terminal.OneLine(cmp.Or(routine.Command, routine.Path)), routine.Schedule, routine.Timezone, terminal.When(routine.NextAt))
 					showRuns(routine.Runs...)
 				}
 			},

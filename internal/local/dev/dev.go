@@ -54,7 +54,7 @@ type App struct {
 
 // Event is news of the app.
 type Event struct {
-	// Name is installing, building, ready, restarting, restarted or failed.
+	// Name is installing, building, ready, restarting, restarted, failed or worker_stopped.
 	Name    string `json:"-"`
 	URL     string `json:"url,omitempty"`
 	Message string `json:"message,omitempty"`
@@ -121,18 +121,28 @@ func (s *session) runOnce(ctx context.Context, files *watcher) error {
 	if err != nil {
 		return err
 	}
+	running.workers.start(ctx)
 	defer running.stop()
 	defer s.gateway.hold()
 
 	matters := anyFile
-	if dev := app.Plan.Dev; dev.Build == "" && (dev.Reloads || dev.Command == "") {
+	if dev := app.Plan.Dev; dev.Build == "" && (dev.Reloads || dev.Command == "" && len(app.Plan.Static) > 0) {
 		matters = isSetting
 	}
-	edited := func(name string) bool { return matters(name) && !app.Config.Persists(name) }
+	// changed delivers true for an edit that calls for a new start, and false for one that only the workers must hear of.
 	changed := make(chan bool)
 	go func() {
 		defer close(changed)
-		changed <- files.await(ctx, edited)
+		for whole := false; !whole; changed <- whole {
+			edited := func(name string) bool {
+				if app.Config.Persists(name) {
+					return false
+				}
+				whole = whole || matters(name)
+				return whole || len(app.Plan.Workers) > 0 && anyFile(name)
+			}
+			whole = !files.await(ctx, edited) || whole
+		}
 	}()
 	defer func() {
 		end()
@@ -148,8 +158,11 @@ func (s *session) runOnce(ctx context.Context, files *watcher) error {
 			s.announce()
 		case <-running.ended:
 			return running.failure()
-		case <-changed:
-			return nil
+		case whole := <-changed:
+			if whole {
+				return nil
+			}
+			running.workers.restart(ctx)
 		}
 	}
 }

@@ -286,3 +286,27 @@ const http = require("http"), servers = [0, 1].map(() => http.createServer((requ
 		t.Errorf("the app answered %q", body)
 	}
 }
+
+func TestWorkersRunAndStartAgainAtEachEdit(t *testing.T) {
+	t.Parallel()
+	const stays = `; setInterval(() => {}, 1000)`
+	for name, web := range map[string]string{"alone": "", "beside pages that need no restart": `, "static": "web/pages"`} {
+		s := begin(t, map[string]string{
+			"app.config.json":      `{"name": "bot", "workers": {"bot": "node bot.js"}` + web + `}`,
+			"web/pages/index.html": "",
+			"bot.js":               `console.log(process.env.GHOSTY_ENV)` + stays,
+		}).await("ready")
+		prints := func(line string) {
+			for deadline := time.Now().Add(2 * time.Minute); s.last.Load() != line; time.Sleep(10 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatalf("%s: the worker never printed %q", name, line)
+				}
+			}
+		}
+		prints("[bot] dev")
+		s.write("bot.js", `process.exit(1)`)
+		s.await("worker_stopped")
+		s.write("bot.js", `console.log("mended")`+stays)
+		prints("[bot] mended")
+	}
+}

@@ -15,6 +15,8 @@ import (
 type shell struct {
 	session *session
 	env     []string
+	// label starts each line of their output.
+	label string
 }
 
 func (sh *shell) start(line string) (*command, error) {
@@ -23,7 +25,7 @@ func (sh *shell) start(line string) (*command, error) {
 	}
 	cmd := proctree.Shell(line)
 	cmd.Dir, cmd.Env = sh.session.Folder.Dir, sh.env
-	output := terminal.Lines(sh.session.Print)
+	output := terminal.Lines(func(line string) { sh.session.Print(sh.label + line) })
 	cmd.Stdout, cmd.Stderr = output, output
 	tree, err := proctree.Start(cmd)
 	if err != nil {

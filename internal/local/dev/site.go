@@ -12,6 +12,9 @@ import (
 
 // newSite serves a static app straight from its folder, so an edit shows at the next request.
 func newSite(app App) (http.Handler, error) {
+	if len(app.Plan.Static) == 0 {
+		return http.HandlerFunc(noPages), nil
+	}
 	for _, name := range app.Plan.Static {
 		dir := filepath.Join(app.Folder.Dir, name)
 		if _, err := os.Stat(filepath.Join(dir, "index.html")); err == nil {

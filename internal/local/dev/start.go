@@ -23,9 +23,11 @@ type instance struct {
 	// ended is closed when the app's process ends. A static site has none.
 	ended   <-chan struct{}
 	command *command
+	workers *workers
 }
 
 func (i *instance) stop() {
+	i.workers.stop()
 	if i.command != nil {
 		i.command.Stop(stopGrace)
 	}
@@ -68,10 +70,11 @@ func (s *session) start(ctx context.Context, app App, files *watcher) (*instance
 	}
 
 	answering := make(chan http.Handler, 1)
+	started := &instance{answering: answering, workers: &workers{shell: commands, plan: app.Plan}}
 	if dev.Command == "" {
 		site, err := newSite(app)
 		answering <- site
-		return &instance{answering: answering}, err
+		return started, err
 	}
 	running, err := commands.start(dev.Command)
 	if err != nil {
@@ -82,7 +85,8 @@ func (s *session) start(ctx context.Context, app App, files *watcher) (*instance
 			answering <- newProxy(address)
 		}
 	}()
-	return &instance{answering: answering, ended: running.Done(), command: running}, nil
+	started.ended, started.command = running.Done(), running
+	return started, nil
 }
 
 // findAddress waits until the app listens: on PORT, or else on a port that it chose itself.

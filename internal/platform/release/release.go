@@ -2,6 +2,9 @@
 package release
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/buildplan"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -41,11 +44,20 @@ type Base struct {
 	Interpreters []runner.Interpreter `json:"interpreters,omitempty"`
 }
 
-// Processes are a release's shell commands. A static site has no Web, and Migrate may be empty.
+// Processes are a release's shell commands. Any may be empty: a static site has no Web, and nor has an app that serves nothing.
 type Processes struct {
 	Web     string `json:"start,omitempty"`
 	Migrate string `json:"migrate,omitempty"`
+	// Workers keep running, and Routines run on the config's schedules. Both are by name.
+	Workers  map[string]string `json:"workers,omitempty"`
+	Routines map[string]string `json:"routines,omitempty"`
 }
+
+// HasProcess reports whether any of the app's code runs once it is live.
+func (p Processes) HasProcess() bool { return p.Web != "" || len(p.Workers)+len(p.Routines) > 0 }
+
+// WorkerNames is sorted.
+func (p Processes) WorkerNames() []string { return slices.Sorted(maps.Keys(p.Workers)) }
 
 // Spec describes a process that runs a command in the release. The variables win over the base's.
 func (r Release) Spec(owner, command string, env ...string) runner.Spec {

@@ -140,7 +140,7 @@ func (s *Server) wire() http.Handler {
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
 	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.Path(datadir.Toolchains), NodeMirror: s.config.NodeMirror})
 	s.sites = routing.New(routing.Options{
-		Table: table, DB: s.db, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, Notifier: s.notifications,
+		Table: table, DB: s.db, Locks: s.locks, Names: s.Names, Runner: s.runner, Logs: s.logs, Secrets: s.secrets, Notifier: s.notifications,
 		Providers: []routing.Provider{deploys.AwaitRebuild(s.db, s.tools), appData.Provide, appConnections.Provide}, Server: s.name(), Shared: s.config.onCluster(),
 		Limits: supervisor.Limits{
 			SleepAfter: s.config.sleepAfter(), StartTimeout: s.config.StartTimeout,
@@ -178,7 +178,7 @@ func (s *Server) wire() http.Handler {
 	})
 	s.deploys.Bind(s.Registry)
 	s.onStop(s.deploys.Close)
-	s.commands = commands.New(commands.Options{DB: s.db, Runner: s.runner, Sites: s.sites, Logs: s.logs, Secrets: s.secrets, Data: s.data})
+	s.commands = commands.New(commands.Options{DB: s.db, Sites: s.sites, Logs: s.logs, Secrets: s.secrets, Data: s.data})
 	s.commands.Bind(s.Registry)
 	s.onStop(s.commands.Close)
 

@@ -161,11 +161,11 @@ func (b *build) compile(ctx context.Context, layers []string) ([]string, error) 
 }
 
 func (b *build) release(ctx context.Context, layers []string) (release.Release, error) {
-	built := release.Release{Kind: b.plan.Kind, Layers: layers, Processes: release.Processes{Web: b.plan.Start, Migrate: b.plan.Migrate}}
-	if built.Processes != (release.Processes{}) {
+	built := release.Release{Kind: b.plan.Kind, Layers: layers, Processes: release.Processes{Web: b.plan.Start, Migrate: b.plan.Migrate, Workers: b.plan.Workers, Routines: b.plan.Routines}}
+	if built.HasProcess() || built.Migrate != "" {
 		built.Base, built.Scratch = b.base(), b.plan.Scratch
 	}
-	if built.Web != "" {
+	if len(b.plan.Static) == 0 {
 		return built, nil
 	}
 	var err error

@@ -20,7 +20,7 @@ func (b *build) linkPersisted(ctx context.Context, built *release.Release) error
 	if len(b.Config.Persist) == 0 {
 		return nil
 	}
-	if built.Web == "" {
+	if !built.HasProcess() {
 		b.plan.Warnings = append(b.plan.Warnings, api.Warning{
 			Code: "PERSIST_UNUSED", Text: `"persist" does nothing, because a static site has no process that could write.`, Next: `Remove "persist" from app.config.json.`,
 		})

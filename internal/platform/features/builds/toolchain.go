@@ -132,7 +132,7 @@ func (b *build) base() release.Base {
 	for _, need := range b.plan.Toolchains {
 		toolchain := b.toolchains[need.Language]
 		base.Interpreters = append(base.Interpreters, toolchain.Interpreters...)
-		if need.Language == buildplan.Go && !mayRunGo(b.plan.Start) && !mayRunGo(b.plan.Migrate) {
+		if need.Language == buildplan.Go && !slices.ContainsFunc(append(b.plan.Commands(), b.plan.Migrate), mayRunGo) {
 			base.Tools = slices.DeleteFunc(base.Tools, func(tool runner.Tool) bool { return tool == toolchain.Tool })
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 	"github.com/ghosty/ghosty/internal/redact"
@@ -35,7 +34,6 @@ const (
 // Options are what commands need.
 type Options struct {
 	DB      *store.Store
-	Runner  runner.Runner
 	Sites   *routing.Sites
 	Logs    *logs.Store
 	Secrets interface {
@@ -168,7 +166,7 @@ func (s *Service) cancelCommand(ctx context.Context, call *ops.Call, in api.Comm
 
 // awaitEnd waits for a command that was told to stop. If its server has died, it returns the command as still running.
 func (s *Service) awaitEnd(ctx context.Context, command store.Command) (_ store.Command, err error) {
-	for deadline := time.Now().Add(3 * stopGrace); err == nil && command.EndedAt == 0 && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(3 * routing.CommandGrace); err == nil && command.EndedAt == 0 && time.Now().Before(deadline); {
 		time.Sleep(poll)
 		command, err = s.DB.Command(ctx, command.AppID, command.ID)
 	}

@@ -20,7 +20,6 @@ import (
 
 const (
 	timeLimit = 24 * time.Hour
-	stopGrace = 5 * time.Second
 	// leaseTime is how long a command still shows as running after its server has died.
 	leaseTime = 30 * time.Second
 )
@@ -154,19 +153,12 @@ func (j *job) execute(ctx context.Context) error {
 	defer log.Close()
 	spec.Stdout, spec.Stderr, spec.Limits.Background = log, log, true
 
-	process, err := j.Runner.Start(ctx, spec)
+	exit, err := j.Sites.Run(ctx, routing.Version{Deploy: j.deploy}, spec)
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
-		return stopped(refusal.Cause + " " + refusal.Next)
+		return stopped(strings.TrimSpace(refusal.Cause + " " + refusal.Next))
 	} else if err != nil {
-		return fmt.Errorf("start command: %w", err)
+		return err
 	}
-	select {
-	case <-process.Done():
-	case <-ctx.Done():
-		process.Stop(stopGrace)
-		return context.Cause(ctx)
-	}
-	exit := process.Exit()
 	switch {
 	case exit.OutOfMemory && !exit.OK():
 		return stopped(fmt.Sprintf(`The command ran out of memory, at %d MB. Have it work in smaller batches, or raise "memoryMB" in app.config.json.`, spec.Limits.MemoryMB))

@@ -33,7 +33,7 @@ func (j *job) keepRelease(ctx context.Context) (kept bool, err error) {
 		return false, err
 	}
 	j.logf("Only who may open the app has changed, so nothing is built.")
-	build.Config = config
+	build.Config, build.PreviewWorkers = config, j.deploy.Build.V.PreviewWorkers
 	j.deploy.Build.V, j.deploy.BuiltBy = build, j.deploy.Number
 	return true, nil
 }

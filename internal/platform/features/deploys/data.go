@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
@@ -26,7 +27,7 @@ type Data interface {
 // migrateAndStart returns a healthy instance of a version, on data that is ready for it.
 func (j *job) migrateAndStart(ctx context.Context, version routing.Version) (instance *routing.Instance, err error) {
 	notes, lasting, err := j.prepareData(ctx, version)
-	j.deploy.Notes.V = append(j.deploy.Notes.V, notes...)
+	j.deploy.Notes.V = slices.Concat(j.deploy.Notes.V, notes, idleWorkersNote(version))
 	if err == nil {
 		if start := version.Release().Web; start != "" {
 			j.logf("Starting: %s", start)

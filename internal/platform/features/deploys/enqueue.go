@@ -25,7 +25,7 @@ func (s *Service) Ship(ctx context.Context, call *ops.Call, in api.DeployInput) 
 	deploy := newDeploy(call.Caller, call.App.ID, api.KindCode)
 	in.CopyLiveData = in.CopyLiveData || in.DataAt != ""
 	deploy.Preview, deploy.CopyLiveData = in.Preview, in.CopyLiveData
-	deploy.Reapply = in.Reapply
+	deploy.Reapply, deploy.Build.V.PreviewWorkers = in.Reapply, in.Workers && in.Preview != ""
 	var err error
 	if deploy.ConfirmDataLoss, err = confirmsDataLoss(call.App, in.ConfirmDataLoss); err != nil {
 		return api.Shipped{}, err
@@ -96,6 +96,9 @@ func (s *Service) sameCode(ctx context.Context, app store.App, deploy store.Depl
 	}
 	if latest.DataAt != 0 {
 		return nil, nil // Its migrations are still to be applied.
+	}
+	if latest.Build.V.PreviewWorkers != deploy.Build.V.PreviewWorkers {
+		return nil, nil
 	}
 	stamp, err := s.Secrets.Stamp(ctx, deploy.AppID, api.TargetBuild)
 	if err != nil {
@@ -179,7 +182,7 @@ func (s *Service) Restart(ctx context.Context, caller ops.Caller, key store.Envi
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return "", fmt.Errorf("find live deploy: %w", err)
 	}
-	if len(pending) == 0 && current.Build.V.Release.Web == "" {
+	if len(pending) == 0 && !current.Build.V.Release.HasProcess() {
 		return "", nil
 	}
 	deploy := newDeploy(caller, key.AppID, api.KindRestart)

@@ -31,7 +31,7 @@ func (s *Service) pieces(ctx context.Context, app store.App, _ appconfig.Config)
 		repository.Detail = "The latest shipped code is " + short(head) + "."
 	}
 	service, err := s.servicePiece(ctx, app)
-	return []api.Piece{repository, service}, err
+	return append([]api.Piece{repository, service}, workerPieces(s.Sites.State(app.ID, ""))...), err
 }
 
 func (s *Service) servicePiece(ctx context.Context, app store.App) (api.Piece, error) {
@@ -39,11 +39,13 @@ func (s *Service) servicePiece(ctx context.Context, app store.App) (api.Piece, e
 	switch state := s.Sites.State(app.ID, ""); {
 	case state.Status == api.AppNotDeployed:
 		piece.Detail = "Nothing is live yet."
-	case state.Status == api.AppFailing:
+	case state.Web == api.AppFailing:
 		piece.Detail = "Failing. " + state.Crash.Cause
 	case state.Static:
 		piece.Ready, piece.Detail = true, "Serving static files."
-	case state.Status == api.AppSleeping:
+	case state.NoPages:
+		piece.Ready, piece.Detail = true, "No web process: the app works only in the background."
+	case state.Web == api.AppSleeping:
 		piece.Ready, piece.Detail = true, "Asleep. It wakes on the next request."
 	default:
 		piece.Ready, piece.Detail = true, "Running."

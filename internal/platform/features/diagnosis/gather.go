@@ -34,6 +34,7 @@ func (s *Service) gatherFailed(ctx context.Context, facts *rules.Facts) error {
 		return err
 	}
 	facts.Failure, facts.Output = deploy.Failure.V, rules.FailedStep(page.Lines)
+	facts.Output = facts.OwnLines(facts.Output)
 	facts.Serving = s.Sites.Status(deploy.AppID, deploy.Preview)
 	if !slices.Contains([]store.Stage{store.StageStart, store.StageListen, store.StageHealth}, facts.Failure.Stage) {
 		return nil
@@ -79,6 +80,11 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 
 	state := s.Sites.State(appID, facts.Preview)
 	facts.Serving, facts.Unkept = state.Status, s.Sites.Unkept(appID, facts.Preview)
+	for _, worker := range state.Workers {
+		if worker.Status == api.AppSleeping {
+			facts.WaitingWorker = worker.Name
+		}
+	}
 	window, failedAt := logs.Query{Since: examinedAt}, examinedAt
 	if state.Crash != nil && (state.Status == api.AppFailing || state.CrashedAt.After(since)) {
 		facts.Failure, facts.Crashes, facts.Refused = state.Crash, state.Crashes, state.Crash.Refused
@@ -93,12 +99,15 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 	if err != nil {
 		return err
 	}
-	facts.Output = rules.LastRun(lines)
+	facts.Output = rules.LastRun(facts.OwnLines(lines))
 	return s.gatherCalls(ctx, facts, failedAt.Add(-noteLag), window.Until)
 }
 
 func (s *Service) readOutput(ctx context.Context, facts *rules.Facts, query logs.Query) ([]string, error) {
 	query.MaxBytes = logBytes
+	if facts.Failure != nil {
+		query.Grep = logs.Label(facts.Failure.Worker)
+	}
 	page, err := s.Logs.Read(ctx, logs.Output(facts.Deploy.AppID, facts.Preview), query)
 	for i, line := range page.Lines {
 		_, page.Lines[i] = logs.Unstamp(line)

@@ -1,4 +1,4 @@
-// Package routines calls paths of live apps on the schedules in their configs.
+// Package routines calls paths of live apps, or runs their commands, on the schedules in their configs.
 package routines
 
 import (
@@ -169,7 +169,7 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListRoutinesI
 			return list, fmt.Errorf("list runs: %w", err)
 		}
 		routine := api.Routine{
-			Name: e.Name, Schedule: e.Schedule, Timezone: cmp.Or(e.Timezone, "UTC"), Path: e.Path,
+			Name: e.Name, Schedule: e.Schedule, Timezone: cmp.Or(e.Timezone, "UTC"), Path: e.Path, Command: e.Command,
 			NextAt: e.schedule.next(time.Now()).UTC(), Runs: []api.RoutineRun{},
 		}
 		for _, run := range runs {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -18,8 +19,8 @@ import (
 )
 
 const (
-	// longestRun is how long the app has to answer. It is no longer than an old version is given to finish after a deploy.
-	longestRun = supervisor.LongestDrain
+	// longestRun is how long a run may go unheard of. A path gets no longer than an old version has to finish after a deploy.
+	longestRun = min(appconfig.LongestPathRun, supervisor.LongestDrain)
 	// A list shows usualRuns of a routine's keptRuns, unless it is asked for more.
 	usualRuns, keptRuns = 3, 100
 	// maxWaitSeconds is under the minute that most assistants allow a tool.
@@ -86,7 +87,7 @@ func (s *Service) claim(ctx context.Context, e *entry, due store.Time, by string
 	return run, err
 }
 
-// failAbandoned ends the runs of a server that has restarted, and any that is too old to be going still.
+// failAbandoned ends the runs of a server that has restarted, and any that has been silent for too long to be going still.
 func (s *Service) failAbandoned(ctx context.Context, restarted string) error {
 	if err := s.DB.FailAbandonedRuns(ctx, restarted, store.Now().Add(-longestRun-time.Minute), interrupted); err != nil {
 		return fmt.Errorf("end abandoned runs: %w", err)
@@ -94,30 +95,20 @@ func (s *Service) failAbandoned(ctx context.Context, restarted string) error {
 	return nil
 }
 
-// finish calls the app and records how that went.
+// finish makes a run and records how it went, once it has ended.
 func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
-	ctx, cancel := context.WithTimeout(s.ctx, longestRun)
-	defer cancel()
-	answer := &discarded{header: http.Header{}}
-	err := s.call(ctx, e, answer)
-
-	run.Status, run.HTTPStatus, run.EndedAt = api.RunFailed, answer.status, store.Now()
-	switch {
-	case s.ctx.Err() != nil:
-		run.Detail = interrupted
-	case ctx.Err() != nil:
-		run.Detail = fmt.Sprintf("The app had not finished answering after %v.", longestRun)
-	case err != nil:
-		run.Detail = "The app did not start, or crashed or hung up before it had answered."
-	case answer.status/100 != 2:
-		run.Detail = fmt.Sprintf("The app answered %s %s with status %d.", e.method(), e.Path, answer.status)
-	default:
-		run.Status = api.RunSucceeded
+	if e.Command != "" {
+		run.Detail = s.runCommand(e, run)
+	} else {
+		run.HTTPStatus, run.Detail = s.runRequest(e)
+	}
+	if run.Status, run.EndedAt = api.RunSucceeded, store.Now(); run.Detail != "" {
+		run.Status = api.RunFailed
 	}
 	if run.Status == api.RunFailed {
 		s.Logs.Note(logs.Output(e.appID, ""), fmt.Sprintf("The routine %s failed. %s", e.Name, run.Detail))
 	}
-	if err := s.DB.EndRoutineRun(context.WithoutCancel(ctx), run); err != nil {
+	if err := s.DB.EndRoutineRun(context.WithoutCancel(s.ctx), run); err != nil {
 		slog.Error("record routine", "app", e.appID, "routine", e.Name, "error", err)
 	}
 	if run.Status == api.RunFailed && s.Failed != nil {
@@ -126,11 +117,40 @@ func (s *Service) finish(e *entry, run store.RoutineRun) store.RoutineRun {
 	return run
 }
 
+// runRequest calls the routine's path, and returns the app's answer, with why the run failed or else "".
+func (s *Service) runRequest(e *entry) (status int, failure string) {
+	ctx, cancel := context.WithTimeout(s.ctx, e.TimeLimit())
+	defer cancel()
+	answer := &discarded{header: http.Header{}}
+	err := s.call(ctx, e, answer)
+	switch {
+	case s.ctx.Err() != nil:
+		failure = interrupted
+	case ctx.Err() != nil:
+		failure = fmt.Sprintf(`The app had not finished answering after %v, so it was restarted to end the run. Work that takes longer belongs in a routine with a "command".`, e.TimeLimit())
+	case err != nil:
+		failure = "The app did not start, or crashed or hung up before it had answered."
+	case answer.status/100 != 2:
+		failure = fmt.Sprintf("The app answered %s %s with status %d.", e.method(), e.Path, answer.status)
+	}
+	return answer.status, failure
+}
+
 func (s *Service) call(ctx context.Context, e *entry, answer http.ResponseWriter) error {
 	site := s.Sites.Find(e.appID, "")
 	if site == nil {
 		return supervisor.ErrNotDeployed
 	}
+	restart, err := site.Restarter(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		// Hanging up ends no handler, which would go on beside the next run.
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			restart("the routine " + e.Name + " ran out of time. It starts again.")
+		}
+	}()
 	request, err := http.NewRequestWithContext(ctx, e.method(), site.Route().URL+e.Path, http.NoBody)
 	if err != nil {
 		return err

@@ -71,7 +71,7 @@ func (m minutes) markSaved(rows []store.TrafficMinute) {
 // sampleMemory measures each running app once a minute, even one that has had no request.
 func (s *Service) sampleMemory() {
 	for _, site := range s.Sites.All() {
-		if !site.Awake() || site.State().Static {
+		if !site.RunsWorkers() && (!site.Awake() || site.State().Static) {
 			continue
 		}
 		h := s.history(site)

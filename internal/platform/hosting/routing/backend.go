@@ -21,13 +21,17 @@ import (
 	"github.com/ghosty/ghosty/internal/static"
 )
 
-// backend is the workload of every instance that routing starts: a staticSite or a webProcess.
+// backend is the workload of an instance that gets requests: a webProcess, a staticSite or noPages.
 type backend interface {
-	version() Version
 	serve(instance *supervisor.Instance, w http.ResponseWriter, r *http.Request) error
 }
 
 func backendOf(instance *supervisor.Instance) backend { return instance.Workload.(backend) }
+
+// versionOf takes any instance that routing starts.
+func versionOf(instance *supervisor.Instance) Version {
+	return instance.Workload.(interface{ version() Version }).version()
+}
 
 func (v Version) version() Version { return v }
 
@@ -36,6 +40,9 @@ func (s *Site) start(ctx context.Context, version Version, environment store.Env
 	release := version.Release()
 	if release.Web != "" {
 		return s.service.Start(ctx, &webProcess{Version: version, site: s, environment: environment, deployLog: deployLog})
+	}
+	if release.Static == "" {
+		return s.service.Start(ctx, noPages{version})
 	}
 	files, err := s.sites.Runner.OpenLayers(ctx, s.key.AppID, release.Layers...)
 	if err != nil {
@@ -61,6 +68,20 @@ func (s *staticSite) serve(_ *supervisor.Instance, w http.ResponseWriter, r *htt
 }
 
 func (s *staticSite) Stop(time.Duration) { s.files.Close() }
+
+// noPages answers for an app that has only workers and routines.
+type noPages struct{ Version }
+
+func (noPages) serve(_ *supervisor.Instance, w http.ResponseWriter, r *http.Request) error {
+	status := http.StatusNotFound
+	if r.URL.Path == "/" && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		status = http.StatusOK
+	}
+	http.Error(w, "This app works in the background, and has no pages.", status)
+	return nil
+}
+
+func (noPages) Stop(time.Duration) {}
 
 // webProcess is a release's web process, as a supervisor.Program.
 type webProcess struct {
@@ -92,12 +113,9 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The version's own secrets may have been changed in the store since it was given them.
-	redactor, err := sites.Secrets.RedactorWith(ctx, p.Deploy.AppID, p.Secrets)
-	if err != nil {
+	if p.output, err = sites.Capture(ctx, p.Version, "", p.deployLog); err != nil {
 		return nil, err
 	}
-	p.output = sites.Logs.Capture(logs.Output(p.Deploy.AppID, p.Deploy.Preview), redactor, p.deployLog)
 	spec.Stdout, spec.Stderr = p.output, p.output
 	p.watchUnkept(spec, redactor)
 	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.

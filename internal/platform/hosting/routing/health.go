@@ -22,7 +22,7 @@ func (p *webProcess) AwaitReady(parent context.Context, limit time.Duration) err
 	ctx, cancel := context.WithTimeout(parent, limit)
 	defer cancel()
 	began := time.Now()
-	search := appport.Search{Expected: []int{p.process.Port(), p.environment.Port}}
+	search := appport.Search{Expected: []int{p.process.Port(), max(p.environment.Port, 0)}}
 	var last appport.Answer
 	var firstWrong time.Time
 	for {

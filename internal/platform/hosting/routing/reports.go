@@ -26,7 +26,7 @@ const (
 type peers struct {
 	// due holds a value once this server has news for them.
 	due chan struct{}
-	// loading is held from reading the store until byDeploy is what was read.
+	// loading is held from reading the store until byDeploy, which is by SiteReport.Key, is what was read.
 	loading  sync.Mutex
 	byDeploy atomic.Pointer[map[string]store.SiteReport]
 }
@@ -72,8 +72,9 @@ func (s *Sites) reports() (reports []store.SiteReport) {
 		if report := site.service.Report(); report.Resume || report.Crashes.Last != nil {
 			reports = append(reports, report)
 		}
+		reports = append(reports, site.workers.running.Load().reports()...)
 	}
-	slices.SortFunc(reports, func(a, b store.SiteReport) int { return strings.Compare(a.DeployID, b.DeployID) })
+	slices.SortFunc(reports, func(a, b store.SiteReport) int { return strings.Compare(a.Key(), b.Key()) })
 	return reports
 }
 
@@ -103,7 +104,7 @@ func (s *Sites) readReports(ctx context.Context, starting bool) error {
 			s.takeOver(ctx, report)
 		default:
 			for _, site := range report.Sites.V {
-				byDeploy[site.DeployID] = combine(site, byDeploy[site.DeployID])
+				byDeploy[site.Key()] = combine(site, byDeploy[site.Key()])
 			}
 		}
 	}
@@ -118,7 +119,7 @@ func (s *Sites) readReports(ctx context.Context, starting bool) error {
 func (s *Sites) takeOver(ctx context.Context, report store.Report) {
 	byDeploy := map[string]store.SiteReport{}
 	for _, site := range report.Sites.V {
-		byDeploy[site.DeployID] = site
+		byDeploy[site.Key()] = site
 	}
 	for _, site := range s.All() {
 		if seen, found := byDeploy[site.Route().deployID]; found {

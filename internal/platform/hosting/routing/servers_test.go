@@ -12,6 +12,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
@@ -40,6 +41,7 @@ func (noSecrets) RedactorWith(context.Context, string, map[string]string) (*reda
 type pair struct {
 	first, second *Site
 	data          atomic.Value
+	url           string
 }
 
 func newPair(t *testing.T) *pair {
@@ -47,7 +49,7 @@ func newPair(t *testing.T) *pair {
 	db := storetest.Postgres(t, at)
 	workspace := storetest.Workspace(t, db, "demo")
 	app := storetest.App(t, db, workspace, "shop", storetest.Member(t, db, workspace, "owner@example.com", store.RoleOwner))
-	p := new(pair)
+	p := &pair{url: at}
 	p.data.Store("old")
 	p.first, p.second = p.join(t, db, "first").Find(app.ID, ""), p.join(t, storetest.Postgres(t, at), "second").Find(app.ID, "")
 	return p
@@ -58,9 +60,11 @@ func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 	storetest.Check(t, err)
 	output, err := logs.Open(t.TempDir(), false)
 	storetest.Check(t, err)
+	shared, err := locks.Connect(p.url)
+	storetest.Check(t, err)
 	sites := New(Options{
 		DB: db, Names: hosts.Names{Scheme: "http", Domain: "localhost"}, Runner: processes, Logs: output,
-		Table: NewTable(), Secrets: noSecrets{}, Shared: true, Server: name,
+		Locks: shared, Table: NewTable(), Secrets: noSecrets{}, Shared: true, Server: name,
 		Limits: supervisor.Limits{SleepAfter: time.Hour, StartTimeout: time.Minute, MemoryBudget: 1 << 40, StartsAtOnce: 4},
 		Providers: []Provider{func(_ context.Context, _ Version, spec *runner.Spec) error {
 			spec.Env = append(spec.Env, "DATA="+p.data.Load().(string))
@@ -71,6 +75,7 @@ func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 	t.Cleanup(func() {
 		sites.Close()
 		processes.Close()
+		shared.Close()
 	})
 	return sites
 }

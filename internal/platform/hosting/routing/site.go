@@ -2,7 +2,6 @@ package routing
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"sync/atomic"
 
@@ -27,6 +26,9 @@ type Route struct {
 	// generation is that of the environment's data.
 	generation int
 	static     bool
+	// noPages is set if there is neither a web process nor a static site.
+	noPages bool
+	workers []string
 }
 
 // DeployID names the version that serves, if any does.
@@ -41,10 +43,11 @@ type Site struct {
 	route   atomic.Pointer[Route]
 	// standby is a new version that is healthy, until the store names it.
 	standby atomic.Pointer[Instance]
+	workers siteWorkers
 }
 
 func (s *Sites) newSite(key store.EnvironmentKey, host string) *Site {
-	site := &Site{sites: s, key: key, host: host}
+	site := &Site{sites: s, key: key, host: host, workers: siteWorkers{changed: make(chan struct{}, 1)}}
 	site.service = s.supervisor.NewService(supervisor.Hooks{
 		Wake: site.startAgain, Changed: s.peers.changed, Crashed: site.crashed,
 		Interrupted: site.interrupted, Stopped: site.stopped,
@@ -58,8 +61,13 @@ func (s *Site) Route() *Route { return s.route.Load() }
 // Key names the site's environment.
 func (s *Site) Key() store.EnvironmentKey { return s.key }
 
-// Memory is how many bytes the app uses now.
-func (s *Site) Memory() int64 { return s.service.Current().Memory() }
+// Memory is how many bytes the app and its workers use now.
+func (s *Site) Memory() int64 {
+	return s.service.Current().Memory() + s.workers.running.Load().memory()
+}
+
+// RunsWorkers reports whether this server is the one that runs the site's workers.
+func (s *Site) RunsWorkers() bool { return s.workers.running.Load() != nil }
 
 // Awake reports whether a request would be served without waiting.
 func (s *Site) Awake() bool { return s.service.Current() != nil }
@@ -83,9 +91,25 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request) error {
 	return backendOf(instance).serve(instance, w, r)
 }
 
-// Pause stops the app, stores a change of its data while requests wait, and then lets them wake it.
+// Restarter wakes the app, and returns a function that ends the very process that serves now, whatever it is doing.
+// The reason continues "Stopped because".
+func (s *Site) Restarter(ctx context.Context) (restart func(reason string), err error) {
+	instance, err := s.service.Acquire(ctx)
+	if err != nil {
+		return nil, err
+	}
+	instance.Release()
+	return instance.Restart, nil
+}
+
+// Pause stops the app and its workers, stores a change of its data while requests wait, and then lets them wake it.
 // Other servers start it again when they hear of the change.
 func (s *Site) Pause(ctx context.Context, record func(q *store.Queries) error) error {
+	lock, err := s.takeWorkerLock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.release()
 	return s.service.Pause(func() error {
 		ctx := context.WithoutCancel(ctx)
 		defer s.sites.DB.Notify(store.TopicApp, s.key.AppID)
@@ -104,6 +128,7 @@ func (s *Site) update(row store.Site) {
 		AppID: row.ID, App: row.Name, WorkspaceID: row.WorkspaceID, Workspace: row.Workspace,
 		Preview: row.Preview, URL: s.sites.Names.App(row.Workspace, row.Name, row.Preview), Access: row.PrivateAccess,
 		deployID: row.DeployID, generation: row.Generation, static: row.Static,
+		noPages: row.Port == store.NoPort, workers: row.Workers.V,
 	}
 	if row.Preview == "" && row.DeployID != "" {
 		exposure := access.ExposureOf(row.App, row.PublicPolicy)
@@ -112,21 +137,14 @@ func (s *Site) update(row store.Site) {
 	if before := s.route.Swap(route); before == nil || before.deployID != row.DeployID || before.generation != row.Generation {
 		s.service.Assign(row.DeployID, row.AlwaysOn, s.takeStandby(row))
 	}
+	s.followWorkers(len(route.workers) > 0)
 }
 
 // startAgain starts the version that the store says the site serves.
 func (s *Site) startAgain(ctx context.Context) (*supervisor.Instance, error) {
-	environment, err := s.sites.DB.Environment(ctx, s.key)
-	if err != nil {
-		return nil, fmt.Errorf("find environment: %w", err)
-	}
-	deploy, err := s.sites.DB.Deploy(ctx, s.key.AppID, environment.DeployID)
-	if err != nil {
-		return nil, fmt.Errorf("find deploy: %w", err)
-	}
-	pinned, err := s.sites.Secrets.Pinned(environment)
+	version, environment, err := s.sites.Serving(ctx, s.key)
 	if err != nil {
 		return nil, err
 	}
-	return s.start(ctx, Version{Deploy: deploy, Secrets: pinned}, environment, nil)
+	return s.start(ctx, version, environment, nil)
 }

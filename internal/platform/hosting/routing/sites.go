@@ -3,6 +3,7 @@
 package routing
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
+	"github.com/ghosty/ghosty/internal/platform/infra/locks"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
@@ -26,6 +28,8 @@ type Options struct {
 	Logs      *logs.Store
 	Secrets   Secrets
 	Providers []Provider
+	// Locks may be nil for a server that is alone.
+	Locks *locks.Set
 	// Notifier may be nil.
 	Notifier Notifier
 	// Shared is set if other servers use the store, and Server is a name that none of them has, which outlasts a restart.
@@ -55,6 +59,7 @@ type Sites struct {
 
 // New returns sites that follow changes, and do so before anything that is built on them hears of one.
 func New(options Options) *Sites {
+	options.Locks = cmp.Or(options.Locks, new(locks.Set))
 	s := &Sites{Options: options, supervisor: supervisor.New(options.Limits), peers: peers{due: make(chan struct{}, 1)}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.DB.Follow(s.ctx, store.TopicApp, s.Reload)
@@ -107,6 +112,7 @@ func (s *Sites) Reload(ctx context.Context, appID string) error {
 			delete(s.byHost, site.host)
 		}
 		site.service.Assign("", false, nil)
+		site.followWorkers(false)
 	}
 	maps.DeleteFunc(s.domains, func(_ string, key store.EnvironmentKey) bool { return appID == "" || key.AppID == appID })
 	for _, domain := range domains {
@@ -118,7 +124,7 @@ func (s *Sites) Reload(ctx context.Context, appID string) error {
 // LayersInUse lists the layers of an app's instances, including those that are starting or draining.
 func (s *Sites) LayersInUse(appID string) (layers []string) {
 	for _, instance := range s.supervisor.Instances() {
-		if version := backendOf(instance).version(); version.Deploy.AppID == appID {
+		if version := versionOf(instance); version.Deploy.AppID == appID {
 			layers = append(layers, version.Release().AllLayers()...)
 		}
 	}
@@ -127,7 +133,12 @@ func (s *Sites) LayersInUse(appID string) (layers []string) {
 
 // StopWhere ends at once every instance of the environments that match, and waits for them.
 func (s *Sites) StopWhere(match func(store.EnvironmentKey) bool) {
-	s.supervisor.StopWhere("", func(i *supervisor.Instance) bool { return match(backendOf(i).version().Key()) })
+	for _, instance := range s.supervisor.Instances() {
+		if worker, ok := instance.Workload.(*workerProcess); ok && match(worker.Key()) {
+			worker.set.stop("")
+		}
+	}
+	s.supervisor.StopWhere("", func(i *supervisor.Instance) bool { return match(versionOf(i).Key()) })
 }
 
 // Close stops every app.

@@ -2,6 +2,7 @@ package routing
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -11,13 +12,23 @@ import (
 
 // State is what a site is doing, on all servers together.
 type State struct {
-	Status   api.AppStatus
-	DeployID string
-	Static   bool
+	// Status is failing if any process is, and Web is that of what answers requests alone.
+	Status, Web api.AppStatus
+	Workers     []WorkerState
+	DeployID    string
+	// NoPages is set for an app that has only workers and routines.
+	Static, NoPages bool
 	// Crash is the last time this version ended by itself or would not start, at CrashedAt. Crashes counts those in a row.
 	Crash     *store.Failure
 	CrashedAt time.Time
 	Crashes   int
+}
+
+// WorkerState is what one worker is doing. It is sleeping only while it waits to be started.
+type WorkerState struct {
+	Name    string
+	Status  api.AppStatus
+	Crashes store.Crashes
 }
 
 // Status tells what a site is doing.
@@ -28,28 +39,59 @@ func (t *Table) State(appID, preview string) State {
 	if site := t.Find(appID, preview); site != nil {
 		return site.State()
 	}
-	return State{Status: api.AppNotDeployed}
+	return State{Status: api.AppNotDeployed, Web: api.AppNotDeployed}
 }
 
 // State tells what the site is doing, without waking it.
 func (s *Site) State() State {
-	seen, static := s.service.Report(), s.Route().static
+	seen, route := s.withPeers(s.service.Report()), s.Route()
+	state := State{Web: statusOf(seen), DeployID: seen.DeployID, Static: route.static, NoPages: route.noPages}
+	if state.Web == api.AppSleeping && (route.static || route.noPages) {
+		state.Web = api.AppRunning
+	}
+	state.Status = state.Web
+
+	worst, here := seen.Crashes, s.workers.running.Load().reports()
+	for _, name := range route.workers {
+		seen := store.SiteReport{DeployID: route.deployID, Worker: name}
+		if i := slices.IndexFunc(here, func(report store.SiteReport) bool { return report.Key() == seen.Key() }); i >= 0 {
+			seen = here[i]
+		} else {
+			seen = s.withPeers(seen)
+		}
+		worker := WorkerState{Name: name, Status: statusOf(seen), Crashes: seen.Crashes}
+		state.Workers = append(state.Workers, worker)
+		if state.Status == api.AppFailing {
+			continue
+		}
+		if worker.Status == api.AppFailing || seen.Crashes.At.After(worst.At) {
+			worst = seen.Crashes
+		}
+		if worker.Status == api.AppFailing || worker.Status == api.AppRunning {
+			state.Status = worker.Status
+		}
+	}
+	state.Crash, state.CrashedAt, state.Crashes = worst.Last, worst.At, worst.InARow
+	return state
+}
+
+func (s *Site) withPeers(seen store.SiteReport) store.SiteReport {
 	if others := s.sites.peers.byDeploy.Load(); others != nil {
-		seen = combine(seen, (*others)[seen.DeployID])
+		return combine(seen, (*others)[seen.Key()])
 	}
-	state := State{
-		Status: api.AppSleeping, DeployID: seen.DeployID, Static: static,
-		Crash: seen.Crashes.Last, CrashedAt: seen.Crashes.At, Crashes: seen.Crashes.InARow,
-	}
+	return seen
+}
+
+func statusOf(seen store.SiteReport) api.AppStatus {
 	switch {
 	case seen.DeployID == "":
-		state.Status = api.AppNotDeployed
+		return api.AppNotDeployed
 	case supervisor.IsFailing(seen):
-		state.Status = api.AppFailing
-	case !seen.AwakeSince.IsZero(), static:
-		state.Status = api.AppRunning
+		return api.AppFailing
+	case !seen.AwakeSince.IsZero():
+		return api.AppRunning
 	}
-	return state
+	return api.AppSleeping
 }
 
 // combine takes the latest start and the latest crash that either has seen.

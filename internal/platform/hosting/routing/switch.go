@@ -17,10 +17,12 @@ type Instance struct {
 
 	site    *Site
 	running *supervisor.Instance
+	// workers is nil if the version runs none.
+	workers *workerSet
 }
 
-// Start runs a new version beside the current one, and returns once it is healthy. Until it gets traffic,
-// what it prints goes to log. A fault of the app is a *store.Failure.
+// Start runs a new version beside the current one, and returns once it is healthy. Its workers come last, in place of
+// the current ones. Until it gets traffic, what it prints goes to log. A fault of the app is a *store.Failure.
 func (s *Sites) Start(ctx context.Context, version Version, log io.Writer) (*Instance, error) {
 	site := s.Find(version.Deploy.AppID, version.Deploy.Preview)
 	if site == nil {
@@ -35,16 +37,30 @@ func (s *Sites) Start(ctx context.Context, version Version, log io.Writer) (*Ins
 		return nil, err
 	}
 	row.DeployID, row.AlwaysOn, row.Port, row.Static = version.Deploy.ID, version.Config().AlwaysOn && site.key.Preview == "", 0, true
-	if web, ok := running.Workload.(*webProcess); ok {
+	switch web := running.Workload.(type) {
+	case *webProcess:
 		row.Port, row.Static = web.port, false
+	case noPages:
+		row.Port, row.Static = store.NoPort, false
 	}
+	row.Workers.V = version.Workers()
 	instance := &Instance{Environment: row, site: site, running: running}
+	if len(row.Workers.V) > 0 {
+		if instance.workers, err = site.tryWorkers(ctx, version, row.Generation, log); err != nil {
+			running.Stop()
+			return nil, err
+		}
+	}
 	site.standby.Store(instance)
 	return instance, nil
 }
 
 // Switch has every server move its traffic to a committed instance. The version it replaces finishes its requests, and then stops.
 func (s *Sites) Switch(instance *Instance) {
+	if instance.workers != nil {
+		instance.workers.assign()
+		s.background.Go(instance.workers.keep)
+	}
 	s.DB.Notify(store.TopicApp, instance.Environment.AppID)
 	if instance.site.standby.CompareAndSwap(instance, nil) {
 		// Its data was replaced while it started, or the reload failed. The version starts again at the next request.
@@ -55,6 +71,9 @@ func (s *Sites) Switch(instance *Instance) {
 // Stop ends a version that is not to go live. A commit that reported an error may have been stored all the same.
 func (i *Instance) Stop() {
 	i.site.standby.CompareAndSwap(i, nil)
+	if i.workers != nil {
+		i.workers.stop("")
+	}
 	i.running.Stop()
 	i.site.sites.DB.Notify(store.TopicApp, i.Environment.AppID)
 }

@@ -2,11 +2,14 @@ package routing
 
 import (
 	"context"
+	"fmt"
+	"io"
 	"slices"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
+	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/release"
@@ -30,6 +33,36 @@ func (v Version) Config() appconfig.Config { return v.Deploy.Build.V.Config }
 
 // Release is the version's code, and how to run it.
 func (v Version) Release() release.Release { return v.Deploy.Build.V.Release }
+
+// Workers names those that the version runs, in order.
+func (v Version) Workers() []string {
+	if v.Deploy.Preview != "" && !v.Deploy.Build.V.PreviewWorkers {
+		return nil
+	}
+	return v.Release().WorkerNames()
+}
+
+// Serving returns the version that the store says an environment serves, with the secrets that it went live with.
+func (s *Sites) Serving(ctx context.Context, key store.EnvironmentKey) (version Version, environment store.Environment, err error) {
+	if environment, err = s.DB.Environment(ctx, key); err != nil {
+		return version, environment, fmt.Errorf("find environment: %w", err)
+	}
+	if version.Deploy, err = s.DB.Deploy(ctx, key.AppID, environment.DeployID); err != nil {
+		return version, environment, fmt.Errorf("find deploy: %w", err)
+	}
+	version.Secrets, err = s.Secrets.Pinned(environment)
+	return version, environment, err
+}
+
+// Capture takes the output of one of a version's processes, as logs.Store.CaptureOf does.
+func (s *Sites) Capture(ctx context.Context, version Version, process string, deployLog io.Writer) (*logs.Capture, error) {
+	// The version's own secrets may have been changed in the store since it was given them.
+	redactor, err := s.Secrets.RedactorWith(ctx, version.Deploy.AppID, version.Secrets)
+	if err != nil {
+		return nil, err
+	}
+	return s.Logs.CaptureOf(logs.Output(version.Deploy.AppID, version.Deploy.Preview), process, redactor, deployLog), nil
+}
 
 // Provider gives a version's processes something that the platform supplies, such as a database,
 // by adding variables, volumes or services to their spec.

@@ -1,6 +1,7 @@
 package diskspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -66,7 +67,15 @@ func (w *Watcher) Start(ctx context.Context, spec runner.Spec) (runner.Process, 
 	if key.volumes == "" || spec.Capture != "" || len(spec.Task) > 0 {
 		return w.Runner.Start(ctx, spec)
 	}
-	return w.watch(key, spec.Name, func() (runner.Process, error) { return w.Runner.Start(ctx, spec) })
+	version, _ := ctx.Value(versionKey{}).(string)
+	return w.watch(key, cmp.Or(spec.Name, version), func() (runner.Process, error) { return w.Runner.Start(ctx, spec) })
+}
+
+type versionKey struct{}
+
+// AsVersion has a process that is started with no name refused, as a named one is, once it has been stopped for its data.
+func AsVersion(ctx context.Context, name string) context.Context {
+	return context.WithValue(ctx, versionKey{}, name)
 }
 
 // watch starts a version that uses a set of data, unless it is refused.

@@ -20,11 +20,19 @@ type Capture struct {
 	appLog    io.WriteCloser
 	deployLog io.Writer
 	held      []byte
+	// label starts each line, and line holds one that has not ended. Both are empty for a web process.
+	label string
+	line  []byte
 }
 
 // Capture writes to deployLog until Promote, or to the stream from the start if that is nil.
 func (s *Store) Capture(stream Stream, redactor *redact.Redactor, deployLog io.Writer) *Capture {
-	c := &Capture{appLog: s.Writer(stream), deployLog: deployLog}
+	return s.CaptureOf(stream, "", redactor, deployLog)
+}
+
+// CaptureOf is Capture for a process whose lines get its Label.
+func (s *Store) CaptureOf(stream Stream, process string, redactor *redact.Redactor, deployLog io.Writer) *Capture {
+	c := &Capture{appLog: s.Writer(stream), deployLog: deployLog, label: Label(process)}
 	c.WriteCloser = redactor.Writer(redacted{c})
 	return c
 }
@@ -35,6 +43,27 @@ type redacted struct{ *Capture }
 func (c redacted) Write(p []byte) (int, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.label == "" {
+		return c.store(p)
+	}
+	// Whole lines are passed on, since several processes write to one deploy's log.
+	var lines []byte
+	for _, b := range p {
+		if b != '\n' && b != '\r' {
+			if len(c.line) <= maxLine {
+				c.line = append(c.line, b)
+			}
+		} else if len(c.line) > 0 {
+			lines = fmt.Appendf(lines, "%s%s\n", c.label, c.line)
+			c.line = c.line[:0]
+		}
+	}
+	_, err := c.store(lines)
+	return len(p), err
+}
+
+// store needs the lock.
+func (c *Capture) store(p []byte) (int, error) {
 	if c.deployLog == nil {
 		return c.appLog.Write(p)
 	}
@@ -56,12 +85,26 @@ func (c *Capture) Promote() {
 // Close stores what the redactor still holds.
 func (c *Capture) Close() error {
 	c.WriteCloser.Close()
+	if c.label != "" {
+		redacted{c}.Write([]byte("\n"))
+	}
 	return c.appLog.Close()
 }
 
 // Note adds a line of the platform's own to a stream.
-func (s *Store) Note(stream Stream, text string) {
+func (s *Store) Note(stream Stream, text string) { s.NoteOf(stream, "", text) }
+
+// NoteOf is Note for a line about one process.
+func (s *Store) NoteOf(stream Stream, process, text string) {
 	log := s.Writer(stream)
 	defer log.Close()
-	fmt.Fprintln(log, NoteMark+text)
+	fmt.Fprintln(log, Label(process)+NoteMark+text)
+}
+
+// Label starts each line of a worker or a routine's command. The web process has no name, and no label.
+func Label(process string) string {
+	if process == "" {
+		return ""
+	}
+	return "[" + process + "] "
 }

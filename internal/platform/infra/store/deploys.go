@@ -54,6 +54,8 @@ type Build struct {
 	Release release.Release  `json:"release,omitzero"`
 	// Secrets is the stamp of the secrets that the build got.
 	Secrets string `json:"secrets,omitempty"`
+	// PreviewWorkers is set for a preview that was asked to run the release's workers.
+	PreviewWorkers bool `json:"preview_workers,omitempty"`
 }
 
 // SourceLayer holds the changes that bring the layers below it to a commit.
@@ -113,6 +115,8 @@ type Failure struct {
 	Stage  Stage  `json:"stage"`
 	Reason Reason `json:"reason,omitempty"`
 	problem.Problem
+	// Worker names the worker that failed, if it was one.
+	Worker string `json:"worker,omitempty"`
 
 	ExitCode    int  `json:"exit_code,omitempty"`
 	OutOfMemory bool `json:"out_of_memory,omitempty"`

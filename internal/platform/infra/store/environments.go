@@ -17,7 +17,7 @@ type Environment struct {
 	// Secrets is the sealed set that the deploy passed its health check with. Waking uses the same set,
 	// so a secret that breaks the app never reaches it.
 	Secrets []byte `db:"sealed_secrets"`
-	// Port is where the deploy was found listening.
+	// Port is where the deploy was found listening, or NoPort.
 	Port       int  `db:"port"`
 	AlwaysOn   bool `db:"always_on"`
 	Static     bool `db:"static"`
@@ -26,7 +26,12 @@ type Environment struct {
 	ExpiresAt Time `db:"expires_at"`
 	// Generation counts the times that its data was replaced. A process that started in an earlier one has the old data.
 	Generation int `db:"generation"`
+	// Workers names those that the deploy runs here.
+	Workers JSON[[]string] `db:"workers"`
 }
+
+// NoPort is the Port of a deploy that has neither a web process nor a static site.
+const NoPort = -1
 
 // OpenEnvironment makes an environment with nothing in it yet, or moves the expiry of one that exists.
 func (q *Queries) OpenEnvironment(ctx context.Context, key EnvironmentKey, expires Time) error {
@@ -39,8 +44,8 @@ func (q *Queries) OpenEnvironment(ctx context.Context, key EnvironmentKey, expir
 // SwitchEnvironment points an environment at a deploy.
 func (q *Queries) SwitchEnvironment(ctx context.Context, e Environment) error {
 	return q.execOne(ctx, `
-		UPDATE environments SET deploy_id = $3, sealed_secrets = $4, port = $5, always_on = $6, static = $7, deployed_at = $8
-		WHERE app_id = $1 AND preview = $2`, e.AppID, e.Preview, e.DeployID, e.Secrets, e.Port, e.AlwaysOn, e.Static, e.DeployedAt)
+		UPDATE environments SET deploy_id = $3, sealed_secrets = $4, port = $5, always_on = $6, static = $7, deployed_at = $8, workers = $9
+		WHERE app_id = $1 AND preview = $2`, e.AppID, e.Preview, e.DeployID, e.Secrets, e.Port, e.AlwaysOn, e.Static, e.DeployedAt, e.Workers)
 }
 
 // NextGeneration has every server start an environment's version again.
@@ -72,19 +77,21 @@ func (q *Queries) DeleteEnvironment(ctx context.Context, key EnvironmentKey) err
 // Site is an environment with what routing needs to know of its app and workspace.
 type Site struct {
 	App
-	Workspace    string       `db:"workspace"`
-	PublicPolicy PublicPolicy `db:"public_policy"`
-	Preview      string       `db:"preview"`
-	DeployID     string       `db:"deploy_id"`
-	AlwaysOn     bool         `db:"always_on"`
-	Static       bool         `db:"static"`
-	Generation   int          `db:"generation"`
+	Workspace    string         `db:"workspace"`
+	PublicPolicy PublicPolicy   `db:"public_policy"`
+	Preview      string         `db:"preview"`
+	DeployID     string         `db:"deploy_id"`
+	Port         int            `db:"port"`
+	AlwaysOn     bool           `db:"always_on"`
+	Static       bool           `db:"static"`
+	Generation   int            `db:"generation"`
+	Workers      JSON[[]string] `db:"workers"`
 }
 
 // Sites lists one app's environments, or every app's if appID is empty.
 func (q *Queries) Sites(ctx context.Context, appID string) ([]Site, error) {
 	const sites = `
-		SELECT a.*, w.name AS workspace, w.public_policy, e.preview, e.deploy_id, e.always_on, e.static, e.generation
+		SELECT a.*, w.name AS workspace, w.public_policy, e.preview, e.deploy_id, e.port, e.always_on, e.static, e.generation, e.workers
 		FROM environments e JOIN apps a ON a.id = e.app_id JOIN workspaces w ON w.id = a.workspace_id
 		WHERE a.deleted_at = 0`
 	if appID == "" {

@@ -15,15 +15,25 @@ type Report struct {
 	ExpiresAt Time               `db:"expires_at"`
 }
 
-// SiteReport is what a server has seen of one version.
+// SiteReport is what a server has seen of one process of a version.
 type SiteReport struct {
 	DeployID string `json:"deploy_id"`
+	// Worker is empty for the web process.
+	Worker string `json:"worker,omitempty"`
 	// AwakeSince is zero if the version is not running there.
 	AwakeSince time.Time `json:"awake_since,omitzero"`
 	Crashes    Crashes   `json:"crashes,omitzero"`
 	// Resume is set if the version should be running, and Scheduler names a library that it runs timed jobs with.
 	Resume    bool   `json:"resume,omitempty"`
 	Scheduler string `json:"scheduler,omitempty"`
+}
+
+// Key tells a process from all others. The web process's is its deploy's id.
+func (r SiteReport) Key() string {
+	if r.Worker == "" {
+		return r.DeployID
+	}
+	return r.DeployID + " " + r.Worker
 }
 
 // Crashes is a version's record of ending by itself, or failing to start.

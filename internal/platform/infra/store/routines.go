@@ -20,6 +20,8 @@ type RoutineRun struct {
 	Holder     string        `db:"holder"`
 	StartedAt  Time          `db:"started_at"`
 	EndedAt    Time          `db:"ended_at"`
+	// AliveAt is when its server last said that its command is still going.
+	AliveAt Time `db:"alive_at"`
 }
 
 // AddRoutineRun stores a run, and drops the routine's oldest beyond keep. It returns ErrExists for a time that has had its run.
@@ -42,11 +44,16 @@ func (q *Queries) EndRoutineRun(ctx context.Context, run RoutineRun) error {
 		WHERE app_id = :app_id AND routine = :routine AND due_at = :due_at AND run_by = :run_by`, run)
 }
 
-// FailAbandonedRuns ends the open runs of a server that has restarted, and those that anyone started before a time.
-func (q *Queries) FailAbandonedRuns(ctx context.Context, holder string, startedBefore Time, detail string) error {
+func (q *Queries) KeepRoutineRunAlive(ctx context.Context, run RoutineRun) error {
+	return q.execRow(ctx, `
+		UPDATE routine_runs SET alive_at = :alive_at WHERE app_id = :app_id AND routine = :routine AND due_at = :due_at AND run_by = :run_by`, run)
+}
+
+// FailAbandonedRuns ends the open runs of a server that has restarted, and any that has not been heard of since a time.
+func (q *Queries) FailAbandonedRuns(ctx context.Context, holder string, heardBefore Time, detail string) error {
 	return q.exec(ctx, `
-		UPDATE routine_runs SET status = 'failed', detail = $3, ended_at = $4 WHERE ended_at = 0 AND (holder = $1 OR started_at < $2)`,
-		holder, startedBefore, detail, Now())
+		UPDATE routine_runs SET status = 'failed', detail = $3, ended_at = $4 WHERE ended_at = 0 AND (holder = $1 OR started_at < $2 AND alive_at < $2)`,
+		holder, heardBefore, detail, Now())
 }
 
 func (q *Queries) RoutineIsRunning(ctx context.Context, appID, routine string) (bool, error) {

@@ -9,11 +9,17 @@ func nothingFound(f *Facts) *finding {
 	switch {
 	case f.Failure != nil:
 		return found(api.VerdictUnknown, "%s Ghosty cannot tell why.", f.Failure.Cause).advise("Read what it printed, with %s.", f.readLog())
+	case f.WaitingWorker != "":
+		return found(api.VerdictUnknown, "The worker %q is not running. It may be about to start, or the server may be short of memory.", f.WaitingWorker).
+			advise("Ask again in a minute. If it has not started by then, tell the server's administrator.")
 	case f.Unexamined:
 		return found(api.VerdictUnknown, "%s was asleep and has not woken yet. It may be slow to start, or the server may be short of memory.", f.subject()).
 			advise("Ask again in a minute, or read what it printed, with %s.", f.readLog())
 	}
 	d := found(api.VerdictHealthy, "%s is serving, passes its health check, and has no recent crash or failing request.", f.subject())
+	if len(f.Deploy.Build.V.Release.Workers) > 0 && f.Preview == "" {
+		d.Explanation += " Its workers are running."
+	}
 	d.addPage(f)
 	if f.Held != "" && f.Preview == "" {
 		d.advise("%s", f.Held)

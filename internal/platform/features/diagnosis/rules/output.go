@@ -27,6 +27,21 @@ func LastRun(log []string) []string {
 	return log[lastWithPrefix(log, crashNote)+1:]
 }
 
+// OwnLines keeps what the process that failed printed, from a log that it shares with the app's others.
+func (f *Facts) OwnLines(log []string) (own []string) {
+	release := f.Deploy.Build.V.Release
+	for _, line := range log {
+		name, text, _ := strings.Cut(strings.TrimPrefix(line, "["), "] ")
+		if release.Workers[name]+release.Routines[name] == "" || !strings.HasPrefix(line, logs.Label(name)) {
+			name, text = "", line
+		}
+		if f.Failure == nil && name == "" || f.Failure != nil && name == f.Failure.Worker {
+			own = append(own, text)
+		}
+	}
+	return own
+}
+
 // lastWithPrefix returns a line's index, or -1.
 func lastWithPrefix(lines []string, prefix string) int {
 	for i, line := range slices.Backward(lines) {

@@ -17,6 +17,8 @@ func failedStage(f *Facts) *finding {
 	switch {
 	case f.failedAt(store.StageBuild):
 		return buildError(f)
+	case f.failedAt(store.StageStart) && f.Failure.Worker != "" && f.Failure.ExitCode == 0:
+		return found(api.VerdictCrashOnStart, "%s", f.Failure.Cause).fix("%s", f.Failure.Next).cite(f.error())
 	case f.failedAt(store.StageListen, store.StageStart) && f.Failure.ExitCode == 0 && !entry(f.report).hasTrace():
 		return notListening(f)
 	case f.failedAt(store.StageListen):
@@ -99,7 +101,8 @@ func notListening(f *Facts) *finding {
 	if guard := f.Code.search(`NODE_ENV !== 'production'`, `NODE_ENV !== "production"`); f.Code.find(guard.File, ".listen(").Line > guard.Line {
 		d.fix("Check the condition in %s: NODE_ENV is production here, and the app must listen then too.", place(guard, "the code")).cite(guard)
 	}
-	return d.fix("Make the start command run a web server that keeps listening on the port in the PORT variable. Even a bot or a worker needs one that answers GET /.").
+	return d.fix("Make the start command run a web server that keeps listening on the port in the PORT variable.").
+		fix(`If it is a bot or another program that serves no pages, name its command under "workers" in app.config.json instead, as in "workers": {"bot": "node bot.js"}.`).
 		fix(`If the app is only files for a browser, set "static" in app.config.json to their folder instead.`)
 }
 

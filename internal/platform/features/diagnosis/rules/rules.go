@@ -34,6 +34,8 @@ type Facts struct {
 	Crashes int
 	// Unexamined is set if the running app could not be woken for a health check.
 	Unexamined bool
+	// WaitingWorker names a worker that is neither running nor failing.
+	WaitingWorker string
 	// Requests are those to the running app, newest first. FailedRequest is one of them, and is set only without a Failure.
 	Requests      []api.Request
 	FailedRequest *api.Request
@@ -164,6 +166,8 @@ func (f *Facts) subject() string {
 		return "The build"
 	case f.failedAt(store.StageMigrate):
 		return "The migration"
+	case f.Failure != nil && f.Failure.Worker != "":
+		return fmt.Sprintf("The worker %q", f.Failure.Worker)
 	case f.Preview != "":
 		return "The preview"
 	default:
