@@ -2,6 +2,7 @@ package buildplan
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -61,6 +62,10 @@ func (a *app) provideWithBackground() (*Plan, error) {
 	if len(a.background) == 0 || a.start.command != "" || a.config.Static != "" || a.hasPages(plan) {
 		return plan, err
 	}
+	var guessed string
+	if plan != nil && !a.isBackground(plan) {
+		guessed = plan.Start
+	}
 	// A provider knows an app's language by its start command, so one of the others stands in for that.
 	a.start, a.packages, a.noWeb = a.background[0].declared, nil, true
 	if plan, err = a.provide(); err != nil {
@@ -68,10 +73,16 @@ func (a *app) provideWithBackground() (*Plan, error) {
 	}
 	plan.Start, plan.Static, plan.SinglePage = "", nil, false
 	plan.Dev.Command, plan.Dev.Reloads = "", false
-	plan.Reasons = slices.DeleteFunc(plan.Reasons, func(reason string) bool { return strings.HasPrefix(reason, startComesFrom) })
+	plan.Reasons = slices.DeleteFunc(plan.Reasons, isStartReason)
 	plan.because(`It has no web process: nothing names one, and its code starts none besides its workers and routines. To have one, set "start".`)
+	if guessed != "" && guessed != goProgram() {
+		plan.warn(WarnLeftOut, fmt.Sprintf("%q is not run, since it does not seem to start a web server.", guessed),
+			`If it does, set "start" to it in app.config.json. If it must keep running, add it to "workers".`)
+	}
 	return plan, nil
 }
+
+func isStartReason(reason string) bool { return strings.HasPrefix(reason, startComesFrom) }
 
 // hasPages takes nil for an app whose web process could not be planned.
 func (a *app) hasPages(plan *Plan) bool {
@@ -85,8 +96,19 @@ func (a *app) hasPages(plan *Plan) bool {
 	if plan != nil && slices.ContainsFunc(a.background, isWeb) {
 		return false
 	}
-	hasFramework := plan != nil && strings.Contains(plan.Kind, "(")
-	return hasFramework || a.mention(".listen(", "createServer(", " serve(", ".serve(", "serve_forever", "ListenAndServe", "env.PORT", `"PORT"`, "'PORT'").found()
+	if plan != nil && (strings.Contains(plan.Kind, "(") || slices.ContainsFunc(plan.Reasons, isStartReason)) {
+		return true // It has a framework, or a start script.
+	}
+	return a.mention(".listen(", "createServer(", " serve(", ".serve(", "env.PORT", `"PORT"`, "'PORT'", "serve_forever", "run_app(",
+		"ListenAndServe", ".Listen(", "http.Serve(", "gin-gonic/", "labstack/echo", "gofiber/").found()
+}
+
+// isBackground reports whether a plan's start command is that of a worker or a routine.
+func (a *app) isBackground(plan *Plan) bool {
+	// A Go program's package shows only in its command for a builder's computer.
+	return slices.ContainsFunc(a.background, func(b background) bool {
+		return sameProgram(b.live, plan.Start) || sameProgram(b.dev, plan.Dev.Command)
+	})
 }
 
 func sameProgram(a, b string) bool {

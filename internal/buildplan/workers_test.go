@@ -32,6 +32,14 @@ func TestWorkersRunBesideAWebProcessOrAlone(t *testing.T) {
 			files{"package.json": manifest("", "express"), "server.js": listens, "app.config.json": `"workers": {"mail": "node mail.js"}`},
 			"node server.js [] map[mail:node mail.js] map[]",
 		},
+		"a start script of its own": {
+			files{"package.json": manifest(`"start": "json-server db.json"`, "json-server"), "app.config.json": `"workers": {"mail": "node mail.js"}`},
+			"json-server db.json [] map[mail:node mail.js] map[]",
+		},
+		"a Go server with a routine": {
+			files{"go.mod": "", "main.go": main + "\nimport \"github.com/gin-gonic/gin\"", "app.config.json": `"routines": [{"name": "r", "schedule": "@daily", "command": "go-app tidy"}]`},
+			"go-app [] map[] map[r:go-app tidy]",
+		},
 		"pages and a worker": {files{"public/index.html": "", "app.config.json": `"workers": {"mail": "node mail.js"}`}, " [public] map[mail:node mail.js] map[]"},
 		"a Python bot":       {files{"requirements.txt": "discord.py", "main.py": "run()", "Procfile": "worker: python3 main.py"}, " [] map[worker:python3 main.py] map[]"},
 		"only a routine": {
@@ -59,5 +67,12 @@ func TestWorkersRunBesideAWebProcessOrAlone(t *testing.T) {
 func TestAProcfileLineThatCannotBeAWorkerIsRefused(t *testing.T) {
 	if _, err := (files{"Procfile": "web: ./a\nmy worker: ./b"}).detect(t); err == nil || !strings.Contains(err.Error(), `"my worker" cannot be the name of a worker`) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestAMainFileThatIsNotRunIsNamed(t *testing.T) {
+	plan := files{"requirements.txt": "", "main.py": "run()", "Procfile": "worker: python bot.py"}.plan(t)
+	if plan.Start != "" || len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0].Text, `"python main.py" is not run`) {
+		t.Errorf("it starts %q, with %v", plan.Start, plan.Warnings)
 	}
 }

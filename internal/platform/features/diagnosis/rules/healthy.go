@@ -17,7 +17,11 @@ func nothingFound(f *Facts) *finding {
 			advise("Ask again in a minute, or read what it printed, with %s.", f.readLog())
 	}
 	d := found(api.VerdictHealthy, "%s is serving, passes its health check, and has no recent crash or failing request.", f.subject())
-	if len(f.Deploy.Build.V.Release.Workers) > 0 && f.Preview == "" {
+	release := f.Deploy.Build.V.Release
+	if release.HasProcess() && release.Web+release.Static == "" {
+		d.Explanation = f.subject() + " has no pages, and has not crashed lately."
+	}
+	if len(release.Workers) > 0 && f.Preview == "" {
 		d.Explanation += " Its workers are running."
 	}
 	d.addPage(f)
