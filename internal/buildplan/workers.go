@@ -59,7 +59,7 @@ func isOneOff(name string) bool {
 // it: a bot that was also taken for a server would run twice.
 func (a *app) provideWithBackground() (*Plan, error) {
 	plan, err := a.provide()
-	if len(a.background) == 0 || a.start.command != "" || a.config.Static != "" || a.hasPages(plan) {
+	if len(a.background) == 0 || a.start.command != "" || a.config.Static != "" || err != nil && a.dockerfile() != "" || a.hasPages(plan) {
 		return plan, err
 	}
 	var guessed string
@@ -89,11 +89,7 @@ func (a *app) hasPages(plan *Plan) bool {
 	if plan != nil && plan.Start == "" {
 		return true
 	}
-	// A Go app is compiled from the package that its command on a builder's computer names.
-	isWeb := func(b background) bool {
-		return sameProgram(b.live, plan.Start) || sameProgram(b.dev, plan.Dev.Command)
-	}
-	if plan != nil && slices.ContainsFunc(a.background, isWeb) {
+	if plan != nil && a.isBackground(plan) {
 		return false
 	}
 	if plan != nil && (strings.Contains(plan.Kind, "(") || slices.ContainsFunc(plan.Reasons, isStartReason)) {

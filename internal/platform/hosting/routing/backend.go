@@ -117,7 +117,7 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 		return nil, err
 	}
 	spec.Stdout, spec.Stderr = p.output, p.output
-	p.watchUnkept(spec, redactor)
+	p.watchUnkept(spec, p.output.Redactor)
 	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.
 	spec.Name = fmt.Sprint(p.Deploy.ID, "-", p.Deploy.Attempt, "-", p.environment.Generation)
 	if p.Deploy.Preview == "" {

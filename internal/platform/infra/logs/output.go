@@ -15,6 +15,7 @@ const maxHeld = 256 << 10
 // to the app's as well, so that the app's log never shows the crash of a version that did not serve.
 type Capture struct {
 	io.WriteCloser
+	Redactor *redact.Redactor
 
 	mu        sync.Mutex
 	appLog    io.WriteCloser
@@ -32,7 +33,7 @@ func (s *Store) Capture(stream Stream, redactor *redact.Redactor, deployLog io.W
 
 // CaptureOf is Capture for a process whose lines get its Label.
 func (s *Store) CaptureOf(stream Stream, process string, redactor *redact.Redactor, deployLog io.Writer) *Capture {
-	c := &Capture{appLog: s.Writer(stream), deployLog: deployLog, label: Label(process)}
+	c := &Capture{Redactor: redactor, appLog: s.Writer(stream), deployLog: deployLog, label: Label(process)}
 	c.WriteCloser = redactor.Writer(redacted{c})
 	return c
 }
