@@ -78,6 +78,9 @@ func TestAMigrateCommandIsTriedOnACopyFirst(t *testing.T) {
 	owner.OK(dir, "deploy")
 	restoreLatest(t, owner, dir)
 	owner.Fails(api.CodeWouldReapply, dir, "redeploy").Has(t, "error", "steps/2.sql")
+	owner.OK(dir, "delete", "notes", "--confirm", "notes")
+	owner.OK(dir, "undelete", "notes")
+	owner.Fails(api.CodeWouldReapply, dir, "deploy")
 	expectRows(t, owner, dir, "SELECT count(body), max(n) FROM notes", "[[20000,20000]]")
 
 	// With nothing to migrate, the rows are not copied.

@@ -13,7 +13,7 @@ import (
 // keptOutput is how many bytes of a command's last output are judged.
 const keptOutput = 32 << 10
 
-// Output takes what a migration command prints, with no colours. Some tools exit with status 0 after an error, or after
+// Output takes what a migration command prints. Some tools exit with status 0 after an error, or after
 // a question that nobody answered, so how their output ends is all that tells.
 type Output struct{ last []byte }
 
@@ -26,13 +26,17 @@ func (o *Output) Write(p []byte) (int, error) {
 // Unfinished returns why the command did not do its work, or nil if nothing shows that.
 func (o *Output) Unfinished() *Error {
 	var (
+		// A prompt starts a line by moving the cursor there.
+		newLine  = regexp.MustCompile(`\r|\x1b\[1?G`)
+		escape   = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 		noise    = regexp.MustCompile(`^\s*$|^npm (notice|warn)|^Done in |^\[.\] Pulling schema`)
 		question = regexp.MustCompile(`(?i)^\s*❯|[(\[](y/n|yes/no)[)\]]\W*$|^Error: Interactive prompts require`)
 		headline = regexp.MustCompile(`^[\w.]*([Ee]rror|Exception)( \[\w+\])?: `)
 		frame    = regexp.MustCompile(`^\s+at .*:\d+`)
 		finished = regexp.MustCompile(`Changes applied|No changes detected|All changes were aborted`)
 	)
-	lines := slices.DeleteFunc(strings.FieldsFunc(string(o.last), func(r rune) bool { return r == '\n' || r == '\r' }), noise.MatchString)
+	printed := escape.ReplaceAllString(newLine.ReplaceAllString(string(o.last), "\n"), "")
+	lines := slices.DeleteFunc(strings.Split(printed, "\n"), noise.MatchString)
 	// The ending is the last line that is not indented, and what follows it. A brace there closes an error's fields.
 	start := len(lines) - 1
 	for start > 0 && (strings.ContainsAny(lines[start][:1], " \t") || lines[start] == "}") {

@@ -143,6 +143,7 @@ func TestACommandThatExitsWellMayStillHaveFailed(t *testing.T) {
 		"error: relation \"x\" does not exist\r\n" + stack + " {\n  code: '42P01'\n}\nnpm notice New version\n":  "relation \"x\" does not exist",
 		"Traceback (most recent call last):\n  File \"m.py\", line 2\nsqlite3.OperationalError: no such table\n": "no such table",
 		push: "without saying",
+		push + "\x1b[?25lIs phone renamed?\x1b[2K\x1b[1G\x1b[36m❯\x1b[39m + phone\n": "earlier Is phone renamed? ❯ + phone",
 	} {
 		var printed migrate.Output
 		fmt.Fprint(&printed, strings.Repeat("earlier\n", 5000), output)

@@ -147,7 +147,7 @@ func (s *Service) record(ctx context.Context, about store.Snapshot, datasets ...
 		}
 		snapshot := about
 		snapshot.ID, snapshot.AppID, snapshot.DatasetID = store.NewID("snap"), dataset.AppID, dataset.ID
-		snapshot.Kind, snapshot.Method = dataset.Kind, s.methodFor(dataset)
+		snapshot.Kind, snapshot.Method, snapshot.Undone = dataset.Kind, s.methodFor(dataset), dataset.Undone
 		last, err := s.DB.SnapshotAt(ctx, dataset.AppID, dataset.Kind, store.Now().Add(day))
 		if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return store.Snapshot{}, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -176,7 +177,9 @@ func TestHistoryThinsToDailyAndThenEnds(t *testing.T) {
 	}
 	all = append(all, store.Snapshot{ID: "unchanged files", Kind: store.KindFiles, Method: methodBlocks, CreatedAt: 1})
 	old := expired(all, now)
-	kept := slices.DeleteFunc(slices.Clone(all), func(s store.Snapshot) bool { return slices.Contains(old, s) })
+	kept := slices.DeleteFunc(slices.Clone(all), func(s store.Snapshot) bool {
+		return slices.ContainsFunc(old, func(o store.Snapshot) bool { return reflect.DeepEqual(o, s) })
+	})
 
 	for hours := range 30 * 24 {
 		asked, allowed := now.Add(-time.Duration(hours)*time.Hour), day

@@ -35,7 +35,10 @@ func (s *Service) undelete(ctx context.Context, call *ops.Call, result *api.Unde
 		} else if err != nil {
 			return fmt.Errorf("find last snapshot: %w", err)
 		}
-		if _, err := s.replace(ctx, place, kind, func(into store.Dataset) error { return s.restoreInto(ctx, last, into) }); err != nil {
+		_, err = s.replace(ctx, place, kind, func(into store.Dataset) error {
+			return errors.Join(s.restoreInto(ctx, last, into), s.DB.SetDatasetUndone(ctx, into.ID, last.Undone.V))
+		})
+		if err != nil {
 			return migrate.Explain(api.CodeSnapshotFailed, err)
 		}
 		if last.Reason != api.SnapshotBeforeDelete {

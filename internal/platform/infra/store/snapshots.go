@@ -19,6 +19,8 @@ type Snapshot struct {
 	Method    string `db:"method"`
 	Ref       string `db:"ref"`
 	DatasetID string `db:"dataset_id"`
+	// Undone is the dataset's, so that it outlives an app's deletion.
+	Undone JSON[Undone] `db:"undone"`
 	// Bytes is what it added to the app's history.
 	Bytes     int64 `db:"bytes"`
 	CreatedAt Time  `db:"created_at"`
@@ -26,8 +28,8 @@ type Snapshot struct {
 
 func (q *Queries) AddSnapshot(ctx context.Context, snapshot Snapshot) error {
 	return q.execRow(ctx, `
-		INSERT INTO snapshots (id, app_id, kind, reason, deploy_id, label, method, ref, dataset_id, bytes, created_at)
-		VALUES (:id, :app_id, :kind, :reason, :deploy_id, :label, :method, :ref, :dataset_id, :bytes, :created_at)`, snapshot)
+		INSERT INTO snapshots (id, app_id, kind, reason, deploy_id, label, method, ref, dataset_id, undone, bytes, created_at)
+		VALUES (:id, :app_id, :kind, :reason, :deploy_id, :label, :method, :ref, :dataset_id, :undone, :bytes, :created_at)`, snapshot)
 }
 
 // SnapshotAt finds the latest snapshot of a kind that is no later than a time.
