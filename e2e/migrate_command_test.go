@@ -80,7 +80,7 @@ func TestAMigrateCommandIsTriedOnACopyFirst(t *testing.T) {
 	owner.Fails(api.CodeWouldReapply, dir, "redeploy").Has(t, "error", "steps/2.sql")
 	owner.OK(dir, "delete", "notes", "--confirm", "notes")
 	owner.OK(dir, "undelete", "notes")
-	owner.Fails(api.CodeWouldReapply, dir, "deploy")
+	owner.Fails(api.CodeWouldReapply, dir, "redeploy")
 	expectRows(t, owner, dir, "SELECT count(body), max(n) FROM notes", "[[20000,20000]]")
 
 	// With nothing to migrate, the rows are not copied.

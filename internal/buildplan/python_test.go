@@ -72,3 +72,10 @@ func TestACommentInRequirementsIsNoPath(t *testing.T) {
 		t.Errorf("every build runs %q", plan.Build)
 	}
 }
+
+func TestDjangoMigratesItsOwnSQLiteFileIfThatPersists(t *testing.T) {
+	app := files{"requirements.txt": "django", "manage.py": managePy, "app.config.json": `"persist": ["db.sqlite3"]`}
+	if got := app.plan(t).Migrate; got != "python manage.py migrate --noinput" {
+		t.Errorf("the migration command is %q", got)
+	}
+}
