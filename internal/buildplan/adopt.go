@@ -63,7 +63,10 @@ func Adopt(source fs.FS, config appconfig.Config) Adoption {
 	}
 	if d.plan == nil || len(d.plan.Static) == 0 || len(d.plan.Commands()) > 0 {
 		d.adoptDatabase()
-		d.adoptWrittenFiles()
+		// With no way to start the app, its server's files cannot be told from its tools'.
+		if d.plan != nil || slices.ContainsFunc(d.Settings, func(s Setting) bool { return s.Key == "start" || s.Key == "dockerfile" }) {
+			d.adoptWrittenFiles()
+		}
 		d.adoptSecrets()
 	}
 	d.findBundled()

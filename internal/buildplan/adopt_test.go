@@ -183,6 +183,9 @@ func TestAdoptionTakesReplitsCommandAndVariables(t *testing.T) {
 	if diff := cmp.Diff(map[string]string{"start": `"gunicorn --bind 0.0.0.0:5000 main:app"`, "env": `{"TITLE":"Shop"}`}, settings); diff != "" {
 		t.Error(diff)
 	}
+	if _, warnings := (files{"server.js": "export const storage = new MemStorage();"}).adopt(t); !strings.Contains(warnings, "only in memory (server.js, line 1)") {
+		t.Error(warnings)
+	}
 	stale := files{"package.json": manifest("", "express"), ".replit": "[deployment]\nrun = ['npm', 'run', 'start']"}
 	if settings, _ := stale.adopt(t); len(settings) > 0 {
 		t.Errorf("a script that is gone became %v", settings)

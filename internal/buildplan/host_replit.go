@@ -50,6 +50,11 @@ var _ = host{
 }.register()
 
 func adoptReplit(d *adoption) {
+	// Replit's template starts with this, and many apps never leave it.
+	if memory := d.mention("export const storage = new MemStorage("); memory.found() {
+		d.warn(WarnNoDatabase, fmt.Sprintf("The app keeps its data only in memory (%s), so it loses all of it at each deploy and whenever it sleeps.", memory),
+			"If people save anything in it, replace MemStorage with a class that uses DATABASE_URL, then adopt the app again.")
+	}
 	var config struct {
 		Env        map[string]any
 		Userenv    struct{ Shared, Production map[string]any }
