@@ -164,6 +164,7 @@ func TestWhatGoesWrongWithAnImage(t *testing.T) {
 	}{
 		{"FROM debian:12\n\nRUN echo broken >&2; exit 3", "build_error", 3, "line 3"},
 		{"FROM debian:12\r\nRUN ffmpeg -version\r\n", "missing_dependency", 2, "ffmpeg, which the image does not have"},
+		{"FROM debian:12\nRUN echo npm error code EBADENGINE; exit 1", "runtime_version", 2, "change the tag in FROM"},
 		{"FROM debian:12\nFETCH x", "build_error", 2, "unknown instruction: FETCH"},
 		{"FROM debian:12\nRUN --mount=type=ssh true", "build_error", 2, "does not support RUN --mount=type=ssh"},
 		{"FROM debian:12\nRUN --network=host true", "build_error", 2, "does not support RUN --network"},
@@ -206,6 +207,17 @@ func TestWhatGoesWrongWithAnImage(t *testing.T) {
 	contains(t, deployed.Get("warnings").Raw, "ENV TOKEN holds the secret")
 	if downloads := registry.Downloads.Load(); downloads != 1 || stored() != 1 {
 		t.Errorf("Debian was downloaded %d times, and %d layers are shared", downloads, stored())
+	}
+
+	// A worker that is the image's own command runs once, with no web process, and is told of unkept data too.
+	bot := c.Folder("bot", harness.Files{
+		"app.config.json": `{"name": "bot", "workers": {"bot": "sh bot.sh"}}`,
+		"Dockerfile":      "FROM debian:12\nWORKDIR /bot\nCOPY bot.sh .\nCMD [\"sh\", \"bot.sh\"]", "bot.sh": "echo started in $PWD; echo 1 > seen.json; exec sleep 3600",
+	})
+	c.OK(bot, "deploy")
+	harness.Eventually(t, "a warning of the bot's file", func() bool { return strings.Contains(c.OK(bot, "state").Get("warnings").Raw, "/bot/seen.json") })
+	if log := c.OK(bot, "logs").Get("lines").Raw; strings.Count(log, "started in /bot") != 1 {
+		t.Errorf("the bot's log is %s", log)
 	}
 
 	// What no app uses any more is cleared away, at the latest when the server starts.

@@ -45,6 +45,7 @@ func (a *app) planDockerfile(file, why string) (*Plan, error) {
 	if a.config.Start != "" {
 		plan.useStart(a.start)
 	}
+	a.finishBackground(plan)
 	return plan, plan.check()
 }
 

@@ -155,17 +155,22 @@ func (b *build) buildDockerfile(ctx context.Context) (built release.Release, err
 		built, err = file.Release(ctx, stage, b.Config.Persist)
 	}
 	b.plan.Warnings = append(b.plan.Warnings, file.Warnings...)
-	if err == nil && len(built.Image.Container.Args) == 0 && b.plan.Start == "" {
+	if err == nil && len(built.Image.Container.Args)+len(b.plan.Commands()) == 0 {
 		err = problem.Errorf("%s does not say what to run: it has neither CMD nor ENTRYPOINT.", b.plan.Dockerfile).Then(`End it with a line such as: CMD ["./server"]`)
 	}
 	if err != nil {
 		return release.Release{Cache: file.Used}, b.imageFailure(ctx, b.plan.Dockerfile, err)
 	}
-	built.Kind, built.Cache, built.Web, built.Migrate = b.plan.Kind, file.Used, b.plan.Start, b.plan.Migrate
-	if container := built.Image.Container; built.Web == "" {
-		built.Web = strings.Join(container.Args, " ")
-	} else {
+	built.Kind, built.Cache = b.plan.Kind, file.Used
+	built.Processes = release.Processes{Web: b.plan.Start, Migrate: b.plan.Migrate, Workers: b.plan.Workers, Routines: b.plan.Routines}
+	switch container := built.Image.Container; {
+	case built.Web != "":
 		container.Args = nil
+	case built.HasProcess() && !stage.Serves(b.plan.Commands()):
+		b.say(`The image's own command does not seem to serve pages, so only the workers and routines run. To have a web process, set "start".`)
+		container.Args = nil
+	default:
+		built.Web = strings.Join(container.Args, " ")
 	}
 	return built, nil
 }

@@ -15,6 +15,7 @@ import (
 
 // release starts the deploy's release beside the current one, and moves traffic to it once it is healthy.
 func (j *job) release(ctx context.Context) error {
+	unkept := j.Sites.Unkept(j.app.ID, j.deploy.Preview)
 	// The layers reach the disk while the app starts.
 	layers := j.deploy.Build.V.Release.AllLayers()
 	synced := make(chan error, 1)
@@ -37,7 +38,7 @@ func (j *job) release(ctx context.Context) error {
 	}
 	if err = <-synced; err == nil {
 		j.logf("Healthy. Moving traffic to it.")
-		if unkept := j.Sites.Unkept(j.app.ID, j.deploy.Preview); len(unkept) > 0 {
+		if len(unkept) > 0 {
 			j.deploy.Notes.V = append(j.deploy.Notes.V, fmt.Sprintf("The version before had written %s outside its kept paths, and that is gone now. %s", unkept, unkept.Warning().Next))
 		}
 		// Once the switch is being stored it must be seen through, or the store could name a version that was stopped.

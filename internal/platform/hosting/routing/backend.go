@@ -86,6 +86,7 @@ func (noPages) Stop(time.Duration) {}
 // webProcess is a release's web process, as a supervisor.Program.
 type webProcess struct {
 	Version
+	unkeptFiles
 	site *Site
 	// environment is from before the version was given its data.
 	environment store.Environment
@@ -96,7 +97,6 @@ type webProcess struct {
 	port    int
 	// expectStatus is for isStrict.
 	expectStatus atomic.Int32
-	unkept       atomic.Pointer[Unkept]
 	proxy        *proxy.Proxy
 }
 
@@ -117,7 +117,7 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 		return nil, err
 	}
 	spec.Stdout, spec.Stderr = p.output, p.output
-	p.watchUnkept(spec, p.output.Redactor)
+	p.watchUnkept(p.site, spec, p.output.Redactor)
 	// It must not join what another server still runs for an earlier attempt at the deploy, or on data since replaced.
 	spec.Name = fmt.Sprint(p.Deploy.ID, "-", p.Deploy.Attempt, "-", p.environment.Generation)
 	if p.Deploy.Preview == "" {

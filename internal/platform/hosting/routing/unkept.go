@@ -3,8 +3,10 @@ package routing
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/platform/hosting/supervisor"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/redact"
@@ -29,24 +31,34 @@ func (u Unkept) Warning() api.Warning {
 	}
 }
 
-// watchUnkept has the runner tell a container's web process of such files.
-func (p *webProcess) watchUnkept(spec runner.Spec, redactor *redact.Redactor) {
+// unkeptFiles is the part of a web process or a worker that knows of such files.
+type unkeptFiles struct{ latest atomic.Pointer[Unkept] }
+
+// watchUnkept has the runner tell of them, if the spec is a container's.
+func (u *unkeptFiles) watchUnkept(site *Site, spec runner.Spec, redactor *redact.Redactor) {
 	if container := spec.Container(); container != nil {
 		container.Unkept = func(paths []string) {
 			var unkept Unkept
 			for _, name := range paths {
 				unkept = append(unkept, redactor.String(name))
 			}
-			if p.unkept.Store(&unkept); len(unkept) > 0 {
+			if u.latest.Store(&unkept); len(unkept) > 0 {
 				warning := unkept.Warning()
-				p.site.sites.Logs.Note(logs.Output(p.Deploy.AppID, p.Deploy.Preview), warning.Text+" "+warning.Next)
+				site.sites.Logs.Note(logs.Output(site.key.AppID, site.key.Preview), warning.Text+" "+warning.Next)
 			}
 		}
 	}
 }
 
-// HoldsData keeps the app from sleeping, which would lose those files.
-func (p *webProcess) HoldsData() bool { return p.unkept.Load() != nil && len(*p.unkept.Load()) > 0 }
+func (u *unkeptFiles) unkept() Unkept {
+	if latest := u.latest.Load(); latest != nil {
+		return *latest
+	}
+	return nil
+}
+
+// HoldsData keeps the process from being stopped when idle, which would lose those files.
+func (u *unkeptFiles) HoldsData() bool { return len(u.unkept()) > 0 }
 
 // Warnings lists what is wrong with the live app's running process, although it serves.
 func (t *Table) Warnings(appID string) []api.Warning {
@@ -56,14 +68,22 @@ func (t *Table) Warnings(appID string) []api.Warning {
 	return nil
 }
 
-// Unkept is empty unless the app is awake, and has such files.
-func (t *Table) Unkept(appID, preview string) Unkept {
-	if site := t.Find(appID, preview); site != nil {
-		if instance := site.service.Current(); instance != nil {
-			if web, ok := instance.Workload.(*webProcess); ok && web.HoldsData() {
-				return *web.unkept.Load()
+// Unkept lists such files of the processes that run now.
+func (t *Table) Unkept(appID, preview string) (all Unkept) {
+	site := t.Find(appID, preview)
+	if site == nil {
+		return nil
+	}
+	services := []*supervisor.Service{site.service}
+	if workers := site.workers.running.Load(); workers != nil {
+		services = append(services, workers.services...)
+	}
+	for _, service := range services {
+		if instance := service.Current(); instance != nil {
+			if process, ok := instance.Workload.(interface{ unkept() Unkept }); ok {
+				all = append(all, process.unkept()...)
 			}
 		}
 	}
-	return nil
+	return all
 }

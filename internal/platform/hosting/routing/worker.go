@@ -33,6 +33,7 @@ func (portless) Healthy(context.Context) bool     { return true }
 type workerProcess struct {
 	Version
 	portless
+	unkeptFiles
 	set  *workerSet
 	name string
 	// deployLog is set for a new version's first run.
@@ -55,6 +56,7 @@ func (p *workerProcess) Launch(ctx context.Context) (runner.Process, error) {
 		return nil, err
 	}
 	spec.Stdout, spec.Stderr = p.output, p.output
+	p.watchUnkept(site, spec, p.output.Redactor)
 	ctx = diskspace.AsVersion(ctx, fmt.Sprint(p.Deploy.ID, "-", p.Deploy.Attempt, "-", p.set.generation))
 	if p.process, err = site.sites.Runner.Start(ctx, spec); err != nil {
 		p.output.Close()

@@ -86,6 +86,8 @@ type Stage struct {
 	Copied []string
 
 	args map[string]string
+	// written is set if the command is from the Dockerfile, and not from a base image.
+	written bool
 	// ownCommand is set once the stage has a CMD, which a later ENTRYPOINT then leaves alone.
 	ownCommand bool
 	ownPorts   bool
@@ -226,7 +228,7 @@ func (b *Build) from(ctx context.Context, index int) (s *Stage, triggers []instr
 	if err != nil {
 		return nil, nil, err
 	}
-	s = &Stage{Layers: slices.Clone(base.Layers), Config: *base.Config.DeepCopy(), Copied: slices.Clone(base.Copied), args: map[string]string{}}
+	s = &Stage{Layers: slices.Clone(base.Layers), Config: *base.Config.DeepCopy(), Copied: slices.Clone(base.Copied), args: map[string]string{}, written: base.written}
 	for name, value := range base.args {
 		s.args[name] = value
 	}

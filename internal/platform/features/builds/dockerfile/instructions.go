@@ -43,9 +43,9 @@ func (b *Build) apply(ctx context.Context, s *Stage, command instructions.Comman
 	case *instructions.ShellCommand:
 		s.Config.Shell = c.Shell
 	case *instructions.CmdCommand:
-		s.Config.Cmd, s.ownCommand = s.arguments(c.ShellDependantCmdLine), true
+		s.Config.Cmd, s.ownCommand, s.written = s.arguments(c.ShellDependantCmdLine), true, true
 	case *instructions.EntrypointCommand:
-		if s.Config.Entrypoint = s.arguments(c.ShellDependantCmdLine); !s.ownCommand {
+		if s.Config.Entrypoint, s.written = s.arguments(c.ShellDependantCmdLine), true; !s.ownCommand {
 			s.Config.Cmd = nil
 		}
 	case *instructions.ExposeCommand:

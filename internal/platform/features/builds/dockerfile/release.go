@@ -67,6 +67,14 @@ func (b *Build) Release(ctx context.Context, s *Stage, persist []string) (built 
 	return built, err
 }
 
+// Serves reports whether the image's command is a web process besides some workers and routines. It is not if one of
+// those is the same command, which would then run twice, or if it is only a base's shell or interpreter.
+func (s *Stage) Serves(others []string) bool {
+	own := " " + strings.Join(strings.Fields(strings.Join(slices.Concat(s.Config.Entrypoint, s.Config.Cmd), " ")), " ")
+	repeated := slices.ContainsFunc(others, func(other string) bool { return strings.HasSuffix(own, " "+strings.Join(strings.Fields(other), " ")) })
+	return own != " " && !repeated && (s.written || len(s.Config.ExposedPorts) > 0)
+}
+
 // nameUser adds the user to an image that does not know it, since many programs ask who they are.
 func nameUser(c *changes, user user) error {
 	for _, table := range [][3]string{

@@ -2,6 +2,8 @@ package rules
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
@@ -37,6 +39,23 @@ func (f *Facts) dockerfileLine() api.Evidence {
 
 func (f *Facts) usesDockerfile() bool {
 	return f.dockerfileLine().File != "" || f.Deploy.Build.V.Release.Container() != nil
+}
+
+// fitToDockerfile adds the line that failed to any rule's finding, and corrects the advice that holds only for a detected app.
+func (f *Facts) fitToDockerfile(d *finding) {
+	if !f.usesDockerfile() || f.failedFor(store.ReasonImage) {
+		return
+	}
+	if line := f.dockerfileLine(); line.File != "" {
+		d.cite(line).Explanation += " The step that failed is in " + place(line, "the Dockerfile") + "."
+	}
+	switch {
+	case d.Verdict == api.VerdictRuntimeVersion:
+		d.Steps = []string{}
+		d.fix("In the Dockerfile, change the tag in FROM to the version that is needed.")
+	case f.building() && slices.ContainsFunc(d.Steps, func(step string) bool { return strings.Contains(step, "secrets set") }):
+		d.fix("A step of a Dockerfile sees a variable or a build secret only after an ARG of that name, or through RUN --mount=type=secret.")
+	}
 }
 
 func unknownDebianPackage(f *Facts) *finding {

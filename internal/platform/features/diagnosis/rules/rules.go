@@ -111,9 +111,7 @@ func Judge(f *Facts) api.Diagnosis {
 
 // complete adds what holds for any verdict.
 func (f *Facts) complete(found *finding) api.Diagnosis {
-	if line := f.dockerfileLine(); line.File != "" && !f.failedFor(store.ReasonImage) {
-		found.cite(line).Explanation += " The step that failed is in " + place(line, "the Dockerfile") + "."
-	}
+	f.fitToDockerfile(found)
 	d := found.Diagnosis
 	if f.Replaced {
 		d.Explanation = "A later deploy replaced that one, so this is about the latest. " + d.Explanation
