@@ -177,7 +177,7 @@ func TestWhatGoesWrongWithAnImage(t *testing.T) {
 		{"FROM " + registry.Host + "/library/debian:12", "build_error", 1, "does not let apps connect"},
 		{"FROM scratch\nADD http://" + registry.Host + "/v2/ /", "build_error", 2, "does not let apps connect"},
 		{"FROM hostile:1", "build_error", 1, "link is not a folder"},
-		{"FROM scratch", "build_error", 0, "neither CMD nor ENTRYPOINT"},
+		{"FROM scratch", "no_start_command", 0, "neither CMD nor ENTRYPOINT"},
 		{"FROM scratch\nCMD [\"/serve\"]", "missing_dependency", 0, "/serve, which the image does not have"},
 		{"FROM debian:12\nCMD [\"serve\"]", "missing_dependency", 0, "serve, which the image does not have"},
 		{"FROM debian:12\nCOPY --chmod=755 zsh.sh /\nCMD [\"/zsh.sh\"]", "no_start_command", 0, "the shell on its first line"},

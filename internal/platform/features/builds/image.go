@@ -155,11 +155,12 @@ func (b *build) buildDockerfile(ctx context.Context) (built release.Release, err
 		built, err = file.Release(ctx, stage, b.Config.Persist)
 	}
 	b.plan.Warnings = append(b.plan.Warnings, file.Warnings...)
-	if err == nil && len(built.Image.Container.Args)+len(b.plan.Commands()) == 0 {
-		err = problem.Errorf("%s does not say what to run: it has neither CMD nor ENTRYPOINT.", b.plan.Dockerfile).Then(`End it with a line such as: CMD ["./server"]`)
-	}
 	if err != nil {
 		return release.Release{Cache: file.Used}, b.imageFailure(ctx, b.plan.Dockerfile, err)
+	}
+	if len(built.Image.Container.Args)+len(b.plan.Commands()) == 0 {
+		refusal := problem.Errorf("%s does not say what to run: it has neither CMD nor ENTRYPOINT.", b.plan.Dockerfile).Then(`End it with a line such as: CMD ["./server"]`)
+		return release.Release{Cache: file.Used}, &store.Failure{Stage: store.StagePlan, Problem: *refusal}
 	}
 	built.Kind, built.Cache = b.plan.Kind, file.Used
 	built.Processes = release.Processes{Web: b.plan.Start, Migrate: b.plan.Migrate, Workers: b.plan.Workers, Routines: b.plan.Routines}
