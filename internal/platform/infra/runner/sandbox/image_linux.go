@@ -64,6 +64,7 @@ func (r *Runner) configureImage(spec runner.Spec, config *pid1.Config) (env []st
 	// apt checks that it has really become another user, and dpkg reopens files that only root could.
 	config.Files = map[string]string{
 		"/etc/hosts": config.Files["/etc/hosts"], "/etc/resolv.conf": config.Files["/etc/resolv.conf"],
+		"/etc/hostname":           "sandbox\n",
 		besideImage + "/apt.conf": `APT::Sandbox::User "root";` + "\n",
 	}
 	for name, content := range container.Files {
