@@ -10,6 +10,7 @@ const (
 	AppRunning     AppStatus = "running"
 	AppSleeping    AppStatus = "sleeping"
 	AppFailing     AppStatus = "failing"
+	AppPaused      AppStatus = "paused"
 )
 
 // App is an entry in a workspace's catalogue.

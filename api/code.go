@@ -158,5 +158,5 @@ type Pushed struct {
 
 var PushCode = define[PushInput, Pushed](Spec{
 	Name: "push_code", Summary: "Update branches and tags, as git push does. Moving main deploys it.",
-	Needs: Collaborator, Effect: Write, AppTokens: true,
+	Needs: Collaborator, Effect: Write, AppTokens: true, RunsApp: true,
 })

@@ -62,7 +62,7 @@ type CommandList struct {
 var (
 	RunCommand = define[RunCommandInput, CommandRun](Spec{
 		Name: "run_command", Summary: "Start a one-off command with an app's code, database and files, and no secrets.",
-		Needs: Collaborator, Effect: Destructive, AppTokens: true,
+		Needs: Collaborator, Effect: Destructive, AppTokens: true, RunsApp: true,
 	})
 	WatchCommand = define[WatchCommandInput, CommandProgress](Spec{
 		Name: "watch_command", Summary: "Follow a one-off command from any point of its output.", Needs: Collaborator, Effect: Read, AppTokens: true,

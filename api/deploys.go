@@ -76,7 +76,7 @@ type Shipped struct {
 }
 
 var DeployApp = define[DeployInput, Shipped](Spec{
-	Name: "deploy_app", Summary: "Save a folder's changes as a commit and deploy it.", Needs: Collaborator, Effect: Write, AppTokens: true,
+	Name: "deploy_app", Summary: "Save a folder's changes as a commit and deploy it.", Needs: Collaborator, Effect: Write, AppTokens: true, RunsApp: true,
 })
 
 type RedeployInput struct {
@@ -86,7 +86,7 @@ type RedeployInput struct {
 }
 
 var RedeployApp = define[RedeployInput, Deploy](Spec{
-	Name: "redeploy_app", Summary: "Build and deploy the latest shipped code again.", Needs: Collaborator, Effect: Write, AppTokens: true,
+	Name: "redeploy_app", Summary: "Build and deploy the latest shipped code again.", Needs: Collaborator, Effect: Write, AppTokens: true, RunsApp: true,
 })
 
 type RollbackInput struct {
@@ -95,7 +95,7 @@ type RollbackInput struct {
 }
 
 var RollbackApp = define[RollbackInput, Deploy](Spec{
-	Name: "rollback_app", Summary: "Put an earlier good version back, with no build.", Needs: Collaborator, Effect: Write, AppTokens: true,
+	Name: "rollback_app", Summary: "Put an earlier good version back, with no build.", Needs: Collaborator, Effect: Write, AppTokens: true, RunsApp: true,
 })
 
 type CancelDeployInput struct {

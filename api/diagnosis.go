@@ -75,7 +75,7 @@ type Diagnosed struct {
 }
 
 var DiagnoseApp = define[DiagnoseInput, Diagnosed](Spec{
-	Name: "diagnose_app", Summary: "Say why an app is failing and how to mend it.", Needs: Collaborator, Effect: Read, AppTokens: true,
+	Name: "diagnose_app", Summary: "Say why an app is failing and how to mend it.", Needs: Collaborator, Effect: Read, AppTokens: true, RunsApp: true,
 })
 
 // RefusedConfig is the diagnosis of code that was never deployed, because of its config.

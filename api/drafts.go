@@ -130,6 +130,6 @@ var (
 		Name: "create_draft_migration", Summary: "Try SQL on a scratch database and, if it works, add it to your draft's migrations.", Needs: Collaborator, Effect: Write,
 	})
 	DeployDraft = define[DeployDraftInput, Deploy](Spec{
-		Name: "deploy_draft", Summary: "Merge what others shipped, save your draft as a commit, and deploy it.", Needs: Collaborator, Effect: Write,
+		Name: "deploy_draft", Summary: "Merge what others shipped, save your draft as a commit, and deploy it.", Needs: Collaborator, Effect: Write, RunsApp: true,
 	})
 )

@@ -50,7 +50,7 @@ func (c Code) Status() int {
 		return http.StatusForbidden
 	case CodeAppNotFound, CodeNotFound, CodeServerOutdated:
 		return http.StatusNotFound
-	case CodeFolderBehind, CodeNameTaken, CodeNotDeployed, CodeBusy:
+	case CodeFolderBehind, CodeNameTaken, CodeNotDeployed, CodeBusy, CodeAppPaused:
 		return http.StatusConflict
 	case CodeAllowanceUsed, CodeRateLimited:
 		return http.StatusTooManyRequests

@@ -93,5 +93,5 @@ type AppAnswer struct {
 }
 
 var RequestApp = define[RequestAppInput, AppAnswer](Spec{
-	Name: "request_app", Summary: "Call an app as the signed-in person, with the rights of their browser.", Needs: Member, Effect: Write, AppTokens: true,
+	Name: "request_app", Summary: "Call an app as the signed-in person, with the rights of their browser.", Needs: Member, Effect: Write, AppTokens: true, RunsApp: true,
 })

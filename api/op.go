@@ -50,6 +50,8 @@ type Spec struct {
 	AppTokens bool
 	// DeletedApps lets the operation name a deleted app, whose repository is kept.
 	DeletedApps bool
+	// RunsApp refuses the operation while its app is paused.
+	RunsApp bool
 	// Audited records a read in the audit log.
 	Audited bool
 

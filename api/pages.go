@@ -80,7 +80,7 @@ type ScreenshotInput struct {
 
 var (
 	ViewPage = define[ViewPageInput, PageView](Spec{
-		Name: "view_page", Summary: "Open a page in a browser as the signed-in person.", Needs: Collaborator, Effect: Write, AppTokens: true,
+		Name: "view_page", Summary: "Open a page in a browser as the signed-in person.", Needs: Collaborator, Effect: Write, AppTokens: true, RunsApp: true,
 	})
 	// GetScreenshot is not for everyone who may open the app, since the page shows what it shows to whoever deployed it.
 	GetScreenshot = define[ScreenshotInput, Download](Spec{

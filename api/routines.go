@@ -58,6 +58,6 @@ var (
 		Name: "list_routines", Summary: "List an app's routines and their latest runs.", Needs: Collaborator, Effect: Read, AppTokens: true,
 	})
 	RunRoutine = define[RunRoutineInput, RoutineRun](Spec{
-		Name: "run_routine", Summary: "Run a routine now.", Needs: Collaborator, Effect: Write, AppTokens: true,
+		Name: "run_routine", Summary: "Run a routine now.", Needs: Collaborator, Effect: Write, AppTokens: true, RunsApp: true,
 	})
 )

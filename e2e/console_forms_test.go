@@ -21,12 +21,12 @@ type staleForm struct {
 
 // readForms fills each form with what a field's kind suggests. No value is an address that the server would dial.
 const readForms = `[...document.querySelectorAll("form[method=post]")].flatMap(form => {
-  for (const field of form.querySelectorAll("input:not([type=hidden]), textarea")) {
+  for (const field of form.querySelectorAll("input:not([type=hidden], [type=file]), textarea")) {
     field.value ||= field.pattern || (field.name.startsWith("email") ? "someone@example.com" : field.name === "name" ? "sample" : "a sample value");
   }
   return [...form.querySelectorAll("button:not([type=button])")].map(button => {
     const data = new FormData(form, button);
-    return { Address: new URL(form.getAttribute("action") ?? "", location).href, Action: data.get("do") ?? "", Fields: [...data] };
+    return { Address: new URL(form.getAttribute("action") ?? "", location).href, Action: data.get("do") ?? "", Fields: [...data].filter(([, value]) => typeof value === "string") };
   });
 })`
 
@@ -60,6 +60,10 @@ func TestEveryFormTwiceThenReloadAndBackInChromium(t *testing.T) {
 	p := harness.Quickstart(t)
 	page, db := chromium.Open(t), p.SQL()
 	page.Go(p.SignInURL)
+	for name, path := range map[string]string{"manage-workspace": "/w/demo/members/manage", "app-lifecycle": "/w/demo/apps/hello/settings", "browsers": "/settings/devices"} {
+		page.Go(p.Console + path)
+		page.Look(name)
+	}
 	forms := collectForms(page, p.Console+"/w/demo")
 	if len(forms) < 20 {
 		t.Fatalf("found only %v", forms)

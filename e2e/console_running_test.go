@@ -120,14 +120,14 @@ func (w *workbench) hearOfACrashLoop() {
 	harness.Eventually(w.T, "news of a crash loop", func() bool {
 		harness.Get(w.T, w.url+"/crash")
 		_, catalogue, err := harness.Fetch(owner, w.Console+"/w/demo")
-		return err == nil && strings.Contains(catalogue, "Notifications, 3 new")
+		return err == nil && strings.Contains(catalogue, "Notifications, 4 new")
 	})
 	page.Go(w.url + "/crash")
 	page.Sees("isn’t working right now")
 	page.Look("visitor-failing")
 	w.open("")
-	page.Follow("Notifications, 3 new")
-	page.Sees("expenses keeps crashing", "The routine sync of expenses failed", "hello asks to call expenses")
+	page.Follow("Notifications, 4 new")
+	page.Sees("expenses keeps crashing", "The routine sync of expenses failed", "hello asks to call expenses", "hello may not call expenses", "was approved by")
 	page.Look("notifications")
 	page.Follow("expenses keeps crashing")
 	page.Link("Notifications, 0 new")
@@ -146,19 +146,19 @@ func (w *workbench) hearOfACrashLoop() {
 func (w *workbench) filterTheAuditLog() {
 	page := w.page
 	w.open("/audit")
-	page.Sees("Approve connection", "· target app: expenses", "Sign in with link", "member@example.com")
+	page.Sees("Approve connection\ncapability: totals · target app: expenses", "member@example.com")
 	page.Look("audit")
 	page.Fill("Assistant", "Claude Code")
 	page.Fill("App", "Expenses")
 	page.Follow("Filter")
 	page.Sees("Log expenses")
-	page.Lacks("Approve connection")
+	page.Lacks("target app: expenses")
 	if file := w.download("Export CSV"); !strings.Contains(file, "Claude Code,127.0.0.1,deploy_app,expenses,ok") || strings.Contains(file, "approve_connection") {
 		w.Errorf("the export is:\n%s", file)
 	}
 	page.Go(w.Console + "/admin/audit")
-	page.Sees("Sign in with link")
-	page.Lacks("Deploy app")
+	page.Sees("in the console")
+	page.Lacks("Log expenses")
 	page.Look("server-audit")
 }
 

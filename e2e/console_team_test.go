@@ -140,7 +140,7 @@ func (s *team) shareWithAGuest() {
 	page.Fill("Collaborator's email", "owner@example.com")
 	page.Enter()
 	page.Follow("Remove owner@example.com")
-	page.Sees("They can no longer work on this app")
+	page.Sees("They can still work on the app, as an admin")
 	page.Fill("Viewer's email", "guest@example.org")
 	page.Enter()
 	page.Look("app-people")

@@ -16,6 +16,9 @@ import (
 // coverVariable names a folder. If it is set, the program counts its coverage and writes the counts there.
 const coverVariable = "GHOSTY_TEST_COVER"
 
+// binaryVariable hands the program on to a test that runs itself again.
+const binaryVariable = "GHOSTY_TEST_BINARY"
+
 //go:embed race-tests
 var raceTests string
 
@@ -28,6 +31,9 @@ var (
 // Binary returns the path of the ghosty program, which it builds on first use: as a release does, or with the race detector.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv(binaryVariable); path != "" {
+		return path
+	}
 	chosen := build
 	if detectsRaces(t) {
 		chosen = raceBuild

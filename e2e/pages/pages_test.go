@@ -103,7 +103,7 @@ func TestPagesAreSeenInABrowser(t *testing.T) {
 		page.Go(platform.Console + "/w/demo/apps/shop")
 		page.Sees("The front page was broken", "Front page")
 		page.Look("overview-screenshot")
-		page.Follow("See how")
+		page.Follow("See why")
 		page.Sees("The page throws an error", "Front page")
 		page.Look("deploy-screenshot")
 		if width := chromium.Run(page, "measure", chromedp.Evaluate[int](`document.querySelector(".screenshot").naturalWidth`)); width != 1280 {

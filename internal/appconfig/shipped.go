@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
 // ReadFor reads the config at the top of an app's code. A fault in it is a *problem.Problem.
-func ReadFor(code fs.FS, app, workspace string) (Config, error) {
+func ReadFor(code fs.FS, app, workspace string, formerNames ...string) (Config, error) {
 	file, err := code.Open(FileName)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Config{}, problem.Errorf("%s is not among the shipped files.", FileName).
@@ -24,16 +25,16 @@ func ReadFor(code fs.FS, app, workspace string) (Config, error) {
 	if err != nil {
 		return Config{}, &problem.Problem{Cause: FileName + " is not an ordinary file.", Next: "Make it one."}
 	}
-	return ParseFor(text, app, workspace)
+	return ParseFor(text, app, workspace, formerNames...)
 }
 
 // ParseFor is Parse that also refuses a config that was written for some other app.
-func ParseFor(text []byte, app, workspace string) (Config, error) {
+func ParseFor(text []byte, app, workspace string, formerNames ...string) (Config, error) {
 	config, err := Parse(text)
 	switch {
 	case err != nil:
 		return config, err
-	case config.Name != app:
+	case config.Name != app && !slices.Contains(formerNames, config.Name):
 		return config, problem.Errorf("%s names the app %q, but this code is going to the app %q.", FileName, config.Name, app).
 			Then("Set the name back to %q. To make a separate app from this code, delete the .ghosty folder and deploy again.", app)
 	case config.Workspace != "" && config.Workspace != workspace:

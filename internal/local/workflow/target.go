@@ -137,14 +137,28 @@ func (e Env) ownFolder() (location, error) {
 func (e Env) appName() string { return strings.ToLower(strings.TrimSpace(e.App)) }
 
 func (e Env) folderTarget(ctx context.Context, here location) (*Target, error) {
-	if err := here.consistent(); err != nil {
-		return nil, err
-	}
 	target := &Target{here: here, Folder: here.folder, Target: remote.Target{Ref: api.AppRef{App: here.app()}}}
 	if here.link != nil {
 		target.Ref.AppID = here.link.AppID
 	}
-	return e.connect(ctx, target)
+	mismatch := here.consistent()
+	if api.CodeOf(mismatch) == api.CodeWrongWorkspace {
+		return nil, mismatch
+	}
+	target, err := e.connect(ctx, target)
+	if err != nil || mismatch == nil {
+		return target, err
+	}
+	// After a rename, both of the app's names lead to it.
+	named := *target
+	named.Ref = api.AppRef{App: here.config.Name}
+	switch repository, err := On(ctx, &named, api.GetRepository, api.AppRef{}); {
+	case api.CodeOf(err) == api.CodeNotSignedIn:
+		return nil, err
+	case err != nil || repository.AppID != target.Ref.AppID:
+		return nil, mismatch
+	}
+	return target, nil
 }
 
 // explainMissing says what it means when the app that a folder stands for is not on the server.

@@ -16,6 +16,8 @@ type AppHooks struct {
 	Pieces func(ctx context.Context, app store.App, config appconfig.Config) ([]api.Piece, error)
 	// Delete runs when the app has just been deleted, and Purge once its data need be kept no longer.
 	Delete, Purge func(ctx context.Context, app store.App) error
+	// Restart starts the app again after a rename or a pause, and returns the live app's deploy that does, if any.
+	Restart func(ctx context.Context, call *Call, reason string) (deployID string, err error)
 	// Undelete brings back what Delete put away, while the app is still out of sight. Undeleted runs once it is back.
 	Undelete, Undeleted func(ctx context.Context, call *Call, result *api.UndeletedApp) error
 }

@@ -90,6 +90,9 @@ func (b *Binding) run(ctx context.Context, call *Call, in any) (any, error) {
 	if err := checkConfirmation(call, in); err != nil {
 		return nil, err
 	}
+	if b.RunsApp && call.App.PausedAt != 0 {
+		return nil, api.Paused(call.App.Name)
+	}
 	if b.Effect == api.Read {
 		return b.handleWhileAllowed(ctx, call, in)
 	}

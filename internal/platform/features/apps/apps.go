@@ -45,6 +45,10 @@ func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.CreateApp, s.Create)
 	ops.Bind(r, api.ProvisionApp, s.provision)
 	ops.Bind(r, api.GetAppState, s.getState)
+	ops.Bind(r, api.TransferApp, s.transfer)
+	ops.Bind(r, api.RenameApp, s.rename)
+	ops.Bind(r, api.PauseApp, s.pause)
+	ops.Bind(r, api.ResumeApp, s.resume)
 	ops.Bind(r, api.DeleteApp, s.delete)
 	ops.Bind(r, api.ListDeletedApps, s.listDeleted)
 	ops.Bind(r, api.UndeleteApp, s.undelete)
@@ -141,7 +145,7 @@ func (s *Service) Create(ctx context.Context, call *ops.Call, in api.CreateAppIn
 	app := store.NewApp(call.Workspace.ID, in.Name, call.Person.ID)
 	err := s.db.Tx(ctx, func(q *store.Queries) error { return q.CreateApp(ctx, app) })
 	if errors.Is(err, store.ErrExists) {
-		return api.AppState{}, api.Errorf(api.CodeNameTaken, "The workspace %s already has an app named %s.", call.Workspace.Name, in.Name).
+		return api.AppState{}, api.Errorf(api.CodeNameTaken, "The workspace %s already has an app named %s, or one that was until it was renamed.", call.Workspace.Name, in.Name).
 			Then("Choose another name, or get that app's code with `ghosty clone %s`.", in.Name)
 	} else if err != nil {
 		return api.AppState{}, fmt.Errorf("create app: %w", err)

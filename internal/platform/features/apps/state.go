@@ -13,7 +13,7 @@ import (
 )
 
 func (s *Service) provision(ctx context.Context, call *ops.Call, in api.ProvisionInput) (api.AppState, error) {
-	config, err := appconfig.ParseFor([]byte(in.Config), call.App.Name, call.Workspace.Name)
+	config, err := appconfig.ParseFor([]byte(in.Config), call.App.Name, call.Workspace.Name, call.App.FormerNames.V...)
 	if err != nil {
 		return api.AppState{}, appconfig.Explain(api.CodeConfigInvalid, err)
 	}
@@ -77,7 +77,7 @@ func (s *Service) state(ctx context.Context, call *ops.Call, config appconfig.Co
 	state.Warnings = api.JoinWarnings(live.Build.V.Release.Warnings, s.statuses.Warnings(call.App.ID))
 
 	exposure := access.ExposureOf(call.App, call.Workspace.PublicPolicy)
-	status := s.statuses.State(call.App.ID, "").Status
+	status := s.statuses.State(call.App.ID, "").Web
 	state.Pieces = append(state.Pieces,
 		api.Piece{Name: "access", Ready: exposure.Held == "", Detail: exposure.String()},
 		api.Piece{Name: "url", Ready: status == api.AppRunning || status == api.AppSleeping, Detail: state.URL},

@@ -85,7 +85,7 @@ func (j *job) readConfig() (appconfig.Config, error) {
 	if err != nil {
 		return appconfig.Config{}, fmt.Errorf("open commit: %w", err)
 	}
-	config, err := appconfig.ReadFor(code, j.app.Name, j.route.Workspace)
+	config, err := appconfig.ReadFor(code, j.app.Name, j.route.Workspace, j.app.FormerNames.V...)
 	if fault, ok := errors.AsType[*problem.Problem](err); ok {
 		return config, &store.Failure{Stage: store.StageConfig, Problem: problem.Problem{Cause: fault.Cause, Next: fault.Next, File: appconfig.FileName, Line: fault.Line}}
 	}

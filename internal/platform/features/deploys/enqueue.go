@@ -117,7 +117,7 @@ func (s *Service) healthy(ctx context.Context, key store.EnvironmentKey) bool {
 
 // check refuses code before it is recorded, if its config is wrong.
 func (s *Service) check(ctx context.Context, call *ops.Call, code fs.FS) error {
-	_, err := appconfig.ReadFor(code, call.App.Name, call.Workspace.Name)
+	_, err := appconfig.ReadFor(code, call.App.Name, call.Workspace.Name, call.App.FormerNames.V...)
 	if fault, refused := errors.AsType[*problem.Problem](err); refused || err == nil {
 		if err := s.Diagnoser.ConfigChecked(ctx, call.App.ID, fault); err != nil {
 			return fmt.Errorf("record config check: %w", err)
@@ -187,7 +187,9 @@ func (s *Service) Restart(ctx context.Context, caller ops.Caller, key store.Envi
 	}
 	deploy := newDeploy(caller, key.AppID, api.KindRestart)
 	deploy.Preview, deploy.Commit, deploy.Message = key.Preview, current.Commit, reason
-	deploy, err = s.enqueue(ctx, deploy)
+	if deploy, err = s.enqueue(ctx, deploy); api.CodeOf(err) == api.CodeAppPaused {
+		return "", nil // Resuming restarts it.
+	}
 	return deploy.ID, err
 }
 
@@ -226,6 +228,8 @@ func (s *Service) enqueue(ctx context.Context, deploy store.Deploy) (store.Deplo
 			return err
 		} else if app.DeletedAt != 0 {
 			return api.Errorf(api.CodeAppNotFound, "The app %s was deleted.", app.Name).Then("Run `ghosty provision` to make a new one.")
+		} else if app.PausedAt != 0 {
+			return api.Paused(app.Name)
 		}
 		pending, err := q.PendingDeploys(ctx, deploy.AppID, deploy.Preview)
 		if err != nil {

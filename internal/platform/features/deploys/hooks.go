@@ -19,6 +19,7 @@ func (s *Service) Hooks() ops.AppHooks {
 		Pieces:    s.pieces,
 		Delete:    s.shutDown,
 		Undeleted: s.startAgain,
+		Restart:   s.restartAll,
 		Purge:     func(ctx context.Context, app store.App) error { return s.removeReleases(ctx, app, nil) },
 	}
 }
@@ -39,6 +40,8 @@ func (s *Service) servicePiece(ctx context.Context, app store.App) (api.Piece, e
 	switch state := s.Sites.State(app.ID, ""); {
 	case state.Status == api.AppNotDeployed:
 		piece.Detail = "Nothing is live yet."
+	case state.Status == api.AppPaused:
+		piece.Detail = "Paused. `ghosty resume` starts it again."
 	case state.Web == api.AppFailing:
 		piece.Detail = "Failing. " + state.Crash.Cause
 	case state.Static:
@@ -97,4 +100,19 @@ func (s *Service) removeReleases(ctx context.Context, app store.App, keep []stri
 	defer layers.Unlock()
 	s.Sites.StopWhere(func(running store.EnvironmentKey) bool { return running.AppID == app.ID })
 	return errors.Join(s.removeLayers(ctx, app.ID, func(layer string) bool { return !slices.Contains(keep, layer) }), s.Logs.RemoveApp(app.ID))
+}
+
+// restartAll gives the app and its previews their current address and secrets.
+func (s *Service) restartAll(ctx context.Context, call *ops.Call, reason string) (live string, err error) {
+	environments, err := s.DB.Environments(ctx, call.App.ID)
+	for _, environment := range environments {
+		id, err := s.Restart(ctx, call.Caller, environment.EnvironmentKey, reason)
+		if err != nil {
+			return live, err
+		}
+		if environment.Preview == "" {
+			live = id
+		}
+	}
+	return live, err
 }

@@ -122,7 +122,7 @@ func (s *Service) rebuildApp(appID string) {
 
 // rebuildSite queues a restart if one is due, and returns once that has ended.
 func (s *Service) rebuildSite(ctx context.Context, site store.Site) error {
-	if site.DeployID == "" {
+	if site.DeployID == "" || site.PausedAt != 0 {
 		return nil
 	}
 	deploy, err := s.queueRebuild(ctx, site)

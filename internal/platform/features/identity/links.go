@@ -142,6 +142,6 @@ func withdrawLinks(ctx context.Context, q *store.Queries, call *ops.Call, person
 	}
 	recipients := strings.Join(emails, ", ")
 	call.Note("links_withdrawn", recipients)
-	note := "The invitations and reset links that they made no longer work. Make new ones for whoever still needs theirs: " + recipients + "."
+	note := "The invitations and reset links that this account made no longer work. Make new ones for whoever still needs theirs: " + recipients + "."
 	return api.SideEffects{Note: note}, q.DeleteLinksMadeBy(ctx, personID, workspaceID)
 }

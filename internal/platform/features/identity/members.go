@@ -64,14 +64,14 @@ func (s *Service) listMembers(ctx context.Context, call *ops.Call, _ api.None) (
 	return list, err
 }
 
-// changeMember changes someone the caller governs, unless that would leave the workspace with no owner.
+// changeMember changes the caller or someone they govern, unless that would leave the workspace with no owner.
 func (s *Service) changeMember(ctx context.Context, call *ops.Call, email string, change func(*store.Queries, store.Member) error) error {
 	return s.changeAccess(ctx, func(q *store.Queries) error {
 		member, err := findMember(ctx, q, call.Workspace, email)
 		if err != nil {
 			return err
 		}
-		if !governs(call.Role, member.Role) {
+		if !governs(call.Role, member.Role) && member.ID != call.Person.ID {
 			return ownersOnly()
 		}
 		if err := change(q, member); err != nil || member.Role != store.RoleOwner {

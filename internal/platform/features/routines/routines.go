@@ -148,7 +148,7 @@ func (s *Service) startDue(now time.Time) {
 			for ; !e.due.IsZero() && !e.due.After(now); e.due = e.schedule.next(e.due) {
 				last = e.due
 			}
-			if !last.IsZero() {
+			if !last.IsZero() && s.Sites.Status(e.appID, "") != api.AppPaused {
 				s.running.Go(func() { s.runScheduled(e, last) })
 			}
 		}

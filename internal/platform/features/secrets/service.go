@@ -152,6 +152,9 @@ func (s *Service) apply(ctx context.Context, call *ops.Call, secret store.Secret
 		change.Note = "The next build gets the change: `ghosty deploy` starts one, and so does `ghosty redeploy`."
 	}
 
+	if call.App.PausedAt != 0 {
+		change.Note = strings.TrimSpace("The app is paused, and gets the change when it is resumed. " + change.Note)
+	}
 	failed, err := s.db.FailedSinceLive(ctx, store.EnvironmentKey{AppID: call.App.ID})
 	if err != nil {
 		return change, fmt.Errorf("list failed deploys: %w", err)

@@ -26,11 +26,16 @@ func Problems(ctx context.Context, db *store.Store, key store.EnvironmentKey, st
 	}
 	serving := state.Status != api.AppNotDeployed
 	if i := slices.IndexFunc(failed, carriedSecrets); i >= 0 && serving {
-		add(api.CodeSecretsNotApplied, failed[i].ID, "The app still uses its old secrets, even those that were removed: its restart failed. "+failed[i].Failure.V.Cause,
+		add(api.CodeSecretsNotApplied, failed[i].ID, "The app's restart failed, so it still uses its old secrets, even those that were removed. "+failed[i].Failure.V.Cause,
 			"Set a value that works, or deploy code that needs none. If a key has leaked, revoke it where it was issued.")
 	}
 	if deploy, found := Unshipped(failed); found {
 		problems = append(problems, NotLive(deploy, serving))
+	}
+	if check, err := db.PageCheck(ctx, state.DeployID); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, fmt.Errorf("find page check: %w", err)
+	} else if check.Finding.V.State == api.PageBroken {
+		add(api.CodePageError, state.DeployID, "The front page was broken when this version went live.", "`ghosty diagnose` says how.")
 	}
 	if key.Preview != "" {
 		return problems, nil

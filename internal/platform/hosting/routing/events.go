@@ -24,7 +24,7 @@ func (s *Site) notifies() bool { return s.key.Preview == "" && s.sites.Notifier 
 
 func (s *Site) crashed(deployID string, crashes store.Crashes) {
 	cause := crashes.Last.Cause
-	slog.Warn("app crashed", "host", s.host, "in_a_row", crashes.InARow, "cause", cause)
+	slog.Warn("app crashed", "url", s.Route().URL, "in_a_row", crashes.InARow, "cause", cause)
 	go s.Note(logs.FailedLabel + cause)
 	switch {
 	case !s.notifies():
@@ -36,7 +36,7 @@ func (s *Site) crashed(deployID string, crashes store.Crashes) {
 }
 
 func (s *Site) interrupted(deployID, loss string) {
-	slog.Warn("stopped an app that was not idle, for its memory", "host", s.host)
+	slog.Warn("stopped an app that was not idle, for its memory", "url", s.Route().URL)
 	if s.notifies() {
 		s.sites.Notifier.Interrupted(s.key.AppID, deployID, loss)
 	}

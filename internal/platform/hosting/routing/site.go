@@ -21,6 +21,8 @@ type Route struct {
 	// Access and PublicPaths are what holds now, after the workspace's policy. A preview is never public.
 	Access      appconfig.Access
 	PublicPaths []string
+	// Paused is set while the site serves nothing, although it has a version.
+	Paused bool
 
 	deployID string
 	// generation is that of the environment's data.
@@ -133,6 +135,9 @@ func (s *Site) update(row store.Site) {
 	if row.Preview == "" && row.DeployID != "" {
 		exposure := access.ExposureOf(row.App, row.PublicPolicy)
 		route.Access, route.PublicPaths = exposure.Access, exposure.PublicPaths
+	}
+	if row.PausedAt != 0 {
+		route.Paused, route.deployID, route.workers, row.DeployID = true, "", nil, ""
 	}
 	if before := s.route.Swap(route); before == nil || before.deployID != row.DeployID || before.generation != row.Generation {
 		s.service.Assign(row.DeployID, row.AlwaysOn, s.takeStandby(row))

@@ -101,7 +101,14 @@ func (s *Sites) Reload(ctx context.Context, appID string) error {
 			site := s.newSite(key, s.Names.Host(row.Workspace, row.Name, row.Preview))
 			s.byKey[key], s.byHost[site.host] = site, site
 		}
-		s.byKey[key].update(row)
+		site := s.byKey[key]
+		if host := s.Names.Host(row.Workspace, row.Name, row.Preview); site.host != host {
+			if s.byHost[site.host] == site {
+				delete(s.byHost, site.host)
+			}
+			site.host, s.byHost[host] = host, site
+		}
+		site.update(row)
 	}
 	for key, site := range s.byKey {
 		if current[key] || appID != "" && key.AppID != appID {
@@ -115,6 +122,11 @@ func (s *Sites) Reload(ctx context.Context, appID string) error {
 		site.followWorkers(false)
 	}
 	maps.DeleteFunc(s.domains, func(_ string, key store.EnvironmentKey) bool { return appID == "" || key.AppID == appID })
+	for _, row := range rows {
+		for _, name := range row.FormerNames.V {
+			s.domains[s.Names.Host(row.Workspace, name, row.Preview)] = store.EnvironmentKey{AppID: row.ID, Preview: row.Preview}
+		}
+	}
 	for _, domain := range domains {
 		s.domains[domain.Host] = store.EnvironmentKey{AppID: domain.AppID}
 	}

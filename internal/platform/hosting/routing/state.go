@@ -44,6 +44,9 @@ func (t *Table) State(appID, preview string) State {
 
 // State tells what the site is doing, without waking it.
 func (s *Site) State() State {
+	if s.Route().Paused {
+		return State{Status: api.AppPaused, Web: api.AppPaused}
+	}
 	seen, route := s.withPeers(s.service.Report()), s.Route()
 	state := State{Web: statusOf(seen), DeployID: seen.DeployID, Static: route.static, NoPages: route.noPages}
 	if state.Web == api.AppSleeping && (route.static || route.noPages) {

@@ -16,7 +16,7 @@ type Table struct {
 	mu     sync.RWMutex
 	byHost map[string]*Site
 	byKey  map[store.EnvironmentKey]*Site
-	// domains maps each custom domain to its app's live site.
+	// domains maps a site's other hosts to it: custom domains, and those from before a rename.
 	domains map[string]store.EnvironmentKey
 }
 

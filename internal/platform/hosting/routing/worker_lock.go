@@ -78,7 +78,7 @@ func (s *Site) followWorkers(hasWorkers bool) {
 			for pause := time.Duration(0); sleep(ctx, pause); {
 				pause = workerRetry
 				if err := s.runWorkers(ctx); err != nil && ctx.Err() == nil {
-					slog.Warn("start workers", "host", s.host, "error", err)
+					slog.Warn("start workers", "url", s.Route().URL, "error", err)
 					pause = workerRecheck
 				}
 			}
@@ -141,6 +141,8 @@ func (w *workerSet) outdated() (reason string, outdated bool) {
 	switch {
 	case site.sites.ctx.Err() != nil:
 		return "the server is shutting down. The worker starts again with it, or on another server.", true
+	case site.Route().Paused:
+		return "the app was paused.", true
 	case ctx.Err() != nil:
 		return "another server has taken the workers over.", true
 	case errors.Is(err, store.ErrNotFound):

@@ -147,7 +147,7 @@ func (w *workerSet) note(name, text string) {
 func (w *workerSet) crashed(name string, crashes store.Crashes) {
 	blameWorker(crashes.Last, name)
 	cause, site := crashes.Last.Cause, w.site
-	slog.Warn("worker crashed", "host", site.host, "worker", name, "in_a_row", crashes.InARow, "cause", cause)
+	slog.Warn("worker crashed", "url", site.Route().URL, "worker", name, "in_a_row", crashes.InARow, "cause", cause)
 	go w.note(name, logs.FailedLabel+cause)
 	if site.notifies() && crashes.InARow >= crashLoop {
 		site.sites.Notifier.CrashLoop(site.key.AppID, w.version.Deploy.ID, cause)

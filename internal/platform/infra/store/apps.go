@@ -25,6 +25,9 @@ type App struct {
 	DeletedAt      Time                 `db:"deleted_at"`
 	// PurgedAt is when the last of a deleted app's belongings, other than its repository, was removed.
 	PurgedAt Time `db:"purged_at"`
+	// FormerNames still lead to the app, and no other can take them unless it is deleted.
+	FormerNames JSON[[]string] `db:"former_names"`
+	PausedAt    Time           `db:"paused_at"`
 }
 
 // NewApp returns an unsaved app that is private to its workspace.
@@ -38,6 +41,9 @@ func NewApp(workspaceID, name, ownerID string) App {
 
 // CreateApp stores an app and its live environment. It returns ErrExists if the workspace has an app of that name.
 func (q *Queries) CreateApp(ctx context.Context, app App) error {
+	if err := q.checkNameIsFree(ctx, app, app.Name); err != nil {
+		return err
+	}
 	err := q.execRow(ctx, `
 		INSERT INTO apps (id, workspace_id, name, owner_id, config, private_access, public_decision, created_at, deleted_at, purged_at)
 		VALUES (:id, :workspace_id, :name, :owner_id, :config, :private_access, :public_decision, :created_at, :deleted_at, :purged_at)`, app)
@@ -52,10 +58,11 @@ func (q *Queries) App(ctx context.Context, id string) (App, error) {
 	return one[App](ctx, q.read, `SELECT * FROM apps WHERE id = $1`, id)
 }
 
-// AppsNamed lists a workspace's apps of one name: the current one first, then deleted ones from the latest.
+// AppsNamed lists a workspace's apps of one name: the one that has it or had it before a rename, then deleted ones from the latest.
 func (q *Queries) AppsNamed(ctx context.Context, workspaceID, name string) ([]App, error) {
 	return all[App](ctx, q.read, `
-		SELECT * FROM apps WHERE workspace_id = $1 AND name = $2 ORDER BY deleted_at = 0 DESC, deleted_at DESC`, workspaceID, name)
+		SELECT * FROM apps WHERE workspace_id = $1 AND (name = $2 OR deleted_at = 0 AND REPLACE(former_names, $3, '') <> former_names)
+		ORDER BY deleted_at = 0 DESC, deleted_at DESC`, workspaceID, name, `"`+name+`"`)
 }
 
 // CatalogueEntry is an app as one person finds it in a list.

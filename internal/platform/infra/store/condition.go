@@ -17,6 +17,7 @@ func (q *Queries) MaybeTroubled(ctx context.Context, workspaceID string) ([]stri
 	return all[string](ctx, q.read, `
 		SELECT a.id FROM apps a WHERE a.workspace_id = $1 AND a.deleted_at = 0 AND (
 			a.id IN (SELECT app_id FROM refused_configs)
+			OR a.id IN (SELECT e.app_id FROM environments e JOIN page_checks c ON c.deploy_id = e.deploy_id WHERE c.finding LIKE '%"broken"%')
 			OR a.id IN (SELECT app_id FROM datasets WHERE undone LIKE '%"columns"%')
 			OR (SELECT status FROM deploys WHERE app_id = a.id AND preview = '' AND (status = 'failed' OR went_live AND kind <> 'restart')
 				ORDER BY number DESC LIMIT 1) = 'failed'

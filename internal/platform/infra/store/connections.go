@@ -51,7 +51,8 @@ func (q *Queries) Connection(ctx context.Context, workspaceID, id string) (Conne
 
 // ConnectionTo finds what an app asked of the target of some name.
 func (q *Queries) ConnectionTo(ctx context.Context, callerID, target, capability string) (Connection, error) {
-	return one[Connection](ctx, q.read, connections+`WHERE c.caller_id = $1 AND target.name = $2 AND c.capability = $3`, callerID, target, capability)
+	return one[Connection](ctx, q.read, connections+`WHERE c.caller_id = $1 AND c.capability = $3
+		AND (target.name = $2 OR REPLACE(target.former_names, $4, '') <> target.former_names)`, callerID, target, capability, `"`+target+`"`)
 }
 
 // AppConnections lists those that an app is at either end of.

@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"errors"
+)
 
 // DeletedApps lists a workspace's deleted apps, the latest first: all of them, or those that a person owns or collaborates on.
 func (q *Queries) DeletedApps(ctx context.Context, workspaceID, personID string, every bool) ([]App, error) {
@@ -23,7 +26,16 @@ func (q *Queries) BeginUndelete(ctx context.Context, id string) error {
 // FinishUndelete brings an app back under a name, with nothing open to the public. It returns ErrExists if the name is
 // taken, and ErrNotFound if the app is back already. Call it in a transaction.
 func (q *Queries) FinishUndelete(ctx context.Context, app App, name string) error {
-	if err := q.execOne(ctx, `UPDATE apps SET deleted_at = 0, name = $2 WHERE id = $1 AND deleted_at > 0`, app.ID, name); err != nil {
+	var former []string
+	for _, old := range app.FormerNames.V {
+		if err := q.checkNameIsFree(ctx, app, old); err == nil {
+			former = append(former, old)
+		} else if !errors.Is(err, ErrExists) {
+			return err
+		}
+	}
+	err := q.execOne(ctx, `UPDATE apps SET deleted_at = 0, paused_at = 0, name = $2, former_names = $3 WHERE id = $1 AND deleted_at > 0`, app.ID, name, AsJSON(former))
+	if err != nil {
 		return err
 	}
 	config := app.Config.V

@@ -23,6 +23,7 @@ type Workspace struct {
 	// DiagnosisAllowance is how many diagnoses each app may ask for in a day. Zero switches them off.
 	DiagnosisAllowance int  `db:"diagnosis_allowance"`
 	CreatedAt          Time `db:"created_at"`
+	DeletedAt          Time `db:"deleted_at"`
 }
 
 // NewWorkspace returns an unsaved workspace with the default settings.
@@ -98,7 +99,7 @@ func (q *Queries) WorkspaceSummaries(ctx context.Context) ([]WorkspaceSummary, e
 		SELECT w.*,
 			(SELECT COUNT(*) FROM members WHERE workspace_id = w.id) AS members,
 			(SELECT COUNT(*) FROM apps WHERE workspace_id = w.id AND deleted_at = 0) AS apps
-		FROM workspaces w ORDER BY w.name`)
+		FROM workspaces w WHERE w.deleted_at = 0 ORDER BY w.name`)
 }
 
 func (q *Queries) JoinDomains(ctx context.Context, workspaceID string) ([]string, error) {

@@ -59,6 +59,9 @@ func routes(mux page.Mux) {
 	mux.Page(w+"/agents", page.InWorkspace, workspace.ShowAgents, actions{"delete": workspace.DeleteAgent})
 	mux.Page(w+"/agents/{agent}", page.InWorkspace, workspace.ShowAgent)
 	mux.Page(w+"/members", page.InWorkspace, workspace.ShowMembers, actions{"invite": workspace.InviteMembers, "cancel": workspace.CancelInvite})
+	mux.Page(w+"/members/manage", page.InWorkspace, workspace.ShowManage, actions{
+		"leave": workspace.Leave, "rename-workspace": workspace.Rename, "delete-workspace": workspace.Delete,
+	})
 	mux.Page(w+"/members/{email}", page.InWorkspace, workspace.ShowMember, actions{"role": workspace.SetRole, "reset": workspace.CreateMemberResetLink, "remove": workspace.RemoveMember})
 	mux.Page(w+"/approvals", page.InWorkspace, workspace.ShowApprovals, connectionActions, actions{
 		"approve-public": workspace.ApprovePublic, "deny-public": workspace.DenyPublic, "revoke-public": workspace.RevokePublic,
@@ -88,7 +91,7 @@ func routes(mux page.Mux) {
 	mux.Page(a+"/data/files", page.InApp, data.ShowFiles)
 	mux.Page(a+"/data/files/download", page.InApp, data.DownloadFile)
 	mux.Page(a+"/routines", page.InApp, app.ShowRoutines, actions{"run": app.RunRoutine})
-	mux.Page(a+"/settings", page.InApp, app.ShowSettings, actions{"disk": app.SetDiskAllowance, "delete": app.Delete})
+	mux.Page(a+"/settings", page.InApp, app.ShowSettings, actions{"disk": app.SetDiskAllowance, "transfer": app.Transfer, "rename": app.Rename, "pause": app.Pause, "resume": app.Resume, "delete": app.Delete})
 	mux.Page(a+"/settings/code", page.InApp, app.DownloadCode)
 	mux.Page(a+"/connections", page.InApp, app.ShowConnections, connectionActions, actions{"request": app.RequestConnection})
 	mux.Page(a+"/secrets", page.InApp, app.ShowSecrets, actions{"set": app.SetSecret, "remove": app.RemoveSecret})

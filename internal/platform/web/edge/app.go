@@ -108,6 +108,10 @@ func (e *Edge) refuse(w http.ResponseWriter, r *http.Request, host string) {
 
 // pass hands an admitted request to its app, for as long as it stays admitted.
 func (e *Edge) pass(q *request, r *http.Request) {
+	if q.site.Route().Paused {
+		pausedPage.show(q, r)
+		return
+	}
 	address, _, _ := net.SplitHostPort(r.RemoteAddr)
 	forward.Prepare(r, e.Names.Scheme, address)
 	if q.session != nil {

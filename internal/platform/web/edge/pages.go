@@ -37,6 +37,10 @@ var (
 		Status: http.StatusNotFound, Title: "Nothing is here yet",
 		Text: "This app has not gone live. Try again once its builder has deployed it.",
 	}
+	pausedPage = page{
+		Status: http.StatusServiceUnavailable, Title: "This app is paused",
+		Text: "The person who looks after it has switched it off for now. Nothing that it holds is lost.",
+	}
 	wakingPage = page{
 		Status: http.StatusServiceUnavailable, Title: "Waking up", Waiting: true,
 		Text: "This app was asleep and is taking a little while to start. It will open as soon as it is ready.",

@@ -5,3 +5,7 @@ CREATE TABLE form_results (
     sealed     BYTEA NOT NULL,
     expires_at BIGINT NOT NULL
 );
+
+ALTER TABLE apps ADD COLUMN former_names TEXT NOT NULL DEFAULT '[]'; -- JSON
+ALTER TABLE apps ADD COLUMN paused_at BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE workspaces ADD COLUMN deleted_at BIGINT NOT NULL DEFAULT 0;

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/web/console/page"
@@ -64,21 +63,14 @@ func RemoveSecret(r *page.Request) error {
 	return reportChange(r, "The secret is removed.", change)
 }
 
-// restartPatience is how long a form waits to tell how a restart ended.
-const restartPatience = 20 * time.Second
-
 // reportChange says whether the live app has a change of its secrets.
 func reportChange(r *page.Request, done string, change api.SecretChange) error {
-	progress := api.DeployProgress{Deploy: api.Deploy{ID: change.DeployID}}
-	for until := time.Now().Add(restartPatience); change.DeployID != "" && !progress.Deploy.Status.Ended() && time.Now().Before(until); {
-		in := api.WatchDeployInput{AppRef: r.AppRef(), DeployID: change.DeployID, Cursor: progress.NextCursor, Status: progress.Deploy.Status, WaitSeconds: page.LongPollSeconds}
-		var err error
-		if progress, err = page.Call(r, api.WatchDeploy, in); err != nil {
-			return err
-		}
+	restart, err := awaitRestart(r, change.DeployID)
+	if err != nil {
+		return err
 	}
 	var caveats []string
-	switch restart := progress.Deploy; {
+	switch {
 	case restart.WentLive:
 		done += " The app has restarted with the change."
 	case restart.Status == api.Failed:

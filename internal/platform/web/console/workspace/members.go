@@ -5,7 +5,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/web/console/page"
-	"github.com/ghosty/ghosty/internal/platform/web/console/ui"
 )
 
 func ShowMembers(r *page.Request) error { return renderMembers(r, nil) }
@@ -53,13 +52,8 @@ func renderMember(r *page.Request, reset api.OneTimeLink) error {
 	if !mayManage(r, list.Members[i]) && r.Failure == nil {
 		return r.Redirect(r.WorkspacePath() + "/members")
 	}
-	var newOwners []ui.Option
-	for _, other := range list.Members {
-		if other != list.Members[i] && !other.Deactivated {
-			newOwners = append(newOwners, ui.Option{Value: other.Email, Label: other.Email})
-		}
-	}
-	return r.Render(memberPage(r, list.Members[i], newOwners, reset))
+
+	return r.Render(memberPage(r, list.Members[i], heirs(list.Members, list.Members[i].Email), reset))
 }
 
 func SetRole(r *page.Request) error {

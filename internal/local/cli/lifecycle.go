@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/local/workflow"
+	"github.com/ghosty/ghosty/internal/remote"
+	"github.com/ghosty/ghosty/internal/terminal"
+)
+
+// changeCommand runs an operation on an app. If it has a field to fill, its arguments are the app and that field's value.
+func changeCommand[In any](term *terminal.Terminal, use, example string, op api.Op[In, api.AppChange], in *In, field *string) *cobra.Command {
+	c := command[api.AppChange]{
+		Use: use, Short: strings.TrimSuffix(op.Summary, "."), Example: "  ghosty " + example,
+		Run: func(ctx context.Context, env workflow.Env, args []string) (api.AppChange, error) {
+			if field != nil {
+				env.App, *field = args[0], args[1]
+			}
+			return workflow.Do(ctx, env, remote.ChangeApp(op), *in)
+		},
+		Show: func(change api.AppChange) { advise(term, change.Note, change.URL) },
+	}
+	if field != nil {
+		c.Scope, c.Args = onWorkspace, takes(2, 2)
+	}
+	return c.build(term)
+}
+
+func transferCommand(term *terminal.Terminal) *cobra.Command {
+	var in api.AppPerson
+	return changeCommand(term, "transfer APP EMAIL", "transfer expenses member@example.com", api.TransferApp, &in, &in.Email)
+}
+
+func renameCommand(term *terminal.Terminal) *cobra.Command {
+	var in api.RenameAppInput
+	return changeCommand(term, "rename APP NEW", "rename expenses spending", api.RenameApp, &in, &in.Name)
+}
+
+func pauseCommand(term *terminal.Terminal) *cobra.Command {
+	return changeCommand(term, "pause", "pause --app expenses", api.PauseApp, &api.AppRef{}, nil)
+}
+
+func resumeCommand(term *terminal.Terminal) *cobra.Command {
+	return changeCommand(term, "resume", "resume --app expenses", api.ResumeApp, &api.AppRef{}, nil)
+}
+
+func workspaceCommand(term *terminal.Terminal) *cobra.Command {
+	var leave api.LeaveWorkspaceInput
+	var rename api.RenameInput
+	return parent("workspace", "Leave or rename the workspace",
+		command[api.SideEffects]{
+			Use: "leave", Short: "Leave the workspace, and hand your apps to another member", Scope: onWorkspace,
+			Example: "  ghosty workspace leave --confirm finance --hand-over-to member@example.com",
+			Flags: func(flags *pflag.FlagSet) {
+				flags.StringVar(&leave.Confirm, "confirm", "", "the `WORKSPACE`'s exact name")
+				flags.StringVar(&leave.HandOverTo, "hand-over-to", "", "the `EMAIL` of the member who gets your apps (default: an owner)")
+			},
+			Run:  operation(api.LeaveWorkspace, &leave),
+			Show: func(effects api.SideEffects) { advise(term, "You have left "+leave.Confirm+".", effects.Note) },
+		}.build(term),
+		command[api.Membership]{
+			Use: "rename NEW", Short: "Rename a workspace that has no apps or agents", Scope: onWorkspace, Args: takes(1, 1),
+			Example: "  ghosty workspace rename finance",
+			Run:     operation(api.RenameWorkspace, &rename, &rename.Name),
+			Show:    func(renamed api.Membership) { advise(term, "The workspace is named "+renamed.Name+".") },
+		}.build(term),
+	)
+}
