@@ -142,6 +142,7 @@ func TestTheNextDeployDoesNotUndoARestore(t *testing.T) {
 		expectResult(t, owner.OK(dir, "state"), `pieces.#(name=="database").ready`, "false")
 		expectResult(t, owner.OK(dir, "diagnose"), "verdict", "database_error")
 
+		owner.Fails(api.CodeWouldReapply, dir, "deploy") // The same code is not skipped as healthy.
 		owner.Fails(api.CodeWouldReapply, dir, "redeploy").Has(t, "error", "migrations/0002_oops.sql")
 		harness.Write(t, dir, harness.Files{"style.css": "p {}"})
 		owner.Fails(api.CodeWouldReapply, dir, "deploy").Has(t, "next", "--reapply")

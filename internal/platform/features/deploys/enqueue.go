@@ -111,6 +111,10 @@ func (s *Service) sameCode(ctx context.Context, app store.App, deploy store.Depl
 }
 
 func (s *Service) healthy(ctx context.Context, key store.EnvironmentKey) bool {
+	// No health check need use the columns that a restore took away.
+	if missing, _ := s.DB.MissingForLiveCode(ctx, key.AppID); missing != nil && key.Preview == "" {
+		return false
+	}
 	site := s.Sites.Find(key.AppID, key.Preview)
 	return site != nil && site.Healthy(ctx)
 }
