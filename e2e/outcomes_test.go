@@ -3,11 +3,13 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // onlooker is an admin in the console, without a browser.
@@ -135,4 +137,27 @@ func TestEveryViewSaysWhatReallyHappened(t *testing.T) {
 	console.notified("picky may not go public")
 	expect(t, console.get("/notifications"), "This no longer waits", "no until an admin approves")
 	ask()
+
+	// A capability that is withdrawn while a request for it waits.
+	harness.Write(t, dir, config(`, "capabilities": {"totals": {"description": "Sums.", "path": "/totals"}}`))
+	owner.OK(dir, "deploy")
+	request := owner.OK(owner.Home, "connect", "picky", "totals", "--app", "hello").Get("connection_id").String()
+	harness.Write(t, dir, config(""))
+	owner.OK(dir, "deploy")
+	expect(t, console.post("/w/demo/approvals", "do=approve-connection&connection="+request), "no "+green, "offers totals, so nothing was approved")
+
+	// With more than ten versions, the first can no longer be gone back to.
+	for i := range 2 {
+		harness.Write(t, dir, harness.Files{"copy.txt": strconv.Itoa(i)})
+		owner.OK(dir, "deploy")
+	}
+	expect(t, console.get(app+"/deploys"), "No longer kept", "Roll back")
+
+	// The CLI checks a config itself, but the server has the last word.
+	harness.Write(t, dir, harness.Files{"copy.txt": "last"})
+	refusal := store.RefusedConfig{AppID: owner.OK(dir, "state").Get("app_id").String(), RefusedAt: store.Now()}
+	harness.Check(t, p.Store().PutRefusedConfig(t.Context(), refusal))
+	problems(`["CONFIG_INVALID"]`)
+	owner.OK(dir, "deploy")
+	problems("")
 }

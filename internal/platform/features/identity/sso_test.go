@@ -66,12 +66,13 @@ func TestSingleSignOnEvictsWhoeverClaimedTheAddress(t *testing.T) {
 		device, reset := w.device(impostor), do(w, admin, api.CreateMemberResetLink, who("boss@example.com"))
 		vouched := w.claim(w.invite(w.root, "member@example.com").URL)
 
-		do(w, stranger, api.FinishSSO, w.visit(provider, "boss@example.com", true))
+		session := do(w, stranger, api.FinishSSO, w.visit(provider, "boss@example.com", true))
+		equal(w, "told", strings.Contains(session.Note, "password no longer works"), true)
 		equal(w, "the impostor works", w.works(impostor) || w.works(device), false)
 		refused(w, api.CodeSignInInvalid, stranger, api.SignInWithPassword, api.PasswordInput{Email: "boss@example.com", Password: password})
 		refused(w, api.CodeSignInInvalid, stranger, api.GetLink, linkRef(reset.URL))
 
-		do(w, stranger, api.FinishSSO, w.visit(provider, "member@example.com", true))
+		equal(w, "note", do(w, stranger, api.FinishSSO, w.visit(provider, "member@example.com", true)).Note, "")
 		equal(w, "a verified account works", w.works(vouched), true)
 	})
 }
