@@ -9,10 +9,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/net/html"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
@@ -145,20 +145,8 @@ func (v *visitor) resolve(base, link string) (address string, own bool) {
 
 // runsScripts leaves out data in a script element, and our own reporter.
 func runsScripts(page []byte) bool {
-	for tokens := html.NewTokenizer(bytes.NewReader(page)); tokens.Next() != html.ErrorToken; {
-		token := tokens.Token()
-		runs := token.Data == "script" && (token.Type == html.StartTagToken || token.Type == html.SelfClosingTagToken)
-		for _, attribute := range token.Attr {
-			if attribute.Key == "onload" {
-				return true
-			}
-			runs = runs && attribute.Val != ScriptPath && !(attribute.Key == "type" && strings.Contains(attribute.Val, "json"))
-		}
-		if runs {
-			return true
-		}
-	}
-	return false
+	inert := regexp.MustCompile(`(?i)\stype=["']?[\w/+]*json|` + regexp.QuoteMeta(ScriptPath))
+	return slices.ContainsFunc(regexp.MustCompile(`(?i)<script\b[^>]*>|\sonload\s*=`).FindAll(page, -1), func(tag []byte) bool { return !inert.Match(tag) })
 }
 
 // Describe adds the outcome of its check to a deploy, if it had one.

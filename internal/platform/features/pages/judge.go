@@ -52,6 +52,8 @@ func (v *visitor) judge(ctx context.Context, page *browser.Page) store.PageFindi
 	failed := slices.DeleteFunc(slices.Clone(page.Failed), func(r browser.Request) bool { return !v.isOwnFault(r) })
 	const screenText = 400
 	errorScreen := len(page.Text) < screenText && containsAny(page.Text, errorScreens[:]) && len(page.Logged) > 0
+	stuck := len(page.Text) < screenText && strings.Contains(strings.ToLower(page.Text), "loading") && !page.Held && !page.Loading &&
+		slices.ContainsFunc(page.Logged, func(e browser.Error) bool { return containsAny(e.Text, []string{"TypeError", "ReferenceError"}) })
 
 	var cause string
 	switch {
@@ -61,7 +63,7 @@ func (v *visitor) judge(ctx context.Context, page *browser.Page) store.PageFindi
 		cause = "One of the page's own scripts does not load."
 	case len(failed) > 0:
 		cause = "One of the page's own requests fails."
-	case len(thrown) == 0 && !errorScreen && !page.Blank && !page.Frozen:
+	case len(thrown) == 0 && !errorScreen && !stuck && !page.Blank && !page.Frozen:
 		return store.PageFinding{State: api.PageFine}
 	case slices.ContainsFunc(page.Failed, v.isUnreachable):
 		return v.notChecked(errors.New("it needs something from another site that the server cannot reach"))
@@ -71,6 +73,8 @@ func (v *visitor) judge(ctx context.Context, page *browser.Page) store.PageFindi
 		cause = "The page throws an error as it loads."
 	case errorScreen:
 		cause = "The page shows an error screen in place of the app."
+	case stuck:
+		cause = "The page logs an error and never finishes loading."
 	case page.Held:
 		return v.notChecked(errors.New("it shows nothing until it has sent a request that may write, and a check sends none"))
 	case page.Frozen:
@@ -80,7 +84,7 @@ func (v *visitor) judge(ctx context.Context, page *browser.Page) store.PageFindi
 	default:
 		cause = causeBlank
 	}
-	if len(thrown) == 0 && (page.Blank || errorScreen) {
+	if len(thrown) == 0 && (page.Blank || errorScreen || stuck) {
 		thrown = page.Logged // Some frameworks catch the error, and only log it.
 	}
 	if len(failed) == 0 {
@@ -109,8 +113,11 @@ func (v *visitor) isOwnFault(r browser.Request) bool {
 	case r.Type == "Script":
 		return true
 	}
+	// A file that the page does without may be optional.
+	path, _, _ = strings.Cut(path, "?")
+	isFile := strings.Contains(path[strings.LastIndex(path, "/"):], ".")
 	return r.Error != "" || r.Status >= http.StatusInternalServerError ||
-		r.Status == http.StatusNotFound && r.Method == http.MethodGet && !strings.Contains(r.ContentType, "json")
+		r.Status == http.StatusNotFound && r.Method == http.MethodGet && !isFile && !strings.Contains(r.ContentType, "json")
 }
 
 // isUnreachable reports code or data on another site that gave the server no answer, though it may give a visitor one.
