@@ -3,6 +3,7 @@
 package images
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/ghosty/ghosty/api"
@@ -65,4 +66,18 @@ func TestSlowJavaInTwoStages(t *testing.T) {
 		} }`,
 	})
 	harness.Serves(t, address, "Java says 42")
+}
+
+func TestSlowAServerWithoutABrowserInstallsOne(t *testing.T) {
+	p := harness.Quickstart(t, append(harness.NewRegistry(t).Flags(), "--chromium", "install")...)
+	dir, _ := p.Owner.Deploy("board", harness.Files{"index.html": `<script>document.write("Drawn by a script")</script>`})
+	view := p.Owner.Fails(api.CodePageNotChecked, dir, "view")
+	for strings.Contains(view.Raw, "still installing") {
+		view = p.Owner.Run(dir, "view")
+	}
+	view.Has(t, "text", "Drawn by a script")
+
+	p.Stop()
+	p.Start()
+	p.Owner.OK(dir, "view").Has(t, "text", "Drawn by a script")
 }

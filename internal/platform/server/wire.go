@@ -158,9 +158,14 @@ func (s *Server) wire() http.Handler {
 	s.metrics = metrics.Handler{Requests: requests, DB: s.db, Sites: s.sites, Disk: disk, Moments: s.moments}
 	s.onStop(s.traffic.Start())
 
+	builder := s.withImages(builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools))
+	var installBrowser browser.Installer
+	if builder.NoImages == nil {
+		installBrowser = builder.OwnImage
+	}
 	appPages := pages.New(pages.Options{
 		DB: s.db, Sites: s.sites, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Traffic: s.traffic,
-		Browsers: browser.NewPool(s.runner, s.config.Chromium), Checks: s.config.PageCheck,
+		Browsers: browser.NewPool(s.runner, s.config.Chromium, installBrowser), Checks: s.config.PageCheck,
 	})
 	appPages.Bind(s.Registry)
 	s.onStop(appPages.Close)
@@ -172,7 +177,7 @@ func (s *Server) wire() http.Handler {
 
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
-		Builder: s.withImages(builds.New(deploys.Queued(s.runner, max(2, s.config.processors()), disk), s.tools)),
+		Builder: builder,
 		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser, Pages: appPages,
 		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed, DeployFailed: s.notifications.DeployFailed,
 	})

@@ -106,8 +106,12 @@ func (builder *Builder) RemoveSharedLayers(ctx context.Context, layers runner.La
 	if err != nil || !known {
 		return err
 	}
+	own, err := builder.ownLayers(ctx)
+	if err != nil {
+		return err
+	}
 	for _, layer := range shared {
-		if !slices.Contains(keep, layer) {
+		if !slices.Contains(keep, layer) && !slices.Contains(own, layer) {
 			err = errors.Join(err, layers.RemoveLayer(ctx, runner.SharedOwner, layer))
 		}
 	}

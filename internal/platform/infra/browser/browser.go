@@ -50,7 +50,7 @@ type browser struct {
 	idleSince time.Time
 }
 
-func launch(ctx context.Context, r runner.Runner, program string, s site) (*browser, error) {
+func launch(ctx context.Context, r runner.Runner, program program, s site) (*browser, error) {
 	input, commands := io.Pipe()
 	replies, output := io.Pipe()
 	b := &browser{site: s, devtools: devtools{out: commands, ended: make(chan struct{}), waiting: map[int64]chan gjson.Result{}}}
@@ -61,8 +61,8 @@ func launch(ctx context.Context, r runner.Runner, program string, s site) (*brow
 	}
 	server := &http.Server{Handler: b, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
 	spec := runner.Spec{
-		Owner: s.owner, Command: command, Limits: runner.Limits{MemoryMB: memoryMB},
-		Env:   []string{"BROWSER=" + program, "SITE_HOST=" + hostname, "SITE_KEY=" + pin},
+		Owner: s.owner, Command: command, Image: program.image, Limits: runner.Limits{MemoryMB: memoryMB},
+		Env:   []string{"BROWSER=" + program.path, "SITE_HOST=" + hostname, "SITE_KEY=" + pin},
 		Stdin: input, Stdout: output, Stderr: &b.printed,
 		Services: []runner.Service{{
 			Env: func(address string) []string { return []string{"SITE_ADDRESS=" + address} },
@@ -75,8 +75,8 @@ func launch(ctx context.Context, r runner.Runner, program string, s site) (*brow
 			},
 		}},
 	}
-	if !strings.HasPrefix(program, "/usr/") {
-		spec.Tools = []runner.Tool{{Root: filepath.Dir(program)}}
+	if !strings.HasPrefix(program.path, "/usr/") {
+		spec.Tools = []runner.Tool{{Root: filepath.Dir(program.path)}}
 	}
 	if b.process, err = r.Start(ctx, spec); err != nil {
 		return nil, fmt.Errorf("start browser: %w", err)

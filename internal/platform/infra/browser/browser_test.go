@@ -22,7 +22,7 @@ func TestSitesAreReachedOverHTTPSAndShareNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer processes.Close()
-	pool := NewPool(processes, "")
+	pool := NewPool(processes, "", nil)
 	defer pool.Close()
 
 	var upgrades atomic.Int32

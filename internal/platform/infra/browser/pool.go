@@ -23,7 +23,7 @@ var ErrBusy = errors.New("the server's browsers are busy")
 // Pool keeps a site's browser for a while after a visit, for the next one.
 type Pool struct {
 	runner runner.Runner
-	chosen string
+	finder *finder
 	// visits holds a token for each visit under way.
 	visits chan struct{}
 
@@ -32,14 +32,16 @@ type Pool struct {
 	idle []*browser
 }
 
-// NewPool takes the operator's choice of program, which may be empty. It starts nothing.
-func NewPool(r runner.Runner, chosen string) *Pool {
-	return &Pool{runner: r, chosen: chosen, visits: make(chan struct{}, maxBrowsers)}
+// NewPool takes the operator's choice of program, which may be empty, and an installer, which may be nil. It starts nothing.
+func NewPool(r runner.Runner, chosen string, install Installer) *Pool {
+	f := &finder{chosen: chosen, install: install}
+	f.life, f.end = context.WithCancel(context.Background())
+	return &Pool{runner: r, finder: f, visits: make(chan struct{}, maxBrowsers)}
 }
 
 // Open makes a visit, with no cookies or storage from any other. It gives up a moment after the context's deadline.
 func (p *Pool) Open(ctx context.Context, visit Visit) (*Page, error) {
-	program, err := Find(p.chosen)
+	program, err := p.finder.find()
 	if err != nil {
 		return nil, err
 	}
@@ -97,8 +99,12 @@ func (p *Pool) Forget(owner string) {
 	p.stopIdle(func(b *browser) bool { return b.site.owner == owner })
 }
 
-// Close ends every idle browser.
-func (p *Pool) Close() { p.stopIdle(func(*browser) bool { return true }) }
+// Close ends every idle browser, and an installation.
+func (p *Pool) Close() {
+	p.finder.end()
+	p.finder.running.Wait()
+	p.stopIdle(func(*browser) bool { return true })
+}
 
 func (p *Pool) stopIdle(match func(*browser) bool) {
 	var stopping sync.WaitGroup

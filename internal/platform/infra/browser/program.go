@@ -29,7 +29,9 @@ func Find(chosen string) (string, error) {
 		return "", fmt.Errorf("%w that it can use on Windows", ErrNone)
 	}
 	places := usualPlaces[:]
-	if chosen != "" {
+	if chosen == Install {
+		return "", ErrNone
+	} else if chosen != "" {
 		places = []string{chosen}
 	}
 	for _, place := range places {
