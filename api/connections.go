@@ -15,12 +15,14 @@ const (
 	ConnectionRevoked  ConnectionStatus = "revoked"
 )
 
-// Connection is one app's use of another's capability.
+// Connection is one app's use of another's capability, or of an integration.
 type Connection struct {
 	ID          string           `json:"connection_id"`
 	App         string           `json:"app" jsonschema:"The app that calls."`
-	TargetApp   string           `json:"target_app"`
-	Capability  string           `json:"capability"`
+	TargetApp   string           `json:"target_app,omitempty"`
+	Capability  string           `json:"capability,omitempty"`
+	Integration string           `json:"integration,omitempty" jsonschema:"Set in place of target_app and capability."`
+	Limits      CallLimits       `json:"limits,omitzero" jsonschema:"Where they differ from the integration's own."`
 	Description string           `json:"description,omitempty" jsonschema:"What the target says the capability does."`
 	Status      ConnectionStatus `json:"status"`
 	RequestedBy string           `json:"requested_by"`

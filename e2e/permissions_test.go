@@ -80,6 +80,13 @@ var permissions = []permission{
 	{collaborator, withAppToken, "run_command watch_command cancel_command list_commands"},
 	{collaborator, withAppToken, "set_secret import_secrets remove_secret list_secrets"},
 	{collaborator, withAppToken, "connect_app list_connections list_routines run_routine"},
+	{member, withAppToken, "list_integrations"},
+	{member, withDevice, "list_colleagues"},
+	{collaborator, withAppToken, "use_integration"},
+	{collaborator, withDevice, "list_app_integrations list_integration_tables"},
+	{admin, withDevice, "list_integration_presets get_integration get_integration_policies"},
+	{admin, inConsole, "set_integration remove_integration limit_connection set_integration_policies"},
+	{serverAdmin, inConsole, "list_private_addresses decide_private_address"},
 	{collaborator, withDevice, "list_collaborators list_viewers invite_viewer remove_viewer"},
 	{collaborator, withDevice, `query_data list_tables list_snapshots take_snapshot list_stored_files download_stored_file
 		open_dev_database get_dev_database`},

@@ -15,6 +15,18 @@ async function writeDigest() {
   const unfinished = join(folder, "unfinished");
   await writeFile(unfinished, `The month up to ${day}\n${lines.join("") || "  Nothing spent.\n"}`, { flush: true });
   await rename(unfinished, join(folder, `${day}.txt`));
+  if (process.env.SLACK_CHANNEL) await announce(day);
+}
+
+/** Tells the team on Slack, and names whom to ask. Ghosty adds the company's key, so this app holds none. */
+async function announce(day) {
+  const base = process.env.GHOSTY_INTEGRATIONS_URL;
+  const { people = [] } = await (await fetch(`${base}/people`)).json();
+  const admins = people.filter(({ role }) => role !== "member").map(({ name, email }) => name || email);
+  const text = `Spending up to ${day} is at ${process.env.GHOSTY_URL}. Questions go to ${admins.join(", ") || "an admin"}.`;
+  const response = await fetch(`${base}/slack/chat.postMessage`, { method: "POST", body: new URLSearchParams({ channel: process.env.SLACK_CHANNEL, text }) });
+  const { ok, error } = await response.json();
+  if (!ok) console.log(`The digest was not announced on Slack: ${error}`);
 }
 
 async function latestDigests() {

@@ -52,6 +52,7 @@ func (p *parser) check(c *Config) {
 	p.checkStatic(c)
 	p.checkPersist(c)
 	p.checkImage(c)
+	p.checkWebhooks(c)
 	p.checkPublicPaths(c.PublicPaths)
 	p.checkVariables(c)
 	p.checkCapabilities(c.Capabilities)

@@ -36,6 +36,7 @@ type Config struct {
 	Workspace       string                `json:"workspace,omitempty" jsonschema:"The workspace this folder is tied to. Written at the first provision."`
 	Access          Access                `json:"access,omitempty" jsonschema:"Who may open the app: any member of the workspace, only invited people, or the public."`
 	PublicPaths     []string              `json:"publicPaths,omitempty" jsonschema:"Path prefixes of a private app that anyone may call, such as a webhook's. Wildcards and a bare / are refused."`
+	Webhooks        map[string]Webhook    `json:"webhooks,omitempty" jsonschema:"Public paths whose calls must carry a valid signature, by path."`
 	Replicas        int                   `json:"replicas,omitempty" jsonschema:"How many copies run, on Kubernetes. Only 1 with SQLite."`
 	Database        Database              `json:"database,omitempty" jsonschema:"Give the app a database, in DATABASE_URL."`
 	FileStorage     bool                  `json:"fileStorage,omitempty" jsonschema:"Give the app a folder that outlives deploys, in GHOSTY_FILES_DIR."`

@@ -51,6 +51,15 @@ func (r *Redactor) Writer(out io.Writer) io.WriteCloser {
 	return &writer{matcher: r.matcher, out: out}
 }
 
+// ExactWriter is Writer for data of any kind: it changes nothing but the secrets.
+func (r *Redactor) ExactWriter(out io.Writer) io.WriteCloser {
+	w := r.Writer(out)
+	if filtering, ok := w.(*writer); ok {
+		filtering.exact = true
+	}
+	return w
+}
+
 type unchanged struct{ io.Writer }
 
 func (unchanged) Close() error { return nil }
@@ -61,6 +70,7 @@ type span struct{ start, end int64 }
 type writer struct {
 	matcher *matcher
 	out     io.Writer
+	exact   bool
 
 	mu      sync.Mutex
 	colours colourFilter
@@ -78,7 +88,11 @@ func (w *writer) Write(p []byte) (int, error) {
 	defer w.mu.Unlock()
 	end := w.released + int64(len(w.held))
 	known := len(w.held)
-	w.held = w.colours.appendText(w.held, p)
+	if w.exact {
+		w.held = append(w.held, p...)
+	} else {
+		w.held = w.colours.appendText(w.held, p)
+	}
 	for _, b := range w.held[known:] {
 		end++
 		w.state = w.matcher.step(w.state, b)

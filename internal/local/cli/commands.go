@@ -57,6 +57,8 @@ func commands(term *terminal.Terminal) []*cobra.Command {
 			viewersCommand(term),
 			connectCommand(term),
 			connectionsCommand(term),
+			integrationsCommand(term),
+			peopleCommand(term),
 			routinesCommand(term),
 			domainsCommand(term),
 			agentCommand(term),

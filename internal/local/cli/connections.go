@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
@@ -32,7 +33,9 @@ func connectionsCommand(term *terminal.Terminal) *cobra.Command {
 		Show: func(all api.ConnectionList) {
 			list(term, all.Connections, "This app has no connections. `ghosty connect APP CAPABILITY` asks for one.",
 				[]string{"CALLER", "TARGET", "CAPABILITY", "STATUS"},
-				func(c api.Connection) []string { return []string{c.App, c.TargetApp, c.Capability, string(c.Status)} })
+				func(c api.Connection) []string {
+					return []string{c.App, c.TargetApp + c.Integration, cmp.Or(c.Capability, "(integration)"), string(c.Status)}
+				})
 		},
 	}.build(term)
 }

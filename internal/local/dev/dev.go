@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -33,6 +34,8 @@ type Options struct {
 	Visitor forward.Identity
 	// Services are the platform's features that the app gets here.
 	Services []Service
+	// Platform may be nil.
+	Platform Platform
 	// Print receives each line that the app and its tools print.
 	Print  func(line string)
 	Report func(Event)
@@ -48,6 +51,8 @@ type App struct {
 	Folder folder.Folder
 	Config appconfig.Config
 	Plan   *buildplan.Plan
+	// Env is its variables, before any service has added to them.
+	Env []string
 	// Run, for a service, runs a command to its end with the app's variables and some more. What names it in a failure.
 	Run func(ctx context.Context, what, line string, env []string) error
 }
@@ -79,6 +84,7 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	s := &session{Options: options, url: "http://localhost:" + portOf(listener), gateway: newGateway(options.Visitor)}
+	s.gateway.platform, s.Services = options.Platform, append(slices.Clip(s.Services), s.integrations)
 	server := &http.Server{Handler: s.gateway, ReadHeaderTimeout: time.Minute}
 	go server.Serve(listener)
 	defer server.Close()

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/local/dotenv"
 	"github.com/ghosty/ghosty/internal/terminal"
 )
@@ -20,7 +21,7 @@ func (s *session) environment(app App, port int) ([]string, error) {
 	// On the platform an app never sees a sign-in or a server's settings.
 	env := slices.DeleteFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "GHOSTY_") })
 	env = append(env, app.Plan.Dev.Env...)
-	env = append(env, "GHOSTY_CONNECT_URL="+s.url+connectPath)
+	env = append(env, "GHOSTY_CONNECT_URL="+s.url+connectPath, "GHOSTY_INTEGRATIONS_URL="+s.url+api.IntegrationsPath)
 	own := map[string]string{}
 	maps.Copy(own, app.Config.Env)
 	for _, name := range envFiles {

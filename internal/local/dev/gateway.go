@@ -19,7 +19,8 @@ import (
 
 // gateway stands in for the platform's edge. Its address stays the same while the app restarts, and requests wait meanwhile.
 type gateway struct {
-	visitor forward.Identity
+	visitor  forward.Identity
+	platform Platform
 
 	mu sync.Mutex
 	// app is nil while requests must wait, which they do for changed to close.
@@ -58,6 +59,9 @@ func (f *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")
 		json.NewEncoder(w).Encode(f.visitor)
+		return
+	}
+	if f.servePlatform(w, r) {
 		return
 	}
 	if strings.HasPrefix(r.URL.Path, connectPath+"/") {

@@ -49,6 +49,7 @@ func (s *session) start(ctx context.Context, app App, files *watcher) (*instance
 	if err := s.install(ctx, app, commands, files); err != nil {
 		return nil, err
 	}
+	app.Env = env
 	app.Run = func(ctx context.Context, what, line string, env []string) error {
 		return (&shell{session: s, env: slices.Concat(commands.env, env)}).run(ctx, what, line)
 	}

@@ -50,7 +50,7 @@ func relay(ctx context.Context, c *client.Client, appID, password string, local 
 	if err != nil {
 		return
 	}
-	remote, err := dial(ctx, c, appID)
+	remote, err := Dial(ctx, c, api.DevDatabasePath+"?app_id="+url.QueryEscape(appID))
 	if err != nil {
 		reject(local, cannotConnect, fmt.Sprintf("the dev database at %s cannot be reached: %v", c.Server, err))
 		return
@@ -63,8 +63,9 @@ func relay(ctx context.Context, c *client.Client, appID, password string, local 
 	io.Copy(remote, io.MultiReader(bytes.NewReader(greeting), local))
 }
 
-func dial(ctx context.Context, c *client.Client, appID string) (net.Conn, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Server+api.DevDatabasePath+"?app_id="+url.QueryEscape(appID), nil)
+// Dial opens a tunnel at a path of the server.
+func Dial(ctx context.Context, c *client.Client, path string) (net.Conn, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.Server+path, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -40,6 +40,7 @@ func (e Env) Dev(ctx context.Context, options dev.Options) error {
 
 	options.Visitor = forward.NewIdentity("dev-"+name, email, name, options.Visitor.Role)
 	options.Folder, options.Services = app, []dev.Service{e.devDatabase, devFiles, devPersist}
+	options.Platform = devPlatform{e}
 	return dev.Run(ctx, options)
 }
 

@@ -17,6 +17,8 @@ func (s *Server) startJobs() {
 	s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
 	s.every(3*time.Minute, "check new domains", s.domains.CheckRecent)
 	s.every(time.Hour, "check domains", s.domains.CheckAll)
+	s.every(time.Second, "store the use of integrations", s.connections.StoreUse)
+	s.every(time.Hour, "expire the use of integrations", s.connections.ExpireUse)
 	s.every(time.Hour, "expire traffic", s.traffic.Expire)
 	s.every(30*time.Second, "deliver notifications", s.notifications.Deliver)
 	s.every(time.Hour, "expire notifications", s.notifications.Expire)

@@ -67,6 +67,7 @@ type parts struct {
 	appPostgres   *postgres.Cluster
 	data          *data.Service
 	notifications *notifications.Service
+	connections   *connections.Service
 
 	secrets  *secrets.Store
 	sites    *routing.Sites
@@ -134,9 +135,15 @@ func (s *Server) wire() http.Handler {
 	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.secrets, Observe: requests.Observe})
 	s.traffic.Bind(s.Registry)
 	appConnections := connections.New(connections.Options{
+		Vault: s.vault, Secrets: s.secrets, Notifier: s.notifications, ServePostgres: postgres.ServeOutside,
+		Permits: func(address netip.Addr, private bool) bool {
+			return private && sandbox.PermitsPrivate(s.config.AllowNetworks, address) || sandbox.Permits(s.config.AllowNetworks, address)
+		},
 		DB: s.db, Names: s.Names, Logs: s.logs, Sites: table, Send: s.traffic.Call, Registry: s.Registry, Waiting: s.notifications.ConnectionRequested,
 		Decided: s.notifications.ConnectionDecided,
 	})
+	s.connections = appConnections
+	s.onStop(func() { appConnections.StoreUse(context.Background()) })
 	appData := data.NewProvider(s.db, s.vault, s.appPostgres)
 	s.tools = toolchains.New(toolchains.Options{Dir: s.folder.Path(datadir.Toolchains), NodeMirror: s.config.NodeMirror})
 	s.sites = routing.New(routing.Options{
@@ -177,8 +184,8 @@ func (s *Server) wire() http.Handler {
 
 	s.deploys = deploys.New(deploys.Options{
 		DB: s.db, Names: s.Names, Repos: s.repos, Layers: s.layers, Sites: s.sites, Secrets: s.secrets, Logs: s.logs,
-		Builder: builder,
-		Disk:    disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser, Pages: appPages,
+		Builder: builder, Supplied: appConnections.Supplied,
+		Disk: disk, Server: s.name(), Data: s.data, Diagnoser: diagnoser, Pages: appPages,
 		Toolchains: s.tools, RebuildFailed: s.notifications.RebuildFailed, DeployFailed: s.notifications.DeployFailed,
 	})
 	s.deploys.Bind(s.Registry)
@@ -188,6 +195,9 @@ func (s *Server) wire() http.Handler {
 	s.onStop(s.commands.Close)
 
 	appSecrets := secrets.NewService(s.secrets, s.Names, s.deploys)
+	appSecrets.Supplied = func(ctx context.Context, appID string) (map[string]string, error) {
+		return appConnections.Supplied(ctx, routing.Version{Deploy: store.Deploy{AppID: appID}}, nil)
+	}
 	appSecrets.Bind(s.Registry)
 
 	s.domains = domains.New(domains.Options{DB: s.db, Names: s.Names, Resolver: s.config.resolver(), ProofMissing: s.notifications.ProofMissing})
@@ -234,9 +244,13 @@ func (s *Server) wire() http.Handler {
 	downloads.Mount(routes, cmp.Or(s.config.Downloads, s.folder.Path("downloads")), s.Names.Console())
 	routes.Handle(api.Prefix, httpapi.New(s.Registry, s.Identity))
 	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity, s.runner))
+	routes.Handle(api.DevIntegrationsPath, appConnections.DevTunnel(s.Identity))
 	routes.Handle("/git/", githttp.New(githttp.Options{Registry: s.Registry, Tokens: s.Identity, Repos: s.repos}))
 	front := edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: website.Caller, TrustedProxies: s.config.TrustedProxies,
+		People: appConnections.People, LiveSecrets: func(ctx context.Context, appID string) (map[string]string, error) {
+			return s.secrets.Current(ctx, appID, api.TargetLive)
+		},
 		Stopping: s.stopping, Pages: appPages,
 	})
 	appPages.Serve, s.traffic.Serve = front.ServeAs, front.ServeAs

@@ -22,7 +22,6 @@ import (
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/logs"
 	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
-	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/platform/ops"
 )
@@ -30,46 +29,86 @@ import (
 // maxConnections keeps one app from using up the server's descriptors. Further connections wait their turn.
 const maxConnections = 512
 
-// gateway answers one process's calls to GHOSTY_CONNECT_URL.
+// integrationsTarget stands for the target app in the log's note of a refused call to an integration.
+const integrationsTarget = api.IntegrationsTarget
+
+// gateway answers one process's calls to other apps and to integrations.
 type gateway struct {
 	*Service
 	caller store.EnvironmentKey
+	// dev is set for an app under `ghosty dev`, which has no log here and reaches no other app.
+	dev bool
 	// notes keeps an app that retries a refused call from filling its own log.
 	notes rate.Sometimes
 }
 
-// Provide is the routing.Provider of GHOSTY_CONNECT_URL.
-func (s *Service) Provide(_ context.Context, version routing.Version, spec *runner.Spec) error {
-	spec.Services = append(spec.Services, runner.Service{
-		Env: func(address string) []string { return []string{"GHOSTY_CONNECT_URL=http://" + address} },
-		Serve: func(listener net.Listener) {
-			server := &http.Server{
-				Handler:           &gateway{Service: s, caller: version.Key(), notes: rate.Sometimes{First: 3, Interval: 10 * time.Second}},
-				ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-				ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
-			}
-			defer server.Close()
-			server.Serve(netutil.LimitListener(listener, maxConnections))
-		},
-	})
-	return nil
+func (s *Service) newGateway(caller store.EnvironmentKey) *gateway {
+	return &gateway{Service: s, caller: caller, notes: rate.Sometimes{First: 3, Interval: 10 * time.Second}}
+}
+
+func (g *gateway) serve(listener net.Listener) {
+	server := &http.Server{
+		Handler: g, ReadHeaderTimeout: 20 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+	defer server.Close()
+	server.Serve(netutil.LimitListener(listener, maxConnections))
 }
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	failure := ops.Public(r.Context(), "call a capability", g.pass(w, r))
-	if failure == nil {
+	var err error
+	call, isIntegration := splitIntegrationCall(r)
+	target, name := integrationsTarget, call.name+"/"+r.Method+call.rest
+	switch {
+	case isIntegration && call.name == api.PeopleIntegration:
+		err = g.servePeople(w, r)
+	case isIntegration:
+		err = g.relay(w, r, call)
+	case g.dev:
+		err = api.Errorf(api.CodeNoAccess, "Under ghosty dev an app cannot call other apps.").Then("Deploy it.")
+	default:
+		parts := append(splitCall(r), "")
+		target, name, err = parts[0], parts[1], g.pass(w, r)
+	}
+	if r.Context().Err() != nil && isIntegration {
+		return // The app gave up, which is no failure to tell of.
+	}
+	if failure := ops.Public(r.Context(), "pass on an app's call", err); failure != nil {
+		g.note(r.Context(), target, name, failure)
+		writeFailure(w, failure)
+	}
+}
+
+// note tells the app's log of a failure. Diagnosis gives the two names to Refusal.
+func (g *gateway) note(ctx context.Context, target, name string, failure *api.Error) {
+	if g.dev {
 		return
 	}
 	label := string(failure.Code) + ": "
-	if parts := splitCall(r); failure.Code == api.CodeConnectionNotApproved {
-		label = logs.RefusedCallLabel(parts[0], parts[1])
+	if failure.Code == api.CodeConnectionNotApproved || failure.Code == api.CodeAllowanceUsed {
+		label = logs.RefusedCallLabel(target, name)
 	}
 	g.notes.Do(func() {
-		g.Logs.Note(logs.Output(g.caller.AppID, g.caller.Preview), label+failure.Message+" "+failure.Next)
+		// A path may hold one of the app's secrets.
+		if redactor, err := g.Secrets.Redactor(context.WithoutCancel(ctx), g.caller.AppID); err == nil {
+			g.Logs.Note(logs.Output(g.caller.AppID, g.caller.Preview), redactor.String(label+failure.Message+" "+failure.Next))
+		}
 	})
+}
+
+// writeFailure repeats the explanation where vendors' SDKs look for one, and tells them not to retry what was refused.
+func writeFailure(w http.ResponseWriter, failure *api.Error) {
 	w.Header().Set("Content-Type", "application/json")
+	if failure.Code.Status() < http.StatusInternalServerError {
+		w.Header().Set("X-Should-Retry", "false")
+		w.Header().Set("Stripe-Should-Retry", "false")
+	}
 	w.WriteHeader(failure.Code.Status())
-	json.NewEncoder(w).Encode(failure)
+	json.NewEncoder(w).Encode(struct {
+		*api.Error
+		Whole       string `json:"message"`
+		Description string `json:"error_description"`
+	}{failure, failure.Message + " " + failure.Next, failure.Message + " " + failure.Next})
 }
 
 // splitCall returns the app, the capability and the rest of a call's path, as far as it has them.

@@ -10,6 +10,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/features/builds"
+	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/problem"
 )
@@ -68,11 +69,15 @@ func (j *job) compile(ctx context.Context, nodeLine string) error {
 	if err != nil {
 		return err
 	}
+	supplied, err := j.supplied(ctx, slices.Concat(secrets.Env(), running.Env()))
+	if err != nil {
+		return err
+	}
 	log := redactor.Writer(j.log)
 	defer log.Close()
 	build.Release, err = j.Builder.Build(ctx, builds.Request{
 		App: j.app.ID, ID: j.deploy.ID + "-" + strconv.Itoa(j.deploy.Attempt),
-		Source: layerNames(build.Source), Config: build.Config, Secrets: secrets.Env(), Env: slices.Concat(j.route.Env(), j.Data.BuildEnv(build.Config)),
+		Source: layerNames(build.Source), Config: build.Config, Secrets: secrets.Env(), Env: slices.Concat(j.route.Env(), j.Data.BuildEnv(build.Config), runner.Variables(supplied)),
 		HasDatabaseURL: running["DATABASE_URL"] != "", FirstVersion: j.Sites.Status(j.app.ID, "") == api.AppNotDeployed,
 		Fresh: j.deploy.Kind == api.KindRedeploy, NodeLine: nodeLine, Log: log,
 	})

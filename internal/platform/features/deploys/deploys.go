@@ -27,6 +27,9 @@ import (
 
 // Options are what deploys need.
 type Options struct {
+	// Supplied, if set, returns the variables that integrations give a version in place of keys of its own.
+	Supplied func(ctx context.Context, version routing.Version, own []string) (map[string]string, error)
+
 	DB      *store.Store
 	Names   hosts.Names
 	Repos   *repos.Store

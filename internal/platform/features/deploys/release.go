@@ -3,6 +3,7 @@ package deploys
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/ghosty/ghosty/api"
@@ -68,7 +69,11 @@ func (j *job) runSecrets(ctx context.Context) (secrets.Set, error) {
 	if err != nil {
 		return nil, err
 	}
-	missing := set.Missing(j.deploy.Build.V.Config.Secrets)
+	supplied, err := j.supplied(ctx, set.Env())
+	if err != nil {
+		return nil, err
+	}
+	missing := slices.DeleteFunc(set.Missing(j.deploy.Build.V.Config.Secrets), func(name string) bool { return supplied[name] != "" })
 	if len(missing) == 0 {
 		return set, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -27,10 +28,11 @@ func (s *Service) gatherCalls(ctx context.Context, facts *rules.Facts, since, un
 	caller := store.EnvironmentKey{AppID: facts.Deploy.AppID, Preview: facts.Preview}
 	for _, line := range slices.Backward(lines) {
 		target, capability, found := logs.ParseRefusedCall(line)
-		if !found || appconfig.CheckName(target) != nil || appconfig.CheckIdentifier(capability) != nil {
+		name, _, _ := strings.Cut(capability, "/")
+		if !found || target != api.IntegrationsTarget && appconfig.CheckName(target) != nil || appconfig.CheckIdentifier(name) != nil {
 			continue
 		}
-		known := slices.ContainsFunc(facts.Calls, func(call rules.Call) bool { return call.Target == target && call.Capability == capability })
+		known := slices.ContainsFunc(facts.Calls, func(call rules.Call) bool { return call.Target == target && call.Capability == name })
 		if known || len(facts.Calls) == mostCalls {
 			continue
 		}
@@ -38,7 +40,7 @@ func (s *Service) gatherCalls(ctx context.Context, facts *rules.Facts, since, un
 		if err != nil {
 			return fmt.Errorf("check connection: %w", err)
 		}
-		facts.Calls = append(facts.Calls, rules.Call{Target: target, Capability: capability, Refusal: refusal})
+		facts.Calls = append(facts.Calls, rules.Call{Target: target, Capability: name, Refusal: refusal})
 	}
 	return nil
 }

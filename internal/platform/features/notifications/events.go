@@ -35,15 +35,22 @@ func (s *Service) ConnectionRequested(request store.Connection) {
 		return s.askAdmins(ctx, workspace, store.Notification{
 			Kind: api.NotifyConnectionRequest, App: request.Caller, Subject: fmt.Sprint(request.ID, " ", request.RequestedAt),
 			Title:  fmt.Sprintf("%s asks to call %s", request.Caller, request.Target),
-			Detail: fmt.Sprintf("%s asked for the capability %s. It waits for an admin's approval.", request.RequestedBy, request.Capability),
+			Detail: fmt.Sprintf("%s asked for %s. It waits for an admin's approval.", request.RequestedBy, askedFor(request)),
 		})
 	})
+}
+
+func askedFor(request store.Connection) string {
+	if request.Capability == "" {
+		return "the integration " + request.Target
+	}
+	return "the capability " + request.Capability
 }
 
 // ConnectionDecided closes the admins' notification, and tells the builders of the app that asked of a refusal.
 func (s *Service) ConnectionDecided(request store.Connection) {
 	s.about(request.CallerID, func(ctx context.Context, app store.App, workspace store.Workspace) error {
-		outcome := fmt.Sprintf("The use of the capability %s was %s by %s.", request.Capability, request.Decision, request.DecidedBy)
+		outcome := fmt.Sprintf("The use of %s was %s by %s.", askedFor(request), request.Decision, request.DecidedBy)
 		if _, err := s.DB.SettleNotifications(ctx, api.NotifyConnectionRequest, request.ID, outcome); err != nil || request.Decision == api.ConnectionApproved {
 			return err
 		}

@@ -30,6 +30,8 @@ type Service struct {
 	*Store
 	names     hosts.Names
 	restarter Restarter
+	// Supplied, if set, returns the variables that integrations give an app, which need no secret.
+	Supplied func(ctx context.Context, appID string) (map[string]string, error)
 }
 
 // NewService returns the service.
@@ -203,7 +205,13 @@ func (s *Service) Hooks() ops.AppHooks {
 			return nil, nil
 		}
 		set, err := s.Current(ctx, app.ID, api.TargetLive)
-		if missing := set.Missing(config.Secrets); len(missing) > 0 {
+		missing := set.Missing(config.Secrets)
+		if s.Supplied != nil && err == nil {
+			var supplied map[string]string
+			supplied, err = s.Supplied(ctx, app.ID)
+			missing = slices.DeleteFunc(missing, func(name string) bool { return supplied[name] != "" })
+		}
+		if len(missing) > 0 {
 			return []api.Piece{{Name: "secrets", Detail: "Not set yet: " + strings.Join(missing, ", ") + "."}}, err
 		}
 		return []api.Piece{{Name: "secrets", Ready: true, Detail: "Every required secret is set."}}, err

@@ -22,7 +22,8 @@ type Route struct {
 	Access      appconfig.Access
 	PublicPaths []string
 	// Paused is set while the site serves nothing, although it has a version.
-	Paused bool
+	Paused   bool
+	Webhooks map[string]appconfig.Webhook
 
 	deployID string
 	// generation is that of the environment's data.
@@ -135,6 +136,7 @@ func (s *Site) update(row store.Site) {
 	if row.Preview == "" && row.DeployID != "" {
 		exposure := access.ExposureOf(row.App, row.PublicPolicy)
 		route.Access, route.PublicPaths = exposure.Access, exposure.PublicPaths
+		route.Webhooks = row.Config.V.Webhooks
 	}
 	if row.PausedAt != 0 {
 		route.Paused, route.deployID, route.workers, row.DeployID = true, "", nil, ""

@@ -45,6 +45,7 @@ func routes(mux page.Mux) {
 		"reset": admin.CreateResetLink, "admin": admin.SetServerAdmin, "deactivate": admin.DeactivatePerson, "reactivate": admin.ReactivatePerson,
 	})
 	mux.Page(page.BackupsPath, page.SignedIn, admin.ShowBackups, actions{"save": admin.SaveBackups, "test": admin.TestBackups, "start": admin.StartBackup})
+	mux.Page("/admin/private-addresses", page.SignedIn, admin.ShowPrivateAddresses, actions{"allow": admin.DecidePrivateAddress, "close": admin.DecidePrivateAddress})
 	mux.Page("/admin/mail", page.SignedIn, admin.ShowMail, actions{"save": admin.SaveMail, "remove": admin.RemoveMail})
 	mux.Page("/admin/audit", page.SignedIn, audit.ShowServer)
 	mux.Page("/admin/audit/export", page.SignedIn, audit.ExportServer)
@@ -65,6 +66,11 @@ func routes(mux page.Mux) {
 	mux.Page(w+"/members/{email}", page.InWorkspace, workspace.ShowMember, actions{"role": workspace.SetRole, "reset": workspace.CreateMemberResetLink, "remove": workspace.RemoveMember})
 	mux.Page(w+"/approvals", page.InWorkspace, workspace.ShowApprovals, connectionActions, actions{
 		"approve-public": workspace.ApprovePublic, "deny-public": workspace.DenyPublic, "revoke-public": workspace.RevokePublic,
+	})
+	mux.Page(w+"/integrations", page.InWorkspace, workspace.ShowIntegrations, actions{"policies": workspace.SaveIntegrationPolicies})
+	mux.Page(w+"/integrations/new/{preset}", page.InWorkspace, workspace.ShowNewIntegration, actions{"save": workspace.SaveIntegration})
+	mux.Page(w+"/integrations/{integration}", page.InWorkspace, workspace.ShowIntegration, connectionActions, actions{
+		"save": workspace.SaveIntegration, "remove": workspace.RemoveIntegration, "limit": workspace.LimitConnection,
 	})
 	mux.Page(w+"/connections", page.InWorkspace, workspace.ShowConnections, connectionActions)
 	mux.Page(w+"/audit", page.InWorkspace, audit.ShowWorkspace)

@@ -47,6 +47,13 @@ func (e *Edge) serveApp(w http.ResponseWriter, r *http.Request, host string) {
 	if e.serveOwn(w, r, site, identity) {
 		return
 	}
+	if webhook, found := webhookFor(site.Route().Webhooks, r); found {
+		release, verified := e.verify(q, r, webhook)
+		defer release()
+		if !verified {
+			return
+		}
+	}
 	e.pass(q, r)
 }
 

@@ -9,9 +9,11 @@ import (
 	"net/http"
 	"net/netip"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/pages"
 	"github.com/ghosty/ghosty/internal/platform/features/traffic"
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
@@ -34,6 +36,9 @@ type Options struct {
 	Caller func(*http.Request) (ops.Caller, error)
 	// TrustedProxies are believed when they say in X-Forwarded-For whose request they pass on.
 	TrustedProxies []netip.Prefix
+	// People lists a workspace's members, and LiveSecrets an app's secrets by variable.
+	People      func(ctx context.Context, workspaceID string) (api.ColleagueList, error)
+	LiveSecrets func(ctx context.Context, appID string) (map[string]string, error)
 	// Stopping ends when the server starts to shut down.
 	Stopping context.Context
 }
@@ -41,8 +46,9 @@ type Options struct {
 // Edge is an http.Handler.
 type Edge struct {
 	Options
-	sessions sessions
-	requests requests
+	sessions      sessions
+	requests      requests
+	webhookMemory atomic.Int64
 
 	appSuffix, sessionCookie string
 }

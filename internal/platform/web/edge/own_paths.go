@@ -21,6 +21,8 @@ func (e *Edge) serveOwn(w http.ResponseWriter, r *http.Request, site *routing.Si
 		w.Header().Set("Content-Type", "application/json")
 		w.Header().Set("Cache-Control", "no-store")
 		json.NewEncoder(w).Encode(identity)
+	case peoplePath:
+		e.servePeople(w, r, site, identity)
 	case pages.ScriptPath:
 		e.Pages.ServeScript(w, site)
 	case pages.ReportPath:

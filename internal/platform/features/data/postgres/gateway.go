@@ -63,7 +63,7 @@ func (c *Cluster) serve(ctx context.Context, client net.Conn, account Account, s
 	defer client.Close()
 	defer context.AfterFunc(ctx, func() { client.Close() })()
 	greeter := pgproto3.NewBackend(opening.from, client)
-	settings, ok := c.hearGreeting(ctx, greeter, client, account)
+	settings, ok := hearGreeting(greeter, client, func(request *pgproto3.CancelRequest) { c.cancelQuery(ctx, account, request) })
 	if !ok || opening.password && !hearPassword(greeter, client) {
 		return
 	}
@@ -80,13 +80,7 @@ func (c *Cluster) serve(ctx context.Context, client net.Conn, account Account, s
 	}
 	defer server.Conn.Close()
 
-	greeter.Send(&pgproto3.AuthenticationOk{})
-	for name, value := range server.ParameterStatuses {
-		greeter.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
-	}
-	greeter.Send(&pgproto3.BackendKeyData{ProcessID: server.PID, SecretKey: server.SecretKey})
-	greeter.Send(&pgproto3.ReadyForQuery{TxStatus: server.TxStatus})
-	if greeter.Flush() != nil {
+	if welcome(greeter, server) != nil {
 		return
 	}
 
@@ -99,6 +93,22 @@ func (c *Cluster) serve(ctx context.Context, client net.Conn, account Account, s
 		go c.giveWay(ctx, account, migrating, session)
 		relayRequests, relayAnswers = migrating.relayRequests, func() { migrating.relayAnswers(ctx) }
 	}
+	relay(client, server, relayRequests, relayAnswers, func() { c.cancelQuery(c.ctx, account, session) })
+}
+
+// welcome tells a client that it is signed in, to the session that the server has opened.
+func welcome(greeter *pgproto3.Backend, server *pgconn.HijackedConn) error {
+	greeter.Send(&pgproto3.AuthenticationOk{})
+	for name, value := range server.ParameterStatuses {
+		greeter.Send(&pgproto3.ParameterStatus{Name: name, Value: value})
+	}
+	greeter.Send(&pgproto3.BackendKeyData{ProcessID: server.PID, SecretKey: server.SecretKey})
+	greeter.Send(&pgproto3.ReadyForQuery{TxStatus: server.TxStatus})
+	return greeter.Flush()
+}
+
+// relay runs both directions of a session until either side ends.
+func relay(client net.Conn, server *pgconn.HijackedConn, relayRequests, relayAnswers, cancelQuery func()) {
 	answered := make(chan struct{})
 	go func() {
 		defer close(answered)
@@ -110,14 +120,14 @@ func (c *Cluster) serve(ctx context.Context, client net.Conn, account Account, s
 	case <-answered:
 	case <-time.After(goodbyeTime):
 		// PostgreSQL would see a killed app's query through, however much it writes and whatever it locks.
-		c.cancelQuery(c.ctx, account, session)
+		cancelQuery()
 	}
 	server.Conn.Close()
 	<-answered
 }
 
 // hearGreeting returns the settings that a client asks for, or false if it wants no session.
-func (c *Cluster) hearGreeting(ctx context.Context, greeter *pgproto3.Backend, client net.Conn, account Account) (map[string]string, bool) {
+func hearGreeting(greeter *pgproto3.Backend, client net.Conn, cancel func(*pgproto3.CancelRequest)) (map[string]string, bool) {
 	defer time.AfterFunc(greetingTime, func() { client.Close() }).Stop()
 	for {
 		message, err := greeter.ReceiveStartupMessage()
@@ -134,7 +144,7 @@ func (c *Cluster) hearGreeting(ctx context.Context, greeter *pgproto3.Backend, c
 			}
 			return message.Parameters, true
 		case *pgproto3.CancelRequest:
-			c.cancelQuery(ctx, account, message)
+			cancel(message)
 			return nil, false
 		default:
 			// It asks for encryption, which a connection that never leaves the sandbox does without.
@@ -162,7 +172,12 @@ func (c *Cluster) cancelQuery(ctx context.Context, account Account, request *pgp
 	config := c.operator
 	if instance := c.find(account); instance != nil {
 		config = instance.config
-	} else if config == nil {
+	}
+	sendCancel(ctx, config, request)
+}
+
+func sendCancel(ctx context.Context, config *pgconn.Config, request *pgproto3.CancelRequest) {
+	if config == nil {
 		return
 	}
 	network, address := pgconn.NetworkAddress(config.Host, config.Port)
@@ -184,6 +199,10 @@ func (c *Cluster) takeConnection(ctx context.Context, account Account, settings 
 	if err != nil {
 		return nil, err
 	}
+	return hijack(ctx, conn)
+}
+
+func hijack(ctx context.Context, conn *pgconn.PgConn) (*pgconn.HijackedConn, error) {
 	if err := conn.SyncConn(ctx); err != nil {
 		conn.Close(ctx)
 		return nil, err

@@ -23,6 +23,8 @@ func refusedConnection(f *Facts) *finding {
 		switch {
 		case call.Refusal != nil:
 			d = found(api.VerdictConnectionNotApproved, "%s", call.Refusal.Message).advise("%s", call.Refusal.Next)
+		case failing && call.Target == api.IntegrationsTarget:
+			d = found(api.VerdictConnectionNotApproved, "%s failed when it was refused the integration %s. The same call would pass now.", f.subject(), call.Capability)
 		case failing:
 			d = found(api.VerdictConnectionNotApproved, "%s failed when it was refused the capability %s of %s. That connection has been approved since.", f.subject(), call.Capability, call.Target)
 		default:

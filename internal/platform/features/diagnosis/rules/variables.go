@@ -13,7 +13,7 @@ const (
 	// withDefault follows the read of a variable that the code can do without.
 	withDefault pattern = `^["']?(\s*,\s*[^\s)]|[\])]?\s*(\|\||\?\?|or\b))`
 	// supplied are the variables that the platform or the toolchain sets for every app.
-	supplied pattern = `^(PORT|HOME|PATH|TMPDIR|NODE_ENV|GHOSTY_(APP|URL|ENV|CONNECT_URL))$`
+	supplied pattern = `^(PORT|HOME|PATH|TMPDIR|NODE_ENV|GHOSTY_(APP|URL|ENV|CONNECT_URL|INTEGRATIONS_URL))$`
 )
 
 // variablesIn lists the variables that a piece of code reads and has no default for.

@@ -16,7 +16,7 @@ import (
 )
 
 func notificationTone(kind api.NotificationKind) ui.Tone {
-	if kind == api.NotifyConnectionRequest || kind == api.NotifyPublicRequest {
+	if kind == api.NotifyPrivateAddress || kind == api.NotifyConnectionRequest || kind == api.NotifyPublicRequest {
 		return ui.Info
 	}
 	return ui.Bad

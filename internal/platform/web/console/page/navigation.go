@@ -21,7 +21,7 @@ func WorkspaceSection(r *Request) Section {
 	base := r.WorkspacePath()
 	tabs := []tab{{"Apps", base}, {"Agents", base + "/agents"}, {"Members", base + "/members"}}
 	if r.Workspace.IsAdmin() {
-		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Connections", base + "/connections"}, tab{"Audit log", base + "/audit"},
+		tabs = append(tabs, tab{"Approvals", base + "/approvals"}, tab{"Connections", base + "/connections"}, tab{"Integrations", base + "/integrations"}, tab{"Audit log", base + "/audit"},
 			tab{"Webhook", base + "/webhook"}, tab{"Policies", base + "/settings"})
 	}
 	return Section{tabs: tabs}
@@ -44,7 +44,13 @@ func SettingsSection() Section {
 
 func AdminSection() Section {
 	return Section{"Server", []tab{
-		{"Workspaces", "/admin"}, {"People", "/admin/people"}, {"Backups", BackupsPath}, {"Single sign-on", "/admin/sso"}, {"Email", "/admin/mail"}, {"Audit log", "/admin/audit"},
+		{"Workspaces", "/admin"},
+		{"People", "/admin/people"},
+		{"Backups", BackupsPath},
+		{"Single sign-on", "/admin/sso"},
+		{"Email", "/admin/mail"},
+		{"Private addresses", "/admin/private-addresses"},
+		{"Audit log", "/admin/audit"},
 	}}
 }
 

@@ -43,7 +43,7 @@ func approvalsPage(r *page.Request, found approvals) templ.Component {
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			templ_7745c5c3_Err = ui.Heading("Approvals", "Apps that ask to call another app, or to be open to the public.").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Heading("Approvals", "Apps that ask to call another app or an integration, or to be open to the public.").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -1,0 +1,141 @@
+package edge
+
+import (
+	"bytes"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"errors"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/pathprefix"
+)
+
+const (
+	// signatureAge is how far a signed time may be from ours, as in the senders' own libraries.
+	signatureAge   = 5 * time.Minute
+	maxWebhookBody = 25 << 20
+	// maxWebhookMemory bounds the bodies that strangers can have held at once, before any is verified.
+	maxWebhookMemory = 128 << 20
+)
+
+// signed is what a call's headers claim.
+type signed struct {
+	// prefix is signed before the body.
+	prefix, time string
+	signatures   []string
+	encode       func([]byte) string
+}
+
+func readSignature(scheme appconfig.SignatureScheme, header http.Header) signed {
+	s := signed{encode: hex.EncodeToString}
+	take := func(label string, items ...string) (values []string) {
+		for _, item := range items {
+			if value, found := strings.CutPrefix(strings.TrimSpace(item), label); found {
+				values = append(values, value)
+			}
+		}
+		return values
+	}
+	switch scheme {
+	case appconfig.SchemeStripe:
+		items := strings.Split(header.Get("Stripe-Signature"), ",")
+		s.time = strings.Join(take("t=", items...), ",")
+		s.prefix, s.signatures = s.time+".", take("v1=", items...)
+	case appconfig.SchemeGitHub:
+		s.signatures = take("sha256=", header.Get("X-Hub-Signature-256"))
+	case appconfig.SchemeSlack:
+		s.time = header.Get("X-Slack-Request-Timestamp")
+		s.prefix, s.signatures = "v0:"+s.time+":", take("v0=", header.Get("X-Slack-Signature"))
+	case appconfig.SchemeStandard:
+		name := "Webhook-"
+		if header.Get("Webhook-Signature") == "" {
+			name = "Svix-" // The same scheme, from the service that it came from.
+		}
+		s.time, s.encode = header.Get(name+"Timestamp"), base64.StdEncoding.EncodeToString
+		s.prefix, s.signatures = header.Get(name+"Id")+"."+s.time+".", take("v1,", strings.Fields(header.Get(name+"Signature"))...)
+	}
+	return s
+}
+
+func (s signed) matches(scheme appconfig.SignatureScheme, secret string, body []byte) bool {
+	key := []byte(strings.TrimSpace(secret))
+	if scheme == appconfig.SchemeStandard {
+		var err error
+		if key, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimPrefix(string(key), "whsec_"), "=")); err != nil {
+			return false
+		}
+	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(s.prefix))
+	mac.Write(body)
+	want := []byte(s.encode(mac.Sum(nil)))
+	return len(key) > 0 && slices.ContainsFunc(s.signatures, func(given string) bool { return hmac.Equal([]byte(given), want) })
+}
+
+// webhookFor finds the webhook with the longest path that the app could take a request to be for.
+func webhookFor(webhooks map[string]appconfig.Webhook, r *http.Request) (webhook appconfig.Webhook, found bool) {
+	longest := ""
+	for path, candidate := range webhooks {
+		if len(path) > len(longest) && pathprefix.MayReach(path, r.URL) {
+			longest, webhook = path, candidate
+		}
+	}
+	return webhook, longest != ""
+}
+
+// verify reads a call to a webhook and checks its signature. It answers one that fails. The caller calls release when it is done.
+func (e *Edge) verify(q *request, r *http.Request, webhook appconfig.Webhook) (release func(), ok bool) {
+	body := &heldBody{all: &e.webhookMemory}
+	refuse := func(status int, why string) (func(), bool) {
+		http.Error(q, "Ghosty refused this call: "+why, status)
+		return body.release, false
+	}
+	claim := readSignature(webhook.Scheme, r.Header)
+	seconds, _ := strconv.ParseInt(claim.time, 10, 64)
+	if len(claim.signatures) == 0 {
+		return refuse(http.StatusForbidden, "it has no signature.")
+	} else if webhook.Scheme != appconfig.SchemeGitHub && time.Since(time.Unix(seconds, 0)).Abs() > signatureAge {
+		return refuse(http.StatusBadRequest, "its signature is stale.")
+	}
+	control := http.NewResponseController(q)
+	control.SetReadDeadline(time.Now().Add(time.Minute))
+	_, err := io.Copy(body, io.LimitReader(r.Body, maxWebhookBody+1))
+	if err != nil {
+		return refuse(http.StatusServiceUnavailable, "its body could not be read just now.")
+	} else if len(body.bytes) > maxWebhookBody {
+		return refuse(http.StatusRequestEntityTooLarge, "its body is too large.")
+	}
+	control.SetReadDeadline(time.Time{})
+	secrets, err := e.LiveSecrets(r.Context(), q.site.Route().AppID)
+	if err != nil || secrets[webhook.Secret] == "" {
+		return refuse(http.StatusServiceUnavailable, "the app's signing secret is not available.")
+	} else if !claim.matches(webhook.Scheme, secrets[webhook.Secret], body.bytes) {
+		return refuse(http.StatusForbidden, "its signature is wrong.")
+	}
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body.bytes)), int64(len(body.bytes)), nil
+	return body.release, true
+}
+
+// heldBody collects a body, while all of them together stay within maxWebhookMemory.
+type heldBody struct {
+	all   *atomic.Int64
+	bytes []byte
+}
+
+func (b *heldBody) Write(part []byte) (int, error) {
+	if b.bytes = append(b.bytes, part...); b.all.Add(int64(len(part))) > maxWebhookMemory {
+		return 0, errors.New("too many webhook bodies are held")
+	}
+	return len(part), nil
+}
+
+func (b *heldBody) release() { b.all.Add(-int64(len(b.bytes))) }
