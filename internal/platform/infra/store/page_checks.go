@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/base64"
 
 	"github.com/ghosty/ghosty/api"
 )
@@ -38,16 +39,20 @@ func (q *Queries) StartPageCheck(ctx context.Context, deploy Deploy, keep int) e
 }
 
 func (q *Queries) FinishPageCheck(ctx context.Context, deployID string, finding PageFinding, screenshot []byte) error {
-	return q.exec(ctx, `UPDATE page_checks SET finding = $2, screenshot = $3 WHERE deploy_id = $1`, deployID, AsJSON(finding), screenshot)
+	return q.exec(ctx, `UPDATE page_checks SET finding = $2, screenshot = $3 WHERE deploy_id = $1`, deployID, AsJSON(finding), base64.StdEncoding.EncodeToString(screenshot))
 }
 
 func (q *Queries) PageCheck(ctx context.Context, deployID string) (PageCheck, error) {
 	return one[PageCheck](ctx, q.read, `
-		SELECT finding, COALESCE(LENGTH(screenshot), 0) > 0 AS has_screenshot, created_at FROM page_checks WHERE deploy_id = $1`, deployID)
+		SELECT finding, screenshot <> '' AS has_screenshot, created_at FROM page_checks WHERE deploy_id = $1`, deployID)
 }
 
 func (q *Queries) Screenshot(ctx context.Context, appID, deployID string) ([]byte, error) {
-	return one[[]byte](ctx, q.read, `SELECT screenshot FROM page_checks WHERE app_id = $1 AND deploy_id = $2 AND LENGTH(screenshot) > 0`, appID, deployID)
+	encoded, err := one[string](ctx, q.read, `SELECT screenshot FROM page_checks WHERE app_id = $1 AND deploy_id = $2 AND screenshot <> ''`, appID, deployID)
+	if err != nil {
+		return nil, err
+	}
+	return base64.StdEncoding.DecodeString(encoded)
 }
 
 func (q *Queries) DeletePageChecks(ctx context.Context, appID string) error {
