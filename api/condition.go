@@ -13,3 +13,7 @@ type Problem struct {
 	Warning
 	DeployID string `json:"deploy_id,omitempty"`
 }
+
+var ReportRefusedConfig = define[ProvisionInput, None](Spec{
+	Name: "report_refused_config", Summary: "Record that a deploy was not sent, because of a fault in its config.", Needs: Collaborator, Effect: Write, AppTokens: true,
+})

@@ -9,7 +9,6 @@ import (
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
-	"github.com/ghosty/ghosty/internal/platform/infra/store"
 )
 
 // onlooker is an admin in the console, without a browser.
@@ -153,10 +152,10 @@ func TestEveryViewSaysWhatReallyHappened(t *testing.T) {
 	}
 	expect(t, console.get(app+"/deploys"), "No longer kept", "Roll back")
 
-	// The CLI checks a config itself, but the server has the last word.
-	harness.Write(t, dir, harness.Files{"copy.txt": "last"})
-	refusal := store.RefusedConfig{AppID: owner.OK(dir, "state").Get("app_id").String(), RefusedAt: store.Now()}
-	harness.Check(t, p.Store().PutRefusedConfig(t.Context(), refusal))
+	// A config that the CLI refuses before it sends any code.
+	harness.Write(t, dir, config(`, "memoryMB": "lots"`))
+	owner.Fails(api.CodeConfigInvalid, dir, "deploy")
+	harness.Write(t, dir, config(""))
 	problems(`["CONFIG_INVALID"]`)
 	owner.OK(dir, "deploy")
 	problems("")

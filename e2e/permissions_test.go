@@ -97,6 +97,7 @@ var permissions = []permission{
 	{appOwner, withDevice, "remove_domain"},
 	{appOwner, withDevice, "transfer_app rename_app pause_app resume_app"},
 	{member, withDevice, "leave_workspace"},
+	{collaborator, withAppToken, "report_refused_config"},
 	{admin, withDevice, "rename_workspace"},
 	{admin, inConsole, "delete_workspace"},
 	{admin, withDevice, "add_domain"},

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"os"
+	"path/filepath"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/client"
@@ -39,6 +41,10 @@ func (e Env) Preview(ctx context.Context, in api.DeployInput) (remote.Outcome, e
 
 func (e Env) ship(ctx context.Context, t *Target, in api.DeployInput) (remote.Outcome, error) {
 	if t.here.problem != nil {
+		// The app's other builders should know that this code is not live. The refusal is the same whether or not they can be told.
+		if text, err := os.ReadFile(filepath.Join(t.Folder.Dir, appconfig.FileName)); err == nil && t.Ref.AppID != "" && in.Preview == "" {
+			On(ctx, t, api.ReportRefusedConfig, api.ProvisionInput{Config: string(text)})
+		}
 		return remote.Outcome{}, t.here.problem
 	}
 	left := t.leftBehind(ctx)

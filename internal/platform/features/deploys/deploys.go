@@ -100,6 +100,7 @@ func New(options Options) *Service {
 func (s *Service) Bind(r *ops.Registry) {
 	ops.Bind(r, api.DeployApp, s.Ship)
 	ops.Bind(r, api.PushCode, s.push)
+	ops.Bind(r, api.ReportRefusedConfig, s.reportRefusedConfig)
 	ops.Bind(r, api.RedeployApp, s.redeploy)
 	ops.Bind(r, api.RollbackApp, s.rollback)
 	ops.Bind(r, api.CancelDeploy, s.cancelDeploy)

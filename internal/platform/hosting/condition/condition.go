@@ -42,7 +42,7 @@ func Problems(ctx context.Context, db *store.Store, key store.EnvironmentKey, st
 	}
 
 	if refused, err := db.RefusedConfig(ctx, key.AppID); err == nil {
-		add(api.CodeConfigInvalid, "", "The latest code that was sent was refused, and is not live. "+refused.Cause, refused.Next)
+		add(api.CodeConfigInvalid, "", "The latest deploy was refused, so its code is not live. "+refused.Cause, refused.Next)
 	} else if !errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("find refused config: %w", err)
 	}
