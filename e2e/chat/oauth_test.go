@@ -8,8 +8,10 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/oauth2"
@@ -190,6 +192,33 @@ func TestOAuth(t *testing.T) {
 		c.refused(c.refresh(first), "invalid_grant")
 		c.works(second, false)
 		c.refused(c.refresh(second), "invalid_grant")
+	})
+	run("refreshes that race get the same tokens", func(t *testing.T, c oauthClient) {
+		first := c.spend(c.code())
+		var answers [4]gjson.Result
+		var racers sync.WaitGroup
+		for i := range answers {
+			racers.Go(func() { answers[i] = c.refresh(first) })
+		}
+		racers.Wait()
+		for _, answer := range answers {
+			if c.works(answer, true); answer.Get("refresh_token").String() != answers[0].Get("refresh_token").String() {
+				t.Error("the connection has two refresh tokens")
+			}
+		}
+
+		// A repeat that comes late ends the connection, though nobody has used the tokens.
+		unused := c.refresh(answers[0])
+		_, err := c.SQL().Exec(`UPDATE oauth_grants SET access_expires_at = access_expires_at - $1`, store.Time(0).Add(time.Minute))
+		harness.Check(t, err)
+		c.refused(c.refresh(answers[0]), "invalid_grant")
+		c.works(unused, false)
+
+		// So does an older token, however soon.
+		first = c.spend(c.code())
+		unused = c.refresh(c.refresh(first))
+		c.refused(c.refresh(first), "invalid_grant")
+		c.works(unused, false)
 	})
 	run("a revoked connection stops", func(t *testing.T, c oauthClient) {
 		tokens, visitor := c.spend(c.code()), c.Visitor(builder)

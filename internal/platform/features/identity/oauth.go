@@ -3,7 +3,10 @@ package identity
 import (
 	"cmp"
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base32"
 	"errors"
 	"fmt"
 	"net"
@@ -22,13 +25,15 @@ import (
 
 const (
 	accessLife = time.Hour
+	// repeatTime is how long a refresh may be repeated, if its tokens have not been used.
+	repeatTime = 30 * time.Second
 	maxState   = 4000
 )
 
 // OAuth connects chat assistants to /mcp. It is the sign-in through a browser in OAuth 2.1's words: the same request,
 // approval and credential, with a short-lived token that is bound to that one address.
 //
-// A code or a refresh token works once. If one comes a second time, two parties hold it, so its connection ends.
+// A code or a refresh token is spent once. If one comes again, other than in a race, two parties hold it, so its connection ends.
 type OAuth struct {
 	*Service
 	web *http.Client
@@ -120,8 +125,8 @@ func (o *OAuth) collectTokens(ctx context.Context, call *ops.Call, in api.TokenI
 }
 
 // newTokens makes a grant's next refresh token. It starts with the family, so that a spent one still names its grant.
-func newTokens(grant *store.OAuthGrant, family, access string) api.Tokens {
-	tokens := api.Tokens{AccessToken: access, TokenType: "Bearer", ExpiresIn: int(accessLife.Seconds()), RefreshToken: family + "." + newSecret()}
+func newTokens(grant *store.OAuthGrant, family, secret, access string) api.Tokens {
+	tokens := api.Tokens{AccessToken: access, TokenType: "Bearer", ExpiresIn: int(accessLife.Seconds()), RefreshToken: family + "." + secret}
 	grant.FamilyHash, grant.RefreshHash, grant.AccessExpiresAt = digest(family), digest(tokens.RefreshToken), store.Now().Add(accessLife)
 	return tokens
 }
@@ -154,7 +159,7 @@ func (o *OAuth) spendCode(ctx context.Context, call *ops.Call, in api.TokenInput
 			return err
 		}
 		grant := store.OAuthGrant{CredentialID: credential.ID, ClientID: asked.ClientID, Resource: o.Resource()}
-		tokens = newTokens(&grant, "ghosty_"+newSecret(), access)
+		tokens = newTokens(&grant, "ghosty_"+newSecret(), newSecret(), access)
 		request.Status, request.OAuth.V.Family = store.SignInCollected, grant.FamilyHash
 		call.Person, call.Via, call.WorkspaceID, call.Assistant = approver.Person, ops.ViaChat, request.WorkspaceID, request.Assistant
 		return cmp.Or(q.CreateOAuthGrant(ctx, grant), q.UpdateSignInRequest(ctx, request))
@@ -172,14 +177,36 @@ func (o *OAuth) refresh(ctx context.Context, call *ops.Call, in api.TokenInput) 
 	if err != nil || grant.ClientID != in.ClientID || grant.Resource != o.Resource() {
 		return api.Tokens{}, orInvalidGrant(err)
 	}
-	tokens := newTokens(&grant, family, "ghosty_"+newSecret())
-	err = o.db.Tx(ctx, func(q *store.Queries) error {
-		return q.RotateOAuthGrant(ctx, grant, digest(in.RefreshToken), digest(tokens.AccessToken))
-	})
-	if errors.Is(err, store.ErrNotFound) {
-		return api.Tokens{}, o.endFamily(ctx, call, grant.FamilyHash)
+	if spent := digest(in.RefreshToken); spent == grant.RefreshHash {
+		grant.RepeatSalt = newSecret()
+		tokens := successors(&grant, in.RefreshToken)
+		err = o.db.Tx(ctx, func(q *store.Queries) error { return q.RotateOAuthGrant(ctx, grant, spent, digest(tokens.AccessToken)) })
+		if !errors.Is(err, store.ErrNotFound) {
+			return tokens, err
+		}
+		if grant, _, err = o.liveGrant(ctx, grant.FamilyHash); err != nil {
+			return api.Tokens{}, orInvalidGrant(err)
+		}
 	}
-	return tokens, err
+	// Two calls that meet an expired token both refresh it, and a lost answer is asked for again. They get the same
+	// tokens, so there is still one line of them, and a thief shows at the next refresh.
+	again, age := grant, accessLife-time.Until(grant.AccessExpiresAt.Time())
+	if tokens := successors(&again, in.RefreshToken); grant.RepeatSalt != "" && age < repeatTime && again.RefreshHash == grant.RefreshHash {
+		tokens.ExpiresIn = int((accessLife - age).Seconds())
+		return tokens, nil
+	}
+	return api.Tokens{}, o.endFamily(ctx, call, grant.FamilyHash)
+}
+
+// successors makes the tokens that a refresh token is spent on. Neither that token nor the store is enough to work them out.
+func successors(grant *store.OAuthGrant, spent string) api.Tokens {
+	derive := func(purpose string) string {
+		mac := hmac.New(sha256.New, []byte(grant.RepeatSalt))
+		mac.Write([]byte(purpose + " " + spent))
+		return strings.ToLower(base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(mac.Sum(nil)))
+	}
+	family, _, _ := strings.Cut(spent, ".")
+	return newTokens(grant, family, derive("refresh"), "ghosty_"+derive("access"))
 }
 
 func (o *OAuth) liveGrant(ctx context.Context, familyHash string) (grant store.OAuthGrant, live store.LiveCredential, err error) {
@@ -209,6 +236,11 @@ func (o *OAuth) Authenticate(ctx context.Context, token string) (ops.Caller, err
 	grant, err := o.db.OAuthGrant(ctx, caller.CredentialID)
 	if err != nil || grant.Resource != o.Resource() || grant.AccessExpiresAt <= store.Now() {
 		return ops.Caller{}, notSignedIn(err)
+	}
+	if grant.RepeatSalt != "" {
+		if err := o.db.SettleOAuthGrant(ctx, grant); err != nil {
+			return ops.Caller{}, fmt.Errorf("note a token's first use: %w", err)
+		}
 	}
 	return caller, nil
 }

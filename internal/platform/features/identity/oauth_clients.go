@@ -53,11 +53,21 @@ func parseRedirect(text string) *url.URL {
 	if err != nil || uri.User != nil || uri.Opaque != "" || strings.ContainsAny(text, `#\`) || strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' }) {
 		return nil
 	}
-	browsers := []string{"", "javascript", "vbscript", "data", "blob", "file", "about", "ftp", "ws", "wss", "intent"}
-	if uri.Scheme == "https" && uri.Hostname() == "" || uri.Scheme == "http" && !isLoopback(uri) || slices.Contains(browsers, uri.Scheme) {
+	if uri.Scheme == "https" && uri.Hostname() == "" || uri.Scheme == "http" && !isLoopback(uri) || opensBrowser(uri.Scheme) {
 		return nil
 	}
 	return uri
+}
+
+// opensBrowser knows the schemes that a browser takes itself, or turns into a visit to a site. The approval page would say
+// of one that the code stays on the person's computer.
+func opensBrowser(scheme string) bool {
+	if scheme == "http" || scheme == "https" {
+		return false
+	}
+	wrappers := []string{"web+", "x-safari", "googlechrome", "microsoft-edge", "firefox", "brave", "opera-", "touch-http", "ddg"}
+	return slices.Contains([]string{"", "javascript", "vbscript", "data", "blob", "file", "about", "ftp", "ws", "wss", "intent"}, scheme) ||
+		slices.ContainsFunc(wrappers, func(prefix string) bool { return strings.HasPrefix(scheme, prefix) })
 }
 
 func isLoopback(uri *url.URL) bool {
@@ -87,7 +97,7 @@ func (o *OAuth) findClient(ctx context.Context, id, redirectURI string) (found o
 		found, err = o.fetchClient(ctx, id)
 		// A server that is cut off from the internet still serves programs on people's own computers. Such a client is shown
 		// with no name and no publisher, and gets only what registering would have given it.
-		if back := parseRedirect(redirectURI); errors.Is(err, errOutOfReach) && back != nil && isLoopback(back) {
+		if back := parseRedirect(redirectURI); errors.Is(err, errOutOfReach) && back != nil && back.Scheme == "http" && isLoopback(back) {
 			return oauthClient{RedirectURIs: []string{redirectURI}}, nil
 		} else if err != nil {
 			return found, api.Errorf(api.CodeInvalidInput, "The assistant's description of itself, at %s, cannot be used: %v.", label(documentURL(id).Host), err).
@@ -123,6 +133,9 @@ func (o *OAuth) fetchClient(ctx context.Context, id string) (found oauthClient, 
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK || json.NewDecoder(io.LimitReader(response.Body, maxDocument)).Decode(&found) != nil || found.ID != id {
 		return found, fmt.Errorf("it is not JSON of at most %d KB whose client_id is its own address", maxDocument>>10)
+	}
+	if label(found.Name) == "" || len(found.RedirectURIs) == 0 {
+		return found, errors.New("it lacks client_name or redirect_uris")
 	}
 	found.publisher = request.URL.Host
 	return found, nil

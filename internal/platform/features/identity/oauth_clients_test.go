@@ -19,6 +19,8 @@ func TestAClientMayBeAMetadataDocument(t *testing.T) {
 			http.Redirect(w, r, "/client.json", http.StatusFound)
 		case "/copy.json":
 			document.ID = "https://chat.example/client.json"
+		case "/nameless.json":
+			document.Name = ""
 		case "/large.json":
 			document.Name = strings.Repeat("x", maxDocument)
 		}
@@ -33,17 +35,30 @@ func TestAClientMayBeAMetadataDocument(t *testing.T) {
 	if err != nil || found.Name != "Published" || "https://"+found.publisher != publisher.URL || !found.returnsTo(callback) || found.returnsTo(publisher.URL+"/callback") {
 		t.Errorf("found %+v, %v", found, err)
 	}
-	for _, path := range []string{"/moved.json", "/copy.json", "/large.json", "/a/../client.json", "/client.json#x", "/", ""} {
+	for _, path := range []string{"/moved.json", "/copy.json", "/nameless.json", "/large.json", "/a/../client.json", "/client.json#x", "/", ""} {
 		if _, err := o.findClient(t.Context(), publisher.URL+path, local); err == nil {
 			t.Errorf("%q was taken", path)
 		}
 	}
 
 	publisher.Close()
-	if _, err := o.findClient(t.Context(), id, callback); err == nil {
-		t.Error("a hosted client was taken without its document")
+	for _, back := range []string{callback, "program://localhost/callback"} {
+		if _, err := o.findClient(t.Context(), id, back); err == nil {
+			t.Errorf("without its document, a client may return to %s", back)
+		}
 	}
 	if found, err := o.findClient(t.Context(), id, local); err != nil || found.Name+found.publisher != "" || !found.returnsTo(local) {
 		t.Errorf("without its document, a local program is %+v, %v", found, err)
+	}
+}
+
+func TestAProgramsSchemeMayNotLeadToASite(t *testing.T) {
+	for uri, want := range map[string]bool{
+		"cursor://anysphere.cursor-mcp/oauth/callback": true, "com.example.app:/callback": true,
+		"x-safari-https://other.example/": false, "GoogleChromes://other.example/": false, "microsoft-edge-https://other.example/": false, "web+chat://callback": false,
+	} {
+		if _, err := RegisterClient("Program", []string{uri}); (err == nil) != want {
+			t.Errorf("%s: %v", uri, err)
+		}
 	}
 }

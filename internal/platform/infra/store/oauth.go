@@ -21,6 +21,8 @@ type OAuthGrant struct {
 	FamilyHash      string `db:"family_hash"`
 	RefreshHash     string `db:"refresh_hash"`
 	AccessExpiresAt Time   `db:"access_expires_at"`
+	// RepeatSalt gives the current tokens, together with the refresh token that was spent on them. Their first use empties it.
+	RepeatSalt string `db:"repeat_salt"`
 }
 
 func (q *Queries) CreateOAuthGrant(ctx context.Context, grant OAuthGrant) error {
@@ -37,11 +39,16 @@ func (q *Queries) OAuthGrantByFamily(ctx context.Context, familyHash string) (OA
 	return one[OAuthGrant](ctx, q.read, `SELECT * FROM oauth_grants WHERE family_hash = $1`, familyHash)
 }
 
+// SettleOAuthGrant notes that a grant's tokens have reached their client, unless they have been replaced meanwhile.
+func (q *Queries) SettleOAuthGrant(ctx context.Context, grant OAuthGrant) error {
+	return q.exec(ctx, `UPDATE oauth_grants SET repeat_salt = '' WHERE credential_id = $1 AND refresh_hash = $2`, grant.CredentialID, grant.RefreshHash)
+}
+
 // RotateOAuthGrant spends a refresh token, and replaces both tokens with the grant's new ones. Call it in a transaction.
 // It returns ErrNotFound if the token was spent already.
 func (q *Queries) RotateOAuthGrant(ctx context.Context, grant OAuthGrant, spentHash, accessHash string) error {
-	err := q.execOne(ctx, `UPDATE oauth_grants SET refresh_hash = $3, access_expires_at = $4 WHERE credential_id = $1 AND refresh_hash = $2`,
-		grant.CredentialID, spentHash, grant.RefreshHash, grant.AccessExpiresAt)
+	err := q.execOne(ctx, `UPDATE oauth_grants SET refresh_hash = $3, access_expires_at = $4, repeat_salt = $5 WHERE credential_id = $1 AND refresh_hash = $2`,
+		grant.CredentialID, spentHash, grant.RefreshHash, grant.AccessExpiresAt, grant.RepeatSalt)
 	if err != nil {
 		return err
 	}

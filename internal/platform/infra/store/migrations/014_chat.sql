@@ -11,5 +11,6 @@ CREATE TABLE oauth_grants (
     resource          TEXT NOT NULL,
     family_hash       TEXT NOT NULL UNIQUE, -- of the part that all its refresh tokens share
     refresh_hash      TEXT NOT NULL, -- of the one that is not spent yet
+    repeat_salt       TEXT NOT NULL DEFAULT '', -- makes the last refresh's answer again, until that answer is used
     access_expires_at BIGINT NOT NULL
 );
