@@ -49,8 +49,10 @@ func reword(key string, value any) any {
 			value[i] = reword(key, item)
 		}
 	case string:
-		if slices.Contains([]string{"next", "steps", "error", "note", "notes", "explanation", "detail", "problem", "summary"}, key) {
+		if key == "next" || key == "steps" {
 			return advice(value)
+		} else if slices.Contains([]string{"error", "note", "notes", "explanation", "detail", "problem", "summary"}, key) {
+			return withDraft(withTools(value)) // A command here is part of what happened, such as the app's own that failed.
 		} else if slices.Contains([]string{"lines", "log_tail", "last_line"}, key) {
 			return withTools(value)
 		}
@@ -129,5 +131,9 @@ func advice(text string) string {
 	default:
 		text = "This takes a colleague who has the code on a computer, so pass it on: " + text
 	}
+	return withDraft(text)
+}
+
+func withDraft(text string) string {
 	return strings.NewReplacer("the app's folder", "the draft", "This folder", "The draft", "this folder", "the draft").Replace(text)
 }

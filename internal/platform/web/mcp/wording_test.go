@@ -30,3 +30,12 @@ func TestAnAppsOwnTextIsNotReworded(t *testing.T) {
 		}
 	}
 }
+
+func TestACauseThatQuotesACommandIsKept(t *testing.T) {
+	for _, command := range []string{"npm run migrate", "go run ./migrate", "npx prisma migrate deploy"} {
+		cause := "The migration command, `" + command + "`, would drop stored data: the table orders."
+		if got := string(result(nil, api.Errorf(api.CodeDeployFailed, "%s", cause).Then("Run `ghosty deploy`."))); !strings.Contains(got, `"`+cause) || !strings.Contains(got, "Call deploy_app.") {
+			t.Errorf("%s became %s", cause, got)
+		}
+	}
+}
