@@ -3,6 +3,7 @@ package chat
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
@@ -120,7 +121,11 @@ func TestPublishingByDropping(t *testing.T) {
 	})
 
 	t.Run("a hostile archive makes nothing", func(t *testing.T) {
-		page := harness.Files{"index.html": "a page"}
+		page, deep := harness.Files{"index.html": "a page"}, harness.Files{}
+		for i := range 400 {
+			deep[fmt.Sprint(i, strings.Repeat("/d", 60))] = ""
+		}
+		rules := harness.Files{"index.html": "x", "keys.txt": "MARKER", ".gitignore": strings.Repeat("# a comment\n", 6000) + "keys.txt\n"}
 		for why, c := range map[string]struct {
 			upload string
 			code   api.Code
@@ -132,6 +137,9 @@ func TestPublishingByDropping(t *testing.T) {
 			"only a link":    {zipOf(t, page, func(h *zip.FileHeader) { h.SetMode(fs.ModeSymlink) }), api.CodeInvalidInput},
 			"a bomb":         {zipOf(t, page, func(h *zip.FileHeader) { h.UncompressedSize64 = 1 << 31 }), api.CodeTooLarge},
 			"a false size":   {zipOf(t, page, func(h *zip.FileHeader) { h.UncompressedSize64 = 1 }), api.CodeInvalidInput},
+			"many folders":   {zipOf(t, deep, nil), api.CodeTooLarge},
+			"a long name":    {zipOf(t, harness.Files{"index.html": "x", strings.Repeat(strings.Repeat("d", 200)+"/", 6) + "x": "x"}, nil), api.CodeInvalidInput},
+			"rules cut off":  {zipOf(t, rules, nil), api.CodeTooLarge},
 			"a wrong config": {zipOf(t, harness.Files{"app.config.json": "{"}, nil), api.CodeConfigInvalid},
 		} {
 			if _, err := publish(mine, "hostile", c.upload, false); api.CodeOf(err) != c.code {

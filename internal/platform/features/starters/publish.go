@@ -43,8 +43,7 @@ func (s service) publish(ctx context.Context, call *ops.Call, in api.PublishInpu
 		return deploy, err
 	}
 	defer spool.Close()
-	dir := filepath.Join(scratch, "code")
-	leftOut, err := unpack(ctx, in, spool, dir)
+	size, err := receive(in.Content, spool)
 	if err != nil {
 		return deploy, err
 	}
@@ -53,6 +52,11 @@ func (s service) publish(ctx context.Context, call *ops.Call, in api.PublishInpu
 		defer func() { <-s.unpacking }()
 	case <-ctx.Done():
 		return deploy, ctx.Err()
+	}
+	dir := filepath.Join(scratch, "code")
+	leftOut, err := unpack(ctx, in.FileName, spool, size, dir)
+	if err != nil {
+		return deploy, err
 	}
 	config, warnings, err := adopt(dir, in.Name, call.Workspace.Name, current.config)
 	if failure, ok := errors.AsType[*api.Error](appconfig.Explain(api.CodeConfigInvalid, err)); ok {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 	"unicode"
 
 	"github.com/ghosty/ghosty/api"
@@ -28,6 +29,11 @@ const (
 	maxDroppedFiles = 20_000
 	// maxListing bounds what is read to list an archive, and so the memory that its entries take.
 	maxListing = 32 << 20
+	// These bound the work of applying .gitignore files, so they count what those leave out too.
+	maxListedFiles, maxListedFolders = 100_000, 20_000
+	maxName                          = 1024
+	maxIgnoreText                    = 64 << 10
+	ignoreTime                       = 30 * time.Second
 )
 
 func refusal(code api.Code, format string, args ...any) error {
@@ -35,18 +41,23 @@ func refusal(code api.Code, format string, args ...any) error {
 		Then("Drop a folder, a .zip or one .html file that holds only the app's own code. A larger app can be deployed from a computer.")
 }
 
-// unpack writes into dir the files of an upload that a deploy would ship, and returns those that it left out.
-// The upload is spooled to a file. All that an archive declares is checked before any of it is written.
-func unpack(ctx context.Context, in api.PublishInput, spool *os.File, dir string) (leftOut []string, err error) {
-	size, err := io.Copy(spool, io.LimitReader(in.Content, api.MaxDrop+1))
+// receive spools an upload to a file, which takes no memory however slowly it comes.
+func receive(content io.Reader, spool *os.File) (size int64, err error) {
+	size, err = io.Copy(spool, io.LimitReader(content, api.MaxDrop+1))
 	if _, ours := errors.AsType[*os.PathError](err); ours {
-		return nil, err
+		return 0, err
 	} else if size > api.MaxDrop {
-		return nil, refusal(api.CodeTooLarge, "The upload is larger than the limit of %d MB.", api.MaxDrop>>20)
+		return 0, refusal(api.CodeTooLarge, "The upload is larger than the limit of %d MB.", api.MaxDrop>>20)
 	} else if err != nil || size == 0 {
-		return nil, refusal(api.CodeInvalidInput, "The upload is empty, or broke off.")
+		return 0, refusal(api.CodeInvalidInput, "The upload is empty, or broke off.")
 	}
-	if extension := strings.ToLower(path.Ext(in.FileName)); extension == ".html" || extension == ".htm" {
+	return size, nil
+}
+
+// unpack writes into dir the files of an upload that a deploy would ship, and returns those that it left out.
+// All that an archive declares is checked before any of it is written.
+func unpack(ctx context.Context, fileName string, spool io.ReaderAt, size int64, dir string) (leftOut []string, err error) {
+	if extension := strings.ToLower(path.Ext(fileName)); extension == ".html" || extension == ".htm" {
 		return nil, create(filepath.Join(dir, "index.html"), io.NewSectionReader(spool, 0, size), 0o644)
 	}
 	listing := &boundedReader{spool, maxListing}
@@ -57,7 +68,7 @@ func unpack(ctx context.Context, in api.PublishInput, spool *os.File, dir string
 		return nil, refusal(api.CodeInvalidInput, "The upload is neither a zip archive nor an HTML file.")
 	}
 	listing.left = 4 * api.MaxDrop // Entries may overlap, and so be read more than once.
-	files, leftOut, err := choose(archive)
+	files, leftOut, err := choose(ctx, archive)
 	if err != nil {
 		return nil, err
 	}
@@ -100,15 +111,15 @@ func create(name string, content io.Reader, mode fs.FileMode) error {
 }
 
 // choose returns an archive's files that ship, by their paths in the app. No link is among them.
-func choose(archive *zip.Reader) (files map[string]*zip.File, leftOut []string, err error) {
-	files, skipped := map[string]*zip.File{}, map[string]bool{}
+func choose(ctx context.Context, archive *zip.Reader) (files map[string]*zip.File, leftOut []string, err error) {
+	files, folders, skipped := map[string]*zip.File{}, map[string]bool{}, map[string]bool{}
 	for _, file := range archive.File {
 		name := strings.TrimPrefix(strings.ReplaceAll(file.Name, `\`, "/"), "./") // PowerShell writes backslashes.
 		parts := strings.Split(name, "/")
 		private := slices.IndexFunc(parts, gitobj.Private)
 		switch {
 		case name == "" || strings.HasSuffix(name, "/") || parts[0] == "__MACOSX" || path.Base(name) == ".DS_Store":
-		case !fs.ValidPath(name) || !filepath.IsLocal(name) || len(parts) > api.MaxDepth || strings.ContainsFunc(name, unicode.IsControl):
+		case !fs.ValidPath(name) || !filepath.IsLocal(name) || len(parts) > api.MaxDepth || len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl):
 			return nil, nil, refusal(api.CodeInvalidInput, "The archive has the name %.200q, which is not a path inside it.", name)
 		case private >= 0:
 			skipped[parts[private]] = true
@@ -118,13 +129,25 @@ func choose(archive *zip.Reader) (files map[string]*zip.File, leftOut []string, 
 			return nil, nil, refusal(api.CodeInvalidInput, "The archive has %.200q twice.", name)
 		default:
 			files[name] = file
+			for folder := path.Dir(name); folder != "." && !folders[folder]; folder = path.Dir(folder) {
+				folders[folder] = true
+			}
+		}
+		if len(files) > maxListedFiles || len(folders) > maxListedFolders {
+			return nil, nil, refusal(api.CodeTooLarge, "The upload lists more than %d files or %d folders.", maxListedFiles, maxListedFolders)
 		}
 	}
 	files = withoutWrapper(files)
 
-	ignored, size := gitignore.Matcher(ignoreFiles(maps.Clone(files))), uint64(0)
+	ctx, cancel := context.WithTimeout(ctx, ignoreTime)
+	defer cancel()
+	room := int64(maxIgnoreText)
+	ignored, size := gitignore.Matcher(ignoreFiles(maps.Clone(files), &room)), uint64(0)
 	for name, file := range files {
-		if name != appconfig.FileName && ignored(name) {
+		leaveOut := name != appconfig.FileName && ignored(name)
+		if room < 0 || ctx.Err() != nil { // To go on with only some of the rules would store what the others keep out.
+			return nil, nil, refusal(api.CodeTooLarge, "The .gitignore files take more than %d KB in all, or too long to apply.", maxIgnoreText>>10)
+		} else if leaveOut {
 			delete(files, name)
 			top, _, _ := strings.Cut(name, "/")
 			skipped["what .gitignore lists of "+top] = true
@@ -156,9 +179,8 @@ func withoutWrapper(files map[string]*zip.File) map[string]*zip.File {
 	return withoutWrapper(inner)
 }
 
-// ignoreFiles reads an archive's .gitignore files, up to a size in all. Where the top has none, adoption's own applies.
-func ignoreFiles(files map[string]*zip.File) func(string) []byte {
-	room := int64(64 << 10)
+// ignoreFiles reads an archive's .gitignore files, and leaves room negative if they need more. Where the top has none, adoption's own applies.
+func ignoreFiles(files map[string]*zip.File, room *int64) func(string) []byte {
 	return func(name string) []byte {
 		if files[name] == nil {
 			if template, err := templates.FS("static", "app"); name == ".gitignore" && err == nil {
@@ -168,8 +190,8 @@ func ignoreFiles(files map[string]*zip.File) func(string) []byte {
 		}
 		var text bytes.Buffer
 		if content, err := files[name].Open(); err == nil { // A damaged one is refused when it is unpacked.
-			n, _ := io.CopyN(&text, content, room)
-			room -= n
+			n, _ := io.CopyN(&text, content, *room+1)
+			*room -= n
 		}
 		return text.Bytes()
 	}
