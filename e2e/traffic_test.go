@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -22,11 +23,18 @@ func TestABuilderSeesWhatARunningAppDoes(t *testing.T) {
 			if (req.url === '/broken') return res.writeHead(500).end()
 			if (req.url === '/away') return res.writeHead(302, {Location: '/?key=' + encodeURIComponent(key)}).end()
 			if (req.url === '/key') return res.write(key.slice(0, 5), () => res.end(key.slice(5) + ' ' + btoa(key)))
+			if (req.url === '/dump') {
+				const dump = require('util').format(Buffer.from(key), new TextEncoder().encode(key), 13000, true)
+				console.log(dump.replace(/\s+/g, ' '))
+				return res.end(dump)
+			}
 			if (req.url === '/events') return res.writeHead(200, {'Content-Type': 'text/event-stream'}).write('data: 1\n')
 			res.write([req.method, req.url, req.headers['x-ghosty-user-role'], req.headers['content-type'], ''].join(' '))
 			req.pipe(res)`),
 	})
 	p.Owner.PipeOK(secret, dir, "secrets", "set", "KEY")
+	p.Owner.PipeOK("3000", dir, "secrets", "set", "MAIL_PORT")
+	p.Owner.PipeOK("true", dir, "secrets", "set", "MAIL_TLS")
 	url := p.Owner.OK(dir, "deploy").Get("url").String()
 	c, app := p.Owner.Client(), api.AppRef{App: "talker"}
 	request := func(in api.RequestAppInput) api.AppAnswer {
@@ -50,6 +58,16 @@ func TestABuilderSeesWhatARunningAppDoes(t *testing.T) {
 		}
 		p.Owner.Fails(api.CodeInvalidInput, dir, "request", p.AppURL)
 		p.Owner.Fails(api.CodeNotFound, dir, "request", "/", "--preview", "absent")
+	})
+
+	t.Run("no dump of a secret's bytes, and settings as they are", func(t *testing.T) {
+		const want = "<Buffer [redacted]> Uint8Array(18) [ [redacted] ] 13000 true"
+		if got := request(api.RequestAppInput{Path: "/dump"}).Body; strings.Join(strings.Fields(got), " ") != want {
+			t.Errorf("got %q", got)
+		}
+		harness.Eventually(t, "the dump in its log", func() bool {
+			return strings.Contains(fmt.Sprint(p.Owner.OK(dir, "logs").Get("lines").Value()), want)
+		})
 	})
 
 	t.Run("what it prints, as it prints it", func(t *testing.T) {

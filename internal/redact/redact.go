@@ -5,6 +5,7 @@ package redact
 
 import (
 	"io"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -22,7 +23,9 @@ type Redactor struct {
 func New(values []string) *Redactor {
 	var patterns []string
 	for _, value := range values {
-		patterns = append(patterns, spellings(value)...)
+		for _, spelling := range spellings(value) {
+			patterns = append(patterns, unpadded(spelling))
+		}
 	}
 	if len(patterns) == 0 {
 		return &Redactor{}
@@ -74,7 +77,11 @@ type writer struct {
 
 	mu      sync.Mutex
 	colours colourFilter
+	padding padding
 	state   int32
+	// read counts the bytes that the matcher has had, and skipped has that count for each byte of padding in held.
+	read    int64
+	skipped []int64
 	// held is the stream from the offset released on.
 	held     []byte
 	released int64
@@ -95,15 +102,33 @@ func (w *writer) Write(p []byte) (int, error) {
 	}
 	for _, b := range w.held[known:] {
 		end++
+		if w.padding.takes(b) {
+			w.skipped = append(w.skipped, w.read)
+			continue
+		}
+		w.read++
 		w.state = w.matcher.step(w.state, b)
 		if length := w.matcher.nodes[w.state].match; length > 0 {
-			w.hide(span{end - int64(length), end})
+			w.hide(span{w.startOf(length, end), end})
 		}
 	}
-	if err := w.release(end - int64(w.matcher.nodes[w.state].depth)); err != nil {
+	depth := w.matcher.nodes[w.state].depth
+	w.skipped = w.skipped[len(w.skipped)-w.paddingIn(depth):]
+	if err := w.release(w.startOf(depth, end)); err != nil {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+// startOf returns the offset of the matcher's last few bytes, in a stream that has been read up to end.
+func (w *writer) startOf(length int32, end int64) int64 {
+	return end - int64(length) - int64(w.paddingIn(length))
+}
+
+// paddingIn counts the bytes that were skipped among and after the matcher's last few.
+func (w *writer) paddingIn(length int32) int {
+	before, _ := slices.BinarySearch(w.skipped, w.read-int64(length)+1)
+	return len(w.skipped) - before
 }
 
 func (w *writer) Close() error {

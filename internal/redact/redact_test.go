@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -171,5 +172,40 @@ func TestSettingsAreLeftAloneAndShortSecretsAreNot(t *testing.T) {
 	const ordinary = `{"total":13000,"minutes":1440,"ok":true,"late":False,"env":"production"} `
 	if got := r.String(ordinary + "4821 test 482913 otter"); got != ordinary+strings.TrimSpace(strings.Repeat(Mask+" ", 4)) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestAUint8ArrayIsHiddenHoweverItIsWrappedAndSplit(t *testing.T) {
+	for _, secret := range []string{"abc123", "sk_live_01234", "sk_live_" + strings.Repeat("0a1z2y3456", 11)} {
+		output, err := exec.Command("node", "-e", `const bytes = new TextEncoder().encode(process.argv[1])
+			console.log(bytes, { a: { key: bytes } }, bytes.buffer, JSON.stringify(bytes))
+			console.log(require('util').inspect(bytes, { colors: true }))`, secret).Output()
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := New([]string{secret})
+		var split strings.Builder
+		w := r.Writer(&split)
+		for _, b := range output {
+			w.Write([]byte{b})
+		}
+		w.Close()
+		got := split.String()
+		left := regexp.MustCompile(`Uint8(Array\(\d+\)|Contents)|byteLength\]?: \d+|\d+ more`).ReplaceAllString(got, "")
+		if got != r.String(string(output)) || strings.Count(got, Mask) != 5 || strings.ContainsAny(left, "0123456789") {
+			t.Errorf("%s left\n%s", secret, got)
+		}
+	}
+}
+
+func TestPaddingIsKeptOutsideASecretAndHeldBackOnlySoFar(t *testing.T) {
+	r := New([]string{"red, green,  blue"})
+	if got, want := r.String("a,  b,\n red, green,  blue,  red,  c"), "a,  b,\n "+Mask+",  red,  c"; got != want {
+		t.Errorf("got %q", got)
+	}
+	var out strings.Builder
+	text := "red," + strings.Repeat(" ", 2*longestPadding)
+	if io.WriteString(r.Writer(&out), text); out.String() != text {
+		t.Errorf("got %q", out.String())
 	}
 }

@@ -41,6 +41,9 @@ func spellings(value string) []string {
 			}
 		}
 	}
+	for i := range all {
+		all[i] = strings.TrimSpace(all[i]) // White space before it could be taken for padding.
+	}
 	slices.Sort(all)
 	return slices.DeleteFunc(slices.Compact(all), func(spelling string) bool { return len(spelling) < shortestValue })
 }
@@ -104,16 +107,24 @@ func jsonEscape(value string, onlyASCII bool) string {
 	return text.String()
 }
 
-// dumped spells a value's bytes one by one, as Node prints a Buffer or puts it in JSON, and as Go prints a slice.
+// dumped spells a value's bytes one by one, as Node prints a Buffer or a Uint8Array or puts one in JSON, and as Go
+// prints a slice and Python a list.
 func dumped(value string) []string {
-	// Node shows a Buffer's first 50 bytes, which may end anywhere in the value.
-	const shown = 50
+	// Node shows at most the first 100 bytes, which may end anywhere in the value.
+	const shown = 100
+	// longestKeyed keeps the longest spelling, at about ten bytes for one, from taking much memory.
+	const longestKeyed = 4 << 10
 	spaced, decimal := fmt.Sprintf("% x", value), strings.Trim(fmt.Sprint([]byte(value)), "[]")
-	all := []string{spaced, strings.ToUpper(spaced), decimal, strings.ReplaceAll(decimal, " ", ",")}
+	numbers := strings.Fields(decimal)
+	all := []string{spaced, strings.ToUpper(spaced), decimal, strings.Join(numbers, ",")}
 	for length := shortestLine; length <= min(len(value), shown); length++ {
-		all = append(all, spaced[:3*length-1])
+		all = append(all, spaced[:3*length-1], strings.Join(numbers[:length], ","))
 	}
-	return all
+	keyed := make([]string, min(len(numbers), longestKeyed))
+	for i := range keyed {
+		keyed[i] = fmt.Sprintf(`"%d":%s`, i, numbers[i])
+	}
+	return append(all, strings.Join(keyed, ","))
 }
 
 // encoded spells a value's bytes in hex and base64.
