@@ -24,10 +24,18 @@ func awaitLog(t *testing.T, c *harness.Computer, dir, text string) {
 
 func awaitNotification(t *testing.T, p *harness.Platform, text string) {
 	t.Helper()
-	owner := p.Visitor("owner@example.com")
+	owner := p.OwnersBrowser()
 	harness.Eventually(t, "a notification that "+text, func() bool {
 		_, page, _ := harness.Fetch(owner, p.Console+"/notifications")
 		return strings.Contains(page, text)
+	})
+}
+
+// asEachUser runs a test on a quickstart of this user's and, if that is root, also on an ordinary user's.
+func asEachUser(t *testing.T, test func(t *testing.T, p *harness.Platform), flags ...string) {
+	t.Parallel()
+	harness.EachUser(t, func(t *testing.T, computer *harness.Computer) {
+		test(t, computer.Serve(append([]string{"quickstart"}, flags...)...))
 	})
 }
 
@@ -39,19 +47,39 @@ var importer = harness.Files{"server.js": harness.NodeServer(`
 	if (rows) console.log('imported all')`)}
 
 func TestWorkAndTimedJobsOutlastTheTimeToSleep(t *testing.T) {
+	asEachUser(t, func(t *testing.T, p *harness.Platform) {
+		p.Owner.Deploy("timed", harness.Files{
+			"app.config.json": `{"name": "timed", "install": "true"}`,
+			"package.json":    `{"dependencies": {"node-cron": "4"}}`, "server.js": version("v1")["server.js"],
+		})
+		dir, url := p.Owner.Deploy("importer", importer)
+		harness.Serves(t, url+"/60", "started")
+		awaitLog(t, p.Owner, dir, "imported all")
+		awaitLog(t, p.Owner, dir, "Stopped because it had no request and did no work for 2s")
+		if status := statusOf(t, p.Owner, "timed"); status != api.AppRunning {
+			t.Errorf("an app with a scheduler is %s", status)
+		}
+	}, "--sleep-after", "2s")
+}
+
+func TestAnAppThatWaitsForALongQueryIsNotIdle(t *testing.T) {
 	t.Parallel()
-	p := harness.Quickstart(t, "--sleep-after", "2s")
-	p.Owner.Deploy("timed", harness.Files{
-		"app.config.json": `{"name": "timed", "install": "true"}`,
-		"package.json":    `{"dependencies": {"node-cron": "4"}}`, "server.js": version("v1")["server.js"],
+	owner := harness.Quickstart(t, "--sleep-after", "2s").Owner
+	dir, url := owner.Deploy("report", harness.Files{
+		"app.config.json": `{"name": "report", "access": "public", "database": "postgres"}`,
+		// It keeps its connection, as a pool does.
+		"server.js": harness.NodeServer(`
+			res.end('started')
+			if (req.url !== '/run') return
+			const database = new URL(process.env.DATABASE_URL), socket = require('net').connect(database.port, database.hostname)
+			socket.once('data', () => socket.write('Q\0\0\0\x17SELECT pg_sleep(6)\0')).write('\0\0\0\x10\0\x03\0\0user\0a\0\0')
+			socket.on('data', data => data.includes('SELECT 1') && console.log('report made'))`),
 	})
-	dir, url := p.Owner.Deploy("importer", importer)
-	harness.Serves(t, url+"/60", "started")
-	awaitLog(t, p.Owner, dir, "imported all")
-	awaitLog(t, p.Owner, dir, "Stopped because it had no request and did no work for 2s")
-	if status := statusOf(t, p.Owner, "timed"); status != api.AppRunning {
-		t.Errorf("an app with a scheduler is %s", status)
-	}
+	harness.Serves(t, url+"/run", "started")
+	harness.Eventually(t, "it to sleep after its query", func() bool {
+		_, after, _ := strings.Cut(owner.OK(dir, "logs").Raw, "report made")
+		return strings.Contains(after, "did no work for 2s")
+	})
 }
 
 func TestAWorkingAppIsTheLastToMakeRoomAndItsPeopleAreTold(t *testing.T) {
@@ -89,48 +117,47 @@ func TestWhatWasRunningStartsAgainWithTheServerAndItsCrashesStillCount(t *testin
 }
 
 func TestAHungAppIsRestartedAndASlowRequestIsLeftAlone(t *testing.T) {
-	t.Parallel()
-	p := harness.Quickstart(t)
-	_, neighbour := p.Owner.Deploy("neighbour", version("v1"))
-	dir, url := p.Owner.Deploy("stuck", harness.Files{"server.js": harness.NodeServer(`
+	asEachUser(t, func(t *testing.T, p *harness.Platform) {
+		_, neighbour := p.Owner.Deploy("neighbour", version("v1"))
+		dir, url := p.Owner.Deploy("stuck", harness.Files{"server.js": harness.NodeServer(`
 		if (req.url === '/report') Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0)
 		res.end('well')`)})
 
-	// The neighbour's only request is slower than a hang may last.
-	slow := make(chan string)
-	go func() {
-		_, body, err := harness.Fetch(client.HTTP(), neighbour+"/?wait=75000")
-		slow <- fmt.Sprint(body, " ", err)
-	}()
-	began := time.Now()
-	if status, _ := harness.Get(t, url+"/report"); status != http.StatusBadGateway {
-		t.Errorf("the request that hung got %d", status)
-	}
-	harness.Eventually(t, "the app to answer again", func() bool {
-		_, body := harness.Get(t, url)
-		return body == "well"
+		// The neighbour's only request is slower than a hang may last.
+		slow := make(chan string)
+		go func() {
+			_, body, err := harness.Fetch(client.HTTP(), neighbour+"/?wait=75000")
+			slow <- fmt.Sprint(body, " ", err)
+		}()
+		began := time.Now()
+		if status, _ := harness.Get(t, url+"/report"); status != http.StatusBadGateway {
+			t.Errorf("the request that hung got %d", status)
+		}
+		harness.Eventually(t, "the app to answer again", func() bool {
+			_, body := harness.Get(t, url)
+			return body == "well"
+		})
+		t.Logf("it answered again after %v", time.Since(began).Round(time.Second))
+		diagnosis := p.Owner.OK(dir, "diagnose")
+		diagnosis.Has(t, "verdict", string(api.VerdictNotResponding))
+		diagnosis.Has(t, "evidence", "GET /report")
+		awaitLog(t, p.Owner, dir, "stopped responding")
+		awaitNotification(t, p, "stuck stopped responding")
+		if got := <-slow; got != "v1 <nil>" {
+			t.Errorf("the slow request got %s", got)
+		}
 	})
-	t.Logf("it answered again after %v", time.Since(began).Round(time.Second))
-	diagnosis := p.Owner.OK(dir, "diagnose")
-	diagnosis.Has(t, "verdict", string(api.VerdictNotResponding))
-	diagnosis.Has(t, "evidence", "GET /report")
-	awaitLog(t, p.Owner, dir, "stopped responding")
-	awaitNotification(t, p, "stuck stopped responding")
-	if got := <-slow; got != "v1 <nil>" {
-		t.Errorf("the slow request got %s", got)
-	}
 }
 
 func TestABodyThatIsReadAfterTheAnswerArrivesWhole(t *testing.T) {
-	t.Parallel()
-	p := harness.Quickstart(t)
-	for name, files := range map[string]harness.Files{
-		"node": {"server.js": "const sums = []\n" + harness.NodeServer(`
+	asEachUser(t, func(t *testing.T, p *harness.Platform) {
+		for name, files := range map[string]harness.Files{
+			"node": {"server.js": "const sums = []\n" + harness.NodeServer(`
 			if (req.method === 'GET') return res.end(sums.join(' '))
 			const sum = require('crypto').createHash('sha256')
 			req.on('data', part => sum.update(part)).on('end', () => sums.push(sum.digest('hex')))
 			res.end('thanks')`)},
-		"python": {"main.py": `import hashlib, http.server, os
+			"python": {"main.py": `import hashlib, http.server, os
 sums = []
 class Hook(http.server.BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -147,42 +174,43 @@ class Hook(http.server.BaseHTTPRequestHandler):
         if self.path == "/hook": sums.append(hashlib.sha256(self.rfile.read(int(self.headers["Content-Length"]))).hexdigest())
 http.server.ThreadingHTTPServer(("", int(os.environ["PORT"])), Hook).serve_forever()
 `},
-	} {
-		_, url := p.Owner.Deploy(name, files)
-		post := func(path string, body io.Reader) error {
-			answer, err := client.HTTP().Post(url+path, "text/plain", body)
-			if err == nil {
-				io.Copy(io.Discard, answer.Body)
-				answer.Body.Close()
-			}
-			return err
-		}
-		// It may hang up on a body that it never reads, but must not take that for requests.
-		post("/unread", strings.NewReader(strings.Repeat("GET /hidden HTTP/1.1\r\nHost: app\r\n\r\n", 2000)))
-
-		var want []string
-		for n := range 20 {
-			text := fmt.Sprint(n, strings.Repeat("x", []int{300 << 10, 10, 5 << 20, 300 << 10}[n%4]))
-			var body io.Reader = strings.NewReader(text)
-			if name == "node" && n%2 == 1 {
-				body = io.MultiReader(strings.NewReader(text[:1]), strings.NewReader(text[1:])) // It goes in chunks.
-			}
-			harness.Check(t, post("/hook", body))
-			want = append(want, fmt.Sprintf("%x", sha256.Sum256([]byte(text))))
-		}
-		harness.Eventually(t, "every body to reach "+name, func() bool {
-			_, got := harness.Get(t, url)
-			if strings.Contains(got, "smuggled") {
-				t.Fatal("a body was taken for a request")
-			}
-			for _, sum := range want {
-				if !strings.Contains(got, sum) {
-					return false
+		} {
+			_, url := p.Owner.Deploy(name, files)
+			post := func(path string, body io.Reader) error {
+				answer, err := client.HTTP().Post(url+path, "text/plain", body)
+				if err == nil {
+					io.Copy(io.Discard, answer.Body)
+					answer.Body.Close()
 				}
+				return err
 			}
-			return true
-		})
-	}
+			// It may hang up on a body that it never reads, but must not take that for requests.
+			post("/unread", strings.NewReader(strings.Repeat("GET /hidden HTTP/1.1\r\nHost: app\r\n\r\n", 2000)))
+
+			var want []string
+			for n := range 20 {
+				text := fmt.Sprint(n, strings.Repeat("x", []int{300 << 10, 10, 5 << 20, 300 << 10}[n%4]))
+				var body io.Reader = strings.NewReader(text)
+				if name == "node" && n%2 == 1 {
+					body = io.MultiReader(strings.NewReader(text[:1]), strings.NewReader(text[1:])) // It goes in chunks.
+				}
+				harness.Check(t, post("/hook", body))
+				want = append(want, fmt.Sprintf("%x", sha256.Sum256([]byte(text))))
+			}
+			harness.Eventually(t, "every body to reach "+name, func() bool {
+				_, got := harness.Get(t, url)
+				if strings.Contains(got, "smuggled") {
+					t.Fatal("a body was taken for a request")
+				}
+				for _, sum := range want {
+					if !strings.Contains(got, sum) {
+						return false
+					}
+				}
+				return true
+			})
+		}
+	})
 }
 
 func TestPathsArriveAsSentAndRedirectsLeadToThePublicAddress(t *testing.T) {

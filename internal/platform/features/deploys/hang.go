@@ -1,13 +1,9 @@
 package deploys
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
@@ -49,19 +45,15 @@ func (w hangWatcher) Start(ctx context.Context, spec runner.Spec) (runner.Proces
 	if spec.Command == "" {
 		return w.Runner.Start(ctx, spec)
 	}
-	unanswered := new(atomic.Int32)
-	spec.Services = slices.Clone(spec.Services)
-	for i, service := range spec.Services {
-		spec.Services[i].Serve = func(listener net.Listener) { service.Serve(requestListener{listener, unanswered}) }
-	}
+	countWaiting := runner.WatchRequests(&spec)
 	process, err := w.Runner.Start(ctx, spec)
 	if err == nil {
-		go w.watch(ctx, process, unanswered)
+		go w.watch(ctx, countWaiting(process))
 	}
 	return process, err
 }
 
-func (w hangWatcher) watch(ctx context.Context, process runner.Process, unanswered *atomic.Int32) {
+func (w hangWatcher) watch(ctx context.Context, process runner.Process) {
 	before, worked, reported := process.Activity(), time.Now(), false
 	for {
 		select {
@@ -70,7 +62,7 @@ func (w hangWatcher) watch(ctx context.Context, process runner.Process, unanswer
 		case <-time.After(hangPoll):
 		}
 		now := process.Activity()
-		if now.WorkedSince(before, hangPoll) || unanswered.Load() > 0 {
+		if now.WorkedSince(before, hangPoll) {
 			worked = time.Now()
 		}
 		if before = now; time.Since(worked) < hangTime {
@@ -87,57 +79,5 @@ func (w hangWatcher) watch(ctx context.Context, process runner.Process, unanswer
 				Next:  "Make it exit when it is done: close its database connection, as with client.end(), and ask no questions. Then deploy again.",
 			}})
 		}
-	}
-}
-
-// requestListener counts the connections that wait for an answer.
-type requestListener struct {
-	net.Listener
-	unanswered *atomic.Int32
-}
-
-func (l requestListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	return &requestConn{Conn: conn, unanswered: l.unanswered}, nil
-}
-
-type requestConn struct {
-	net.Conn
-	unanswered               *atomic.Int32
-	begun, postgres, waiting atomic.Bool
-}
-
-// readyForQuery ends PostgreSQL's answer, with one more byte. Notices may come long before it.
-const readyForQuery = "Z\x00\x00\x00\x05"
-
-func (c *requestConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
-	if n > 0 && !c.begun.Swap(true) {
-		c.postgres.Store(p[0] == 0) // Its first message starts with a length, and HTTP's with a word.
-	}
-	if n > 0 && !c.waiting.Swap(true) {
-		c.unanswered.Add(1)
-	}
-	return n, err
-}
-
-func (c *requestConn) Write(p []byte) (int, error) {
-	if !c.postgres.Load() || len(p) > 0 && bytes.HasSuffix(p[:len(p)-1], []byte(readyForQuery)) {
-		c.answered()
-	}
-	return c.Conn.Write(p)
-}
-
-func (c *requestConn) Close() error {
-	c.answered()
-	return c.Conn.Close()
-}
-
-func (c *requestConn) answered() {
-	if c.waiting.Swap(false) {
-		c.unanswered.Add(-1)
 	}
 }

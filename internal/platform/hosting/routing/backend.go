@@ -123,6 +123,7 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 	if p.Deploy.Preview == "" {
 		spec.Replicas = p.Config().Replicas
 	}
+	countWaiting := runner.WatchRequests(&spec)
 	if p.process, err = sites.Runner.Start(ctx, spec); err != nil {
 		p.output.Close()
 		return nil, fmt.Errorf("start app: %w", err)
@@ -131,7 +132,7 @@ func (p *webProcess) Launch(ctx context.Context) (runner.Process, error) {
 		Dial:  func(ctx context.Context) (net.Conn, error) { return p.process.Dial(ctx, p.port) },
 		Ports: func() []int { return []int{p.port, p.process.Port()} }, Strict: p.isStrict,
 	})
-	return runner.CountServices(p.process, spec.Services), nil
+	return runner.CountServices(countWaiting(p.process), spec.Services), nil
 }
 
 func (p *webProcess) serve(instance *supervisor.Instance, w http.ResponseWriter, r *http.Request) error {

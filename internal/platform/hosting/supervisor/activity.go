@@ -58,6 +58,11 @@ func (i *Instance) watchedFor() time.Duration {
 	return i.watchedTo.Sub(i.watchedFrom)
 }
 
+func (i *Instance) isWorking() bool { return time.Since(i.workedAt) < workLasts }
+
+// cutShort follows the reason for stopping an instance that is working.
+const cutShort = "It was still working, and whatever it had not finished was cut short."
+
 // lastRequest counts the start as one.
 func (i *Instance) lastRequest() time.Time { return later(i.service.lastUsed, i.readyAt) }
 

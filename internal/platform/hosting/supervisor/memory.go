@@ -37,7 +37,7 @@ func (i *Instance) use() use {
 		return leaving
 	case s.current != i || i.inFlight > 0 || s.alwaysOn || justWoke || i.holdsData():
 		return needed
-	case time.Since(i.workedAt) < workLasts:
+	case i.isWorking():
 		return working
 	case i.watchedFor() < leastWatch:
 		return needed
@@ -142,7 +142,7 @@ func (i *Instance) evict(worst use) bool {
 	case use == idle:
 		s.sleep("it was idle, and the server needed its memory for other apps. It starts again at the next request.")
 	case use != leaving:
-		loss := "It was still working, and whatever it had not finished was cut short."
+		loss := cutShort
 		if use == scheduled {
 			loss = fmt.Sprintf("The jobs that it schedules with %s do not run meanwhile.", s.scheduler)
 		}

@@ -60,6 +60,9 @@ func (s *Service) Assign(deployID string, alwaysOn bool, ready *Instance) {
 	if deployID != s.deployID {
 		s.scheduler, reason = "", "the deploy "+deployID+" replaced this version."
 	}
+	if s.current != nil && s.current.isWorking() {
+		reason += " " + cutShort
+	}
 	if deployID == "" {
 		reason = "" // Its log is going too.
 	}

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -183,5 +184,21 @@ func TestAHungAppIsRestartedAndASlowOneIsLeftAlone(t *testing.T) {
 		pass(time.Hour)
 		slow.want(1, true)
 		unasked.want(1, true)
+	})
+}
+
+func TestADeployThatCutsWorkShortSaysSo(t *testing.T) {
+	supervise(t, Limits{}, func(t *testing.T, s *Supervisor) {
+		importer, quiet := newApp(t, s, false), newApp(t, s, false)
+		quiet.request()
+		importer.request()
+		importer.latest().work(time.Hour)
+		pass(time.Minute)
+		importer.Assign("dep-2", false, nil)
+		quiet.Assign("dep-2", false, nil)
+		importer.wantNews(&importer.stops, "dep-2 replaced this version. It was still working")
+		if quiet.wantNews(&quiet.stops, "dep-2"); strings.Contains(quiet.stops[0], "working") {
+			t.Errorf("an idle app's log says %q", quiet.stops)
+		}
 	})
 }
