@@ -109,7 +109,7 @@ func TestPublishingByDropping(t *testing.T) {
 			t.Errorf("it was not adopted: %s", config)
 		}
 
-		harness.Write(t, dir, harness.Files{"more.txt": "work that the export lacks"})
+		harness.Write(t, dir, harness.Files{"more.txt": "work that the export lacks", "app.config.json": `{"name":"tool","persist":["data"],"blockAssistants":true}`})
 		mine.OK(dir, "deploy")
 		for from, replace := range map[*harness.Computer]bool{mine: false, theirs: true} {
 			if _, err := publish(from, "tool", zipOf(t, export, nil), replace); api.CodeOf(err) != api.CodeNameTaken {
@@ -118,6 +118,10 @@ func TestPublishingByDropping(t *testing.T) {
 		}
 		_, err = publish(mine, "tool", zipOf(t, export, nil), true)
 		harness.Check(t, err)
+		mine.OK(dir, "pull")
+		if config := harness.Read(t, dir, "app.config.json"); !strings.Contains(config, "blockAssistants") {
+			t.Errorf("the export's config let assistants back in: %s", config)
+		}
 	})
 
 	t.Run("a hostile archive makes nothing", func(t *testing.T) {

@@ -152,6 +152,9 @@ func adopt(dir, name, workspace string, current []byte) (config appconfig.Config
 			Code: "ACCESS_KEPT", Text: "The files ask to change who may open the app, which dropping them does not do.", Next: "To change that, ask your assistant.",
 		}}
 	}
+	if was.BlockAssistants && !config.BlockAssistants {
+		settings = append(settings, buildplan.Setting{Key: "blockAssistants", Value: true})
+	}
 	for _, setting := range settings {
 		if text, err = appconfig.Set(text, setting.Key, setting.Value); err != nil {
 			return config, nil, err
