@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -114,19 +115,45 @@ func TestAMigrationThatWaitsForALockLetsTheAppGoFirst(t *testing.T) {
 	}
 }
 
+// PostgreSQL answers none of a script until all of it has run, so only its text shows that part is committed.
+func TestAScriptThatCommitsHalfWayWaitsForItsLockAndIsAppliedWhole(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, "")
+	account, ctx := f.create(), t.Context()
+	live, _ := f.listen(account)
+	account.Purpose = Migrating
+	migrating, _ := f.listen(account)
+	report, reader, tool := f.dial(live), f.dial(live), f.dial(migrating)
+	storetest.Check(t, execute(ctx, report, "CREATE TABLE notes (id INT); CREATE TABLE other (id INT)", "BEGIN; TABLE notes"))
+	ended := make(chan error, 2)
+	go func() {
+		ended <- execute(ctx, tool, "BEGIN; INSERT INTO other VALUES (1); COMMIT; ALTER TABLE notes ADD added INT")
+	}()
+	f.eventually("the migration to wait", func() bool {
+		waiting, _ := selectAll(ctx, reader, "SELECT 1 FROM pg_locks WHERE NOT granted")
+		return len(waiting) > 0
+	})
+	go func() { ended <- execute(ctx, reader, "TABLE notes") }()
+	time.Sleep(10 * lookEvery)
+	storetest.Check(t, execute(ctx, report, "COMMIT"))
+	storetest.Check(t, errors.Join(<-ended, <-ended))
+	f.expect(account, "SELECT count(*) FROM other; SELECT count(added) FROM notes", "1 0")
+}
+
 func TestWhatHasCommittedOnItsWayIsNeverSentAgain(t *testing.T) {
 	for statement, retried := range map[string]bool{
-		"ALTER TABLE calls ADD todo INT":            true,
-		"CREATE INDEX CONCURRENTLY i ON t (a)":      false,
-		"DO $$ BEGIN PERFORM 1;\nCOMMIT; END $$":    false,
-		"call backfill()":                           false,
-		"BEGIN; INSERT INTO t VALUES (1); END; ...": false,
+		"ALTER TABLE calls ADD todo INT":                true,
+		"BEGIN; ALTER TABLE t ADD a INT; COMMIT;\n":     true,
+		"DO $$ BEGIN PERFORM 1; END; $$; TABLE t":       true,
+		"CREATE INDEX CONCURRENTLY i ON t (a)":          false,
+		"DO $$ BEGIN PERFORM 1;\nCOMMIT; END $$":        false,
+		"call backfill()":                               false,
+		"BEGIN; TABLE t; END; TABLE t":                  false,
+		"START TRANSACTION; TABLE t; END WORK; TABLE t": false,
+		"TABLE t; commit and chain;\nTABLE t":           false,
 	} {
 		s := &migratingSession{}
-		s.noteRequest(message{data: []byte("Q....." + statement)})
-		if strings.HasPrefix(statement, "BEGIN") {
-			s.noteAnswer(message{data: []byte("C....COMMIT")})
-		}
+		s.noteRequest(message{data: []byte("Qsize" + statement + "\x00")})
 		if s.mayRetry() != retried {
 			t.Errorf("%q may be sent again: %v", statement, !retried)
 		}

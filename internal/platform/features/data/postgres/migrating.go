@@ -34,8 +34,14 @@ const (
 )
 
 // commitsOnTheWay matches what may have lasting effects before it ends, and so must not be sent twice.
+// A script that goes on after a commit must be known by its text, since PostgreSQL holds back its answers until the end.
 var commitsOnTheWay = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)concurrently\b|call\s+\S+\s*\(|do\s.*\bcommit\b`)
+	const (
+		begin  = `\b(begin\s*(;|work|transaction|isolation|read\s)|start\s+transaction)`
+		goesOn = `(\s+(work|transaction|and|no|chain))*\s*;\s*[^\s\x00]`
+	)
+	// END also closes a function's body, so it counts only after the start of a transaction.
+	return regexp.MustCompile(`(?is)concurrently\b|call\s+\S+\s*\(|do\s.*\bcommit\b|(\bcommit|` + begin + `.*\bend)` + goesOn)
 })
 
 // migratingSession relays a migration's messages, and keeps those of its open transaction.
@@ -121,7 +127,7 @@ func (s *migratingSession) noteRequest(m message) bool {
 	if s.untracked = s.untracked || m.rest > 0 || s.size > maxJournal || !bytes.ContainsRune([]byte("QPBDECHS"), rune(m.kind())); s.untracked {
 		return true
 	}
-	if (m.kind() == 'Q' || m.kind() == 'P') && commitsOnTheWay().Match(m.data) {
+	if (m.kind() == 'Q' || m.kind() == 'P') && commitsOnTheWay().Match(m.data[5:]) {
 		s.once = true
 	}
 	if name, _, _ := bytes.Cut(m.data[5:], []byte{0}); m.kind() == 'P' && len(name) > 0 {
