@@ -122,6 +122,9 @@ func TestAnAppUsesTheCompanysServicesAndNeverSeesAKey(t *testing.T) {
 	}
 	c.submit(c.admin, pages+"/new/header", "is saved", "do", "save", "preset", "header", "name", "echo", "header", "X-Key", "address", c.vendor+"/echo", "credential", marker+"-one")
 
+	c.submit(c.admin, pages+"/new/tcp", "is saved", "do", "save", "preset", "tcp", "name", "greeter", "address", fmt.Sprint("127.0.0.1:", mailbox.Port))
+	greeter := c.run("integrations", "use", "greeter").Get("connection_id").String()
+
 	// The database is added by an admin of the workspace who does not run the server.
 	p.Join("demo", "admin@example.com", store.RoleAdmin)
 	database := salesDatabase(t)
@@ -156,6 +159,11 @@ func TestAnAppUsesTheCompanysServicesAndNeverSeesAKey(t *testing.T) {
 		c.get("/sql", `"sales":"2"`)
 		p.Owner.Assistant(c.dir).OK("use_integration", harness.Args{"name": "warehouse"}).Has(c, "tables.0.columns.0.name", "id")
 		c.run("integrations", "tables", "warehouse").Has(c, "tables.0.name", "public.sales")
+	})
+	step("host and port", func(c company) {
+		c.get("/tcp", "heard nothing")
+		c.submit(c.admin, "/w/demo/approvals", "Approved", "do", "approve-connection", "connection", greeter)
+		c.get("/tcp", "heard 220")
 	})
 	step("people", func(c company) {
 		id := c.run("request", "/.ghosty/me").Get("body").String()

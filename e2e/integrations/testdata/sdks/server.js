@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 import Anthropic from "@anthropic-ai/sdk";
@@ -29,6 +31,12 @@ const pages = {
     const client = new pg.Client(process.env.INTEGRATION_WAREHOUSE_URL);
     await client.connect();
     return client.query("SELECT count(*) AS sales FROM sales").then(({ rows }) => rows).finally(() => client.end());
+  },
+  async "/tcp"() {
+    const socket = connect(process.env.INTEGRATION_GREETER_PORT, process.env.INTEGRATION_GREETER_HOST);
+    const [greeting] = await Promise.race([once(socket, "data"), once(socket, "close")]);
+    socket.destroy();
+    return `heard ${greeting || "nothing"}`;
   },
   async "/call"(query) {
     const answer = await fetch(base + query.get("path"), { method: query.get("method") ?? "GET", redirect: query.get("redirect") ?? "follow" });
