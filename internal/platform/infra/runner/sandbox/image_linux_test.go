@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/ghosty/ghosty/internal/platform/infra/images"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
@@ -109,6 +111,28 @@ func TestOnAnImage(t *testing.T) {
 			if output, exit := inContainer(container, runner.Spec{Command: "true"}); exit != (runner.Exit{Code: 127}) || !strings.HasPrefix(output, want) {
 				t.Errorf("exit %+v, output %q, want %q", exit, output, want)
 			}
+		}
+	})
+	t.Run("a mount over /proc does not hide it from the server", func(t *testing.T) {
+		process, err := first.Start(t.Context(), runner.Spec{
+			Owner: "app", Command: "while :; do :; done", Volumes: []runner.Volume{{Name: "cover", At: "proc"}},
+			Image: &runner.Image{Layers: []string{debian}, Container: &runner.Container{Dir: "/"}},
+		})
+		must(t, err)
+		defer process.Stop(0)
+		for deadline := time.Now().Add(time.Minute); process.Activity().Processor == 0; time.Sleep(10 * time.Millisecond) {
+			if time.Now().After(deadline) {
+				t.Fatal("its work was not seen")
+			}
+		}
+	})
+	t.Run("with Landlock, its command cannot be the server's own program", func(t *testing.T) {
+		if version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno != 0 || version < 2 {
+			t.Skip("this kernel has no Landlock")
+		}
+		output, exit := inContainer(runner.Container{Dir: "/", Args: []string{"/proc/self/exe", "-test.run=^$"}}, runner.Spec{Command: "true"})
+		if exit.Code != 127 || !strings.Contains(output, "permission denied") {
+			t.Errorf("exit %+v, output %q", exit, output)
 		}
 	})
 	t.Run("data that will not be kept is reported", func(t *testing.T) {

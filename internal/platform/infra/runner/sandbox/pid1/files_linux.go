@@ -43,6 +43,10 @@ func buildFiles(config *Config, files []int) error {
 	if files[TempFile], err = openChanges(config); err != nil {
 		return err
 	}
+	// The server meters the sandbox through this, so it is opened before a mount that an app chose can cover it.
+	if files[ProcFile], err = unix.Open(config.Root+"/proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
+		return fmt.Errorf("open /proc: %w", err)
+	}
 	if config.Image != nil {
 		return buildImage(config, trees)
 	}

@@ -75,9 +75,6 @@ func start() (command int, err error) {
 	if err := errors.Join(buildFiles(&config, files), <-networked); err != nil {
 		return 0, err
 	}
-	if files[ProcFile], err = unix.Open("/proc", unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err != nil {
-		return 0, fmt.Errorf("open /proc: %w", err)
-	}
 
 	if command, err = startConfined(&config); err != nil {
 		return 0, err
