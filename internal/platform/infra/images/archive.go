@@ -2,12 +2,18 @@ package images
 
 import (
 	"archive/tar"
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"compress/gzip"
 	"fmt"
 	"io"
 	"io/fs"
 	"iter"
 	"path"
 	"strings"
+
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 )
@@ -17,6 +23,20 @@ const (
 	whiteout = ".wh."
 	opaque   = ".wh..wh..opq"
 )
+
+// Decompress undoes gzip, bzip2 or zstd, going by the content as Docker does. Anything else is left as it is.
+func Decompress(content io.Reader) (io.Reader, error) {
+	packed := bufio.NewReader(content)
+	switch start, _ := packed.Peek(4); {
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		return gzip.NewReader(packed)
+	case bytes.HasPrefix(start, []byte("BZh")):
+		return bzip2.NewReader(packed), nil
+	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
+		return zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
+	}
+	return packed, nil
+}
 
 // Entries reads a tar archive as the entries of a layer. Owners, devices, pipes and extended attributes are left out.
 // It reads the stream to its end, where a registry's layer is checked against its digest.

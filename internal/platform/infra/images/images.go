@@ -10,11 +10,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -32,8 +34,12 @@ import (
 	"github.com/ghosty/ghosty/internal/problem"
 )
 
-// maxConfig bounds an image's settings, which are read into memory.
-const maxConfig = 8 << 20
+const (
+	// maxConfig bounds an image's settings, which are read into memory.
+	maxConfig = 8 << 20
+	// MaxLayers is about twice Docker's limit, and half of what the kernel will mount.
+	MaxLayers = 250
+)
 
 // Puller fetches images.
 type Puller struct {
@@ -94,7 +100,8 @@ func (p *Puller) transport(trustedHost string) *http.Transport {
 // What the app's builder can act on is a *problem.Problem.
 func (p *Puller) Pull(ctx context.Context, request Request) (Image, error) {
 	reference, err := name.ParseReference(request.Reference)
-	if err != nil {
+	// A registry could read ".." as a way out of the mirror's prefix.
+	if err != nil || slices.Contains(strings.Split(reference.Context().RepositoryStr(), "/"), "..") {
 		return Image{}, problem.Errorf("%.200q is not the name of an image.", request.Reference).Then("Write it in lower case as NAME:TAG, such as debian:12.")
 	}
 	var trustedHost string
@@ -165,6 +172,9 @@ func (p *Puller) fetch(ctx context.Context, request Request, reference name.Refe
 	if manifest.Config.Size < 0 || manifest.Config.Size > maxConfig {
 		return Image{}, errors.New("its settings are too large")
 	}
+	if len(manifest.Layers) > MaxLayers {
+		return Image{}, fmt.Errorf("it has more than %d layers", MaxLayers)
+	}
 	config, err := found.ConfigFile()
 	if err != nil {
 		return Image{}, err
@@ -208,35 +218,38 @@ func (p *Puller) fetchLayer(ctx context.Context, request Request, image v1.Image
 	if err != nil {
 		return err
 	}
-	archive, err := blob.Uncompressed()
+	packed, err := blob.Compressed()
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
-	return p.Layers.WriteLayer(ctx, request.App, layer, Entries(p.Guard(archive)))
+	defer packed.Close()
+	return p.Layers.WriteLayer(ctx, request.App, layer, p.Guard(verified(packed, described.Digest)))
 }
 
-// Guard returns a reader that fails once the disk has no more room for what is read from it.
-func (p *Puller) Guard(content io.Reader) io.Reader {
-	return &guarded{content: content, check: p.CheckDisk}
-}
-
-type guarded struct {
-	content   io.Reader
-	check     func() error
-	unchecked int
-}
-
-func (g *guarded) Read(buffer []byte) (int, error) {
-	if g.unchecked > 4<<20 {
-		if err := g.check(); err != nil {
-			return 0, err
+// verified reads a layer's entries, and ends with an error unless all that was read has the digest.
+//
+// The library checks only a download that ends cleanly, and zstd takes one that breaks off between two frames for
+// whole. Any registry could then store files of its choice as a layer that other apps share.
+func verified(packed io.Reader, digest v1.Hash) iter.Seq2[runner.Entry, error] {
+	return func(yield func(runner.Entry, error) bool) {
+		hash, err := v1.Hasher(digest.Algorithm)
+		var archive io.Reader
+		if err == nil {
+			archive, err = Decompress(io.TeeReader(packed, hash))
 		}
-		g.unchecked = 0
+		if err != nil {
+			yield(runner.Entry{}, err)
+			return
+		}
+		for entry, err := range Entries(archive) {
+			if !yield(entry, err) || err != nil {
+				return
+			}
+		}
+		if got := fmt.Sprintf("%x", hash.Sum(nil)); got != digest.Hex {
+			yield(runner.Entry{}, fmt.Errorf("the layer %s came with the checksum %s", digest, got))
+		}
 	}
-	n, err := g.content.Read(buffer)
-	g.unchecked += n
-	return n, err
 }
 
 func explain(reference, registry string, err error) error {

@@ -4,6 +4,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"log"
@@ -20,6 +21,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/images"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
@@ -31,6 +33,28 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestTheDiskIsCheckedByWhatIsWritten(t *testing.T) {
+	full := errors.New("full")
+	puller := &images.Puller{CheckDisk: func() error { return full }}
+	for files, size := range map[int]int{1: 8 << 20, 8: 1 << 20, 2048: 0} {
+		var err error
+		for entry, failed := range puller.Guard(func(yield func(runner.Entry, error) bool) {
+			for i := 0; i < files && yield(runner.Entry{Content: bytes.NewReader(make([]byte, size))}, nil); i++ {
+			}
+		}) {
+			if err = failed; err == nil {
+				_, err = io.Copy(io.Discard, entry.Content)
+			}
+			if err != nil {
+				break
+			}
+		}
+		if !errors.Is(err, full) {
+			t.Errorf("%d files of %d bytes gave %v", files, size, err)
+		}
 	}
 }
 
@@ -47,13 +71,21 @@ func TestALayerIsStoredOnlyIfItMatchesItsDigest(t *testing.T) {
 	image, err := mutate.AppendLayers(empty.Image, layer)
 	must(t, err)
 	layerDigest, _ := layer.Digest()
+	size, _ := layer.Size()
 	imageDigest, _ := image.Digest()
 
-	var damaged atomic.Bool
+	var damaged, brokenOff atomic.Bool
 	handler := registry.New(registry.Logger(log.New(io.Discard, "", 0)))
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !damaged.Load() || !strings.HasSuffix(r.URL.Path, layerDigest.Hex) {
 			handler.ServeHTTP(w, r)
+			return
+		}
+		if brokenOff.Load() {
+			// One whole frame of other content, and then the connection ends early.
+			encoder, _ := zstd.NewWriter(nil)
+			w.Header().Set("Content-Length", fmt.Sprint(size))
+			w.Write(encoder.EncodeAll(make([]byte, 1024), nil))
 			return
 		}
 		// The time in gzip's header is covered by no checksum but the digest.
@@ -73,10 +105,17 @@ func TestALayerIsStoredOnlyIfItMatchesItsDigest(t *testing.T) {
 	request := images.Request{App: "shop", Reference: "tool@" + imageDigest.String(), Log: io.Discard}
 
 	damaged.Store(true)
-	_, err = puller.Pull(t.Context(), request)
-	stored, _ := store.ListLayers(t.Context(), runner.SharedOwner)
-	if _, told := errors.AsType[*problem.Problem](err); !told || !strings.Contains(err.Error(), "checksum") || len(stored) > 0 {
-		t.Fatalf("a damaged layer gave %v, and left %q", err, stored)
+	for _, early := range []bool{false, true} {
+		brokenOff.Store(early)
+		_, err = puller.Pull(t.Context(), request)
+		stored, _ := store.ListLayers(t.Context(), runner.SharedOwner)
+		if _, told := errors.AsType[*problem.Problem](err); !told || !strings.Contains(err.Error(), "checksum") || len(stored) > 0 {
+			t.Fatalf("a damaged layer (broken off: %t) gave %v, and left %q", early, err, stored)
+		}
+	}
+	_, err = puller.Pull(t.Context(), images.Request{App: "shop", Reference: "up/../../other/tool:1", Log: io.Discard})
+	if err == nil || !strings.Contains(err.Error(), "is not the name of an image") {
+		t.Errorf("a name that leaves the mirror's prefix gave %v", err)
 	}
 
 	damaged.Store(false)

@@ -4,8 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/bzip2"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -16,7 +14,6 @@ import (
 	"path"
 	"strings"
 
-	"github.com/klauspost/compress/zstd"
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/images"
@@ -83,31 +80,22 @@ func (b *Build) unpackOwn(ctx context.Context, s *Stage, name, destination strin
 		return true, err
 	}
 	return true, b.step(ctx, s, []string{"unpack", digest, destination}, func(layer string) error {
-		return b.stream(ctx, s, layer, destination, images.Entries(b.Guard(archive)))
+		return b.stream(ctx, s, layer, destination, images.Entries(archive))
 	})
 }
 
 // openArchive goes by content, as Docker does.
 func openArchive(content io.Reader) (archive io.Reader, isTar bool) {
-	packed := bufio.NewReader(content)
-	start, _ := packed.Peek(6)
-	var err error
-	switch archive = packed; {
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
-		archive, err = gzip.NewReader(packed)
-	case bytes.HasPrefix(start, []byte("BZh")):
-		archive = bzip2.NewReader(packed)
-	case bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")):
-		archive, err = zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-	case bytes.HasPrefix(start, []byte("\xfd7zXZ\x00")):
-		err = errXZ
-	}
+	archive, err := images.Decompress(content)
 	if err != nil {
-		return failing{err}, err == errXZ
+		return failing{err}, false
 	}
 	const magic, at = "ustar", 257
 	unpacked := bufio.NewReader(archive)
 	header, _ := unpacked.Peek(at + len(magic))
+	if bytes.HasPrefix(header, []byte("\xfd7zXZ\x00")) {
+		return failing{errXZ}, true
+	}
 	return unpacked, len(header) > at && string(header[at:]) == magic
 }
 
@@ -133,7 +121,7 @@ func (b *Build) stream(ctx context.Context, s *Stage, layer, destination string,
 		return relative(path.Join(real, file)), err
 	}
 	return b.Runner.WriteLayer(ctx, b.App, layer, func(yield func(runner.Entry, error) bool) {
-		for entry, err := range entries {
+		for entry, err := range b.Guard(entries) {
 			if err == nil {
 				entry.Path, err = place(entry.Path, entry.Mode.IsDir())
 			}
@@ -185,19 +173,19 @@ func (b *Build) download(ctx context.Context, s *Stage, address string, c copyin
 	if parsed, err := url.Parse(address); err == nil && !unpack && (c.intoFolder() || onto.isFolder(target)) {
 		target = path.Join(target, cmp.Or(strings.Trim(path.Base(parsed.Path), "/."), "__unnamed__"))
 	}
-	return b.step(ctx, s, []string{"download", address, version, target, c.chmod, fmt.Sprint(unpack)}, func(layer string) error {
+	return b.step(ctx, s, []string{"download", address, version, command.Checksum, target, c.chmod, fmt.Sprint(unpack)}, func(layer string) error {
 		if err := get(); err != nil {
 			return err
 		}
 		hash := sha256.New()
 		content := io.TeeReader(response.Body, hash)
 		return b.stream(ctx, s, layer, target, func(yield func(runner.Entry, error) bool) {
-			if !unpack && !yield(runner.Entry{Mode: chmod(fs.FileMode(0o600)), Exact: true, Content: b.Guard(content)}, nil) {
+			if !unpack && !yield(runner.Entry{Mode: chmod(fs.FileMode(0o600)), Exact: true, Content: content}, nil) {
 				return
 			}
 			if unpack {
 				archive, _ := openArchive(content)
-				for entry, err := range images.Entries(b.Guard(archive)) {
+				for entry, err := range images.Entries(archive) {
 					if !yield(entry, err) {
 						return
 					}

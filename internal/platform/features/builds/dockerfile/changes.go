@@ -178,7 +178,7 @@ func (b *Build) write(ctx context.Context, s *Stage, fill func(*changes) error) 
 	if err != nil {
 		return "", false, err
 	}
-	return b.layer(ctx, s, digest, func(layer string) error { return b.Runner.WriteLayer(ctx, b.App, layer, c.entries()) })
+	return b.layer(ctx, s, digest, func(layer string) error { return b.Runner.WriteLayer(ctx, b.App, layer, b.Guard(c.entries())) })
 }
 
 // change adds such a layer to the stage.

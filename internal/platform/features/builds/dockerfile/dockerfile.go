@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"net/http"
 	"runtime"
 	"slices"
@@ -32,8 +33,6 @@ import (
 
 const (
 	maxFile = 1 << 20
-	// maxLayers is about twice Docker's limit, and half of what the kernel will mount.
-	maxLayers = 250
 	// DefaultPath is the PATH of an image that sets none.
 	DefaultPath = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 )
@@ -46,7 +45,7 @@ type Build struct {
 	// Source is the app's folder, and File the Dockerfile's path in it.
 	Source fs.FS
 	File   string
-	// Args are the values that an ARG may take, and Secrets those that a secret mount may.
+	// Args are the values that an ARG may take, and Secrets those that a secret mount may. A base image's ONBUILD gets no secret.
 	Args, Secrets map[string]string
 	// Salt is part of every step's name. A new one builds everything again.
 	Salt string
@@ -54,9 +53,9 @@ type Build struct {
 	Pull func(ctx context.Context, reference string) (images.Image, error)
 	// Execute runs a step's process to its end, and fails if that does.
 	Execute func(ctx context.Context, spec runner.Spec) error
-	// Client fetches what ADD names, and Guard bounds what is unpacked.
+	// Client fetches what ADD names, and Guard bounds what is written.
 	Client *http.Client
-	Guard  func(io.Reader) io.Reader
+	Guard  func(iter.Seq2[runner.Entry, error]) iter.Seq2[runner.Entry, error]
 	// Announce is told of each instruction that does work, and whether an earlier build has done it.
 	Announce func(instruction string, cached bool)
 
@@ -76,6 +75,8 @@ type Build struct {
 type instruction struct {
 	text string
 	line int
+	// foreign is set for what a pulled image left with ONBUILD.
+	foreign bool
 }
 
 // Stage is an image in the making.
@@ -91,6 +92,8 @@ type Stage struct {
 	// ownCommand is set once the stage has a CMD, which a later ENTRYPOINT then leaves alone.
 	ownCommand bool
 	ownPorts   bool
+	// pulled is set for an image, and for a stage while it is being built directly on one.
+	pulled bool
 }
 
 // Error is the failure of one line.
@@ -194,12 +197,13 @@ func (b *Build) stage(ctx context.Context, index int) (*Stage, error) {
 	b.built[index] = nil
 	defer func(outer instruction) { b.current = outer }(b.current)
 	planned := b.stages[index]
-	b.current = instruction{planned.SourceCode, firstLine(planned.Location)}
+	b.current = instruction{text: planned.SourceCode, line: firstLine(planned.Location)}
 	s, triggers, err := b.from(ctx, index)
 	if err != nil {
 		return nil, b.at(err)
 	}
 	for i, command := range slices.Concat(triggers, planned.Commands) {
+		b.current.foreign = i < len(triggers) && s.pulled
 		if b.current.text = fmt.Sprint(command); i >= len(triggers) {
 			b.current.line = firstLine(command.Location())
 		}
@@ -207,7 +211,7 @@ func (b *Build) stage(ctx context.Context, index int) (*Stage, error) {
 			return nil, b.at(err)
 		}
 	}
-	b.built[index] = s
+	b.built[index], s.pulled = s, false
 	return s, nil
 }
 
@@ -228,7 +232,7 @@ func (b *Build) from(ctx context.Context, index int) (s *Stage, triggers []instr
 	if err != nil {
 		return nil, nil, err
 	}
-	s = &Stage{Layers: slices.Clone(base.Layers), Config: *base.Config.DeepCopy(), Copied: slices.Clone(base.Copied), args: map[string]string{}, written: base.written}
+	s = &Stage{Layers: slices.Clone(base.Layers), Config: *base.Config.DeepCopy(), Copied: slices.Clone(base.Copied), args: map[string]string{}, written: base.written, pulled: base.pulled}
 	for name, value := range base.args {
 		s.args[name] = value
 	}
@@ -263,7 +267,7 @@ func (b *Build) find(ctx context.Context, name string, among []instructions.Stag
 	}
 	image, err := b.Pull(ctx, name)
 	b.Used = append(b.Used, image.Layers...)
-	return &Stage{Layers: image.Layers, Config: image.Config}, err
+	return &Stage{Layers: image.Layers, Config: image.Config, pulled: true}, err
 }
 
 // open returns the files of what --from names, or else the app's own. The caller closes them.
@@ -291,8 +295,8 @@ func (b *Build) openStage(ctx context.Context, s *Stage) (*tree, error) {
 
 // layer returns the name of the layer that some inputs give on top of a stage, and calls create unless it exists.
 func (b *Build) layer(ctx context.Context, s *Stage, inputs any, create func(layer string) error) (layer string, cached bool, err error) {
-	if len(s.Layers) >= maxLayers {
-		return "", false, problem.Errorf("The image has more than %d layers.", maxLayers).Then("Join some RUN or COPY lines into one.")
+	if len(s.Layers) >= images.MaxLayers {
+		return "", false, problem.Errorf("The image has more than %d layers.", images.MaxLayers).Then("Join some RUN or COPY lines into one.")
 	}
 	layer = fmt.Sprintf("step-%.16x", sha256.Sum256(fmt.Appendf(nil, "%q %q %#v", b.Salt, s.Layers, inputs)))
 	if cached, err = b.Runner.HasLayer(ctx, b.App, layer); err == nil && !cached {

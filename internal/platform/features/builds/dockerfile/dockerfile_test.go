@@ -4,7 +4,9 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -15,6 +17,7 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/internal/platform/features/builds/dockerfile"
+	"github.com/ghosty/ghosty/internal/platform/infra/images"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/process"
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/runnertest"
@@ -39,8 +42,13 @@ func build(t *testing.T, text string, files map[string]string) (built, error) {
 	runnertest.WriteLayer(t, r, "app", "dockerfile", map[string]string{"Dockerfile": text})
 	source, _ := r.OpenLayers(t.Context(), "app", "files", "dockerfile")
 	b := &dockerfile.Build{
-		App: "app", ID: "1", Runner: r, Source: source, File: "Dockerfile", Args: map[string]string{"GIVEN": "given"},
-		Client: http.DefaultClient, Guard: func(content io.Reader) io.Reader { return content }, Announce: func(string, bool) {},
+		App: "app", ID: "1", Runner: r, Source: source, File: "Dockerfile", Args: map[string]string{"GIVEN": "given", "TOKEN": "secret"},
+		Secrets: map[string]string{"TOKEN": "secret"},
+		Pull: func(_ context.Context, name string) (image images.Image, _ error) {
+			image.Config.OnBuild = map[string][]string{"with-arg": {"ARG TOKEN GIVEN", "COPY a.txt /base-$TOKEN-$GIVEN"}, "with-mount": {"RUN --mount=type=secret,id=token true"}}[name]
+			return image, nil
+		},
+		Client: http.DefaultClient, Guard: (&images.Puller{CheckDisk: func() error { return errors.New("the disk is full") }}).Guard, Announce: func(string, bool) {},
 	}
 	stage, err := b.Run(t.Context())
 	if err != nil {
@@ -115,6 +123,25 @@ func TestCopyAndAddPutFilesWhereDockerDoes(t *testing.T) {
 	} {
 		if _, err := build(t, "FROM scratch\n"+instructions, files); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %s", instructions, err, want)
+		}
+	}
+}
+
+func TestOnlyTheAppsOwnLinesGetItsSecrets(t *testing.T) {
+	files := map[string]string{"a.txt": "a"}
+	got, err := build(t, "FROM with-arg AS own\nONBUILD ARG TOKEN\nONBUILD COPY a.txt /own-$TOKEN\nFROM own", files)
+	if err != nil || got.tree != "base--given=a own-secret=a" || !strings.Contains(got.warnings, `asks for the secret "TOKEN"`) {
+		t.Errorf("it made %q and warns %s, %v", got.tree, got.warnings, err)
+	}
+	if _, err := build(t, "FROM with-mount", files); err == nil || !strings.Contains(err.Error(), "only the app's own lines") {
+		t.Errorf("the base's secret mount gave %v", err)
+	}
+}
+
+func TestAStepCannotFillTheDiskOrCoverProc(t *testing.T) {
+	for instruction, want := range map[string]string{"COPY large /": "the disk is full", "RUN --mount=type=cache,target=/proc true": "a mount in /proc"} {
+		if _, err := build(t, "FROM scratch\n"+instruction, map[string]string{"large": strings.Repeat("x", 5<<20)}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gave %v, want %s", instruction, err, want)
 		}
 	}
 }

@@ -84,10 +84,17 @@ func (b *Build) apply(ctx context.Context, s *Stage, command instructions.Comman
 	return nil
 }
 
+// ownLines is the advice for an ONBUILD that wants a secret. Whoever publishes an image could otherwise read them all.
+const ownLines = "Start from an image without that ONBUILD, and write its lines in your own Dockerfile."
+
 // declare gives ARGs their values: the app's own, or else the default, or else that of the same ARG above the first FROM.
 func (b *Build) declare(command *instructions.ArgCommand, args map[string]string, env []string) error {
 	for _, arg := range command.Args {
 		value, known := b.Args[arg.Key]
+		if _, secret := b.Secrets[arg.Key]; secret && b.current.foreign {
+			b.warn(fmt.Sprintf("The base image's ONBUILD asks for the secret %s, and did not get it.", quoted(arg.Key)), ownLines)
+			continue
+		}
 		if !known && arg.Value != nil {
 			var err error
 			if value, err = b.expander(append(runner.Variables(args), env...))(*arg.Value); err != nil {

@@ -57,6 +57,8 @@ func (b *Build) run(ctx context.Context, s *Stage, command *instructions.RunComm
 		}
 		inputs += fmt.Sprintf(" %q %q %q", mount.Type, id, target)
 		switch {
+		case within("/proc", target):
+			err = unsupported("a mount in /proc", "Give it another target.")
 		case mount.Type == instructions.MountTypeSecret:
 			var given bool
 			given, err = b.mountSecret(&spec, mount, id, target)
@@ -119,6 +121,8 @@ func (b *Build) mountSecret(spec *runner.Spec, mount *instructions.Mount, id, ta
 	}
 	next := fmt.Sprintf("Set it with `ghosty secrets set %.100s --target build`.", variable)
 	switch {
+	case given && b.current.foreign:
+		return false, problem.Errorf("The base image's ONBUILD asks for the secret %s, which only the app's own lines get.", quoted(id)).Then(ownLines)
 	case !given && mount.Required:
 		return false, problem.Errorf("The build needs the secret %s, which is not set for builds.", quoted(id)).Then("%s", next)
 	case !given:
