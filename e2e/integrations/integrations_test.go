@@ -312,7 +312,8 @@ func salesDatabase(t *testing.T) string {
 	t.Cleanup(func() { listener.Close() })
 	config := conn.Config()
 	go runner.Accept(listener, 8, func(near net.Conn) {
-		if far, err := net.Dial(pgconn.NetworkAddress(config.Host, config.Port)); err == nil {
+		network, address := pgconn.NetworkAddress(config.Host, config.Port)
+		if far, err := net.Dial(network, address); err == nil {
 			wsconn.Join(near, far)
 		}
 	})

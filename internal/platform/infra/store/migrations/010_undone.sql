@@ -1,2 +1,0 @@
--- +goose Up
-ALTER TABLE datasets ADD COLUMN undone TEXT NOT NULL DEFAULT '{}';
