@@ -61,7 +61,9 @@ func FuzzAgainstReverseProxy(f *testing.F) {
 	defer backend.Close()
 	theirs := httptest.NewServer(&httputil.ReverseProxy{
 		ErrorLog: log.New(io.Discard, "", 0),
-		Director: func(r *http.Request) { r.URL.Scheme, r.URL.Host = "http", backend.Listener.Addr().String() },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.Out.URL.Scheme, r.Out.URL.Host, r.Out.URL.RawQuery = "http", backend.Listener.Addr().String(), r.In.URL.RawQuery
+		},
 	})
 	defer theirs.Close()
 
