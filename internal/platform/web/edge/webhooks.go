@@ -82,14 +82,20 @@ func (s signed) matches(scheme appconfig.SignatureScheme, secret string, body []
 }
 
 // webhookFor finds the webhook with the longest path that the app could take a request to be for.
+// If an odd spelling leaves a choice, it is the empty one, which nothing passes: one sender's secret must not open another's path.
 func webhookFor(webhooks map[string]appconfig.Webhook, r *http.Request) (webhook appconfig.Webhook, found bool) {
-	longest := ""
-	for path, candidate := range webhooks {
-		if len(path) > len(longest) && pathprefix.MayReach(path, r.URL) {
-			longest, webhook = path, candidate
+	longest, reached := "", 0
+	for path := range webhooks {
+		if pathprefix.MayReach(path, r.URL) {
+			if reached++; len(path) > len(longest) {
+				longest = path
+			}
 		}
 	}
-	return webhook, longest != ""
+	if reached > 1 && !pathprefix.Match(longest, r.URL) {
+		return appconfig.Webhook{}, true
+	}
+	return webhooks[longest], reached > 0
 }
 
 // verify reads a call to a webhook and checks its signature. It answers one that fails. The caller calls release when it is done.
@@ -101,7 +107,9 @@ func (e *Edge) verify(q *request, r *http.Request, webhook appconfig.Webhook) (r
 	}
 	claim := readSignature(webhook.Scheme, r.Header)
 	seconds, _ := strconv.ParseInt(claim.time, 10, 64)
-	if len(claim.signatures) == 0 {
+	if webhook.Scheme == "" {
+		return refuse(http.StatusForbidden, "its path could be read as that of more than one webhook.")
+	} else if len(claim.signatures) == 0 {
 		return refuse(http.StatusForbidden, "it has no signature.")
 	} else if webhook.Scheme != appconfig.SchemeGitHub && time.Since(time.Unix(seconds, 0)).Abs() > signatureAge {
 		return refuse(http.StatusBadRequest, "its signature is stale.")

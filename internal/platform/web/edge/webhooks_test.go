@@ -31,9 +31,23 @@ func TestAWebhookIsGuardedHoweverItsPathIsSpelt(t *testing.T) {
 	for path, want := range map[string]bool{
 		"/hooks/pay": true, "/hooks/pay/1": true, "/HOOKS//pay": true, "/hooks/%70ay": true, "/x/../hooks/pay": true, "/hooks/pay/../x": true,
 		"/hooks;a/pay": true, "/hooks/pay.json": true, "/hooks/payroll": false, "/hooks": false, "/": false,
+		// Node's new URL() reads each of these as /hooks/pay.
+		"//x/hooks/pay": true, `/\x/hooks/pay`: true, "/hooks//../pay": true, "/a%2Fb/../hooks/pay": true, "/hooks/;/%2e%2e/pay": true,
+		"/x/hooks/pay": false, "/hooks/x/pay": false, "//hooks": false, "/x/../hooks": false,
 	} {
 		if _, got := webhookFor(webhooks, httptest.NewRequest(http.MethodPost, path, nil)); got != want {
 			t.Errorf("%s: guarded is %t", path, got)
+		}
+	}
+}
+
+func TestOneWebhooksSecretOpensNoOther(t *testing.T) {
+	webhooks := map[string]appconfig.Webhook{"/hooks": {Secret: "ANY"}, "/hooks/pay": {Secret: "PAY"}, "/hooks/commits": {Secret: "COMMITS"}}
+	for path, want := range map[string]string{
+		"/hooks/x": "ANY", "/hooks/pay/1": "PAY", "/hooks/commits": "COMMITS", "/hooks/commits/../pay": "", "/hooks/commits/../x": "", "/hooks/PAY": "",
+	} {
+		if got, found := webhookFor(webhooks, httptest.NewRequest(http.MethodPost, path, nil)); !found || got.Secret != want {
+			t.Errorf("%s takes the secret %q, want %q", path, got.Secret, want)
 		}
 	}
 }
