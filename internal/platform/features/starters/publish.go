@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -146,7 +147,14 @@ func adopt(dir, name, workspace string, current []byte) (config appconfig.Config
 	} else if config.Access == appconfig.AccessInvited {
 		was.Access = config.Access
 	}
-	if config.Access != was.Access || !slices.Equal(config.PublicPaths, was.PublicPaths) {
+	// A webhook opens its path, and guards it.
+	sameWebhooks := maps.Equal(config.Webhooks, was.Webhooks)
+	if !sameWebhooks {
+		kept := map[string]appconfig.Webhook{}
+		maps.Copy(kept, was.Webhooks)
+		settings = append(settings, buildplan.Setting{Key: "webhooks", Value: kept})
+	}
+	if config.Access != was.Access || !slices.Equal(config.PublicPaths, was.PublicPaths) || !sameWebhooks {
 		settings = append(settings, buildplan.Setting{Key: "access", Value: was.Access}, buildplan.Setting{Key: "publicPaths", Value: append([]string{}, was.PublicPaths...)})
 		warnings = []api.Warning{{
 			Code: "ACCESS_KEPT", Text: "The files ask to change who may open the app, which dropping them does not do.", Next: "To change that, ask your assistant.",
