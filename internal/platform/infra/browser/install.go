@@ -32,10 +32,12 @@ type program struct {
 
 // installation is one attempt to get a browser. Its results are set before done is closed.
 type installation struct {
-	done    chan struct{}
-	image   *runner.Image
-	err     error
-	endedAt time.Time
+	done chan struct{}
+	// waitUntil is when visits stop waiting for it, so that a long install does not slow every deploy.
+	waitUntil time.Time
+	image     *runner.Image
+	err       error
+	endedAt   time.Time
 }
 
 // finder finds the machine's browser, or installs one in the background when it is first wanted.
@@ -60,7 +62,11 @@ func (f *finder) find() (program, error) {
 	attempt := f.attempt()
 	select {
 	case <-attempt.done:
-	case <-time.After(installWait):
+	case <-time.After(time.Until(attempt.waitUntil)):
+	}
+	select {
+	case <-attempt.done:
+	default:
 		return program{}, ErrInstalling
 	}
 	if attempt.err != nil {
@@ -75,7 +81,7 @@ func (f *finder) attempt() *installation {
 	if f.latest != nil && (f.latest.err == nil || time.Since(f.latest.endedAt) < retryAfter) {
 		return f.latest
 	}
-	attempt := &installation{done: make(chan struct{})}
+	attempt := &installation{done: make(chan struct{}), waitUntil: time.Now().Add(installWait)}
 	f.latest = attempt
 	f.running.Go(func() {
 		defer close(attempt.done)
