@@ -19,7 +19,20 @@ import (
 	"github.com/ghosty/ghosty/internal/clip"
 )
 
-// From returns a message as sent by one address, whoever it says that it is from. The rest is unchanged, but for its line ends.
+// isOrdinary reports whether a header, in lower case, only describes its message. Others can name a sender, or give orders to
+// the mail server: SendGrid takes further recipients from X-SMTPAPI.
+func isOrdinary(name string) bool {
+	switch name {
+	case "to", "cc", "reply-to", "subject", "date", "message-id", "in-reply-to", "references", "thread-topic", "thread-index", "mime-version",
+		"keywords", "comments", "importance", "priority", "sensitivity", "precedence", "auto-submitted",
+		"x-priority", "x-msmail-priority", "x-auto-response-suppress", "x-entity-ref-id":
+		return true
+	}
+	return strings.HasPrefix(name, "content-") || strings.HasPrefix(name, "list-")
+}
+
+// From returns a message as sent by one address, whoever it says that it is from, with only its ordinary headers.
+// Its body is unchanged, but for the line ends.
 func From(sender mail.Address, message []byte) []byte {
 	// A lone carriage return ends a line for some readers, and could hide a header or the message's end from this one.
 	message = bytes.ReplaceAll(bytes.ReplaceAll(message, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
@@ -33,7 +46,7 @@ func From(sender mail.Address, message []byte) []byte {
 				break
 			}
 			has[name] = true
-			keeping = name != "from" && name != "sender" && name != "return-path" && name != "bcc" && !strings.HasPrefix(name, "resent-")
+			keeping = isOrdinary(name)
 		}
 		if message = message[len(line):]; keeping {
 			head.Write(append(bytes.TrimSuffix(bytes.Clone(line), []byte("\n")), '\n'))

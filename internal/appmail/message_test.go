@@ -20,3 +20,12 @@ func TestAMessageCannotKeepASenderOfItsOwn(t *testing.T) {
 		t.Errorf("got %q", sent)
 	}
 }
+
+func TestAMessageCannotGiveTheMailServerOtherRecipients(t *testing.T) {
+	const ordinary = "To: ann@example.com\r\nReply-To: bo@example.com\r\nContent-Type: text/plain;\r\n charset=utf-8\r\nList-Unsubscribe: <https://example.com/stop>\r\n"
+	const orders = "X-SMTPAPI: {\"to\":\r\n [\"out@example.org\"]}\r\nx-mc-bccaddress: out@example.org\r\nDisposition-Notification-To: out@example.org\r\n"
+	sent := From(mail.Address{Address: "ghosty@example.com"}, []byte(orders+ordinary+"\r\nHello\r\n"))
+	if !bytes.HasPrefix(sent, []byte(ordinary)) || bytes.Contains(sent, []byte("out@")) {
+		t.Errorf("got %q", sent)
+	}
+}

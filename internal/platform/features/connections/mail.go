@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appmail"
@@ -119,7 +120,13 @@ func (g *gateway) admitRecipient(ctx context.Context, recipient string) error {
 	if err != nil || found.refuseOutsider() == nil {
 		return err
 	}
-	recipient = strings.ToLower(recipient)
+	// Only ASCII is folded: in lower case, gmaİl.com would pass for gmail.com, which is another domain.
+	recipient = strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII {
+			return r
+		}
+		return unicode.ToLower(r)
+	}, recipient)
 	if member, err := g.DB.MemberByEmail(ctx, found.app.WorkspaceID, recipient); err == nil && member.DeactivatedAt == 0 {
 		return nil
 	} else if err != nil && !errors.Is(err, store.ErrNotFound) {

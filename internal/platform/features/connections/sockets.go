@@ -1,6 +1,7 @@
 package connections
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -22,12 +24,19 @@ import (
 // maxSockets is how many connections one process may have to an integration that is not HTTP. Further ones wait.
 const maxSockets = 64
 
-// serveSocket joins a client to an integration that is not HTTP, for as long as it stays granted. It closes the client.
+// serveSocket joins a client to an integration that is not HTTP, for as long as it stays granted, with the same address
+// and credential. It closes the client.
 func (g *gateway) serveSocket(ctx context.Context, client net.Conn, name string, kind api.IntegrationKind) {
 	defer client.Close()
+	var first atomic.Pointer[grant]
 	ctx, stop, found, err := g.watch(ctx, name, func(found grant) error {
 		if found.preset.kind != kind || kind == api.IntegrationHTTP {
 			return invalid("The integration "+name+" is of another kind now.", "Deploy the app again.")
+		}
+		// A pool keeps its connections for ever, and with them the rights of the credential that opened them.
+		first.CompareAndSwap(nil, &found)
+		if was := first.Load(); was.Settings.V.Address != found.Settings.V.Address || !bytes.Equal(was.sealed, found.sealed) {
+			return api.Errorf(api.CodeAppUnavailable, "The integration %s has a new address or credential.", name).Then("Connect again.")
 		}
 		return nil
 	})
