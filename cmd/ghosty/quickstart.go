@@ -90,7 +90,7 @@ func welcome(ctx context.Context, term *terminal.Terminal, platform *server.Serv
 	if err := signIn(ctx, env, platform.Identity, demo); err != nil {
 		return err
 	}
-	if err := deployStarter(ctx, env); err != nil {
+	if err := deployStarter(ctx, env, platform); err != nil {
 		return err
 	}
 
@@ -147,7 +147,7 @@ func signIn(ctx context.Context, env workflow.Env, people *identity.Service, dem
 }
 
 // deployStarter ships the starter as anyone would, unless it has code already or was deleted.
-func deployStarter(ctx context.Context, env workflow.Env) error {
+func deployStarter(ctx context.Context, env workflow.Env, platform *server.Server) error {
 	starter := env
 	starter.App = starterApp
 	repository, err := workflow.Call(ctx, starter, api.GetRepository, api.AppRef{})
@@ -161,6 +161,9 @@ func deployStarter(ctx context.Context, env workflow.Env) error {
 	if err := (folder.Folder{Dir: env.Dir}).SetConfig("access", string(appconfig.AccessPublic)); err != nil {
 		return err
 	}
-	_, err = env.Deploy(ctx, api.DeployInput{Message: "Starter app"})
-	return err
+	// Its page is our own, and a check would have a newcomer wait for a browser to start, or to be downloaded.
+	return platform.Pages.Unchecked(func() error {
+		_, err := env.Deploy(ctx, api.DeployInput{Message: "Starter app"})
+		return err
+	})
 }

@@ -174,6 +174,8 @@ func TestWithoutABrowserNothingImpliesThatThePageWasChecked(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "chromium")
 	platform := harness.Quickstart(t, "--page-check", "--chromium", missing)
 	owner := platform.Owner
+	// Quickstart's own deploy asks for no browser.
+	equal(t, owner.OK(t.TempDir(), "deploys", "--app", "hello"), "[deploys.0.status,deploys.0.page]", `["live"]`)
 	dir := owner.Folder("board", harness.Files{"index.html": `<script src="/.ghosty/errors.js"></script><h1>Board</h1>`, "app.js": "start()"})
 	plain := owner.OK(dir, "deploy")
 	equal(t, plain, "page", "no_scripts")

@@ -15,6 +15,7 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/platform/features/backup"
 	"github.com/ghosty/ghosty/internal/platform/features/identity"
+	"github.com/ghosty/ghosty/internal/platform/features/pages"
 	"github.com/ghosty/ghosty/internal/platform/infra/datadir"
 	"github.com/ghosty/ghosty/internal/platform/infra/hosts"
 	"github.com/ghosty/ghosty/internal/platform/infra/locks"
@@ -37,6 +38,7 @@ func cannotStart(format string, args ...any) *api.Error {
 type Server struct {
 	Names    hosts.Names
 	Identity *identity.Service
+	Pages    *pages.Service
 	Registry *ops.Registry
 	// NotIsolated says why apps run with no sandbox. It is empty if they have one.
 	NotIsolated string

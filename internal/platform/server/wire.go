@@ -174,6 +174,7 @@ func (s *Server) wire() http.Handler {
 		DB: s.db, Sites: s.sites, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Traffic: s.traffic,
 		Browsers: browser.NewPool(s.runner, s.config.Chromium, installBrowser), Checks: s.config.PageCheck,
 	})
+	s.Pages = appPages
 	appPages.Bind(s.Registry)
 	s.onStop(appPages.Close)
 

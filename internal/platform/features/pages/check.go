@@ -29,9 +29,16 @@ const (
 	maxHTML        = 4 << 20
 )
 
+// Unchecked runs a function during which deploys go live with no check.
+func (s *Service) Unchecked(deploy func() error) error {
+	s.unchecked.Store(true)
+	defer s.unchecked.Store(false)
+	return deploy()
+}
+
 // Expect records, in the transaction that makes a deploy live, that its page will be checked. Check must follow.
 func (s *Service) Expect(ctx context.Context, q *store.Queries, deploy store.Deploy) error {
-	if !s.Checks {
+	if !s.Checks || s.unchecked.Load() {
 		return nil
 	}
 	return q.StartPageCheck(ctx, deploy, keptChecks)
@@ -45,6 +52,9 @@ func (s *Service) Check(deploy store.Deploy) {
 	s.checks.Go(func() {
 		ctx, cancel := context.WithTimeout(s.ctx, checkTime)
 		defer cancel()
+		if _, err := s.DB.PageCheck(ctx, deploy.ID); errors.Is(err, store.ErrNotFound) {
+			return // None is expected.
+		}
 		finding, screenshot := s.checkDeploy(ctx, deploy)
 		ctx = context.WithoutCancel(ctx)
 		if before, err := s.DB.LastGoodDeploy(ctx, deploy); err == nil {

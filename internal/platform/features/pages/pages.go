@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -49,6 +50,8 @@ type Options struct {
 type Service struct {
 	Options
 	reportsOfSite, reportsOfVisitor *ratelimit.Limit
+	// unchecked is set during Unchecked.
+	unchecked atomic.Bool
 
 	// ctx ends with Close, which waits for checks.
 	ctx    context.Context
