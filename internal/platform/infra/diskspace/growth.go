@@ -29,6 +29,8 @@ type data struct {
 
 	latest    Amount
 	allowance int64
+	// largestFile is the limit that the kernel was last given.
+	largestFile int64
 	// least is the smallest that it has been since it was last stopped, and leastWhileLow since the disk became low too.
 	least, leastWhileLow *Amount
 
@@ -86,6 +88,7 @@ func (w *Watcher) measure(ctx context.Context, d *data) {
 
 	w.measuring <- struct{}{}
 	began := time.Now()
+	diskBefore, _ := w.usage() // The second look reports an error.
 	visible, sizeErr := w.size(ctx, d.key)
 	size := visible
 	for _, process := range processes {
@@ -115,7 +118,10 @@ func (w *Watcher) measure(ctx context.Context, d *data) {
 	fault := d.judge(disk, visible, size)
 	// Making room takes a while, so it starts well before the app would have to be stopped.
 	pressing := fault == nil && disk.Low() && d.leastWhileLow != nil && disk.weigh(size)-disk.weigh(*d.leastWhileLow) > lowAllowance(disk)/8
-	fileLimit, allowance := d.fileLimit(disk), d.allowance
+	// A file that grew during the measure is missing from both its size and the free space after it. The right limit
+	// then lies between the two looks at the disk, and the last one stands if it is there.
+	d.largestFile = max(min(d.largestFile, d.fileLimit(diskBefore)), d.fileLimit(disk))
+	fileLimit, allowance := d.largestFile, d.allowance
 	nearlyUsed := allowance > 0 && size.Charge() >= allowance*NoticePercent/100
 	tell := nearlyUsed && time.Since(d.told) > time.Hour
 	if tell {

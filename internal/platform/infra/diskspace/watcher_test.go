@@ -188,3 +188,20 @@ func TestAnAllowanceIsAnnouncedThenEnforcedUntilItIsRaised(t *testing.T) {
 		})
 	}
 }
+
+func TestAFileThatGrowsDuringAMeasureKeepsItsRoom(t *testing.T) {
+	s := newScene(t, 9000)
+	s.start("live-1", "live")
+	var d *data
+	for _, d = range s.data {
+		d.stale = true
+	}
+	want := d.largestFile
+	s.size = func(context.Context, dataKey) (Amount, error) {
+		s.free -= 3000 * mib
+		return Amount{}, nil
+	}
+	if s.grow("live", 0); d.largestFile != want || want < 8000*mib || s.free != 6000*mib {
+		t.Errorf("the largest file went from %d to %d MiB, with %d MiB free", want/mib, d.largestFile/mib, s.free/mib)
+	}
+}
