@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -81,7 +82,7 @@ func (d *data) due(disk Usage, written int64) bool {
 }
 
 // measure stops the processes that use a set of data, if it has grown too far.
-func (w *Watcher) measure(ctx context.Context, d *data) {
+func (w *Watcher) measure(ctx context.Context, d *data, background *sync.WaitGroup) {
 	w.mu.Lock()
 	processes := slices.Collect(maps.Keys(d.processes))
 	w.mu.Unlock()
@@ -135,10 +136,10 @@ func (w *Watcher) measure(ctx context.Context, d *data) {
 		fault = nil
 	}
 	if pressing && d.makingRoom.CompareAndSwap(false, true) {
-		go func() {
+		background.Go(func() {
 			defer d.makingRoom.Store(false)
 			w.makeRoom(ctx)
-		}()
+		})
 	}
 	w.finish(d, fault)
 	for _, process := range processes {

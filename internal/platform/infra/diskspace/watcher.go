@@ -180,7 +180,7 @@ func (w *Watcher) look(ctx context.Context, disk Usage, measures *sync.WaitGroup
 			}
 		case d.due(disk, w.written):
 			d.underWay, d.stale, d.room, d.written = true, false, disk.Room(), w.written
-			measures.Go(func() { w.measure(ctx, d) })
+			measures.Go(func() { w.measure(ctx, d, measures) })
 		}
 	}
 }
