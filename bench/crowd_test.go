@@ -107,7 +107,7 @@ func fillStore(b *testing.B, db *store.Store) (ledgerID string) {
 }
 
 func fillLog(b *testing.B, data, appID string) {
-	streams, err := logs.Open(filepath.Join(data, "logs"), false)
+	streams, err := logs.Open(filepath.Join(data, "logs"), false, nil)
 	harness.Check(b, err)
 	log := streams.Writer(logs.Output(appID, ""))
 	defer log.Close()

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/ghosty/ghosty/api"
+	"github.com/ghosty/ghosty/internal/forward"
 	"github.com/ghosty/ghosty/internal/platform/features/agents"
 	"github.com/ghosty/ghosty/internal/platform/features/apps"
 	"github.com/ghosty/ghosty/internal/platform/features/audit"
@@ -97,7 +98,8 @@ func (s *Server) openInfra(ctx context.Context) (err error) {
 	if s.vault, err = s.folder.OpenVault(ctx, s.db); err != nil {
 		return err
 	}
-	if s.logs, err = logs.Open(s.folder.Path(datadir.Logs), s.config.onCluster()); err != nil {
+	s.secrets = secrets.NewStore(s.db, s.vault)
+	if s.logs, err = logs.Open(s.folder.Path(datadir.Logs), s.config.onCluster(), s.secrets.Redactor); err != nil {
 		return err
 	}
 	if s.repos, err = repos.Open(s.folder.Path(datadir.Repos), s.locks); err != nil {
@@ -110,7 +112,13 @@ func (s *Server) openInfra(ctx context.Context) (err error) {
 // wire builds each feature after those that it uses, and returns what answers every host. Shutdown runs in reverse.
 // No app, agent or background job runs until startWork.
 func (s *Server) wire() http.Handler {
-	disk, routes := diskspace.Guard(s.folder), http.NewServeMux()
+	disk := diskspace.Guard(s.folder)
+	// Features send requests back in through the console's routes and the edge, which are built last, on top of them.
+	routes := http.NewServeMux()
+	var front *edge.Edge
+	serveAs := func(w http.ResponseWriter, r *http.Request, site *routing.Site, identity forward.Identity, assistant string) error {
+		return front.ServeAs(w, r, site, identity, assistant)
+	}
 	s.Registry = ops.NewRegistry(s.db)
 	ops.Bind(s.Registry, api.GetServer, func(context.Context, *ops.Call, api.None) (api.ServerInfo, error) {
 		return api.ServerInfo{Version: api.Version, Protocol: api.Protocol, Console: s.Names.Console()}, nil
@@ -128,11 +136,9 @@ func (s *Server) wire() http.Handler {
 	s.notifications.Bind(s.Registry)
 	s.onStop(s.notifications.Close)
 
-	s.secrets = secrets.NewStore(s.db, s.vault)
-	s.logs.Redactor = s.secrets.Redactor
 	code.Bind(s.Registry, s.repos, s.Names, s.secrets.Redactor)
 	table, requests := routing.NewTable(), metrics.NewRequests()
-	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.secrets, Observe: requests.Observe})
+	s.traffic = traffic.New(traffic.Options{DB: s.db, Names: s.Names, Sites: table, Logs: s.logs, Secrets: s.secrets, Serve: serveAs, Observe: requests.Observe})
 	s.traffic.Bind(s.Registry)
 	appConnections := connections.New(connections.Options{
 		Vault: s.vault, Secrets: s.secrets, Notifier: s.notifications, ServePostgres: postgres.ServeOutside,
@@ -171,7 +177,7 @@ func (s *Server) wire() http.Handler {
 		installBrowser = builder.OwnImage
 	}
 	appPages := pages.New(pages.Options{
-		DB: s.db, Sites: s.sites, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Traffic: s.traffic,
+		DB: s.db, Sites: s.sites, Repos: s.repos, Logs: s.logs, Secrets: s.secrets, Traffic: s.traffic, Serve: serveAs,
 		Browsers: browser.NewPool(s.runner, s.config.Chromium, installBrowser), Checks: s.config.PageCheck,
 	})
 	s.Pages = appPages
@@ -195,10 +201,9 @@ func (s *Server) wire() http.Handler {
 	s.commands.Bind(s.Registry)
 	s.onStop(s.commands.Close)
 
-	appSecrets := secrets.NewService(s.secrets, s.Names, s.deploys)
-	appSecrets.Supplied = func(ctx context.Context, appID string) (map[string]string, error) {
+	appSecrets := secrets.NewService(s.secrets, s.Names, s.deploys, func(ctx context.Context, appID string) (map[string]string, error) {
 		return appConnections.Supplied(ctx, routing.Version{Deploy: store.Deploy{AppID: appID}}, nil)
-	}
+	})
 	appSecrets.Bind(s.Registry)
 
 	s.domains = domains.New(domains.Options{DB: s.db, Names: s.Names, Resolver: s.config.resolver(), ProofMissing: s.notifications.ProofMissing})
@@ -247,14 +252,13 @@ func (s *Server) wire() http.Handler {
 	routes.Handle(api.DevDatabasePath, s.data.DevTunnel(s.Registry, s.Identity, s.runner))
 	routes.Handle(api.DevIntegrationsPath, appConnections.DevTunnel(s.Identity))
 	routes.Handle("/git/", githttp.New(githttp.Options{Registry: s.Registry, Tokens: s.Identity, Repos: s.repos}))
-	front := edge.New(edge.Options{
+	front = edge.New(edge.Options{
 		DB: s.db, Names: s.Names, Sites: s.sites, Traffic: s.traffic, Console: s.pinHTTPS(s.withHealth(routes)), Caller: website.Caller, TrustedProxies: s.config.TrustedProxies,
 		People: appConnections.People, LiveSecrets: func(ctx context.Context, appID string) (map[string]string, error) {
 			return s.secrets.Current(ctx, appID, api.TargetLive)
 		},
 		Stopping: s.stopping, Pages: appPages,
 	})
-	appPages.Serve, s.traffic.Serve = front.ServeAs, front.ServeAs
 	return front
 }
 

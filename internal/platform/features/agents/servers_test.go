@@ -56,7 +56,7 @@ func newPair(t *testing.T) *pair {
 	processes, err := process.New(runnertest.Dir(t))
 	storetest.Check(t, err)
 	t.Cleanup(func() { processes.Close() })
-	output, err := logs.Open(t.TempDir(), false)
+	output, err := logs.Open(t.TempDir(), false, nil)
 	storetest.Check(t, err)
 	options := Options{
 		Vault: vault.New([vault.KeySize]byte{}), Logs: output, Runner: processes, Toolchains: toolchains.New(toolchains.Options{Dir: t.TempDir()}),

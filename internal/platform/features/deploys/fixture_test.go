@@ -74,7 +74,7 @@ func newFixture(t *testing.T) *fixture {
 	owner := storetest.Member(t, db, workspace, "owner@example.com", store.RoleMember)
 	processes, err1 := process.New(t.TempDir())
 	repositories, err2 := repos.Open(t.TempDir(), new(locks.Set))
-	logStore, err3 := logs.Open(t.TempDir(), false)
+	logStore, err3 := logs.Open(t.TempDir(), false, nil)
 	storetest.Check(t, errors.Join(err1, err2, err3))
 	t.Cleanup(func() { processes.Close() })
 	t.Cleanup(repositories.Close)

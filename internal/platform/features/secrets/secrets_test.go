@@ -32,7 +32,7 @@ func newFixture(t *testing.T) *fixture {
 	workspace := storetest.Workspace(t, db, "acme")
 	app := storetest.App(t, db, workspace, "notes", storetest.Member(t, db, workspace, "owner@example.com", store.RoleOwner))
 	f := &fixture{T: t, call: &ops.Call{Workspace: workspace, App: app}}
-	f.Service = NewService(NewStore(db, vault.New([vault.KeySize]byte{1})), hosts.Names{Scheme: "https", Domain: "ghosty.test"}, f)
+	f.Service = NewService(NewStore(db, vault.New([vault.KeySize]byte{1})), hosts.Names{Scheme: "https", Domain: "ghosty.test"}, f, nil)
 	for _, preview := range []string{"", "try"} {
 		storetest.Check(t, db.OpenEnvironment(t.Context(), store.EnvironmentKey{AppID: app.ID, Preview: preview}, 0))
 	}

@@ -30,13 +30,15 @@ type Service struct {
 	*Store
 	names     hosts.Names
 	restarter Restarter
-	// Supplied, if set, returns the variables that integrations give an app, which need no secret.
-	Supplied func(ctx context.Context, appID string) (map[string]string, error)
+	supplied  Supplier
 }
 
+// Supplier returns the variables that integrations give an app, which need no secret. Nil supplies none.
+type Supplier func(ctx context.Context, appID string) (map[string]string, error)
+
 // NewService returns the service.
-func NewService(secrets *Store, names hosts.Names, restarter Restarter) *Service {
-	return &Service{Store: secrets, names: names, restarter: restarter}
+func NewService(secrets *Store, names hosts.Names, restarter Restarter, supplied Supplier) *Service {
+	return &Service{Store: secrets, names: names, restarter: restarter, supplied: supplied}
 }
 
 // Bind gives the operations their handlers.
@@ -206,9 +208,9 @@ func (s *Service) Hooks() ops.AppHooks {
 		}
 		set, err := s.Current(ctx, app.ID, api.TargetLive)
 		missing := set.Missing(config.Secrets)
-		if s.Supplied != nil && err == nil {
+		if s.supplied != nil && err == nil {
 			var supplied map[string]string
-			supplied, err = s.Supplied(ctx, app.ID)
+			supplied, err = s.supplied(ctx, app.ID)
 			missing = slices.DeleteFunc(missing, func(name string) bool { return supplied[name] != "" })
 		}
 		if len(missing) > 0 {

@@ -58,7 +58,7 @@ func newPair(t *testing.T) *pair {
 func (p *pair) join(t *testing.T, db *store.Store, name string) *Sites {
 	processes, err := process.New(t.TempDir())
 	storetest.Check(t, err)
-	output, err := logs.Open(t.TempDir(), false)
+	output, err := logs.Open(t.TempDir(), false, nil)
 	storetest.Check(t, err)
 	shared, err := locks.Connect(p.url)
 	storetest.Check(t, err)

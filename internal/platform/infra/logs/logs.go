@@ -35,14 +35,15 @@ func Output(appID, preview string) Stream {
 
 func (s Stream) showsTimes() bool { return !strings.HasPrefix(s.Name, deployPrefix) }
 
+// Redactors hide an app's secrets in what is read, since a value may have been printed before it was stored. Nil hides nothing.
+type Redactors func(ctx context.Context, appID string) (*redact.Redactor, error)
+
 // Store holds every stream. It keeps no file open between calls.
 type Store struct {
-	// Redactor, if set, hides an app's secrets in what is read, since a value may have been printed before it was stored.
-	Redactor func(ctx context.Context, appID string) (*redact.Redactor, error)
-
-	dir    string
-	limits limits
-	shared bool
+	redactors Redactors
+	dir       string
+	limits    limits
+	shared    bool
 
 	mu sync.Mutex
 	// open holds the streams that have a writer or a reader now.
@@ -61,12 +62,12 @@ const maxAwaited = 4096
 
 // Open returns the store in a folder, making it if needed. If other servers read and write the folder too,
 // it is shared, and the store trusts nothing that it remembers of a stream's files.
-func Open(dir string, shared bool) (*Store, error) {
+func Open(dir string, shared bool, redactors Redactors) (*Store, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("make log folder: %w", err)
 	}
 	return &Store{
-		dir: dir, shared: shared, limits: limits{segmentSize: 8 << 20, segments: 20},
+		dir: dir, shared: shared, redactors: redactors, limits: limits{segmentSize: 8 << 20, segments: 20},
 		open: map[Stream]*journal{}, changes: map[Stream]chan struct{}{},
 	}, nil
 }

@@ -18,7 +18,7 @@ import (
 var build, live = Deploy("app", "d1"), Output("app", "")
 
 func open(t testing.TB) *Store {
-	s, err := Open(t.TempDir(), false)
+	s, err := Open(t.TempDir(), false, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -65,8 +65,8 @@ func (s *Store) Read(ctx context.Context, stream Stream, query Query) (api.LogPa
 	}
 
 	var redactor *redact.Redactor
-	if s.Redactor != nil {
-		if redactor, err = s.Redactor(ctx, stream.App); err != nil {
+	if s.redactors != nil {
+		if redactor, err = s.redactors(ctx, stream.App); err != nil {
 			return api.LogPage{}, fmt.Errorf("load secrets to redact: %w", err)
 		}
 	}

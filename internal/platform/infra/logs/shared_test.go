@@ -14,7 +14,7 @@ func TestServersThatShareAFolderLoseNoLineAndSeeEachOthers(t *testing.T) {
 	var servers [2]*Store
 	for i := range servers {
 		var err error
-		if servers[i], err = Open(dir, true); err != nil {
+		if servers[i], err = Open(dir, true, nil); err != nil {
 			t.Fatal(err)
 		}
 		servers[i].limits.segmentSize = 2000
