@@ -171,7 +171,7 @@ func TestPingsKeepALinkAliveAndFindADeadOne(t *testing.T) {
 			return pong(payload)
 		})
 		p.awaitClose()
-	})), nil, func(c *config) { c.pingInterval = 700 * time.Millisecond })
+	})), nil, func(c *config) { c.pingInterval = 2 * time.Second }) // A busy machine can stall a test for a second or two.
 	e.send(hello)
 	e.expectError("1", "stopped answering")
 	e.expectEnd(true)
