@@ -57,6 +57,7 @@ def do(job, amount):
 // ledger is an app with a large database, and a migrate command that has nothing to do.
 type ledger struct {
 	b        *testing.B
+	server   *harness.Platform
 	computer *harness.Computer
 	size     string
 	dir, url string
@@ -64,7 +65,8 @@ type ledger struct {
 
 // newLedger takes snapshots only when asked, so that each falls where it is measured.
 func newLedger(b *testing.B, engine string, megabytes int, size string) *ledger {
-	l := &ledger{b: b, computer: harness.Quickstart(b, "--history-interval", "24h").Owner, size: size}
+	server := harness.Quickstart(b, "--history-interval", "24h")
+	l := &ledger{b: b, server: server, computer: server.Owner, size: size}
 	l.dir, l.url = l.computer.Deploy("ledger", harness.Files{
 		"app.config.json": fmt.Sprintf(`{"name": "ledger", "access": "public", "database": %q, "start": "/usr/bin/python3 ledger.py", "migrate": "true"}`, engine),
 		"package.json":    "{}", "ledger.py": ledgerCode, "engine.py": ledgerEngines[engine],
@@ -115,8 +117,11 @@ func measureHistory(b *testing.B, small, large *ledger) {
 	figure.beside(compare("The first snapshot", func(l *ledger) figure { return milliseconds("", timed(l.snapshot)) }))
 	figure.beside(compare("Its size", func(l *ledger) figure { return mebibytes("", l.history()) }))
 
-	// This comes before other writes: PostgreSQL logs a whole page only at its first change since a checkpoint.
 	figure.beside(compare("Growth by 20 snapshots, each after 100 rows changed", func(l *ledger) figure {
+		// PostgreSQL logs a whole page at its first change after a checkpoint. A restart makes one, so both sizes pay that.
+		l.server.Stop()
+		l.server.Start()
+		l.snapshot()
 		before := l.history()
 		for range 20 {
 			l.do("change", 100)

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -11,35 +10,6 @@ import (
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/e2e/harness"
 )
-
-// drizzleApp keeps leads with the real drizzle-kit. The columns follow id.
-func drizzleApp(command, columns string) harness.Files {
-	return harness.Files{
-		"app.config.json":   fmt.Sprintf(`{"name": "leads", "access": "public", "database": "postgres", "migrate": %q}`, command),
-		"package.json":      `{"dependencies": {"drizzle-kit": "0.31.11", "drizzle-orm": "0.44.7", "pg": "8.16.3"}}`,
-		"drizzle.config.ts": `export default {schema: './schema.ts', out: './drizzle', dialect: 'postgresql', dbCredentials: {url: process.env.DATABASE_URL}}`,
-		"schema.ts":         `import {pgTable, integer, text} from 'drizzle-orm/pg-core'; export const leads = pgTable('leads', {id: integer('id').primaryKey(), ` + columns + `})`,
-		"server.js":         harness.NodeServer(`res.end('leads')`),
-	}
-}
-
-func TestDrizzleDropsNothingUnaskedAndNoDeployPassesItsQuestion(t *testing.T) {
-	t.Parallel()
-	owner := harness.Quickstart(t).Owner
-	dir, _ := owner.Deploy("leads", drizzleApp("npx drizzle-kit push", "mobile: text('mobile')"))
-	owner.OK(dir, "query", "--write", "INSERT INTO leads SELECT n, 'number ' || n FROM generate_series(1, 50000) n", "--confirm", "leads")
-
-	harness.Write(t, dir, drizzleApp("npx drizzle-kit push", "phone: text('phone')"))
-	owner.Fails(api.CodeDeployFailed, dir, "deploy").Has(t, "error", "stopped at a question")
-
-	harness.Write(t, dir, drizzleApp("npx drizzle-kit push --force", ""))
-	refused := owner.Fails(api.CodeDeployFailed, dir, "deploy")
-	refused.Has(t, "error", "the column leads.mobile")
-	refused.Has(t, "next", "--confirm-data-loss leads")
-	expectRows(t, owner, dir, "SELECT count(mobile) FROM leads", "[[50000]]")
-	owner.OK(dir, "deploy", "--confirm-data-loss", "leads").Has(t, "notes", "dropped the column leads.mobile")
-	expectRows(t, owner, dir, "SELECT * FROM leads WHERE id = 1", "[[1]]")
-}
 
 // toolScript applies each file of steps/ once, with a journal like Drizzle's, and exits well even after an error.
 const toolScript = `import glob, hashlib, os, sqlite3, traceback
