@@ -45,7 +45,8 @@ func BenchmarkIdle(b *testing.B) {
 		p.Stop()
 		return timed(p.Start)
 	}})[0].alone()
-	mebibytes("… its resident memory then", resident(b, p.Pid())).alone()
+	time.Sleep(watched / 2)
+	mebibytes("… its resident memory 5 s later", resident(b, p.Pid())).alone()
 }
 
 func BenchmarkAwake(b *testing.B) {

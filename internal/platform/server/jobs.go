@@ -3,6 +3,8 @@ package server
 import (
 	"context"
 	"log/slog"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
@@ -14,7 +16,6 @@ func (s *Server) startJobs() {
 	s.repeat(15*time.Second, s.notices(store.TopicDeploy, serverLost), "resume deploys", s.deploys.Resume)
 	s.every(15*time.Second, "end lost commands", s.commands.EndLost)
 	s.every(15*time.Second, "resume agents", s.agents.Resume)
-	s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
 	s.every(3*time.Minute, "check new domains", s.domains.CheckRecent)
 	s.every(time.Hour, "check domains", s.domains.CheckAll)
 	s.every(time.Second, "store the use of integrations", s.connections.StoreUse)
@@ -28,14 +29,24 @@ func (s *Server) startJobs() {
 	s.every(time.Hour, "clear away unused data", s.data.Sweep)
 	s.every(time.Hour, "move databases out of the shared PostgreSQL cluster", s.data.LeaveSharedCluster)
 	s.every(time.Hour, "purge deleted apps", s.apps.Purge)
-	s.every(24*time.Hour, "update and clear away downloaded toolchains", s.updateToolchains)
 	s.every(time.Hour, "clear away unused images", s.collectImages)
 	s.every(time.Hour, "prune repositories", s.deploys.PruneCode)
 	s.every(time.Hour, "prune the audit log", s.pruneAudit)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
-	s.every(time.Minute, "keep room for the store", s.keepRoom)
+	s.every(3*time.Second, "return free memory", returnMemory())
 	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: s.data.FreeSpace}
 	s.jobs.Go(func() { s.runner.Run(s.stopping, policy) })
+
+	// The first runs of these are heavy, so the requests that waited out a restart go first.
+	s.jobs.Go(func() {
+		select {
+		case <-s.stopping.Done():
+		case <-time.After(250 * time.Millisecond):
+			s.every(time.Minute, "keep room for the store", s.keepRoom)
+			s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
+			s.every(24*time.Hour, "update and clear away downloaded toolchains", s.updateToolchains)
+		}
+	})
 }
 
 func (s *Server) pruneAudit(ctx context.Context) error {
@@ -51,6 +62,24 @@ func (s *Server) keepRoom(ctx context.Context) error {
 		return nil
 	}
 	return s.db.KeepRoom(ctx)
+}
+
+// returnMemory returns a job that gives the system back what work has left free, once that work is over.
+// Go would keep about three times what is in use, for good.
+func returnMemory() func(context.Context) error {
+	const little = 1 << 20
+	var atLastRun, atLastReturn uint64
+	return func(context.Context) error {
+		var heap runtime.MemStats
+		runtime.ReadMemStats(&heap)
+		if heap.TotalAlloc < atLastRun+little && heap.TotalAlloc > atLastReturn+little {
+			runtime.GC() // Pools of buffers outlast one collection.
+			debug.FreeOSMemory()
+			atLastReturn = heap.TotalAlloc
+		}
+		atLastRun = heap.TotalAlloc
+		return nil
+	}
 }
 
 func (s *Server) updateToolchains(ctx context.Context) error {

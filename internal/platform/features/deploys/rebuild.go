@@ -75,26 +75,22 @@ type rebuild struct {
 
 // RebuildOutdated rebuilds what is serving on a toolchain that has changed: the apps that are awake first, and one at
 // a time, so that people's deploys do not queue behind them. Run it every few seconds.
-func (s *Service) RebuildOutdated(ctx context.Context) error {
-	sites, err := s.DB.Sites(ctx, "")
-	if err != nil {
-		return fmt.Errorf("list sites: %w", err)
-	}
+func (s *Service) RebuildOutdated(ctx context.Context) (err error) {
 	serving := map[string]bool{}
-	var awake, asleep []store.Site
-	for _, site := range sites {
-		serving[site.DeployID] = true
-		if s.Sites.Status(site.ID, site.Preview) == api.AppSleeping {
-			asleep = append(asleep, site)
-		} else {
+	var awake, asleep []*routing.Site
+	for _, site := range s.Sites.All() {
+		serving[site.Route().DeployID] = true
+		if site.Awake() {
 			awake = append(awake, site)
+		} else {
+			asleep = append(asleep, site)
 		}
 	}
 	s.rebuilds.mu.Lock()
 	maps.DeleteFunc(s.rebuilds.known, func(id string, _ *rebuild) bool { return !serving[id] })
 	s.rebuilds.mu.Unlock()
 	for _, site := range slices.Concat(awake, asleep) {
-		err = errors.Join(err, s.rebuildSite(ctx, site))
+		err = errors.Join(err, s.rebuildSite(ctx, site.Route()))
 	}
 	return err
 }
@@ -107,9 +103,11 @@ func (s *Service) rebuildApp(appID string) {
 		return
 	}
 	s.workers.Go(func() {
-		sites, err := s.DB.Sites(s.ctx, appID)
-		for _, site := range sites {
-			err = errors.Join(err, s.rebuildSite(s.ctx, site))
+		var err error
+		for _, site := range s.Sites.All() {
+			if site.Key().AppID == appID {
+				err = errors.Join(err, s.rebuildSite(s.ctx, site.Route()))
+			}
 		}
 		if err != nil && s.ctx.Err() == nil {
 			slog.Error("rebuild app", "app", appID, "error", err)
@@ -118,8 +116,8 @@ func (s *Service) rebuildApp(appID string) {
 }
 
 // rebuildSite queues a restart if one is due, and returns once that has ended.
-func (s *Service) rebuildSite(ctx context.Context, site store.Site) error {
-	if site.DeployID == "" || site.PausedAt != 0 {
+func (s *Service) rebuildSite(ctx context.Context, site *routing.Route) error {
+	if site.DeployID == "" {
 		return nil
 	}
 	deploy, err := s.queueRebuild(ctx, site)
@@ -129,21 +127,21 @@ func (s *Service) rebuildSite(ctx context.Context, site store.Site) error {
 			return nil
 		case <-time.After(200 * time.Millisecond):
 		}
-		deploy, err = s.DB.Deploy(ctx, site.ID, deploy.ID)
+		deploy, err = s.DB.Deploy(ctx, site.AppID, deploy.ID)
 	}
 	if err == nil && deploy.Status == api.Failed && site.Preview == "" {
-		s.RebuildFailed(site.ID, deploy.Message, deploy.Failure.V.Cause+" "+deploy.Failure.V.Next)
+		s.RebuildFailed(site.AppID, deploy.Message, deploy.Failure.V.Cause+" "+deploy.Failure.V.Next)
 	}
 	return err
 }
 
 // queueRebuild returns a deploy with no id if none is due.
-func (s *Service) queueRebuild(ctx context.Context, site store.Site) (none store.Deploy, err error) {
+func (s *Service) queueRebuild(ctx context.Context, site *routing.Route) (none store.Deploy, err error) {
 	s.rebuilds.mu.Lock()
 	defer s.rebuilds.mu.Unlock()
 	known := s.rebuilds.known[site.DeployID]
 	if known == nil {
-		serving, err := s.DB.Deploy(ctx, site.ID, site.DeployID)
+		serving, err := s.DB.Deploy(ctx, site.AppID, site.DeployID)
 		if err != nil {
 			return none, fmt.Errorf("find live deploy: %w", err)
 		}
@@ -155,8 +153,8 @@ func (s *Service) queueRebuild(ctx context.Context, site store.Site) (none store
 		return none, nil
 	}
 	// Any deploy that is on its way does the job, and one may have done it since the site was listed.
-	pending, pendingErr := s.DB.PendingDeploys(ctx, site.ID, site.Preview)
-	serving, err := s.serving(ctx, store.EnvironmentKey{AppID: site.ID, Preview: site.Preview})
+	pending, pendingErr := s.DB.PendingDeploys(ctx, site.AppID, site.Preview)
+	serving, err := s.serving(ctx, store.EnvironmentKey{AppID: site.AppID, Preview: site.Preview})
 	if errors.Is(err, store.ErrNotFound) {
 		return none, nil
 	} else if err = errors.Join(pendingErr, err); err != nil || len(pending) > 0 || serving.ID != site.DeployID {
@@ -165,7 +163,7 @@ func (s *Service) queueRebuild(ctx context.Context, site store.Site) (none store
 	known.retryAt = time.Now().Add(firstRebuildRetry << min(known.attempts, 10))
 	known.attempts++
 	return s.enqueue(ctx, store.Deploy{
-		ID: store.NewID("dep"), AppID: site.ID, Preview: site.Preview, Kind: api.KindRestart, Status: api.Queued,
+		ID: store.NewID("dep"), AppID: site.AppID, Preview: site.Preview, Kind: api.KindRestart, Status: api.Queued,
 		Commit: serving.Commit, Message: change.What, Email: store.ByServer, CreatedAt: store.Now(),
 	})
 }

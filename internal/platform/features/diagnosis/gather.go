@@ -104,7 +104,7 @@ func (s *Service) gatherRunning(ctx context.Context, call *ops.Call, facts *rule
 }
 
 func (s *Service) readOutput(ctx context.Context, facts *rules.Facts, query logs.Query) ([]string, error) {
-	query.MaxBytes = logBytes
+	query.MaxBytes, query.MatchCase = logBytes, true
 	if facts.Failure != nil {
 		query.Grep = logs.Label(facts.Failure.Worker)
 	}

@@ -99,7 +99,7 @@ func (s *Reports) Take(w http.ResponseWriter, r *http.Request, site *routing.Sit
 // Those of people who were signed in are the only ones returned, if there are any.
 func (s *Service) Reported(ctx context.Context, call *ops.Call, site *routing.Site, since time.Time) (errors []api.PageError, signedIn bool, err error) {
 	key := site.Key()
-	page, err := s.Logs.Read(ctx, logs.Output(key.AppID, key.Preview), logs.Query{Since: since, Grep: reportLabel})
+	page, err := s.Logs.Read(ctx, logs.Output(key.AppID, key.Preview), logs.Query{Since: since, Grep: reportLabel, MatchCase: true})
 	if err != nil {
 		return nil, false, err
 	}

@@ -109,13 +109,16 @@ func TestALineLongerThanThePageIsCutToFit(t *testing.T) {
 	}
 }
 
-func TestSearchIgnoresCaseAndTimes(t *testing.T) {
+func TestSearchIgnoresTimesAndByDefaultCase(t *testing.T) {
 	s := open(t)
 	write(s, build, "Time-OUT\nfine\nÉCHEC Ошибка\néchec другое\n{a}\n")
 	for grep, want := range map[string][]string{
 		"time-out": {"Time-OUT"}, "échec": {"ÉCHEC Ошибка", "échec другое"}, "ОШИБКА": {"ÉCHEC Ошибка"}, "[a]": nil, "20": nil, "fine\n": nil,
 	} {
 		expect(t, read(t, s, build, Query{Grep: grep}), want...)
+	}
+	for grep, want := range map[string][]string{"time-out": nil, "ÉCHEC": {"ÉCHEC Ошибка"}, "20": nil} {
+		expect(t, read(t, s, build, Query{Grep: grep, MatchCase: true}), want...)
 	}
 }
 

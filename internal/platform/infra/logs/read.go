@@ -23,8 +23,9 @@ type Query struct {
 	Since time.Time
 	// Until, with no cursor, ends the page before the lines of that time.
 	Until time.Time
-	// Grep keeps only the lines whose text contains it, in any letter case.
-	Grep string
+	// Grep keeps only the lines whose text contains it: in any letter case, or, several times faster, in its own with MatchCase.
+	Grep      string
+	MatchCase bool
 }
 
 // Start is the cursor of a stream's first line.
@@ -55,7 +56,7 @@ func (s *Store) Read(ctx context.Context, stream Stream, query Query) (api.LogPa
 	if len(segments) > 0 {
 		first, end = segments[0].start, segments[len(segments)-1].end
 	}
-	lines := newScanner(ctx, segments, query.Grep)
+	lines := newScanner(ctx, segments, query)
 	if !query.Since.IsZero() {
 		first = lines.seek(query.Since)
 	}

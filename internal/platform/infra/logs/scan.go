@@ -27,13 +27,18 @@ type scanner struct {
 	segments []segment
 	err      error
 
-	// wanted is in lower case, and sketch is its outline.
+	matchCase bool
+	// Unless its case must match, wanted is in lower case and sketch is its outline.
 	wanted, sketch []byte
 	block, outline []byte
 }
 
-func newScanner(ctx context.Context, segments []segment, grep string) *scanner {
-	wanted := bytes.ToLower([]byte(grep))
+func newScanner(ctx context.Context, segments []segment, query Query) *scanner {
+	wanted := []byte(query.Grep)
+	if query.MatchCase || len(wanted) == 0 {
+		return &scanner{ctx: ctx, segments: segments, matchCase: true, wanted: wanted, sketch: wanted}
+	}
+	wanted = bytes.ToLower(wanted)
 	return &scanner{ctx: ctx, segments: segments, wanted: wanted, sketch: outline(nil, wanted)}
 }
 
@@ -130,9 +135,13 @@ func (s *scanner) read(segment segment, from, to int64) []byte {
 // so only the lines whose outline matches are.
 func (s *scanner) search(block []byte, offset int64) []line {
 	var found []line
-	s.outline = outline(s.outline, block)
+	searched, fold := block, func(text []byte) []byte { return text }
+	if !s.matchCase {
+		s.outline = outline(s.outline, block)
+		searched, fold = s.outline, bytes.ToLower
+	}
 	for at := 0; at < len(block); {
-		hit := bytes.Index(s.outline[at:], s.sketch)
+		hit := bytes.Index(searched[at:], s.sketch)
 		if hit < 0 {
 			break
 		}
@@ -142,7 +151,7 @@ func (s *scanner) search(block []byte, offset int64) []line {
 			break
 		}
 		at = start + length
-		if length > textStart && (len(s.wanted) == 0 || bytes.Contains(bytes.ToLower(block[start+textStart:at-1]), s.wanted)) {
+		if length > textStart && bytes.Contains(fold(block[start+textStart:at-1]), s.wanted) {
 			found = append(found, line{offset + int64(start), block[start:at]})
 		}
 	}

@@ -58,7 +58,7 @@ func sqliteName(path string) string {
 
 func connectSQLite(path string) (*Store, error) {
 	// Each connection's cache is private, and takes twice its size. The system's own cache holds the file too.
-	file := sqliteName(path) + "&_pragma=cache_size(-512)"
+	file := sqliteName(path) + "&_pragma=cache_size(-128)"
 	writer, err := sqlx.Open("sqlite", file+"&_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=foreign_keys(ON)")
 	if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
@@ -71,7 +71,7 @@ func connectSQLite(path string) (*Store, error) {
 	readers.SetMaxOpenConns(8)
 	readers.SetMaxIdleConns(8)
 	readers.SetConnMaxIdleTime(10 * time.Second) // Each holds its own copy of the schema, and its cache.
-	return &Store{Queries: Queries{read: readers, write: writer}, writer: writer, readers: readers}, nil
+	return &Store{Queries: Queries{read: &prepared{DB: readers}, write: writer}, writer: writer, readers: readers}, nil
 }
 
 func connectPostgres(databaseURL string) (*Store, error) {
