@@ -80,6 +80,7 @@ func (a *app) finish(plan *Plan) {
 		plan.Migrate = a.migrate.command
 		plan.because("The migration command comes from %s.", a.migrate.from)
 	}
+	a.migrateBeforeStart(plan)
 	if a.config.Build != "" {
 		plan.because("The build command comes from %s.", appconfig.FileName)
 	}

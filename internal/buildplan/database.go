@@ -127,7 +127,33 @@ func (a *app) hasSQLMigrations() bool {
 
 // migrates reports whether a command line changes a database's tables.
 func migrates(command string) bool {
-	return runs(command, "drizzle-kit push", "drizzle-kit migrate", "prisma migrate deploy", "prisma db push", "knex migrate:latest", "sequelize db:migrate", "sequelize-cli db:migrate")
+	return runs(command, "drizzle-kit push", "drizzle-kit migrate", "prisma migrate deploy", "prisma db push", "knex migrate:latest", "sequelize db:migrate", "sequelize-cli db:migrate",
+		"python manage.py migrate", "python3 manage.py migrate", "alembic upgrade", "flask db upgrade")
+}
+
+// migrateBeforeStart moves the migrations that a start command begins with to the migration step. Left there, they would
+// pass the guard against lost data, and run again at each waking, rollback and restore.
+func (a *app) migrateBeforeStart(plan *Plan) {
+	// A migration command would take the place of the files in migrations.
+	if a.config.Database == "" || plan.Migrate == "" && a.hasSQLMigrations() {
+		return
+	}
+	links, first := chain(plan.Start), 0
+	for first < len(links)-1 && runs(links[first], "cd", "export") {
+		first++
+	}
+	end := first
+	for end < len(links)-1 && migrates(links[end]) {
+		end++
+	}
+	if end == first {
+		return
+	}
+	plan.because("The start command's %q is left to the migration step.", strings.Join(links[first:end], " && "))
+	if !migrates(plan.Migrate) {
+		plan.Migrate = Sequence(nonEmpty(plan.Migrate, strings.Join(links[:end], " && ")))
+	}
+	plan.Start = strings.Join(slices.Delete(links, first, end), " && ")
 }
 
 // migrationCommand returns the command that brings the app's tables up to date and the tool that it runs, or "".

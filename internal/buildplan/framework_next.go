@@ -24,7 +24,7 @@ func next(p *nodePackage) framework {
 		f.name, f.static, f.cache = "Next.js export", nonEmpty(distDir, "out"), ".next/cache"
 		return f
 	}
-	built := cmp.Or(distDir, ".next")
+	built := path.Clean(cmp.Or(distDir, ".next"))
 	// Pages that are regenerated at run time are written among the built ones, not only under cache.
 	f.start, f.server, f.cache, f.scratch = "next start", true, built+"/cache", []string{built}
 	// Next.js gives the app no way to learn its address, so apps read it from one of these.
@@ -35,14 +35,14 @@ func next(p *nodePackage) framework {
 
 // standaloneFiles copies beside a standalone server the files that Next.js expects a CDN to serve.
 func standaloneFiles(p *nodePackage, built, start string) (commands []string) {
-	at := slices.IndexFunc(strings.Fields(start), func(word string) bool { return strings.Contains(word, built+"/standalone") })
+	server := path.Join(built, "standalone")
+	at := slices.IndexFunc(strings.Fields(start), func(word string) bool { return strings.Contains(word, server) })
 	if at < 0 {
 		return nil
 	}
 	// In a workspace the server is some folders further down.
-	server := path.Join(built, "standalone")
-	if word := strings.Trim(strings.Fields(start)[at], `"'`); strings.HasSuffix(word, "/server.js") {
-		server = path.Dir(word[strings.Index(word, server):])
+	if _, below, _ := strings.Cut(strings.TrimRight(strings.Fields(start)[at], `"'`), server); strings.HasSuffix(below, "/server.js") {
+		server = path.Dir(server + below)
 	}
 	for _, folder := range []string{built + "/static", "public"} {
 		if folder != "public" || p.hasFolder(p.path(folder)) {

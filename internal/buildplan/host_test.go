@@ -167,6 +167,25 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 	}
 }
 
+func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
+	const database, push = `"database": "postgres"`, "drizzle-kit push --force"
+	script := manifest(`"start": "npm run db && node seed.js && node server.js", "db": "` + push + `"`)
+	for name, c := range map[string]struct {
+		files          files
+		migrate, start string
+	}{
+		"a script":                  {files{"package.json": script, "app.config.json": database}, push, "node seed.js && node server.js"},
+		"the config has the tool's": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit push"`}, "drizzle-kit push", "node seed.js && node server.js"},
+		"the config has another":    {files{"package.json": script, "app.config.json": database + `, "migrate": "./wait"`}, "( ./wait ) && ( " + push + " )", "node seed.js && node server.js"},
+		"a database elsewhere":      {files{"package.json": script}, "", push + " && node seed.js && node server.js"},
+		"in a folder":               {files{"Procfile": "web: cd api && alembic upgrade head && ./serve", "app.config.json": database}, "cd api && alembic upgrade head", "cd api && ./serve"},
+	} {
+		if plan := c.files.plan(t); plan.Migrate != c.migrate || plan.Start != c.start {
+			t.Errorf("%s: it migrates with %q and starts with %q", name, plan.Migrate, plan.Start)
+		}
+	}
+}
+
 func TestASiteWhoseServerWasRemovedIsServedWithAWarning(t *testing.T) {
 	site := files{"package.json": manifest(startScript, "vite"), "index.html": ""}
 	if plan := site.plan(t); plan.Start != "" || plan.Static[0] != "dist" || !strings.Contains(said(plan.Warnings), "(node server.js) runs a file") {

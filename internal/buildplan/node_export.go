@@ -1,6 +1,7 @@
 package buildplan
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -69,7 +70,7 @@ func (n *nodePlanner) linkMiscasedImports() {
 		}
 	}
 	var links []string
-	listings := map[string][]fs.DirEntry{}
+	listings := map[string]map[string]string{}
 	for _, file := range a.sourcesOutside() {
 		for _, line := range a.code(file) {
 			if !containsAny(line, "from ", "import") {
@@ -95,18 +96,25 @@ func (n *nodePlanner) linkMiscasedImports() {
 }
 
 // linksTo returns the commands that make an import's path lead to a file. There are none if it does already, or cannot.
-func (a *app) linksTo(name string, listings map[string][]fs.DirEntry) (links []string) {
+// Listings keeps each folder's names, by their own spelling and by that in lower case.
+func (a *app) linksTo(name string, listings map[string]map[string]string) (links []string) {
 	dir := "."
 	for part := range strings.SplitSeq(name, "/") {
-		if _, listed := listings[dir]; !listed {
-			listings[dir], _ = fs.ReadDir(a.files, dir) // What is no folder holds nothing.
+		names := listings[dir]
+		if names == nil {
+			names = map[string]string{}
+			entries, _ := fs.ReadDir(a.files, dir) // What is no folder holds nothing.
+			for _, entry := range entries {
+				lower := strings.ToLower(entry.Name())
+				names[lower] = cmp.Or(names[lower], entry.Name())
+				names[entry.Name()] = entry.Name()
+			}
+			listings[dir] = names
 		}
 		var actual, wanted string
-		for _, entry := range listings[dir] {
-			for _, extension := range []string{"", ".tsx", ".ts", ".jsx", ".js"} {
-				if strings.EqualFold(entry.Name(), part+extension) && (actual == "" || actual != wanted) {
-					actual, wanted = entry.Name(), part+extension
-				}
+		for _, extension := range []string{"", ".tsx", ".ts", ".jsx", ".js"} {
+			if found := cmp.Or(names[part+extension], names[strings.ToLower(part+extension)]); found != "" && (actual == "" || actual != wanted) {
+				actual, wanted = found, part+extension
 			}
 		}
 		if actual == "" {

@@ -180,21 +180,34 @@ func withoutWatcher(command string) string {
 		})
 		return strings.Join(slices.Concat(before, []string{program}, arguments), " ")
 	}
-	var preload []string
+	// What the watcher does not know, and all that follows --, is the file's own.
+	valued := []string{"-w", "--watch", "-i", "--ignore", "-e", "--ext", "--config", "-d", "--delay", "-x", "--exec", "--signal", "-r", "--require"}
+	var preload, own []string
 	for i, word := range arguments {
-		switch word = strings.Trim(word, `"'`); {
+		flag, _, _ := strings.Cut(word, "=")
+		if word == "--" {
+			own = append(own, arguments[i+1:]...)
+			break
+		}
+		switch bare := strings.Trim(word, `"'`); {
 		case i > 0 && slices.Contains([]string{"-r", "--require"}, arguments[i-1]):
-			preload = append(preload, "-r", word)
-		case i > 0 && slices.Contains([]string{"-w", "--watch", "-i", "--ignore", "-e", "--ext", "--config", "-d", "--delay", "-x", "--exec"}, arguments[i-1]):
-		case word != "" && word[0] != '-':
-			runtime := "node"
-			if isTypeScript(word) {
-				runtime = "tsx"
-			}
-			return strings.Join(slices.Concat(before, []string{runtime}, preload, []string{word}), " ")
+			preload = append(preload, "-r", bare)
+		case i > 0 && slices.Contains(valued, arguments[i-1]), slices.Contains(valued, flag), word == "-L", word == "--legacy-watch":
+		case len(own) > 0:
+			own = append(own, word)
+		case bare != "" && bare[0] != '-':
+			own = []string{bare}
 		}
 	}
-	return ""
+	switch {
+	case len(own) == 0:
+		return ""
+	case isTypeScript(own[0]):
+		program = "tsx"
+	default:
+		program = "node"
+	}
+	return strings.Join(slices.Concat(before, []string{program}, preload, own), " ")
 }
 
 func isTypeScript(file string) bool {

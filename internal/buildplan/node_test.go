@@ -28,6 +28,7 @@ func TestNodeServers(t *testing.T) {
 			express(`"prestart": "node migrate.js && npm run build:ts", "build:ts": "node clean.js && tsc", "start": "node out/a.js"`),
 			starts("node clean.js; tsc", "node migrate.js && node out/a.js"),
 		},
+		"nodemon with arguments":    {express(`"start": "nodemon a.js --port 80 --watch src -L -- -e x"`), starts("", "node a.js --port 80 -e x")},
 		"nodemon":                   {express(`"start": "A=1 nodemon --watch src -r dotenv/config src/a.js"`), starts("", "A=1 node -r dotenv/config src/a.js")},
 		"a .env that never ships":   {express(`"start": "node --env-file=.env --env-file .env.local a.js"`), starts("", "node a.js")},
 		"node --watch":              {express(`"start": "node --watch a.js"`), starts("", "node a.js")},

@@ -229,6 +229,7 @@ func input(plan *buildplan.Plan, path string) string {
 
 // FuzzDetect checks that no manifest, however odd, gets anything but a usable plan or a refusal.
 func FuzzDetect(f *testing.F) {
+	f.Add("package.json", manifest(`"start": "node out//standalone/server.js"`, "next"), "next.config.js", "distDir: 'out/'")
 	f.Add("package.json", manifest(`"start": "npm run a", "a": "nodemon -r x a.ts && npm start"`, "vite"), "vite.config.js", "outDir: join('a'")
 	f.Add("package.json", `{"workspaces": ["**"], "packageManager": "yarn@4"}`, "a/package.json", manifest(`"start": "serve -s"`))
 	f.Add("pyproject.toml", "[tool.poetry.dependencies]\nflask = '^0.0'", "app.py", "app = Flask()")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strconv"
 
@@ -17,6 +18,12 @@ import (
 
 // build turns the deploy's commit into a release.
 func (j *job) build(ctx context.Context) (err error) {
+	// An app's files go through many parsers here, and a fault in one must not end every other app.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("panic in a build: %v\n%s", fault, debug.Stack())
+		}
+	}()
 	if j.deploy.Kind == api.KindRedeploy {
 		if j.deploy.Commit, err = j.Repos.Head(ctx, j.app.ID); err != nil {
 			return fmt.Errorf("find latest code: %w", err)
