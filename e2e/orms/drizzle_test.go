@@ -26,5 +26,8 @@ func TestDrizzleDropsNothingUnaskedAndNoDeployPassesItsQuestion(t *testing.T) {
 	app.Fails(api.CodeDeployFailed, app.dir, "deploy").Has(t, "error", "stopped at a question")
 
 	app.write(drizzleApp("npx drizzle-kit push --force", ""))
+	app.Fails(api.CodeDeployFailed, app.dir, "deploy").Has(t, "error", "the column leads.mobile")
+
+	app.write(harness.Files{"app.config.json": `{"name": "leads", "database": "postgres", "start": "npx drizzle-kit push --force && node server.js"}`})
 	app.dropsOnlyWhenTold("mobile")
 }

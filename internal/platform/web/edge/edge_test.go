@@ -6,7 +6,22 @@ import (
 	"net/netip"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/ghosty/ghosty/internal/appconfig"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/store/storetest"
 )
+
+func TestARememberedSignInIsCheckedAgainOnceTheAppsAccessHasChanged(t *testing.T) {
+	remembered := &session{AppSession: store.AppSession{ExpiresAt: store.Now().Add(time.Hour)}, under: appconfig.AccessWorkspace}
+	s := &sessions{db: storetest.SQLite(t), byToken: map[string]*session{"token": remembered}}
+	for access, want := range map[appconfig.Access]*session{appconfig.AccessWorkspace: remembered, appconfig.AccessInvited: nil} {
+		if got, err := s.find(t.Context(), "token", access); got != want || err != nil {
+			t.Errorf("under %s: got %v, %v", access, got, err)
+		}
+	}
+}
 
 func TestOnlyATrustedProxyIsBelievedAboutTheVisitor(t *testing.T) {
 	e := &Edge{Options: Options{TrustedProxies: []netip.Prefix{netip.MustParsePrefix("10.0.0.0/8")}}}

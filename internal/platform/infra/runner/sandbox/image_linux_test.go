@@ -79,7 +79,7 @@ func TestOnAnImage(t *testing.T) {
 		}
 	})
 	t.Run("with Landlock, its command cannot be the server's own program", func(t *testing.T) {
-		if version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); errno != 0 || version < 2 {
+		if version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION); (errno != 0 || version < 2) && os.Getenv("CI") == "" {
 			t.Skip("this kernel has no Landlock")
 		}
 		output, exit := inContainer(runner.Container{Dir: "/", Args: []string{"/proc/self/exe", "-test.run=^$"}}, runner.Spec{Command: "true"})
