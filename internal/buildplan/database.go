@@ -109,8 +109,11 @@ func (a *app) checkDatabase(plan *Plan) {
 			lack := plan.MissingDatabase.Problem()
 			plan.warn(WarnNoDatabase, lack.Cause, lack.Next)
 		}
+	case a.config.Database != "" && migrates(plan.Start):
+		plan.warn(WarnNoMigration, "The start command changes the database's tables itself, where nothing stops it from dropping data.",
+			fmt.Sprintf(`Move that part of it to "migrate" in %s.`, appconfig.FileName))
 	case a.config.Database != "" && plan.Migrate == "":
-		if command, tool := a.migrationCommand(); command != "" && !a.hasSQLMigrations() && !migrates(plan.Start) {
+		if command, tool := a.migrationCommand(); command != "" && !a.hasSQLMigrations() {
 			plan.warn(WarnNoMigration, fmt.Sprintf("The app keeps its tables' definitions with %s, and no deploy applies them.", tool),
 				fmt.Sprintf(`Set "migrate": %q in %s.`, command, appconfig.FileName))
 		}
@@ -135,25 +138,27 @@ func migrates(command string) bool {
 // pass the guard against lost data, and run again at each waking, rollback and restore.
 func (a *app) migrateBeforeStart(plan *Plan) {
 	// A migration command would take the place of the files in migrations.
-	if a.config.Database == "" || plan.Migrate == "" && a.hasSQLMigrations() {
+	if a.config.Database == "" || !migrates(plan.Start) || plan.Migrate == "" && a.hasSQLMigrations() {
 		return
 	}
-	links, first := chain(plan.Start), 0
-	for first < len(links)-1 && runs(links[first], "cd", "export") {
-		first++
+	rest := strings.TrimPrefix(plan.Start, loadPages)
+	pages, setUp := strings.TrimSuffix(plan.Start, rest), ""
+	plain := strings.NewReplacer("npx ", "", " --noinput", "").Replace
+	for {
+		link, after, found := strings.Cut(rest, "&&")
+		if link = strings.TrimSpace(link); !found || strings.ContainsAny(link, shellSyntax+"&") {
+			break
+		}
+		if runs(link, "cd", "export") {
+			setUp += link + " && "
+		} else if !migrates(link) {
+			break
+		} else if plan.because("The start command's %q is left to the migration step.", link); plain(setUp+link) != plain(plan.Migrate) {
+			plan.Migrate = Sequence(nonEmpty(plan.Migrate, setUp+link))
+		}
+		rest = strings.TrimSpace(after)
 	}
-	end := first
-	for end < len(links)-1 && migrates(links[end]) {
-		end++
-	}
-	if end == first {
-		return
-	}
-	plan.because("The start command's %q is left to the migration step.", strings.Join(links[first:end], " && "))
-	if !migrates(plan.Migrate) {
-		plan.Migrate = Sequence(nonEmpty(plan.Migrate, strings.Join(links[:end], " && ")))
-	}
-	plan.Start = strings.Join(slices.Delete(links, first, end), " && ")
+	plan.Start = pages + setUp + rest
 }
 
 // migrationCommand returns the command that brings the app's tables up to date and the tool that it runs, or "".

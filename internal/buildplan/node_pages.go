@@ -14,14 +14,19 @@ type pageRoute struct {
 	Folder string `json:"folder,omitempty"`
 }
 
+const (
+	pagesFolder = workFolder + "/pages"
+	// loadPages goes before the start command.
+	loadPages = `export NODE_OPTIONS="$NODE_OPTIONS --require \"$PWD/` + pagesFolder + `/pages.cjs\"" && `
+)
+
 // servePages has a Node server answer for some built sites too.
 func (p *Plan) servePages(routes []pageRoute) {
-	const folder = workFolder + "/pages"
 	slices.SortStableFunc(routes, func(a, b pageRoute) int { return len(b.Prefix) - len(a.Prefix) })
-	p.Start = `export NODE_OPTIONS="$NODE_OPTIONS --require \"$PWD/` + folder + `/pages.cjs\"" && ` + p.Start
-	p.Installs = append(p.Installs, Install{Language: Node, Command: within(folder, "npm install"), Inputs: []Input{
-		{Path: folder + "/package.json", Content: []byte(`{"dependencies": {"sirv": "3.0.2"}}`)},
-		{Path: folder + "/pages.cjs", Content: pagesPreload},
-		{Path: folder + "/routes.json", Content: mustJSON(routes)},
+	p.Start = loadPages + p.Start
+	p.Installs = append(p.Installs, Install{Language: Node, Command: within(pagesFolder, "npm install"), Inputs: []Input{
+		{Path: pagesFolder + "/package.json", Content: []byte(`{"dependencies": {"sirv": "3.0.2"}}`)},
+		{Path: pagesFolder + "/pages.cjs", Content: pagesPreload},
+		{Path: pagesFolder + "/routes.json", Content: mustJSON(routes)},
 	}})
 }

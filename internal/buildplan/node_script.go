@@ -1,6 +1,7 @@
 package buildplan
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -180,34 +181,43 @@ func withoutWatcher(command string) string {
 		})
 		return strings.Join(slices.Concat(before, []string{program}, arguments), " ")
 	}
-	// What the watcher does not know, and all that follows --, is the file's own.
-	valued := []string{"-w", "--watch", "-i", "--ignore", "-e", "--ext", "--config", "-d", "--delay", "-x", "--exec", "--signal", "-r", "--require"}
-	var preload, own []string
+	var preload []string
 	for i, word := range arguments {
-		flag, _, _ := strings.Cut(word, "=")
-		if word == "--" {
-			own = append(own, arguments[i+1:]...)
-			break
-		}
-		switch bare := strings.Trim(word, `"'`); {
+		switch word = strings.Trim(word, `"'`); {
 		case i > 0 && slices.Contains([]string{"-r", "--require"}, arguments[i-1]):
-			preload = append(preload, "-r", bare)
-		case i > 0 && slices.Contains(valued, arguments[i-1]), slices.Contains(valued, flag), word == "-L", word == "--legacy-watch":
-		case len(own) > 0:
-			own = append(own, word)
-		case bare != "" && bare[0] != '-':
-			own = []string{bare}
+			preload = append(preload, "-r", word)
+		case i > 0 && isWatchersFlag(arguments[i-1]):
+		case word != "" && word[0] != '-':
+			runtime := "node"
+			if isTypeScript(word) {
+				runtime = "tsx"
+			}
+			return strings.Join(slices.Concat(before, []string{runtime}, preload, []string{word}, ownArguments(arguments[i+1:])), " ")
 		}
 	}
-	switch {
-	case len(own) == 0:
-		return ""
-	case isTypeScript(own[0]):
-		program = "tsx"
-	default:
-		program = "node"
+	return ""
+}
+
+// isWatchersFlag knows the flags of nodemon and its kind that take a value.
+func isWatchersFlag(word string) bool {
+	return slices.Contains([]string{"-w", "--watch", "-i", "--ignore", "-e", "--ext", "--config", "-d", "--delay", "-x", "--exec", "--signal"}, word)
+}
+
+// ownArguments picks, from the words after a watched file, those that the watcher would pass on to it.
+func ownArguments(after []string) (own []string) {
+	words := regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`).FindAllString(strings.Join(after, " "), -1)
+	for i, word := range words {
+		switch flag, _, _ := strings.Cut(word, "="); {
+		case strings.ContainsAny(word[:1], "&|;"):
+			return own
+		case word == "--":
+			return append(own, words[i+1:]...)
+		case isWatchersFlag(flag), i > 0 && isWatchersFlag(words[i-1]), word == "-L", word == "--legacy-watch":
+		default:
+			own = append(own, word)
+		}
 	}
-	return strings.Join(slices.Concat(before, []string{program}, preload, own), " ")
+	return own
 }
 
 func isTypeScript(file string) bool {

@@ -45,9 +45,12 @@ func isCall(call []string, programs ...string) bool {
 	return slices.ContainsFunc(programs, func(program string) bool { return strings.HasPrefix(line, program+" ") })
 }
 
+// shellSyntax holds the characters that give a command line more structure than words and &&.
+const shellSyntax = "\"'`|;()#\\\n"
+
 // chain splits `a && b` into its commands. A line with any other structure stays whole.
 func chain(command string) []string {
-	if strings.ContainsAny(command, "\"'`|;()#\\\n") {
+	if strings.ContainsAny(command, shellSyntax) {
 		return []string{command}
 	}
 	commands := strings.Split(command, "&&")

@@ -80,10 +80,10 @@ func (s *Service) RebuildOutdated(ctx context.Context) (err error) {
 	var awake, asleep []*routing.Site
 	for _, site := range s.Sites.All() {
 		serving[site.Route().DeployID] = true
-		if site.Awake() {
-			awake = append(awake, site)
-		} else {
+		if site.State().Status == api.AppSleeping {
 			asleep = append(asleep, site)
+		} else {
+			awake = append(awake, site)
 		}
 	}
 	s.rebuilds.mu.Lock()
