@@ -3,8 +3,6 @@ package server
 import (
 	"context"
 	"log/slog"
-	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
@@ -62,24 +60,6 @@ func (s *Server) keepRoom(ctx context.Context) error {
 		return nil
 	}
 	return s.db.KeepRoom(ctx)
-}
-
-// returnMemory returns a job that gives the system back what work has left free, once that work is over.
-// Go would keep about three times what is in use, for good.
-func returnMemory() func(context.Context) error {
-	const little = 1 << 20
-	var atLastRun, atLastReturn uint64
-	return func(context.Context) error {
-		var heap runtime.MemStats
-		runtime.ReadMemStats(&heap)
-		if heap.TotalAlloc < atLastRun+little && heap.TotalAlloc > atLastReturn+little {
-			runtime.GC() // Pools of buffers outlast one collection.
-			debug.FreeOSMemory()
-			atLastReturn = heap.TotalAlloc
-		}
-		atLastRun = heap.TotalAlloc
-		return nil
-	}
 }
 
 func (s *Server) updateToolchains(ctx context.Context) error {

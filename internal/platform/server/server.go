@@ -53,6 +53,7 @@ type Server struct {
 	jobs     sync.WaitGroup
 	// closers run last to first.
 	closers []func() error
+	ballast []byte
 }
 
 // Start opens the data folder and serves it. A fault in the set-up is an *api.Error.
@@ -72,7 +73,7 @@ func NeedsOperator(config Config, err error) bool {
 }
 
 func newServer(config Config, folder datadir.Dir) *Server {
-	s := &Server{config: config, folder: folder}
+	s := &Server{config: config, folder: folder, ballast: make([]byte, ballastBytes)}
 	s.locks = new(locks.Set)
 	s.stopping, s.stop = context.WithCancel(context.Background())
 	return s
