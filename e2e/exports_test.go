@@ -39,7 +39,10 @@ func TestAReplitExportSignsPeopleInAndOutlivesItsSecondDeploy(t *testing.T) {
 	p.Join("demo", "member@example.com", store.RoleMember)
 	_, err := p.SQL().Exec(`UPDATE people SET name = 'José de Nicolà' WHERE email = 'member@example.com'`)
 	harness.Check(t, err)
-	files := drizzleApp("", "")
+	files := harness.Files{
+		"drizzle.config.ts": `export default {schema: './schema.ts', dialect: 'postgresql', dbCredentials: {url: process.env.DATABASE_URL}}`,
+		"schema.ts":         `import {pgTable, integer} from 'drizzle-orm/pg-core'; export const leads = pgTable('leads', {id: integer('id').primaryKey()})`,
+	}
 	files["app.config.json"], files[".replit"], files["server.js"] = `{"name": "leads", "access": "public"}`, "", replitServer
 	files["package.json"] = `{"type": "module", "dependencies": {"drizzle-kit": "0.31.11", "drizzle-orm": "0.44.7", "pg": "8.16.3",
 		"express": "4.21.2", "express-session": "1.18.2", "connect-pg-simple": "10.0.0", "passport": "0.7.0", "openid-client": "6.8.1"}}`
@@ -63,9 +66,9 @@ func TestAReplitExportSignsPeopleInAndOutlivesItsSecondDeploy(t *testing.T) {
 	harness.Fetch(stranger, url+"/api/callback?code=guessed")
 	sees(t, stranger, url, "nobody")
 
-	harness.Write(t, dir, harness.Files{"public/assets/style.css": "second", "schema.ts": drizzleApp("", "mobile: text('mobile')")["schema.ts"]})
+	harness.Write(t, dir, harness.Files{"public/assets/style.css": "second", "schema.ts": strings.Replace(files["schema.ts"], "primaryKey()", "primaryKey(), age: integer('age')", 1)})
 	p.Owner.OK(dir, "deploy")
-	expectRows(t, p.Owner, dir, "SELECT count(mobile) FROM leads", "[[0]]")
+	expectRows(t, p.Owner, dir, "SELECT count(age) FROM leads", "[[0]]")
 	harness.Serves(t, url+"/assets/style.css", "second")
 	sees(t, visitor, url, member)
 	sees(t, visitor, url+"/api/logout", "nobody")
