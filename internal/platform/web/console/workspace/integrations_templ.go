@@ -529,11 +529,11 @@ func limitFields(kind api.IntegrationKind, limits api.CallLimits) templ.Componen
 			return templ_7745c5c3_Err
 		}
 		if kind == api.IntegrationHTTP {
-			templ_7745c5c3_Err = ui.Field(ui.Input{Label: "Only these methods", Name: "methods", Value: strings.Join(limits.Methods, ", "), Optional: true, Class: "mono", Hint: "Empty sets no limit. `GET` allows only reading."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Label: "Only these methods", Name: "methods", Value: strings.Join(limits.Methods, ", "), Optional: true, Class: "mono", Hint: "Optional. `GET` allows only reading."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = ui.Field(ui.Input{Label: "Only these paths", Name: "paths", Value: strings.Join(limits.Paths, ", "), Optional: true, Class: "mono", Hint: "Empty sets no limit. Otherwise prefixes below the address, such as `/chat/completions`."}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Field(ui.Input{Label: "Only these paths", Name: "paths", Value: strings.Join(limits.Paths, ", "), Optional: true, Class: "mono", Hint: "Optional. Prefixes below the address, such as `/chat/completions`."}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
