@@ -3,6 +3,9 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -42,9 +45,27 @@ func NewServer(transport Transport) *sdk.Server {
 		Instructions: transport.Instructions,
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
+	// Adding every tool takes a quarter of a start, since the SDK encodes and decodes each schema. So a tool is added
+	// at its first call, and the list is our own.
+	var listed []*sdk.Tool
+	add := map[string]func(){}
 	for _, tool := range transport.Tools {
-		server.AddTool(tool.declaration, transport.handler(tool))
+		listed = append(listed, tool.declaration)
+		add[tool.declaration.Name] = sync.OnceFunc(func() { server.AddTool(tool.declaration, transport.handler(tool)) })
 	}
+	slices.SortFunc(listed, func(a, b *sdk.Tool) int { return strings.Compare(a.Name, b.Name) })
+	server.AddReceivingMiddleware(func(next sdk.MethodHandler) sdk.MethodHandler {
+		return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+			if call, ok := request.(*sdk.CallToolRequest); ok && add[call.Params.Name] != nil {
+				add[call.Params.Name]()
+			}
+			result, err := next(ctx, method, request)
+			if list, ok := result.(*sdk.ListToolsResult); ok && err == nil {
+				list.Tools = listed
+			}
+			return result, err
+		}
+	})
 	return server
 }
 
