@@ -37,10 +37,13 @@ func (e Env) State(ctx context.Context) (api.AppState, error) {
 	if err != nil {
 		return api.AppState{}, err
 	}
-	state, err := t.state(ctx)
-	if err == nil && t.Folder != nil {
-		state.Warnings = api.JoinWarnings(state.Warnings, e.folderWarnings(ctx))
+	if t.Folder == nil {
+		return t.state(ctx)
 	}
+	warnings := make(chan []api.Warning, 1)
+	go func() { warnings <- e.folderWarnings(ctx) }()
+	state, err := t.state(ctx)
+	state.Warnings = api.JoinWarnings(state.Warnings, <-warnings)
 	return state, err
 }
 

@@ -14,6 +14,20 @@ func (s *Server) startJobs() {
 	s.repeat(15*time.Second, s.notices(store.TopicDeploy, serverLost), "resume deploys", s.deploys.Resume)
 	s.every(15*time.Second, "end lost commands", s.commands.EndLost)
 	s.every(15*time.Second, "resume agents", s.agents.Resume)
+	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: s.data.FreeSpace}
+	s.jobs.Go(func() { s.runner.Run(s.stopping, policy) })
+
+	// The requests that waited out a restart go first.
+	s.jobs.Go(func() {
+		select {
+		case <-s.stopping.Done():
+		case <-time.After(250 * time.Millisecond):
+			s.startUpkeep()
+		}
+	})
+}
+
+func (s *Server) startUpkeep() {
 	s.every(3*time.Minute, "check new domains", s.domains.CheckRecent)
 	s.every(time.Hour, "check domains", s.domains.CheckAll)
 	s.every(time.Second, "store the use of integrations", s.connections.StoreUse)
@@ -32,19 +46,9 @@ func (s *Server) startJobs() {
 	s.every(time.Hour, "prune the audit log", s.pruneAudit)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
 	s.every(3*time.Second, "return free memory", returnMemory())
-	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: s.data.FreeSpace}
-	s.jobs.Go(func() { s.runner.Run(s.stopping, policy) })
-
-	// The first runs of these are heavy, so the requests that waited out a restart go first.
-	s.jobs.Go(func() {
-		select {
-		case <-s.stopping.Done():
-		case <-time.After(250 * time.Millisecond):
-			s.every(time.Minute, "keep room for the store", s.keepRoom)
-			s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
-			s.every(24*time.Hour, "update and clear away downloaded toolchains", s.updateToolchains)
-		}
-	})
+	s.every(time.Minute, "keep room for the store", s.keepRoom)
+	s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
+	s.every(24*time.Hour, "update and clear away downloaded toolchains", s.updateToolchains)
 }
 
 func (s *Server) pruneAudit(ctx context.Context) error {
