@@ -38,11 +38,14 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysIn
 		return api.DeployList{}, fmt.Errorf("list deploys: %w", err)
 	}
 	list := api.DeployList{Deploys: []api.Deploy{}}
+	if len(deploys) == 0 {
+		return list, nil
+	}
 	if len(deploys) > limit {
 		deploys = deploys[:limit]
 		list.NextCursor = strconv.FormatInt(deploys[limit-1].Number, 10)
 	}
-	discarded, err := s.discarded(ctx, call.App.ID)
+	discarded, err := s.discarded(ctx, deploys[len(deploys)-1])
 	for _, deploy := range deploys {
 		described := s.describe(call, deploy)
 		if err := s.Pages.Describe(ctx, &described); err != nil {
@@ -54,9 +57,9 @@ func (s *Service) list(ctx context.Context, call *ops.Call, in api.ListDeploysIn
 	return list, err
 }
 
-// discarded tells which of an app's deploys once served with a release that is no longer kept.
-func (s *Service) discarded(ctx context.Context, appID string) (func(store.Deploy) bool, error) {
-	kept, err := s.DB.ReleasesToKeep(ctx, appID, keptReleases)
+// discarded tells which of an app's deploys, from the oldest on, once served with a release that is no longer kept.
+func (s *Service) discarded(ctx context.Context, oldest store.Deploy) (func(store.Deploy) bool, error) {
+	kept, err := s.DB.ReleasesToKeepFrom(ctx, oldest.AppID, keptReleases, oldest.Number)
 	return func(deploy store.Deploy) bool {
 		return deploy.WentLive && deploy.Preview == "" && !slices.ContainsFunc(kept, func(k store.Deploy) bool { return k.BuiltBy == deploy.BuiltBy })
 	}, err
@@ -123,7 +126,7 @@ func (s *Service) progress(ctx context.Context, call *ops.Call, in api.WatchDepl
 	}
 	progress.Done = deploy.Status.Ended() && !page.More && progress.Deploy.Page != api.PageChecking
 	if deploy.Status == api.Superseded {
-		discarded, err := s.discarded(ctx, deploy.AppID)
+		discarded, err := s.discarded(ctx, deploy)
 		if err != nil {
 			return progress, fmt.Errorf("list releases: %w", err)
 		}

@@ -208,16 +208,21 @@ func (q *Queries) RecentBuilds(ctx context.Context, appID string, limit int) ([]
 
 // ReleasesToKeep lists the deploys that are serving, pending or running a command, and those of the releases that served the live app last.
 func (q *Queries) ReleasesToKeep(ctx context.Context, appID string, releases int) ([]Deploy, error) {
+	return q.ReleasesToKeepFrom(ctx, appID, releases, 0)
+}
+
+// ReleasesToKeepFrom is ReleasesToKeep without the releases that last served before a deploy's number, which spares it a long history.
+func (q *Queries) ReleasesToKeepFrom(ctx context.Context, appID string, releases int, number int64) ([]Deploy, error) {
 	return all[Deploy](ctx, q.read, `
 		SELECT * FROM deploys WHERE app_id = $1 AND number IN (
 			SELECT number FROM deploys WHERE app_id = $1 AND ended_at = 0
 			UNION SELECT d.number FROM environments e JOIN deploys d ON d.id = e.deploy_id WHERE e.app_id = $1
 			UNION SELECT d.number FROM commands c JOIN deploys d ON d.id = c.deploy_id WHERE c.app_id = $1 AND c.ended_at = 0
 			UNION SELECT number FROM (
-				SELECT MAX(number) AS number FROM deploys WHERE app_id = $1 AND preview = '' AND went_live
+				SELECT MAX(number) AS number FROM deploys WHERE app_id = $1 AND preview = '' AND went_live AND number >= $3
 				GROUP BY built_by ORDER BY 1 DESC LIMIT $2
 			) AS recent
-		)`, appID, releases)
+		)`, appID, releases, number)
 }
 
 // ExpireDeployLogs marks the logs of all but an app's latest deploys as removed, and returns the ids of those it marked.
