@@ -8,6 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/ghosty/ghosty/api"
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/platform/hosting/condition"
@@ -74,13 +76,15 @@ func (s *Service) whoami(ctx context.Context, call *ops.Call, _ api.None) (api.I
 }
 
 func (s *Service) list(ctx context.Context, call *ops.Call, _ api.None) (api.AppList, error) {
+	var troubled []string
+	var beside errgroup.Group
+	beside.Go(func() (err error) {
+		troubled, err = s.db.MaybeTroubled(ctx, call.Workspace.ID)
+		return err
+	})
 	entries, err := s.db.Catalogue(ctx, call.Workspace.ID, call.Person)
-	if err != nil {
+	if err := errors.Join(err, beside.Wait()); err != nil {
 		return api.AppList{}, fmt.Errorf("list apps: %w", err)
-	}
-	troubled, err := s.db.MaybeTroubled(ctx, call.Workspace.ID)
-	if err != nil {
-		return api.AppList{}, fmt.Errorf("list troubled apps: %w", err)
 	}
 	list := api.AppList{Apps: make([]api.App, 0, len(entries))}
 	for _, entry := range entries {

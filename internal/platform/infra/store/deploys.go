@@ -216,9 +216,9 @@ func (q *Queries) ReleasesToKeepFrom(ctx context.Context, appID string, releases
 	return all[Deploy](ctx, q.read, `
 		SELECT * FROM deploys WHERE app_id = $1 AND number IN (
 			SELECT number FROM deploys WHERE app_id = $1 AND ended_at = 0
-			UNION SELECT d.number FROM environments e JOIN deploys d ON d.id = e.deploy_id WHERE e.app_id = $1
-			UNION SELECT d.number FROM commands c JOIN deploys d ON d.id = c.deploy_id WHERE c.app_id = $1 AND c.ended_at = 0
-			UNION SELECT number FROM (
+			UNION ALL SELECT d.number FROM environments e JOIN deploys d ON d.id = e.deploy_id WHERE e.app_id = $1
+			UNION ALL SELECT d.number FROM commands c JOIN deploys d ON d.id = c.deploy_id WHERE c.app_id = $1 AND c.ended_at = 0
+			UNION ALL SELECT number FROM (
 				SELECT MAX(number) AS number FROM deploys WHERE app_id = $1 AND preview = '' AND went_live AND number >= $3
 				GROUP BY built_by ORDER BY 1 DESC LIMIT $2
 			) AS recent

@@ -88,6 +88,12 @@ func TestRestartsDoNotPushRollbackTargetsOut(t *testing.T) {
 		if got := slices.Sorted(slices.Values(numbers(kept))); err != nil || !slices.Equal(got, []int64{2, 5, 7}) {
 			t.Errorf("got %v, %v", got, err)
 		}
+		for from, want := range map[int64][]int64{1: {2, 5, 7}, 2: {2, 5, 7}, 4: {5, 7}} {
+			kept, err := db.ReleasesToKeepFrom(t.Context(), app.ID, 2, from)
+			if got := slices.Sorted(slices.Values(numbers(kept))); err != nil || !slices.Equal(got, want) {
+				t.Errorf("from %d got %v, %v", from, got, err)
+			}
+		}
 		expired, err := db.ExpireDeployLogs(t.Context(), app.ID, 4)
 		again, _ := db.ExpireDeployLogs(t.Context(), app.ID, 4)
 		if err != nil || len(expired) != 3 || len(again) != 0 {
