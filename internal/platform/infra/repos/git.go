@@ -83,7 +83,7 @@ func output(cmd *exec.Cmd) (string, error) {
 }
 
 // maxPacks is small because every upload adds a pack, and a reader opens the index of each.
-const maxPacks = 24
+const maxPacks = 8
 
 // scheduleRepack merges the small packs in the background once there are many. The work is in proportion to what is new.
 func (r repo) scheduleRepack() {
