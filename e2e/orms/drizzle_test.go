@@ -29,5 +29,11 @@ func TestDrizzleDropsNothingUnaskedAndNoDeployPassesItsQuestion(t *testing.T) {
 	app.Fails(api.CodeDeployFailed, app.dir, "deploy").Has(t, "error", "the column leads.mobile")
 
 	app.write(harness.Files{"app.config.json": `{"name": "leads", "database": "postgres", "start": "npx drizzle-kit push --force && node server.js"}`})
+	app.Fails(api.CodeDeployFailed, app.dir, "deploy").Has(t, "error", "the column leads.mobile")
+
+	app.write(harness.Files{
+		"app.config.json": `{"name": "leads", "database": "postgres", "start": "sh start.sh"}`,
+		"start.sh":        "set -e\nnpx drizzle-kit push --force\nexec node server.js\n",
+	})
 	app.dropsOnlyWhenTold("mobile")
 }

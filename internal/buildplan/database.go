@@ -109,9 +109,6 @@ func (a *app) checkDatabase(plan *Plan) {
 			lack := plan.MissingDatabase.Problem()
 			plan.warn(WarnNoDatabase, lack.Cause, lack.Next)
 		}
-	case a.config.Database != "" && migrates(plan.Start):
-		plan.warn(WarnNoMigration, "The start command changes the database's tables itself, where nothing stops it from dropping data.",
-			fmt.Sprintf(`Move that part of it to "migrate" in %s.`, appconfig.FileName))
 	case a.config.Database != "" && plan.Migrate == "":
 		if command, tool := a.migrationCommand(); command != "" && !a.hasSQLMigrations() {
 			plan.warn(WarnNoMigration, fmt.Sprintf("The app keeps its tables' definitions with %s, and no deploy applies them.", tool),
@@ -126,39 +123,6 @@ func (a *app) checkDatabase(plan *Plan) {
 
 func (a *app) hasSQLMigrations() bool {
 	return len(a.glob("migrations/*.sql"))+len(a.glob("migrations/*/migration.sql")) > 0
-}
-
-// migrates reports whether a command line changes a database's tables.
-func migrates(command string) bool {
-	return runs(command, "drizzle-kit push", "drizzle-kit migrate", "prisma migrate deploy", "prisma db push", "knex migrate:latest", "sequelize db:migrate", "sequelize-cli db:migrate",
-		"python manage.py migrate", "python3 manage.py migrate", "alembic upgrade", "flask db upgrade")
-}
-
-// migrateBeforeStart moves the migrations that a start command begins with to the migration step. Left there, they would
-// pass the guard against lost data, and run again at each waking, rollback and restore.
-func (a *app) migrateBeforeStart(plan *Plan) {
-	// A migration command would take the place of the files in migrations.
-	if a.config.Database == "" || !migrates(plan.Start) || plan.Migrate == "" && a.hasSQLMigrations() {
-		return
-	}
-	rest := strings.TrimPrefix(plan.Start, loadPages)
-	pages, setUp := strings.TrimSuffix(plan.Start, rest), ""
-	plain := strings.NewReplacer("npx ", "", " --noinput", "").Replace
-	for {
-		link, after, found := strings.Cut(rest, "&&")
-		if link = strings.TrimSpace(link); !found || strings.ContainsAny(link, shellSyntax+"&") {
-			break
-		}
-		if runs(link, "cd", "export") {
-			setUp += link + " && "
-		} else if !migrates(link) {
-			break
-		} else if plan.because("The start command's %q is left to the migration step.", link); plain(setUp+link) != plain(plan.Migrate) {
-			plan.Migrate = Sequence(nonEmpty(plan.Migrate, setUp+link))
-		}
-		rest = strings.TrimSpace(after)
-	}
-	plan.Start = pages + setUp + rest
 }
 
 // migrationCommand returns the command that brings the app's tables up to date and the tool that it runs, or "".

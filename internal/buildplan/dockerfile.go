@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
+
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/problem"
@@ -38,15 +41,44 @@ func (a *app) detect() (*Plan, error) {
 	return plan, err
 }
 
-// planDockerfile leaves reading the file to the build. Its CMD outranks a Procfile, which is written for a host without it.
+// planDockerfile leaves checking the file to the build. Its CMD outranks a Procfile, which is written for a host without it.
 func (a *app) planDockerfile(file, why string) (*Plan, error) {
 	plan := &Plan{Kind: "Dockerfile", Dockerfile: file, Migrate: a.migrate.command}
 	plan.because("%s", why)
 	if a.config.Start != "" {
 		plan.useStart(a.start)
 	}
+	a.migrateBeforeStart(plan)
 	a.finishBackground(plan)
 	return plan, plan.check()
+}
+
+// imageStart returns what a Dockerfile's last stage starts, as one command line, and whether it has a VOLUME.
+func (a *app) imageStart(file string) (command string, volume bool) {
+	parsed, err := parser.Parse(strings.NewReader(a.text(file)))
+	if err != nil {
+		return "", false
+	}
+	last := map[string]string{}
+	for _, instruction := range parsed.AST.Children {
+		var words []string
+		for word := instruction.Next; word != nil; word = word.Next {
+			words = append(words, word.Value)
+		}
+		if len(words) == 3 && words[1] == "-c" {
+			words = words[2:]
+		} else if instruction.Attributes["json"] {
+			for i := range words {
+				words[i] = shellWord(words[i])
+			}
+		}
+		name := strings.ToUpper(instruction.Value)
+		if name == "FROM" {
+			clear(last)
+		}
+		last[name] = strings.Join(words, " ")
+	}
+	return strings.Join(nonEmpty(last["ENTRYPOINT"], last["CMD"]), " && "), last["VOLUME"] != ""
 }
 
 // addPackages also points Puppeteer at Debian's Chromium, in place of the one that it would download outside the release.

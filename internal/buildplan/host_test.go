@@ -167,30 +167,6 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 	}
 }
 
-func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
-	const database, push, rest = `"database": "postgres"`, "drizzle-kit push --force", "node seed.js && node server.js"
-	procfile := func(web string) files { return files{"Procfile": "web: " + web, "app.config.json": database} }
-	script := manifest(`"start": "npm run db && node seed.js && node server.js", "db": "` + push + `"`)
-	for name, c := range map[string]struct {
-		files          files
-		migrate, start string
-	}{
-		"a script":               {files{"package.json": script, "app.config.json": database}, push, rest},
-		"the config has it too":  {files{"package.json": script, "app.config.json": database + `, "migrate": "npx ` + push + `"`}, "npx " + push, rest},
-		"the config has another": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
-		"a database elsewhere":   {files{"package.json": script}, "", push + " && " + rest},
-		"in a folder":            {procfile("cd api && alembic upgrade head && ./serve"), "cd api && alembic upgrade head", "cd api && ./serve"},
-		"before quotes":          {procfile(`alembic upgrade head && ./serve "a && b"`), "alembic upgrade head", `./serve "a && b"`},
-		"beside another process": {procfile("./work & alembic upgrade head && ./serve"), "", "./work & alembic upgrade head && ./serve"},
-	} {
-		if plan := c.files.plan(t); plan.Migrate != c.migrate || plan.Start != c.start {
-			t.Errorf("%s: it migrates with %q and starts with %q", name, plan.Migrate, plan.Start)
-		} else if warned := strings.Contains(said(plan.Warnings), "dropping data"); warned != (name == "beside another process") {
-			t.Errorf("%s: it warns %q", name, said(plan.Warnings))
-		}
-	}
-}
-
 func TestASiteWhoseServerWasRemovedIsServedWithAWarning(t *testing.T) {
 	site := files{"package.json": manifest(startScript, "vite"), "index.html": ""}
 	if plan := site.plan(t); plan.Start != "" || plan.Static[0] != "dist" || !strings.Contains(said(plan.Warnings), "(node server.js) runs a file") {

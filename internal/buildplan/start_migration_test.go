@@ -1,0 +1,75 @@
+package buildplan_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
+	const database, push, rest = `"database": "postgres"`, "drizzle-kit push --force", "node seed.js && node server.js"
+	procfile := func(web string) files { return files{"Procfile": "web: " + web, "app.config.json": database} }
+	script := manifest(`"start": "npm run db && node seed.js && node server.js", "db": "` + push + `"`)
+	for name, c := range map[string]struct {
+		files          files
+		migrate, start string
+	}{
+		"a script":               {files{"package.json": script, "app.config.json": database}, push, rest},
+		"the config has it too":  {files{"package.json": script, "app.config.json": database + `, "migrate": "npx ` + push + `"`}, "npx " + push, rest},
+		"the config has another": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
+		"a database elsewhere":   {files{"package.json": script}, "", push + " && " + rest},
+		"in a folder":            {procfile("cd api && alembic upgrade head && ./serve"), "cd api && alembic upgrade head", "cd api && ./serve"},
+		"before quotes":          {procfile(`alembic upgrade head && ./serve "a && b"`), "alembic upgrade head", `./serve "a && b"`},
+		"beside another process": {procfile("./work & alembic upgrade head && ./serve"), "", "./work & alembic upgrade head && ./serve"},
+	} {
+		if plan := c.files.plan(t); plan.Migrate != c.migrate || plan.Start != c.start {
+			t.Errorf("%s: it migrates with %q and starts with %q", name, plan.Migrate, plan.Start)
+		} else if warned := strings.Contains(said(plan.Warnings), "dropping data"); warned != (name == "beside another process") {
+			t.Errorf("%s: it warns %q", name, said(plan.Warnings))
+		}
+	}
+}
+
+func TestAMigrationInAScriptOrAnImageIsGuardedOrNamed(t *testing.T) {
+	const database, upgrade, unguarded, again = `"database": "postgres"`, "alembic upgrade head", "where nothing stops it", "after a rollback"
+	script := func(text string) files {
+		return files{"Procfile": "web: sh ./start.sh", "start.sh": text, "app.config.json": database}
+	}
+	image := func(text string) files {
+		return files{"Dockerfile": "FROM base\n" + text, "app.config.json": database + `, "dockerfile": "Dockerfile"`}
+	}
+	for name, c := range map[string]struct {
+		files            files
+		migrate, warning string
+	}{
+		"a script":        {script("#!/bin/sh\r\nset -e\r\n\r\necho \"Migrating (slowly)\"\r\ncd api\r\nuv run " + upgrade + "\r\nexec ./serve\r\n"), "cd api && uv run " + upgrade, again},
+		"after a wait":    {script("./wait-for-db\n" + upgrade + "\n./serve"), "", unguarded},
+		"in a condition":  {script("if [ -n \"$A\" ]; then\n" + upgrade + "\nfi\n./serve"), "", unguarded},
+		"with a variable": {script(upgrade + "\n./serve").with(files{"Procfile": "web: A=1 ./start.sh"}), "", unguarded},
+		"calling itself":  {script("./start.sh\n./serve"), "", ""},
+		"only mentioned":  {script("# " + upgrade + "\necho Run " + upgrade + " first\n./serve"), "", ""},
+		"no data here":    {script(upgrade + "\n./serve").with(files{"app.config.json": ""}), "", ""},
+		"under persist":   {files{"Procfile": "web: " + upgrade + " && ./serve", "app.config.json": `"persist": ["app.db"]`}, upgrade, ""},
+		"a shell CMD":     {image("cmd " + upgrade + " && \\\n ./serve"), upgrade, again},
+		"a listed CMD":    {image(`CMD ["sh", "-c", "npx prisma db push --accept-data-loss && node ."]`), "npx prisma db push --accept-data-loss", again},
+		"another stage":   {image("CMD " + upgrade + " && ./serve\nFROM base\nCMD ./serve"), "", ""},
+		"beside files":    {image("CMD " + upgrade + " && ./serve").with(files{"migrations/1.sql": ""}), "", unguarded},
+		"a volume":        {files{"Dockerfile": "FROM php\nVOLUME /data\nCMD php artisan migrate --force && ./serve"}, "php artisan migrate --force", again},
+		"an entrypoint": {
+			image(`ENTRYPOINT ["/usr/local/bin/entrypoint.sh"]`).with(files{"docker/entrypoint.sh": "python manage.py migrate\nexec \"$@\""}),
+			"python manage.py migrate", again,
+		},
+		"a package's script": {
+			image(`CMD ["npm", "start"]`).with(files{"package.json": manifest(`"prestart": "drizzle-kit push --force", "start": "node ."`)}),
+			"export PATH=$PWD/node_modules/.bin:$PATH && drizzle-kit push --force", again,
+		},
+		"another package's": {
+			image(`CMD cd api && npm start`).with(files{"package.json": manifest(`"start": "drizzle-kit push && node ."`)}), "", "",
+		},
+	} {
+		plan := c.files.plan(t)
+		warnings := said(plan.Warnings)
+		if plan.Migrate != c.migrate || !strings.Contains(warnings, c.warning) || c.warning == "" && strings.Contains(warnings, "dropping data") {
+			t.Errorf("%s: it migrates with %q and warns %q", name, plan.Migrate, warnings)
+		}
+	}
+}
