@@ -80,7 +80,6 @@ func (a *app) finish(plan *Plan) {
 		plan.Migrate = a.migrate.command
 		plan.because("The migration command comes from %s.", a.migrate.from)
 	}
-	plan.Dev.Command = cmp.Or(plan.Dev.Command, plan.Start) // With its migration, which `ghosty dev` runs only for a database of its own.
 	a.migrateBeforeStart(plan)
 	if a.config.Build != "" {
 		plan.because("The build command comes from %s.", appconfig.FileName)
@@ -95,6 +94,7 @@ func (a *app) finish(plan *Plan) {
 			l.use(a, plan)
 		}
 	}
+	plan.Dev.Command = cmp.Or(plan.Dev.Command, plan.Start)
 
 	for _, origin := range a.origins() {
 		plan.Env = append(plan.Env, origin.env...)

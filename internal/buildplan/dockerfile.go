@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
-
-	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/problem"
@@ -51,34 +48,6 @@ func (a *app) planDockerfile(file, why string) (*Plan, error) {
 	a.migrateBeforeStart(plan)
 	a.finishBackground(plan)
 	return plan, plan.check()
-}
-
-// imageStart returns what a Dockerfile's last stage starts, as one command line, and whether it has a VOLUME.
-func (a *app) imageStart(file string) (command string, volume bool) {
-	parsed, err := parser.Parse(strings.NewReader(a.text(file)))
-	if err != nil {
-		return "", false
-	}
-	last := map[string]string{}
-	for _, instruction := range parsed.AST.Children {
-		var words []string
-		for word := instruction.Next; word != nil; word = word.Next {
-			words = append(words, word.Value)
-		}
-		if len(words) == 3 && words[1] == "-c" {
-			words = words[2:]
-		} else if instruction.Attributes["json"] {
-			for i := range words {
-				words[i] = shellWord(words[i])
-			}
-		}
-		name := strings.ToUpper(instruction.Value)
-		if name == "FROM" {
-			clear(last)
-		}
-		last[name] = strings.Join(words, " ")
-	}
-	return strings.Join(nonEmpty(last["ENTRYPOINT"], last["CMD"]), " && "), last["VOLUME"] != ""
 }
 
 // addPackages also points Puppeteer at Debian's Chromium, in place of the one that it would download outside the release.

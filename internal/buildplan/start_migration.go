@@ -2,7 +2,6 @@ package buildplan
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
@@ -11,13 +10,20 @@ import (
 	"github.com/ghosty/ghosty/internal/appconfig"
 )
 
-// migrates reports whether a command line changes a database's tables, whatever runs the tool: python, uv run, bundle exec.
+// migratingVerbs holds, for each tool, the arguments with which it changes a database's tables.
+var migratingVerbs = map[string][]string{
+	"drizzle-kit": {" push ", " migrate "}, "prisma": {" migrate deploy ", " db push "}, "knex": {" migrate:latest "},
+	"sequelize": {" db:migrate "}, "sequelize-cli": {" db:migrate "}, "rails": {" db:migrate ", " db:prepare "}, "rake": {" db:migrate "},
+	"manage.py": {" migrate "}, "django-admin": {" migrate "}, "alembic": {" upgrade "}, "flask": {" db upgrade "}, "artisan": {" migrate "},
+}
+
+// migrates reports whether a command line runs such a tool, whatever starts it: python, uv run, bundle exec.
 func migrates(command string) bool {
+	const mostArguments = 6
 	for _, call := range calls(command) {
 		for i, word := range call {
-			if isCall(slices.Concat([]string{path.Base(word)}, call[i+1:min(i+3, len(call))]),
-				"drizzle-kit push", "drizzle-kit migrate", "prisma migrate deploy", "prisma db push", "knex migrate:latest", "sequelize db:migrate", "sequelize-cli db:migrate",
-				"manage.py migrate", "alembic upgrade", "flask db upgrade", "rails db:migrate", "rails db:prepare", "artisan migrate") {
+			tool, _, _ := strings.Cut(path.Base(word), "@")
+			if verbs := migratingVerbs[tool]; verbs != nil && containsAny(strings.Join(call[i:min(i+1+mostArguments, len(call))], " ")+" ", verbs...) {
 				return true
 			}
 		}
@@ -26,39 +32,38 @@ func migrates(command string) bool {
 }
 
 // migrateBeforeStart gives the migration step the migrations that the app's start begins with. Run only at the start, they
-// would pass the guard against lost data. Those in a script or an image cannot be taken out, and then find nothing left to do.
+// would pass the guard against lost data. One that cannot be taken out of the start then finds nothing left to do there.
 func (a *app) migrateBeforeStart(plan *Plan) {
-	var image string
-	var volume bool
-	if plan.Dockerfile != "" {
-		image, volume = a.imageStart(plan.Dockerfile)
-	}
-	if a.config.Database == "" && len(a.config.Persist) == 0 && !volume {
+	image, managed := a.readImage(plan.Dockerfile), a.config.Database != ""
+	if keepsFiles := len(a.config.Persist) > 0 || image.volume; !managed && (!keepsFiles || slices.Contains(a.config.Secrets, "DATABASE_URL")) {
 		return
 	}
 	// A migration command would take the place of the files in migrations.
-	mayTake := plan.Migrate != "" || a.config.Database == "" || !a.hasSQLMigrations()
-	rest := strings.TrimPrefix(plan.Start, loadPages)
-	if mayTake && migrates(rest) {
-		plan.Start = strings.TrimSuffix(plan.Start, rest) + plan.takeMigrations(rest)
+	mayTake := !managed || plan.Migrate != "" || !a.hasSQLMigrations()
+	start := strings.TrimPrefix(plan.Start, loadPages)
+	// A database that is some file may not be among those that are kept, and so must still be made at the start.
+	if pages := strings.TrimSuffix(plan.Start, start); managed && mayTake && migrates(start) {
+		start = plan.takeMigrations(start)
+		plan.Start = pages + start
 	}
-	whole := a.withScripts(cmp.Or(strings.TrimPrefix(plan.Start, loadPages), image), ".", map[string]bool{})
+	scripts := scriptReader{app: a, image: image, seen: map[string]bool{}}
+	whole := scripts.writeOut(cmp.Or(start, image.start()), ".")
 	if !migrates(whole) {
 		return
 	}
 	danger := "where nothing stops it from dropping data"
-	if mayTake && !migrates(plan.takeMigrations(whole)) {
+	if mayTake && a.migrate.command == "" && !migrates(plan.takeMigrations(whole)) {
 		danger = "so after a rollback or a restore nothing stops it from dropping data"
 	}
 	plan.warn(WarnNoMigration, fmt.Sprintf("The app changes its database's tables each time it starts, %s.", danger),
-		fmt.Sprintf(`Take that command out of what starts the app, and set it as "migrate" in %s.`, appconfig.FileName))
+		fmt.Sprintf(`Take that command out of what starts the app, and have it as "migrate" in %s.`, appconfig.FileName))
 }
 
 // takeMigrations adds the migrations that a command line begins with to the migration step, and returns the rest of it.
 func (p *Plan) takeMigrations(rest string) string {
-	setUp := ""
-	plain := strings.NewReplacer("npx ", "", " --noinput", "", " --no-input", "").Replace
-	for len(setUp)+len(p.Migrate) < maxCommand {
+	const mostLinks = 32
+	setUp, planned := "", strings.Fields(p.Migrate+" npx --noinput --no-input")
+	for range mostLinks {
 		link, after, found := strings.Cut(rest, "&&")
 		if link = strings.TrimSpace(link); !found || strings.ContainsAny(link, shellSyntax+"&") {
 			break
@@ -67,62 +72,15 @@ func (p *Plan) takeMigrations(rest string) string {
 			setUp += link + " && "
 		} else if !migrates(link) {
 			break
-		} else if p.because("The migration step runs %q, which the start begins with.", link); plain(setUp+link) != plain(p.Migrate) {
-			p.Migrate = Sequence(nonEmpty(p.Migrate, setUp+link))
+		} else {
+			p.because("The migration step runs %q, which the start begins with.", link)
+			// The step may have it already, with the flags that it needs here.
+			words := strings.Fields(setUp + link)
+			if slices.Contains(words, "cd") != slices.Contains(planned, "cd") || slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(planned, word) }) {
+				p.Migrate = Sequence(nonEmpty(p.Migrate, setUp+link))
+			}
 		}
 		rest = strings.TrimSpace(after)
 	}
 	return setUp + rest
-}
-
-// withScripts writes out, once each, the shell scripts and package scripts that a command line calls from a folder.
-// The result is for reading: only its beginning, while that has no shell syntax, can be run.
-func (a *app) withScripts(command, dir string, seen map[string]bool) string {
-	const mostScripts = 8
-	links := strings.Split(command, "&&")
-	for i, link := range links {
-		links[i] = strings.TrimSpace(link)
-		if to, found := strings.CutPrefix(links[i], "cd "); found && len(dir) < maxCommand {
-			dir = path.Join(dir, to)
-		}
-		name, lines := a.scriptRunBy(link, dir)
-		if name == "" || seen[name] || len(seen) == mostScripts {
-			continue
-		}
-		seen[name] = true
-		script := a.withScripts(strings.Join(lines, " && "), dir, seen)
-		if strings.ContainsAny(links[i], shellSyntax+"&=") {
-			script = links[i] + " && " + script // The script may depend on how it is called, so none of it is taken.
-		}
-		links[i] = script
-	}
-	return strings.Join(nonEmpty(links...), " && ")
-}
-
-// scriptRunBy returns the script that a command runs, and those of its lines that do something.
-func (a *app) scriptRunBy(command, dir string) (name string, lines []string) {
-	for _, call := range calls(command) {
-		var p nodePackage
-		if isCall(call, "npm", "pnpm", "yarn", "bun") && json.Unmarshal([]byte(a.text(path.Join(dir, "package.json"))), &p) == nil {
-			if name, _ = p.scriptCalled(strings.Join(call, " ")); name != "" {
-				return dir + " " + name, append([]string{"export PATH=$PWD/node_modules/.bin:$PATH"}, p.expand("npm run "+name)...)
-			}
-		}
-		for _, word := range call {
-			if !strings.HasSuffix(word, ".sh") && !strings.HasSuffix(word, "entrypoint") {
-				continue
-			}
-			// An image may keep it elsewhere than the code does.
-			base := path.Base(word)
-			if found := a.glob(base, "*/"+base, "*/*/"+base); len(found) == 1 {
-				name = found[0]
-			} else if name = path.Join(dir, word); !a.has(name) {
-				continue
-			}
-			return name, slices.DeleteFunc(a.lines(name), func(line string) bool {
-				return isCall(strings.Fields(line), "echo", "set") && !strings.ContainsAny(line, "&|;>")
-			})
-		}
-	}
-	return "", nil
 }

@@ -13,13 +13,14 @@ func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 		files          files
 		migrate, start string
 	}{
-		"a script":               {files{"package.json": script, "app.config.json": database}, push, rest},
-		"the config has it too":  {files{"package.json": script, "app.config.json": database + `, "migrate": "npx ` + push + `"`}, "npx " + push, rest},
-		"the config has another": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
-		"a database elsewhere":   {files{"package.json": script}, "", push + " && " + rest},
-		"in a folder":            {procfile("cd api && alembic upgrade head && ./serve"), "cd api && alembic upgrade head", "cd api && ./serve"},
-		"before quotes":          {procfile(`alembic upgrade head && ./serve "a && b"`), "alembic upgrade head", `./serve "a && b"`},
-		"beside another process": {procfile("./work & alembic upgrade head && ./serve"), "", "./work & alembic upgrade head && ./serve"},
+		"a script":                  {files{"package.json": script, "app.config.json": database}, push, rest},
+		"the config has it too":     {files{"package.json": script, "app.config.json": database + `, "migrate": "npx ` + push + `"`}, "npx " + push, rest},
+		"the config has more flags": {files{"package.json": script, "app.config.json": database + `, "migrate": "` + push + ` --verbose"`}, push + " --verbose", rest},
+		"the config has another":    {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
+		"a database elsewhere":      {files{"package.json": script}, "", push + " && " + rest},
+		"in a folder":               {procfile("cd api && alembic upgrade head && ./serve"), "cd api && alembic upgrade head", "cd api && ./serve"},
+		"before quotes":             {procfile(`alembic upgrade head && ./serve "a && b"`), "alembic upgrade head", `./serve "a && b"`},
+		"beside another process":    {procfile("./work & alembic upgrade head && ./serve"), "", "./work & alembic upgrade head && ./serve"},
 	} {
 		if plan := c.files.plan(t); plan.Migrate != c.migrate || plan.Start != c.start {
 			t.Errorf("%s: it migrates with %q and starts with %q", name, plan.Migrate, plan.Start)
@@ -48,14 +49,24 @@ func TestAMigrationInAScriptOrAnImageIsGuardedOrNamed(t *testing.T) {
 		"calling itself":  {script("./start.sh\n./serve"), "", ""},
 		"only mentioned":  {script("# " + upgrade + "\necho Run " + upgrade + " first\n./serve"), "", ""},
 		"no data here":    {script(upgrade + "\n./serve").with(files{"app.config.json": ""}), "", ""},
-		"under persist":   {files{"Procfile": "web: " + upgrade + " && ./serve", "app.config.json": `"persist": ["app.db"]`}, upgrade, ""},
-		"a shell CMD":     {image("cmd " + upgrade + " && \\\n ./serve"), upgrade, again},
-		"a listed CMD":    {image(`CMD ["sh", "-c", "npx prisma db push --accept-data-loss && node ."]`), "npx prisma db push --accept-data-loss", again},
-		"another stage":   {image("CMD " + upgrade + " && ./serve\nFROM base\nCMD ./serve"), "", ""},
-		"beside files":    {image("CMD " + upgrade + " && ./serve").with(files{"migrations/1.sql": ""}), "", unguarded},
-		"a volume":        {files{"Dockerfile": "FROM php\nVOLUME /data\nCMD php artisan migrate --force && ./serve"}, "php artisan migrate --force", again},
+		"under persist":   {files{"Procfile": "web: " + upgrade + " && ./serve", "app.config.json": `"persist": ["app.db"]`}, upgrade, again},
+		"a hosted one":    {script(upgrade).with(files{"app.config.json": `"persist": ["uploads"], "secrets": ["DATABASE_URL"]`}), "", ""},
+		"only named":      {script(upgrade).with(files{"Procfile": "web: chmod +x start.sh && ./serve"}), "", unguarded},
+		"behind another":  {script("flask --app x db upgrade").with(files{"Procfile": "web: ./wait.sh -- ./start.sh", "wait.sh": "sleep 1"}), "", unguarded},
+		"a declared one":  {script(upgrade).with(files{"app.config.json": database + `, "migrate": "./own"`}), "./own", unguarded},
+		"a namesake":      {image("COPY . .\nCMD /start.sh").with(files{"dev/start.sh": upgrade, "start.sh": upgrade}), "", ""},
+		"with no ending":  {image("COPY ./a/b/c/start /start\nCMD /start").with(files{"a/b/c/start": "#!/bin/bash\n" + upgrade}), upgrade, again},
+		"a base stage's":  {image("FROM x AS Base\nCOPY . /app\nENTRYPOINT /app/bin/go.sh\nFROM base").with(files{"bin/go.sh": upgrade}), upgrade, again},
+		"not copied": {
+			image("COPY server/ ./\nENTRYPOINT [\"npm\"]\nCMD [\"start\"]").with(files{"package.json": manifest(`"start": "cd server && npx prisma@6 db push && node ."`)}), "", unguarded,
+		},
+		"a shell CMD":   {image("cmd " + upgrade + " && \\\n ./serve"), upgrade, again},
+		"a listed CMD":  {image(`CMD ["sh", "-c", "npx prisma db push --accept-data-loss && node ."]`), "npx prisma db push --accept-data-loss", again},
+		"another stage": {image("CMD " + upgrade + " && ./serve\nFROM base\nCMD ./serve"), "", ""},
+		"beside files":  {image("CMD " + upgrade + " && ./serve").with(files{"migrations/1.sql": ""}), "", unguarded},
+		"a volume":      {files{"Dockerfile": "FROM php\nVOLUME /data\nCMD php artisan migrate --force && ./serve"}, "php artisan migrate --force", again},
 		"an entrypoint": {
-			image(`ENTRYPOINT ["/usr/local/bin/entrypoint.sh"]`).with(files{"docker/entrypoint.sh": "python manage.py migrate\nexec \"$@\""}),
+			image("COPY docker/entrypoint.sh /usr/local/bin/\n" + `ENTRYPOINT ["/usr/local/bin/entrypoint.sh"]`).with(files{"docker/entrypoint.sh": "python manage.py migrate\nexec \"$@\""}),
 			"python manage.py migrate", again,
 		},
 		"a package's script": {
