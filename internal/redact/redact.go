@@ -100,8 +100,13 @@ func (w *writer) Write(p []byte) (int, error) {
 	} else {
 		w.held = w.colours.appendText(w.held, p)
 	}
-	for _, b := range w.held[known:] {
-		end++
+	for rest := w.held[known:]; len(rest) > 0; {
+		if plain := w.plainIn(rest); plain > 0 {
+			rest, end, w.read = rest[plain:], end+int64(plain), w.read+int64(plain)
+			continue
+		}
+		b := rest[0]
+		rest, end = rest[1:], end+1
 		if w.padding.takes(b) {
 			w.skipped = append(w.skipped, w.read)
 			continue
@@ -118,6 +123,20 @@ func (w *writer) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+// plainIn counts the bytes at the start of a text that leave the writer's state as it is. Most do.
+func (w *writer) plainIn(text []byte) int {
+	if w.state != root || w.padding > 0 {
+		return 0
+	}
+	first := &w.matcher.first
+	for i, b := range text {
+		if first[b] != root || b == ',' {
+			return i
+		}
+	}
+	return len(text)
 }
 
 // startOf returns the offset of the matcher's last few bytes, in a stream that has been read up to end.
