@@ -169,6 +169,7 @@ func (w *writer) hide(secret span) {
 // release writes the stream up to an offset before which no later match can start.
 func (w *writer) release(limit int64) error {
 	w.ready = w.ready[:0]
+	buffer := w.held
 	for len(w.secrets) > 0 && w.secrets[0].start < limit {
 		secret := w.secrets[0]
 		if secret.start >= w.released {
@@ -182,6 +183,7 @@ func (w *writer) release(limit int64) error {
 		w.secrets = w.secrets[1:]
 	}
 	w.ready = append(w.ready, w.take(limit)...)
+	w.held = buffer[:copy(buffer, w.held)]
 	if len(w.ready) == 0 {
 		return nil
 	}

@@ -66,21 +66,21 @@ func (w *writer) Close() error {
 // split returns the lines that output completes. A carriage return ends one too, as a progress bar uses it.
 func (w *writer) split(output []byte) []byte {
 	lines := make([]byte, 0, len(w.line)+len(output))
-	for {
-		end := bytes.IndexAny(output, "\r\n")
-		if end < 0 {
-			w.extendLine(output)
-			return lines
+	for line := range bytes.Lines(output) {
+		for piece := range bytes.SplitAfterSeq(line, []byte{'\r'}) {
+			text := bytes.TrimRight(piece, "\r\n")
+			if w.extendLine(text); len(text) == len(piece) {
+				continue
+			}
+			if newline := piece[len(text)] == '\n'; len(w.line) > 0 || newline && !w.returned {
+				lines = w.endLine(lines)
+				w.returned = !newline
+			} else if newline {
+				w.returned = false
+			}
 		}
-		w.extendLine(output[:end])
-		if newline := output[end] == '\n'; len(w.line) > 0 || newline && !w.returned {
-			lines = w.endLine(lines)
-			w.returned = !newline
-		} else if newline {
-			w.returned = false
-		}
-		output = output[end+1:]
 	}
+	return lines
 }
 
 func (w *writer) extendLine(text []byte) {
