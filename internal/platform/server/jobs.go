@@ -12,8 +12,9 @@ import (
 // startJobs begins the work that the server does by itself, until it stops.
 func (s *Server) startJobs() {
 	s.repeat(15*time.Second, s.notices(store.TopicDeploy, serverLost), "resume deploys", s.deploys.Resume)
-	s.every(15*time.Second, "end lost commands", s.commands.EndLost)
-	s.every(15*time.Second, "resume agents", s.agents.Resume)
+	// Within the 10 seconds that the store keeps an idle connection: opening one costs ten times either job.
+	s.every(9*time.Second, "end lost commands", s.commands.EndLost)
+	s.every(9*time.Second, "resume agents", s.agents.Resume)
 	policy := diskspace.Policy{Allowance: s.quotas.Allowance, NearlyUsed: s.quotas.NearlyUsed, MakeRoom: s.data.FreeSpace}
 	s.jobs.Go(func() { s.runner.Run(s.stopping, policy) })
 
