@@ -33,13 +33,13 @@ func BenchmarkIdle(b *testing.B) {
 	}
 	harness.Check(b, deploys.Wait())
 	awaitSleep(b, p)
-	time.Sleep(watched / 2) // The server clears up after the last deploys.
-
-	before := processorTime(b, p.Pid())
-	time.Sleep(watched)
-	used := processorTime(b, p.Pid()) - before
+	time.Sleep(15 * time.Second) // The server clears up after the last deploys.
 	mebibytes("Resident memory of the server that deployed 1,000 apps, now asleep", resident(b, p.Pid())).alone()
-	milliseconds("… its processor time in 10 s", used).alone()
+	race(5, contender{"… its processor time in 10 s", func() time.Duration {
+		before := processorTime(b, p.Pid())
+		time.Sleep(watched)
+		return processorTime(b, p.Pid()) - before
+	}})[0].alone()
 
 	race(5, contender{"… its start, until it is ready", func() time.Duration {
 		p.Stop()
