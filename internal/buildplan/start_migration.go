@@ -62,25 +62,32 @@ func (a *app) migrateBeforeStart(plan *Plan) {
 // takeMigrations adds the migrations that a command line begins with to the migration step, and returns the rest of it.
 func (p *Plan) takeMigrations(rest string) string {
 	const mostLinks = 32
-	setUp, planned := "", strings.Fields(p.Migrate+" npx --noinput --no-input")
+	setUp, planned := "", p.Migrate
 	for range mostLinks {
 		link, after, found := strings.Cut(rest, "&&")
-		if link = strings.TrimSpace(link); !found || strings.ContainsAny(link, shellSyntax+"&") {
+		if link = strings.TrimSpace(link); !found || !standsAlone(link) {
 			break
 		}
 		if runs(link, "cd", "export") {
 			setUp += link + " && "
 		} else if !migrates(link) {
 			break
-		} else {
-			p.because("The migration step runs %q, which the start begins with.", link)
-			// The step may have it already, with the flags that it needs here.
-			words := strings.Fields(setUp + link)
-			if slices.Contains(words, "cd") != slices.Contains(planned, "cd") || slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(planned, word) }) {
-				p.Migrate = Sequence(nonEmpty(p.Migrate, setUp+link))
-			}
+		} else if p.because("The migration step runs %q, which the start begins with.", link); !sameMigration(setUp+link, planned) {
+			p.Migrate = Sequence(nonEmpty(p.Migrate, setUp+link))
 		}
 		rest = strings.TrimSpace(after)
 	}
 	return setUp + rest
+}
+
+// standsAlone reports whether a command means the same outside the script or the command line that it is in.
+func standsAlone(command string) bool {
+	return !strings.ContainsAny(command, shellSyntax+"&") && !containsAny(command, "$0", "$1", "$2", "$@", "$*", "${") &&
+		!isCall(strings.Fields(command), "if", "while", "until", "for", "!", "{")
+}
+
+// sameMigration reports whether the planned migration is the start's, but for the flags that suit it to the migration step.
+func sameMigration(atStart, planned string) bool {
+	plain := strings.NewReplacer("npx ", "", " --noinput", "", " --no-input", "", " --skip-generate", "").Replace
+	return plain(atStart) == plain(planned) || strings.Contains(atStart, "drizzle-kit push") && strings.Contains(planned, "--tablesFilter")
 }

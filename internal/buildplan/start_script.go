@@ -13,12 +13,18 @@ import (
 // stage is what a stage of a Dockerfile says about starting the app.
 type stage struct {
 	entrypoint, cmd string
-	volume          bool
-	// copied lists what the Dockerfile takes from the app's folder, in any stage.
-	copied []string
+	// ownCmd is false for a CMD that an earlier stage set. shellEntrypoint is a form that takes no CMD.
+	ownCmd, shellEntrypoint, volume bool
+	// copied holds, by their base names, the paths that any stage takes from the app's folder. It is nil without a Dockerfile.
+	copied map[string][]string
 }
 
-func (s stage) start() string { return strings.TrimSpace(s.entrypoint + " " + s.cmd) }
+func (s stage) start() string {
+	if s.shellEntrypoint {
+		return s.entrypoint
+	}
+	return strings.TrimSpace(s.entrypoint + " " + s.cmd)
+}
 
 // readImage returns a Dockerfile's last stage, or nothing for a file that is missing or wrong: the build tells of that.
 func (a *app) readImage(dockerfile string) (last stage) {
@@ -29,31 +35,29 @@ func (a *app) readImage(dockerfile string) (last stage) {
 	if err != nil {
 		return last
 	}
-	stages, name := map[string]stage{}, ""
-	var copied []string
+	stages, name, copied := map[string]stage{}, "", map[string][]string{}
 	for _, instruction := range parsed.AST.Children {
 		var words []string
 		for word := instruction.Next; word != nil; word = word.Next {
 			words = append(words, word.Value)
 		}
-		if len(words) == 0 {
-			continue
-		}
-		switch strings.ToUpper(instruction.Value) {
-		case "FROM":
+		switch verb, listed := strings.ToUpper(instruction.Value), instruction.Attributes["json"]; {
+		case verb == "ENTRYPOINT":
+			if last.entrypoint, last.shellEntrypoint = startLine(words, listed), !listed; !last.ownCmd {
+				last.cmd = ""
+			}
+		case verb == "CMD":
+			last.cmd, last.ownCmd = startLine(words, listed), true
+		case len(words) == 0:
+		case verb == "FROM":
+			last.ownCmd = false
 			stages[name] = last
 			last, name = stages[strings.ToLower(words[0])], strings.ToLower(words[len(words)-1])
-		case "ENTRYPOINT":
-			last.entrypoint = startLine(words, instruction.Attributes["json"])
-		case "CMD":
-			last.cmd = startLine(words, instruction.Attributes["json"])
-		case "VOLUME":
+		case verb == "VOLUME":
 			last.volume = true
-		case "COPY", "ADD":
+		case verb == "COPY" && !containsAny(strings.Join(instruction.Flags, " "), "--from"):
 			for _, source := range words[:len(words)-1] {
-				if !containsAny(strings.Join(instruction.Flags, " "), "--from") {
-					copied = append(copied, path.Join(".", source))
-				}
+				copied[path.Base(source)] = append(copied[path.Base(source)], path.Join(".", source))
 			}
 		}
 	}
@@ -63,50 +67,56 @@ func (a *app) readImage(dockerfile string) (last stage) {
 
 // startLine writes either form of a CMD as a shell would take it.
 func startLine(words []string, listed bool) string {
-	if !listed || len(words) == 3 && words[1] == "-c" {
-		return words[len(words)-1]
+	if len(words) == 3 && words[1] == "-c" {
+		return words[2]
 	}
 	for i := range words {
-		words[i] = shellWord(words[i])
+		if listed {
+			words[i] = shellWord(words[i])
+		}
 	}
 	return strings.Join(words, " ")
 }
 
-// scriptReader follows a start command into the shell scripts and package scripts that it names, once each.
+// scriptReader follows a start command into the shell scripts and package scripts that it names.
 type scriptReader struct {
 	*app
 	image stage
-	seen  map[string]bool
+	// seen holds the words that were looked up.
+	seen map[string]bool
 }
 
-// writeOut adds to a command line, which runs in a folder, the lines of its scripts. Those that surely run come before the
-// command that names them, and the others after it. So only the result's beginning is fit to run.
+// writeOut adds to a command line, which runs in a folder, the lines of its scripts. A script that surely runs as it is
+// written comes before the command that names it, and any other after. So only the result's beginning is fit to run.
 func (r scriptReader) writeOut(command, dir string) string {
-	const mostScripts, mostLinks = 8, 200
+	const mostLookups, mostLinks = 40, 200
 	var links []string
 	for _, link := range strings.SplitN(command, "&&", mostLinks) {
 		link = strings.TrimSpace(link)
-		if to, found := strings.CutPrefix(link, "cd "); found {
+		if to, found := strings.CutPrefix(link, "cd "); found && path.IsAbs(to) {
+			dir = to
+		} else if found {
 			dir = path.Join(dir, to)
 		}
 		var before, after []string
-		add := func(name string, lines []string, surely bool) {
-			if r.seen[name] || len(r.seen) == mostScripts {
-				return
-			}
-			r.seen[name] = true
-			if script := r.writeOut(strings.Join(lines, " && "), dir); surely {
-				before = append(before, script)
-			} else {
-				after = append(after, script)
-			}
-		}
-		words := strings.FieldsFunc(link[:min(len(link), 1<<10)], func(r rune) bool { return strings.ContainsRune(" \t"+shellSyntax, r) })
+		words := strings.FieldsFunc(link, func(r rune) bool { return strings.ContainsRune(" \t"+shellSyntax, r) })
 		for i, word := range words {
-			if name, lines := r.packageScript(words[i:min(i+3, len(words))], dir); name != "" {
-				add(dir+" "+name, lines, i == 0 && r.inImage(path.Join(dir, "package.json")))
-			} else if name, lines := r.shellScript(word, dir); name != "" {
-				add(name, lines, (i == 0 || i == 1 && isCall(words, "sh", "bash", "/bin/sh", "/bin/bash")) && r.inImage(name))
+			isManager := isCall(words[i:i+1], "npm", "pnpm", "yarn", "bun")
+			if isManager {
+				word = strings.Join(words[i:min(i+3, len(words))], " ")
+			} else if extension := path.Ext(word); extension != ".sh" && (extension != "" || !strings.Contains(word, "/")) {
+				continue
+			}
+			if r.seen[word] || len(r.seen) == mostLookups {
+				continue
+			}
+			r.seen[word] = true
+			if isManager {
+				after = append(after, r.writeOut(r.packageScripts(word, dir), dir))
+			} else if script, surely := r.shellScript(word, dir); surely && (i == 0 || i == 1 && isCall(words, "sh", "bash", "/bin/sh", "/bin/bash")) {
+				before = append(before, r.writeOut(script, dir))
+			} else {
+				after = append(after, r.writeOut(script, dir))
 			}
 		}
 		links = slices.Concat(links, before, []string{link}, after)
@@ -114,46 +124,40 @@ func (r scriptReader) writeOut(command, dir string) string {
 	return strings.Join(nonEmpty(links...), " && ")
 }
 
-// inImage reports whether the Dockerfile, if it copies anything, copies a file.
-func (r scriptReader) inImage(name string) bool {
-	return r.image.copied == nil || slices.ContainsFunc(r.image.copied, func(source string) bool {
-		matches, _ := path.Match(source, name)
-		return matches || source == "." || strings.HasPrefix(name, source+"/")
-	})
-}
-
-func (r scriptReader) packageScript(call []string, dir string) (name string, lines []string) {
+// packageScripts returns the scripts that the first words of a package manager's command line may run.
+func (r scriptReader) packageScripts(command, dir string) string {
 	var p nodePackage
-	if !isCall(call, "npm", "pnpm", "yarn", "bun") || json.Unmarshal([]byte(r.text(path.Join(dir, "package.json"))), &p) != nil {
-		return "", nil
+	json.Unmarshal([]byte(r.text(path.Join(dir, "package.json"))), &p) // One that is wrong has no scripts.
+	words := strings.Fields(command)
+	if len(words) == 3 && words[1] != "run" {
+		command = words[0] + " " + words[1]
 	}
-	if len(call) == 3 && call[1] != "run" {
-		call = call[:2]
-	}
-	name, _ = p.scriptCalled(strings.Join(call, " "))
-	return name, append([]string{"export PATH=$PWD/node_modules/.bin:$PATH"}, p.expand("npm run "+name)...)
+	scripts := strings.TrimPrefix(p.reach(command), command)
+	return scripts[:min(len(scripts), maxCommand)]
 }
 
-// shellScript returns the file that a word names, if that is a short shell script, and those of its lines that do something.
-func (r scriptReader) shellScript(word, dir string) (name string, lines []string) {
-	if extension := path.Ext(word); extension != ".sh" && (extension != "" || !strings.Contains(word, "/")) {
-		return "", nil
+// shellScript returns, as one command line, what a short shell script does that a word may name, and whether it can name no other.
+func (r scriptReader) shellScript(word, dir string) (command string, surely bool) {
+	base := path.Base(word)
+	names := []string{path.Join(dir, word)}
+	if surely = !path.IsAbs(word); r.image.copied != nil {
+		// An image has the file wherever it was copied to.
+		names = slices.Compact(slices.Sorted(slices.Values(append(r.glob(base, "*/"+base, "*/*/"+base), r.image.copied[base]...))))
+		surely = len(names) == 1 && (r.image.copied[base] != nil || strings.HasSuffix("/"+path.Join(dir, word), "/"+names[0]))
 	}
-	// An image has it where it was copied to by name, or else in a copy of the app's folder, such as /app.
-	names := slices.DeleteFunc(slices.Clone(r.image.copied), func(source string) bool { return path.Base(source) != path.Base(word) })
-	if !path.IsAbs(word) {
-		names = append(names, path.Join(dir, word))
-	} else if _, below, found := strings.Cut(word[1:], "/"); found && r.image.copied != nil {
-		names = append(names, below)
+	var lines []string
+	for _, name := range names[:min(len(names), 4)] {
+		if info, err := fs.Stat(r.files, name); err != nil || info.Size() > maxCommand {
+			continue
+		}
+		if first, _, _ := strings.Cut(r.text(name), "\n"); path.Ext(name) == ".sh" || strings.HasPrefix(first, "#!") && strings.Contains(first, "sh") {
+			lines = append(lines, slices.DeleteFunc(r.lines(name), changesNothing)...)
+		}
 	}
-	name = r.first(names...)
-	if info, err := fs.Stat(r.files, name); err != nil || info.Size() > maxCommand {
-		return "", nil
-	}
-	if first, _, _ := strings.Cut(r.text(name), "\n"); path.Ext(name) != ".sh" && !(strings.HasPrefix(first, "#!") && strings.Contains(first, "sh")) {
-		return "", nil
-	}
-	return name, slices.DeleteFunc(r.lines(name), func(line string) bool {
-		return isCall(strings.Fields(line), "echo", "set") && !strings.ContainsAny(line, "&|;>")
-	})
+	return strings.Join(lines, " && "), surely
+}
+
+// changesNothing reports whether a script's line only prints or sets the shell's options, and ends there.
+func changesNothing(line string) bool {
+	return isCall(strings.Fields(line), "echo", "set") && !strings.ContainsAny(line, `&|;>\`) && strings.Count(line, `"`)%2 == 0 && strings.Count(line, "'")%2 == 0
 }
