@@ -51,7 +51,8 @@ body = ' || '.join(['md5(random()::text)'] * 30)
 
 def do(job, amount):
     if job == 'rate': return pgbench(f'INSERT INTO entries (body) VALUES ({body})', f'-T{amount}')
-    if job == 'fill': return pgbench(f'INSERT INTO entries (body) SELECT {body} FROM generate_series(1, {amount})', '-t1')
+    # Left to autovacuum, the new pages would be logged again at some moment of the measurements.
+    if job == 'fill': return pgbench(f'INSERT INTO entries (body) SELECT {body} FROM generate_series(1, {amount}); VACUUM entries;', '-t1')
     return amount and pgbench(f'UPDATE entries SET body = {body} WHERE id = (SELECT ceil(random() * max(id))::int FROM entries)', f'-t{amount}')`}
 
 // ledger is an app with a large database, and a migrate command that has nothing to do.

@@ -46,7 +46,7 @@ func (s *Server) startUpkeep() {
 	s.every(time.Hour, "prune repositories", s.deploys.PruneCode)
 	s.every(time.Hour, "prune the audit log", s.pruneAudit)
 	s.every(time.Minute, "measure the disk", s.alertIfDiskLow)
-	s.every(3*time.Second, "return free memory", returnMemory())
+	s.every(2*time.Second, "return free memory", returnMemory())
 	s.every(time.Minute, "keep room for the store", s.keepRoom)
 	s.every(30*time.Second, "rebuild apps whose toolchain has changed", s.deploys.RebuildOutdated)
 	s.every(24*time.Hour, "update and clear away downloaded toolchains", s.updateToolchains)

@@ -68,8 +68,10 @@ func connectSQLite(path string) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), writer.Close())
 	}
-	readers.SetMaxOpenConns(8)
-	readers.SetMaxIdleConns(8)
+	// SQLite's allocator keeps what the most readers at once have needed, and more than there are cores gain little.
+	most := min(max(4, runtime.GOMAXPROCS(0)), 8)
+	readers.SetMaxOpenConns(most)
+	readers.SetMaxIdleConns(most)
 	readers.SetConnMaxIdleTime(10 * time.Second) // Each holds its own copy of the schema, and its cache.
 	return &Store{Queries: Queries{read: &prepared{DB: readers}, write: writer}, writer: writer, readers: readers}, nil
 }
