@@ -52,6 +52,7 @@ type Service struct {
 	Options
 	*Provider
 	readers *semaphore.Weighted
+	started store.Time
 	// finishing counts the snapshots that recordMeanwhile has named, and ending cuts them short.
 	finishing sync.WaitGroup
 	ending    context.Context
@@ -60,7 +61,7 @@ type Service struct {
 
 // New returns the service.
 func New(options Options) *Service {
-	s := &Service{Options: options, Provider: NewProvider(options.DB, options.Vault, options.Cluster), readers: semaphore.NewWeighted(maxReaders)}
+	s := &Service{Options: options, Provider: NewProvider(options.DB, options.Vault, options.Cluster), readers: semaphore.NewWeighted(maxReaders), started: store.Now()}
 	s.ending, s.end = context.WithCancel(context.Background())
 	return s
 }

@@ -50,7 +50,8 @@ func (s *Service) withPastCopy(ctx context.Context, snapshot store.Snapshot, use
 	}
 	var past store.Dataset
 	for _, dataset := range datasets {
-		if dataset.ID == id && dataset.State == store.DatasetPast {
+		// A copy from before this start may have lost its files, as in a backup.
+		if dataset.ID == id && dataset.State == store.DatasetPast && dataset.ChangedAt >= s.started {
 			past = dataset
 		} else if dataset.ID == id || dataset.State == store.DatasetPast {
 			if err := s.remove(ctx, dataset); err != nil {
@@ -76,7 +77,7 @@ func (s *Service) withPastCopy(ctx context.Context, snapshot store.Snapshot, use
 
 // expirePastCopies runs until ctx ends. It waits for whoever is reading one, which a slow download can make long.
 func (s *Service) expirePastCopies(ctx context.Context, interval time.Duration) {
-	// A copy from before this start may have lost its files, as in a backup.
+	// No copy from before this start is used again.
 	for idle := time.Duration(0); ctx.Err() == nil; idle = pastIdle {
 		if err := s.removePastCopies(ctx, idle); err != nil && ctx.Err() == nil {
 			slog.Error("remove copies of the past", "error", err)
