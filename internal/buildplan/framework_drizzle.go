@@ -31,6 +31,13 @@ func (p *nodePackage) drizzlePush() string {
 	return fmt.Sprintf(`%s --dialect postgresql --schema %s --url "$DATABASE_URL" --tablesFilter %s`, plain, shellWord(schema), shellWord("!"+table))
 }
 
+// sparesATable reports whether a command is what drizzlePush makes of another, a push by the usual config.
+func sparesATable(command, push string) bool {
+	added := regexp.MustCompile(` --force| --(dialect|schema|url|tablesFilter)[ =]('[^']*'|\S+)`)
+	usual := regexp.MustCompile(` --force| --verbose| --config[ =](\./)?drizzle\.config\.[cm]?[jt]s\b`)
+	return strings.Contains(command, "--tablesFilter") && added.ReplaceAllString(command, "") == usual.ReplaceAllString(push, "")
+}
+
 // updateDrizzleKit undoes what `npm audit fix --force` does to it: a downgrade to a release with no push or migrate command.
 func (n *nodePlanner) updateDrizzleKit() {
 	p, version := n.root, n.root.dependencies()["drizzle-kit"]

@@ -88,6 +88,6 @@ func standsAlone(command string) bool {
 
 // sameMigration reports whether the planned migration is the start's, but for the flags that suit it to the migration step.
 func sameMigration(atStart, planned string) bool {
-	plain := strings.NewReplacer("npx ", "", " --noinput", "", " --no-input", "", " --skip-generate", "").Replace
-	return plain(atStart) == plain(planned) || strings.Contains(atStart, "drizzle-kit push") && strings.Contains(planned, "--tablesFilter")
+	plain := strings.NewReplacer("npx --no-install ", "", "npx ", "", " --noinput", "", " --no-input", "", " --skip-generate", "").Replace
+	return plain(atStart) == plain(planned) || sparesATable(plain(planned), plain(atStart))
 }

@@ -7,6 +7,7 @@ import (
 
 func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 	const database, push, rest = `"database": "postgres"`, "drizzle-kit push --force", "node seed.js && node server.js"
+	const spared = `npx --no-install drizzle-kit push --dialect postgresql --schema 'my db/schema.ts' --url "$DATABASE_URL" --tablesFilter '!session'`
 	procfile := func(web string) files { return files{"Procfile": "web: " + web, "app.config.json": database} }
 	script := manifest(`"start": "npm run db && node seed.js && node server.js", "db": "` + push + `"`)
 	for name, c := range map[string]struct {
@@ -16,6 +17,12 @@ func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 		"a script":                  {files{"package.json": script, "app.config.json": database}, push, rest},
 		"the config has it too":     {files{"package.json": script, "app.config.json": database + `, "migrate": "npx ` + push + `"`}, "npx " + push, rest},
 		"the config spares a table": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit push --tablesFilter x"`}, "drizzle-kit push --tablesFilter x", rest},
+		"with its usual config": {
+			procfile("drizzle-kit push --config=./drizzle.config.ts --force && ./serve\nrelease: " + spared), spared, "./serve",
+		},
+		"with another config": {
+			procfile("drizzle-kit push --config logs.config.ts && ./serve\nrelease: " + spared), "( " + spared + " ) && ( drizzle-kit push --config logs.config.ts )", "./serve",
+		},
 		"another database":          {procfile("./manage.py migrate && ./serve\nrelease: ./manage.py migrate --database=b"), "( ./manage.py migrate --database=b ) && ( ./manage.py migrate )", "./serve"},
 		"the config has another":    {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
 		"a database elsewhere":      {files{"package.json": script}, "", push + " && " + rest},

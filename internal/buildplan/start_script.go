@@ -7,14 +7,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/moby/buildkit/frontend/dockerfile/instructions"
 	"github.com/moby/buildkit/frontend/dockerfile/parser"
 )
 
 // stage is what a stage of a Dockerfile says about starting the app.
 type stage struct {
 	entrypoint, cmd string
-	// ownCmd is false for a CMD that an earlier stage set. shellEntrypoint is a form that takes no CMD.
-	ownCmd, shellEntrypoint, volume bool
+	// shellEntrypoint is a form that takes no CMD.
+	shellEntrypoint, volume bool
 	// copied holds, by their base names, the paths that any stage takes from the app's folder. It is nil without a Dockerfile.
 	copied map[string][]string
 }
@@ -35,43 +36,43 @@ func (a *app) readImage(dockerfile string) (last stage) {
 	if err != nil {
 		return last
 	}
-	stages, name, copied := map[string]stage{}, "", map[string][]string{}
-	for _, instruction := range parsed.AST.Children {
-		var words []string
-		for word := instruction.Next; word != nil; word = word.Next {
-			words = append(words, word.Value)
-		}
-		switch verb, listed := strings.ToUpper(instruction.Value), instruction.Attributes["json"]; {
-		case verb == "ENTRYPOINT":
-			if last.entrypoint, last.shellEntrypoint = startLine(words, listed), !listed; !last.ownCmd {
-				last.cmd = ""
-			}
-		case verb == "CMD":
-			last.cmd, last.ownCmd = startLine(words, listed), true
-		case len(words) == 0:
-		case verb == "FROM":
-			last.ownCmd = false
-			stages[name] = last
-			last, name = stages[strings.ToLower(words[0])], strings.ToLower(words[len(words)-1])
-		case verb == "VOLUME":
-			last.volume = true
-		case verb == "COPY" && !containsAny(strings.Join(instruction.Flags, " "), "--from"):
-			for _, source := range words[:len(words)-1] {
-				copied[path.Base(source)] = append(copied[path.Base(source)], path.Join(".", source))
+	stages, _, _ := instructions.Parse(parsed.AST, nil)
+	named, copied := map[string]stage{}, map[string][]string{}
+	for _, written := range stages {
+		last = named[strings.ToLower(written.BaseName)]
+		inherited := true
+		for _, command := range written.Commands {
+			switch c := command.(type) {
+			case *instructions.EntrypointCommand:
+				if last.entrypoint, last.shellEntrypoint = startLine(c.ShellDependantCmdLine), c.PrependShell; inherited {
+					last.cmd = ""
+				}
+			case *instructions.CmdCommand:
+				last.cmd, inherited = startLine(c.ShellDependantCmdLine), false
+			case *instructions.VolumeCommand:
+				last.volume = true
+			case *instructions.CopyCommand:
+				for _, source := range c.SourcePaths {
+					if c.From == "" {
+						copied[path.Base(source)] = append(copied[path.Base(source)], path.Join(".", source))
+					}
+				}
 			}
 		}
+		named[written.Name] = last
 	}
 	last.copied = copied
 	return last
 }
 
 // startLine writes either form of a CMD as a shell would take it.
-func startLine(words []string, listed bool) string {
+func startLine(command instructions.ShellDependantCmdLine) string {
+	words := command.CmdLine
 	if len(words) == 3 && words[1] == "-c" {
 		return words[2]
 	}
 	for i := range words {
-		if listed {
+		if !command.PrependShell {
 			words[i] = shellWord(words[i])
 		}
 	}
