@@ -53,15 +53,13 @@ func (p *Proxy) Serve(w http.ResponseWriter, r *http.Request) (status int, err e
 			return 0, fmt.Errorf("read request: %w", err)
 		}
 	}
-	p.Stall.wait(1)
 	repeatable, rest := isRepeatable(r), idleLife
 	if x.shared = repeatable; isLong(r) {
 		// Told to close, Node hangs up as soon as it has answered, on whatever part of a body it has yet to read.
-		x.keepOpen = p.app.Strict(r.Context())
+		x.keepOpen = p.isStrict(r)
 	} else if !repeatable {
 		x.shared, rest = p.writeMayShare(r, x.body), writeRest
 	}
-	p.Stall.wait(-1)
 
 	if x.shared {
 		if app := p.pool.take(rest); app != nil {

@@ -27,7 +27,14 @@ func (p *Proxy) writeMayShare(r *http.Request, body []byte) bool {
 		now := time.Now()
 		before := p.lastWrite.Swap(&now)
 		return before != nil && now.Sub(*before) < writeRest && !p.pool.hangsUp.Load() &&
-			!bytes.Contains(body, []byte("HTTP/")) && p.app.Strict(r.Context())
+			!bytes.Contains(body, []byte("HTTP/")) && p.isStrict(r)
 	}
 	return false
+}
+
+// isStrict may have to ask the app, which counts as waiting for it.
+func (p *Proxy) isStrict(r *http.Request) bool {
+	p.Stall.wait(1)
+	defer p.Stall.wait(-1)
+	return p.app.Strict(r.Context())
 }

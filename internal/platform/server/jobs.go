@@ -7,6 +7,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/infra/diskspace"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/tick"
 )
 
 // startJobs begins the work that the server does by itself, until it stops.
@@ -121,7 +122,7 @@ func (s *Server) repeat(interval time.Duration, prompt <-chan struct{}, name str
 			case <-s.stopping.Done():
 				return
 			case <-prompt:
-			case <-time.After(interval):
+			case <-tick.After(interval):
 			}
 		}
 	})

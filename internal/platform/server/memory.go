@@ -4,6 +4,7 @@ import (
 	"context"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 )
 
 // ballastBytes count as live, so the collector waits for that much more garbage. Made first and never written, they take no memory.
@@ -15,14 +16,15 @@ func returnMemory() func(context.Context) error {
 	const little = 1 << 20
 	var atLastRun, atLastReturn uint64
 	return func(context.Context) error {
-		var heap runtime.MemStats
-		runtime.ReadMemStats(&heap)
-		if heap.TotalAlloc < atLastRun+little && heap.TotalAlloc > atLastReturn+little {
+		sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+		metrics.Read(sample)
+		allocated := sample[0].Value.Uint64()
+		if allocated < atLastRun+little && allocated > atLastReturn+little {
 			runtime.GC() // Pools of buffers outlast one collection.
 			debug.FreeOSMemory()
-			atLastReturn = heap.TotalAlloc
+			atLastReturn = allocated
 		}
-		atLastRun = heap.TotalAlloc
+		atLastRun = allocated
 		return nil
 	}
 }

@@ -42,6 +42,7 @@ func (s *Service) Record(site *routing.Site, request Request) {
 	}
 	h.recent.add(request, took)
 	h.minutes.at(request.Start.Add(took)).count(request.Status, took)
+	s.changed.Store(true)
 }
 
 func (s *Service) history(site *routing.Site) *history {

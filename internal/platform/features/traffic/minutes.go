@@ -90,6 +90,7 @@ func (s *Service) measureMemory(site *routing.Site) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.minutes.at(time.Now()).weigh(bytes)
+		s.changed.Store(true)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ghosty/ghosty/internal/platform/hosting/routing"
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/tick"
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
@@ -30,14 +31,18 @@ func (s *Service) Start() (stop func()) {
 	go func() {
 		defer close(stopped)
 		complaints := rate.Sometimes{Interval: time.Minute} // A full disk fails every save.
+		samples := rate.Sometimes{Interval: 10 * time.Second}
 		for {
 			select {
 			case <-ctx.Done():
 				return
-			case <-time.After(saveEvery):
+			case <-tick.After(saveEvery):
 			}
-			s.sampleMemory()
+			if samples.Do(s.sampleMemory); !s.changed.Swap(false) {
+				continue
+			}
 			if err := s.save(ctx); err != nil && ctx.Err() == nil {
+				s.changed.Store(true)
 				complaints.Do(func() { slog.Error("save apps' traffic", "error", err) })
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ghosty/ghosty/api"
@@ -44,6 +45,8 @@ type Service struct {
 	writer string
 	// histories holds a *history for each *routing.Site.
 	histories sync.Map
+	// changed is set after one of them has gained something to store.
+	changed atomic.Bool
 }
 
 // New returns the service. Nothing that it records is stored until Start.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/store"
+	"github.com/ghosty/ghosty/internal/platform/infra/tick"
 )
 
 const (
@@ -57,7 +58,7 @@ func (s *Sites) keepReporting() {
 		time.Sleep(reportGap)
 		select {
 		case <-s.peers.due:
-		case <-time.After(reportEvery):
+		case <-tick.After(reportEvery):
 		case <-ctx.Done():
 		}
 	}

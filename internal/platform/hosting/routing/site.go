@@ -104,6 +104,20 @@ func (s *Site) Serve(w http.ResponseWriter, r *http.Request) error {
 	return backendOf(instance).serve(instance, w, r)
 }
 
+// ServeFiles answers a request if the site is static and awake. It never passes one to a process.
+func (s *Site) ServeFiles(w http.ResponseWriter, r *http.Request) (served bool) {
+	if !s.Route().static || !s.Awake() {
+		return false
+	}
+	instance, err := s.service.Acquire(r.Context())
+	if err != nil {
+		return false
+	}
+	defer instance.Release()
+	files, static := instance.Workload.(*staticSite)
+	return static && files.serve(instance, w, r) == nil
+}
+
 // Restarter wakes the app, and returns a function that ends the very process that serves now, whatever it is doing.
 // The reason continues "Stopped because".
 func (s *Site) Restarter(ctx context.Context) (restart func(reason string), err error) {

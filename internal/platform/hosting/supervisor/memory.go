@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/ghosty/ghosty/internal/platform/infra/tick"
 )
 
 const (
@@ -122,7 +124,7 @@ func (s *Supervisor) keepWithinBudget() {
 		select {
 		case <-s.ctx.Done():
 			return
-		case <-time.After(watchEvery):
+		case <-tick.After(watchEvery):
 		}
 		s.measuring.Lock()
 		stop, left, _ := s.findRoom(s.limits.MemoryBudget, idle)

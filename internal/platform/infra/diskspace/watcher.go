@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner"
+	"github.com/ghosty/ghosty/internal/platform/infra/tick"
 )
 
 // Each of these is the Fault of a process that a Watcher stopped, and the error of starting the same version again.
@@ -148,18 +149,18 @@ func (w *Watcher) Run(ctx context.Context, policy Policy) {
 	var measures sync.WaitGroup
 	defer measures.Wait()
 	for {
-		wait := time.Second
+		next := tick.After(time.Second)
 		if disk, err := w.usage(); err == nil {
 			w.look(ctx, disk, &measures)
 			if disk.Room() < 16<<30 { // From further off, nothing writes fast enough to matter.
-				wait = pollInterval
+				next = time.After(pollInterval)
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.wake:
-		case <-time.After(wait):
+		case <-next:
 		}
 	}
 }

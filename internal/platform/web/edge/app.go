@@ -104,12 +104,32 @@ func (e *Edge) refuse(w http.ResponseWriter, r *http.Request, host string) {
 	signInPage.show(w, r)
 }
 
-// pass hands an admitted request to its app, for as long as it stays admitted.
+// pass answers an admitted request from its site.
 func (e *Edge) pass(q *request, r *http.Request) {
 	if q.site.Route().Paused {
 		pausedPage.show(q, r)
 		return
 	}
+	w := &compressor{request: q, allowed: mayCompress(r)}
+	q.record.ByEdge = false
+	var err error
+	// Files need not know who asks, and hold no stream open.
+	if !q.site.ServeFiles(w, r) {
+		err = e.passToApp(q, w, r)
+	}
+	switch {
+	case err == nil:
+		w.finish()
+	case errors.Is(err, proxy.ErrIncomplete):
+		panic(http.ErrAbortHandler)
+	default:
+		q.record.ByEdge = true
+		pageFor(err).show(q, r)
+	}
+}
+
+// passToApp tells the app who asks, and lets it answer for as long as the request stays admitted.
+func (e *Edge) passToApp(q *request, w http.ResponseWriter, r *http.Request) error {
 	address, _, _ := net.SplitHostPort(r.RemoteAddr)
 	forward.Prepare(r, e.Names.Scheme, address)
 	if q.session != nil {
@@ -118,29 +138,10 @@ func (e *Edge) pass(q *request, r *http.Request) {
 	r = r.WithContext(e.track(r.Context(), q))
 	defer e.untrack(q)
 
-	err := wakeForBrowser(q.site, r)
-	if err == nil {
-		q.record.ByEdge = false
-		err = serve(q, r)
+	if err := wakeForBrowser(q.site, r); err != nil {
+		return err
 	}
-	if errors.Is(err, proxy.ErrIncomplete) {
-		panic(http.ErrAbortHandler)
-	} else if err != nil {
-		q.record.ByEdge = true
-		pageFor(err).show(q, r)
-	}
-}
-
-func serve(q *request, r *http.Request) error {
-	if !mayCompress(r) {
-		return q.site.Serve(q, r)
-	}
-	compressed := &compressor{request: q}
-	err := q.site.Serve(compressed, r)
-	if err == nil {
-		compressed.finish()
-	}
-	return err
+	return q.site.Serve(w, r)
 }
 
 const wakeWait = 10 * time.Second

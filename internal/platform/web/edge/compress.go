@@ -17,19 +17,20 @@ const smallestCompressed = 1400
 // mayCompress leaves out what another origin had the browser ask for. By the lengths of many compressed answers that
 // echo its guesses, it could read a secret in them (BREACH).
 func mayCompress(r *http.Request) bool {
-	from := r.Header.Get("Sec-Fetch-Site")
-	return static.AcceptsGzip(r) && r.Method != http.MethodHead && (from == "" || from == "same-origin" || from == "none")
+	from := r.Header["Sec-Fetch-Site"]
+	return static.AcceptsGzip(r) && r.Method != http.MethodHead && (len(from) == 0 || from[0] == "same-origin" || from[0] == "none")
 }
 
 // compressor compresses text that the app did not. Each write goes out whole, so no stream waits, and none holds memory.
 type compressor struct {
 	*request
+	allowed bool
 	// gzip is nil while the answer passes as it is.
 	gzip *gzip.Writer
 }
 
 func (c *compressor) WriteHeader(status int) {
-	if header := c.Header(); worthCompressing(status, header) {
+	if header := c.Header(); c.allowed && worthCompressing(status, header) {
 		header.Set("Content-Encoding", "gzip")
 		header["Vary"] = []string{strings.Join(append([]string{"Accept-Encoding"}, header["Vary"]...), ", ")}
 		delete(header, "Content-Length")
