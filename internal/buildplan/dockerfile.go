@@ -3,8 +3,13 @@ package buildplan
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"slices"
+
+	"github.com/moby/buildkit/frontend/dockerfile/instructions"
+	"github.com/moby/buildkit/frontend/dockerfile/linter"
+	"github.com/moby/buildkit/frontend/dockerfile/parser"
 
 	"github.com/ghosty/ghosty/internal/appconfig"
 	"github.com/ghosty/ghosty/internal/problem"
@@ -15,6 +20,25 @@ const writeDockerfile = "Write a Dockerfile beside app.config.json, and deploy a
 
 // dockerfile returns the folder's own Dockerfile, or "".
 func (a *app) dockerfile() string { return a.first("Dockerfile", "dockerfile", "Containerfile") }
+
+// Dockerfile is one as BuildKit reads it.
+type Dockerfile struct {
+	Stages []instructions.Stage
+	// Globals are the ARGs before the first FROM.
+	Globals []instructions.ArgCommand
+	Escape  rune
+}
+
+// ParseDockerfile returns BuildKit's own errors, which know their line.
+func ParseDockerfile(text io.Reader) (Dockerfile, error) {
+	parsed, err := parser.Parse(text)
+	if err != nil {
+		return Dockerfile{}, err
+	}
+	// Without a linter, a comment that configures one is a panic.
+	stages, globals, err := instructions.Parse(parsed.AST, linter.New(&linter.Config{}))
+	return Dockerfile{stages, globals, parsed.EscapeToken}, err
+}
 
 // detect uses a Dockerfile if the config names one, or if nothing else can build the folder.
 func (a *app) detect() (*Plan, error) {

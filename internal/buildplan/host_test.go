@@ -165,6 +165,15 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 	if plan.Migrate != "prisma migrate deploy" || !slices.Equal(plan.Build, []string{"next build"}) {
 		t.Errorf("it builds with %q and migrates with %q", plan.Build, plan.Migrate)
 	}
+	for build, want := range map[string]string{
+		"prisma db push && drizzle-kit migrate": "( prisma db push ) && ( drizzle-kit migrate )",
+		"drizzle-kit migrate":                   "( prisma migrate deploy ) && ( drizzle-kit migrate )",
+	} {
+		app := files{"package.json": manifest(`"build": "`+build+` && next build"`, "next", "prisma"), "app.config.json": `"database": "postgres"`}
+		if got := app.with(files{"prisma/migrations/1/migration.sql": ""}).plan(t).Migrate; got != want {
+			t.Errorf("an app that builds with %q migrates with %q", build, got)
+		}
+	}
 }
 
 func TestASiteWhoseServerWasRemovedIsServedWithAWarning(t *testing.T) {

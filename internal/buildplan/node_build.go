@@ -53,7 +53,7 @@ func (n *nodePlanner) withoutMigrations(build []string) []string {
 			return false
 		}
 		n.plan.because("The build cannot reach the database, so %q is left to the migration step.", command)
-		n.plan.Migrate = cmp.Or(n.plan.Migrate, command)
+		n.plan.Migrate = Sequence(nonEmpty(n.plan.Migrate, command))
 		return true
 	})
 }
@@ -123,8 +123,8 @@ func (n *nodePlanner) addFrameworkSettings() {
 	plan, served := n.plan, n.served
 	// These are what a package manager would have set, and apps read to show their own version.
 	plan.Env = append(plan.Env, "npm_package_name="+served.Name, "npm_package_version="+served.Version)
-	if served.uses("prisma") != "" && served.hasFolder(served.path("prisma/migrations")) && served.config.Database != "" {
-		plan.Migrate = within(served.dir, "prisma migrate deploy")
+	if served.uses("prisma") != "" && served.hasFolder(served.path("prisma/migrations")) && served.config.Database != "" && !runs(plan.Migrate, "prisma") {
+		plan.Migrate = Sequence(nonEmpty(within(served.dir, "prisma migrate deploy"), plan.Migrate))
 	}
 	// A cache in the app's folder is a mount, which a script that clears its surroundings could not remove.
 	clears := runs(n.root.reach(strings.Join(plan.Build, "\n")), "rm", "rimraf", "npm ci", "shx rm", "del-cli")

@@ -7,7 +7,8 @@ import (
 
 func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 	const database, push, rest = `"database": "postgres"`, "drizzle-kit push --force", "node seed.js && node server.js"
-	const spared = `npx --no-install drizzle-kit push --dialect postgresql --schema 'my db/schema.ts' --url "$DATABASE_URL" --tablesFilter '!session'`
+	const spared = `npx --no-install drizzle-kit push --dialect postgresql --schema "my db/schema.ts" --url "$DATABASE_URL" --tablesFilter "!session"`
+	logs := strings.Replace(spared, "$DATABASE_URL", "$LOGS_URL", 1)
 	procfile := func(web string) files { return files{"Procfile": "web: " + web, "app.config.json": database} }
 	script := manifest(`"start": "npm run db && node seed.js && node server.js", "db": "` + push + `"`)
 	for name, c := range map[string]struct {
@@ -23,12 +24,13 @@ func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 		"with another config": {
 			procfile("drizzle-kit push --config logs.config.ts && ./serve\nrelease: " + spared), "( " + spared + " ) && ( drizzle-kit push --config logs.config.ts )", "./serve",
 		},
-		"another database":          {procfile("./manage.py migrate && ./serve\nrelease: ./manage.py migrate --database=b"), "( ./manage.py migrate --database=b ) && ( ./manage.py migrate )", "./serve"},
-		"the config has another":    {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
-		"a database elsewhere":      {files{"package.json": script}, "", push + " && " + rest},
-		"in a folder":               {procfile("cd api && alembic upgrade head && ./serve"), "cd api && alembic upgrade head", "cd api && ./serve"},
-		"before quotes":             {procfile(`alembic upgrade head && ./serve "a && b"`), "alembic upgrade head", `./serve "a && b"`},
-		"beside another process":    {procfile("./work & alembic upgrade head && ./serve"), "", "./work & alembic upgrade head && ./serve"},
+		"with another address":   {procfile("drizzle-kit push && ./serve\nrelease: " + logs), "( " + logs + " ) && ( drizzle-kit push )", "./serve"},
+		"another database":       {procfile("./manage.py migrate && ./serve\nrelease: ./manage.py migrate --database=b"), "( ./manage.py migrate --database=b ) && ( ./manage.py migrate )", "./serve"},
+		"the config has another": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
+		"a database elsewhere":   {files{"package.json": script}, "", push + " && " + rest},
+		"in a folder":            {procfile("cd api && alembic upgrade head && ./serve"), "cd api && alembic upgrade head", "cd api && ./serve"},
+		"before quotes":          {procfile(`alembic upgrade head && ./serve "a && b"`), "alembic upgrade head", `./serve "a && b"`},
+		"beside another process": {procfile("./work & alembic upgrade head && ./serve"), "", "./work & alembic upgrade head && ./serve"},
 	} {
 		if plan := c.files.plan(t); plan.Migrate != c.migrate || plan.Start != c.start {
 			t.Errorf("%s: it migrates with %q and starts with %q", name, plan.Migrate, plan.Start)
@@ -64,6 +66,10 @@ func TestAMigrationInAScriptOrAnImageIsGuardedOrNamed(t *testing.T) {
 		"a declared one":   {script(upgrade).with(files{"app.config.json": database + `, "migrate": "./own"`}), "./own", unguarded},
 		"a namesake":       {image("COPY . .\nCMD /start.sh").with(files{"dev/start.sh": upgrade}), "", unguarded},
 		"two namesakes":    {image("COPY a/go.sh /\nFROM x\nCOPY b/go.sh /\nCMD /go.sh").with(files{"a/go.sh": upgrade, "b/go.sh": ""}), "", unguarded},
+		"renamed":          {image("COPY a/prod.sh /go.sh\nCMD /go.sh").with(files{"a/prod.sh": upgrade}), upgrade, again},
+		"renamed over one": {image("COPY --from=a /prod.sh /go.sh\nCMD /go.sh").with(files{"go.sh": upgrade}), "", unguarded},
+		"in a variable":    {image("COPY . /app\nCMD /app/go.sh").with(files{"go.sh": "STEP=/app/up.sh\n./serve", "up.sh": upgrade}), "", unguarded},
+		"a linter's note":  {image("# check=skip=all\nCMD " + upgrade + " && ./serve"), upgrade, again},
 		"in a loop":        {script("until " + upgrade + "\ndo sleep 1\ndone"), "", unguarded},
 		"with an argument": {script("alembic upgrade $1"), "", unguarded},
 		"printed":          {script("echo \"Run:\n" + upgrade + "\n\""), "", unguarded},

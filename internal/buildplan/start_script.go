@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/moby/buildkit/frontend/dockerfile/instructions"
-	"github.com/moby/buildkit/frontend/dockerfile/parser"
 )
 
 // stage is what a stage of a Dockerfile says about starting the app.
@@ -16,7 +15,7 @@ type stage struct {
 	entrypoint, cmd string
 	// shellEntrypoint is a form that takes no CMD.
 	shellEntrypoint, volume bool
-	// copied holds, by their base names, the paths that any stage takes from the app's folder. It is nil without a Dockerfile.
+	// copied holds, by their old and new base names, the paths that any stage copies. It is nil without a Dockerfile.
 	copied map[string][]string
 }
 
@@ -32,13 +31,9 @@ func (a *app) readImage(dockerfile string) (last stage) {
 	if dockerfile == "" {
 		return last
 	}
-	parsed, err := parser.Parse(strings.NewReader(a.text(dockerfile)))
-	if err != nil {
-		return last
-	}
-	stages, _, _ := instructions.Parse(parsed.AST, nil)
+	parsed, _ := ParseDockerfile(strings.NewReader(a.text(dockerfile)))
 	named, copied := map[string]stage{}, map[string][]string{}
-	for _, written := range stages {
+	for _, written := range parsed.Stages {
 		last = named[strings.ToLower(written.BaseName)]
 		inherited := true
 		for _, command := range written.Commands {
@@ -53,8 +48,12 @@ func (a *app) readImage(dockerfile string) (last stage) {
 				last.volume = true
 			case *instructions.CopyCommand:
 				for _, source := range c.SourcePaths {
+					source, name := path.Join(".", source), path.Base(source)
 					if c.From == "" {
-						copied[path.Base(source)] = append(copied[path.Base(source)], path.Join(".", source))
+						copied[name] = append(copied[name], source)
+					}
+					if _, renamed := path.Split(c.DestPath); renamed != name {
+						copied[renamed] = append(copied[renamed], source)
 					}
 				}
 			}
@@ -114,7 +113,7 @@ func (r scriptReader) writeOut(command, dir string) string {
 			r.seen[word] = true
 			if isManager {
 				after = append(after, r.writeOut(r.packageScripts(word, dir), dir))
-			} else if script, surely := r.shellScript(word, dir); surely && (i == 0 || i == 1 && isCall(words, "sh", "bash", "/bin/sh", "/bin/bash")) {
+			} else if script, surely := r.shellScript(word, dir); surely && !strings.Contains(word, "=") && (i == 0 || i == 1 && isCall(words, "sh", "bash", "/bin/sh", "/bin/bash")) {
 				before = append(before, r.writeOut(script, dir))
 			} else {
 				after = append(after, r.writeOut(script, dir))

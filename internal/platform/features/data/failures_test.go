@@ -2,6 +2,7 @@ package data
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -227,4 +228,23 @@ func TestAnUploadReplacesADatabaseOnlyWhileTheAppIsPausedAndDropsItsJournal(t *t
 	if _, err := os.Stat(journal); err == nil {
 		t.Error("the old journal is still there")
 	}
+}
+
+// interrupted removes a volume, and then fails as if its caller had left.
+type interrupted struct{ runner.Runner }
+
+func (r interrupted) RemoveVolume(ctx context.Context, owner, name string) error {
+	return errors.Join(r.Runner.RemoveVolume(ctx, owner, name), context.Canceled)
+}
+
+func TestACopyOfThePastThatWasHalfRemovedIsMadeAgain(t *testing.T) {
+	f := newFixture(t)
+	id, real := f.take(), f.Runner
+	f.expectNotesAt(id, "[[first]]")
+	f.Runner = interrupted{real}
+	if f.removePastCopies(t.Context(), 0) == nil {
+		t.Fatal("the removal was not cut short")
+	}
+	f.Runner = real
+	f.expectNotesAt(id, "[[first]]")
 }

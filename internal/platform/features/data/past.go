@@ -54,7 +54,7 @@ func (s *Service) withPastCopy(ctx context.Context, snapshot store.Snapshot, use
 		if dataset.ID == id && dataset.State == store.DatasetPast && dataset.ChangedAt >= s.started {
 			past = dataset
 		} else if dataset.ID == id || dataset.State == store.DatasetPast {
-			if err := s.remove(ctx, dataset); err != nil {
+			if err := s.removePastCopy(ctx, dataset); err != nil {
 				return err
 			}
 		}
@@ -68,7 +68,7 @@ func (s *Service) withPastCopy(ctx context.Context, snapshot store.Snapshot, use
 			return migrate.Explain(api.CodeSnapshotFailed, err)
 		}
 	}
-	if err := s.DB.KeepPastDataset(ctx, past.ID); err != nil {
+	if err := s.DB.KeepPastDataset(ctx, past.ID, store.Now()); err != nil {
 		return err
 	}
 	past.State = store.DatasetPast
@@ -95,10 +95,21 @@ func (s *Service) removePastCopies(ctx context.Context, idle time.Duration) erro
 	for _, past := range copies {
 		held, unlock, failure := s.Locks.Lock(ctx, "past "+past.AppID)
 		if failure == nil {
-			failure = s.remove(held, past)
+			// It may have been used or removed during the wait.
+			if now, lookErr := s.DB.Dataset(held, past.ID); lookErr == nil && now.ChangedAt == past.ChangedAt {
+				failure = s.removePastCopy(held, past)
+			}
 			unlock()
 		}
 		err = errors.Join(err, failure)
 	}
 	return err
+}
+
+// removePastCopy first dates it back, so that one whose removal is cut short is never read.
+func (s *Service) removePastCopy(ctx context.Context, past store.Dataset) error {
+	if err := s.DB.KeepPastDataset(ctx, past.ID, 0); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	return s.remove(ctx, past)
 }

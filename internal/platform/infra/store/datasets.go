@@ -109,9 +109,9 @@ func (q *Queries) SetHistoryProblem(ctx context.Context, id, problem string) err
 	return q.exec(ctx, `UPDATE datasets SET history_problem = $2 WHERE id = $1`, id, problem)
 }
 
-// KeepPastDataset marks a copy of the past as whole, and as used just now.
-func (q *Queries) KeepPastDataset(ctx context.Context, id string) error {
-	return q.execOne(ctx, `UPDATE datasets SET state = 'past', changed_at = $2 WHERE id = $1`, id, Now())
+// KeepPastDataset marks a copy of the past as whole, and says when it was last used.
+func (q *Queries) KeepPastDataset(ctx context.Context, id string, used Time) error {
+	return q.execOne(ctx, `UPDATE datasets SET state = 'past', changed_at = $2 WHERE id = $1`, id, used)
 }
 
 // PastDatasets lists the copies of the past that have not been used after a time.

@@ -150,11 +150,8 @@ func (b *Build) parse() error {
 		b.current.line = firstLine(where)
 		return unsupported(fmt.Sprintf("the syntax %.100q", syntax), "Remove that line, and use Docker's own instructions.")
 	}
-	var globals []instructions.ArgCommand
-	parsed, err := parser.Parse(bytes.NewReader(text))
-	if err == nil {
-		b.stages, globals, err = instructions.Parse(parsed.AST, nil)
-	}
+	parsed, err := buildplan.ParseDockerfile(bytes.NewReader(text))
+	b.stages = parsed.Stages
 	if located, ok := errors.AsType[*parser.LocationError](err); ok && len(located.Locations) > 0 {
 		b.current.line = firstLine(located.Locations[0])
 	}
@@ -165,12 +162,12 @@ func (b *Build) parse() error {
 		return problem.Errorf("%s cannot be read: %.300s.", b.File, err).Then("Correct it, and deploy again.")
 	}
 
-	b.lex, b.built, b.globals = shell.NewLex(parsed.EscapeToken), map[int]*Stage{}, map[string]string{}
+	b.lex, b.built, b.globals = shell.NewLex(parsed.Escape), map[int]*Stage{}, map[string]string{}
 	b.taken = map[string]string{}
 	for _, side := range []string{"BUILD", "TARGET"} {
 		b.globals[side+"PLATFORM"], b.globals[side+"OS"], b.globals[side+"ARCH"], b.globals[side+"VARIANT"] = "linux/"+runtime.GOARCH, "linux", runtime.GOARCH, ""
 	}
-	for _, global := range globals {
+	for _, global := range parsed.Globals {
 		b.current.line = firstLine(global.Location())
 		if err := b.declare(&global, b.globals, nil); err != nil {
 			return err

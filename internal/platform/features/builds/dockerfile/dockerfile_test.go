@@ -159,6 +159,7 @@ func TestAStepCannotFillTheDiskOrTheServersMemoryOrCoverProc(t *testing.T) {
 func TestAnImageSaysHowItRuns(t *testing.T) {
 	files := map[string]string{"code": "x"}
 	for text, want := range map[string][]string{
+		"# check=skip=all\nCMD [\"a\"]":                   {"a"},
 		"CMD [\"a\"]\nENTRYPOINT [\"e\"]":                 {"e", "a"},
 		"CMD [\"a\"]\nFROM base\nENTRYPOINT [\"e\"]":      {"e"},
 		"SHELL [\"bash\", \"-c\"]\nFROM base\nCMD a $NOT": {"bash", "-c", "a $NOT"},
