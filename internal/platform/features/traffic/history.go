@@ -42,7 +42,9 @@ func (s *Service) Record(site *routing.Site, request Request) {
 	}
 	h.recent.add(request, took)
 	h.minutes.at(request.Start.Add(took)).count(request.Status, took)
-	s.changed.Store(true)
+	if !s.changed.Load() { // A write for each request would have the processors contend.
+		s.changed.Store(true)
+	}
 }
 
 func (s *Service) history(site *routing.Site) *history {

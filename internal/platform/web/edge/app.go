@@ -149,7 +149,7 @@ const wakeWait = 10 * time.Second
 // wakeForBrowser gives up after a while, so that a person sees a page that says to wait rather than a blank tab.
 // The app goes on waking. Any other request waits for it in Serve.
 func wakeForBrowser(site *routing.Site, r *http.Request) error {
-	if site.Awake() || !forward.IsNavigation(r) {
+	if !forward.IsNavigation(r) || site.Awake() {
 		return nil
 	}
 	ctx, cancel := context.WithTimeoutCause(r.Context(), wakeWait, supervisor.ErrBusy)
