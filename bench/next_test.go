@@ -56,7 +56,7 @@ func BenchmarkNext(b *testing.B) {
 	b.Run("Edit", func(b *testing.B) {
 		a.computer = harness.Quickstart(b).Owner
 		a.rename()
-		medians := race(3, a.editing("An edit"), contender{"`next build` and `next start` by hand", func() time.Duration {
+		medians := race(9, a.editing("An edit"), contender{"`next build` and `next start` by hand", func() time.Duration {
 			a.edit()
 			return timed(build) + bareStart(b, a.dir, "node_modules/.bin/next start", quiet)
 		}})

@@ -33,7 +33,7 @@ func (p *nodePackage) drizzlePush() string {
 
 // sparesATable reports whether a command is what drizzlePush makes of another, a push by the usual config.
 func sparesATable(command, push string) bool {
-	added := regexp.MustCompile(` --force| --dialect postgresql --schema ("[^"]*"|\S+) --url "\$DATABASE_URL" --tablesFilter "![^"]*"| --tablesFilter \S+`)
+	added := regexp.MustCompile(` --force| --dialect postgresql --schema (["'][^"']*["']|\S+) --url "\$DATABASE_URL" --tablesFilter ["']![^"']*["']| --tablesFilter \S+`)
 	usual := regexp.MustCompile(` --force| --verbose| --config[ =](\./)?drizzle\.config\.[cm]?[jt]s\b`)
 	return strings.Contains(command, "--tablesFilter") && added.ReplaceAllString(command, "") == usual.ReplaceAllString(push, "")
 }

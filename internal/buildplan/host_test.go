@@ -173,6 +173,10 @@ func TestExportsAreBuiltAsTheirBuildersDo(t *testing.T) {
 		if got := app.with(files{"prisma/migrations/1/migration.sql": ""}).plan(t).Migrate; got != want {
 			t.Errorf("an app that builds with %q migrates with %q", build, got)
 		}
+		declared := app.with(files{"app.config.json": `"database": "postgres", "migrate": "npx drizzle-kit migrate"`}).plan(t)
+		if warned := said(declared.Warnings); strings.Contains(warned, "does not run") != strings.Contains(build, "prisma") {
+			t.Errorf("with a migration command of its own, an app that builds with %q is told %q", build, warned)
+		}
 	}
 }
 

@@ -52,6 +52,10 @@ func (n *nodePlanner) withoutMigrations(build []string) []string {
 		if len(calls(command)) != 1 || !migrates(command) {
 			return false
 		}
+		if declared := n.root.migrate; declared.command != "" && !sameMigration(command, declared.command) && !strings.Contains(n.root.reach(declared.command), command) {
+			n.plan.warn(WarnLeftOut, fmt.Sprintf("The build's %q does not run: the migration command from %s takes its place.", command, declared.from),
+				"If the app needs both, add it to that command with &&. Otherwise take it out of the build script.")
+		}
 		n.plan.because("The build cannot reach the database, so %q is left to the migration step.", command)
 		n.plan.Migrate = Sequence(nonEmpty(n.plan.Migrate, command))
 		return true
@@ -123,7 +127,7 @@ func (n *nodePlanner) addFrameworkSettings() {
 	plan, served := n.plan, n.served
 	// These are what a package manager would have set, and apps read to show their own version.
 	plan.Env = append(plan.Env, "npm_package_name="+served.Name, "npm_package_version="+served.Version)
-	if served.uses("prisma") != "" && served.hasFolder(served.path("prisma/migrations")) && served.config.Database != "" && !runs(plan.Migrate, "prisma") {
+	if served.uses("prisma") != "" && served.hasFolder(served.path("prisma/migrations")) && served.config.Database != "" && !strings.Contains(plan.Migrate, "prisma") {
 		plan.Migrate = Sequence(nonEmpty(within(served.dir, "prisma migrate deploy"), plan.Migrate))
 	}
 	// A cache in the app's folder is a mount, which a script that clears its surroundings could not remove.

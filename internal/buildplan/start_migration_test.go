@@ -8,6 +8,7 @@ import (
 func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 	const database, push, rest = `"database": "postgres"`, "drizzle-kit push --force", "node seed.js && node server.js"
 	const spared = `npx --no-install drizzle-kit push --dialect postgresql --schema "my db/schema.ts" --url "$DATABASE_URL" --tablesFilter "!session"`
+	quoted := strings.Replace(spared, `"!session"`, `'!session'`, 1)
 	logs := strings.Replace(spared, "$DATABASE_URL", "$LOGS_URL", 1)
 	procfile := func(web string) files { return files{"Procfile": "web: " + web, "app.config.json": database} }
 	script := manifest(`"start": "npm run db && node seed.js && node server.js", "db": "` + push + `"`)
@@ -24,6 +25,7 @@ func TestAStartCommandsMigrationMovesToTheGuardedStep(t *testing.T) {
 		"with another config": {
 			procfile("drizzle-kit push --config logs.config.ts && ./serve\nrelease: " + spared), "( " + spared + " ) && ( drizzle-kit push --config logs.config.ts )", "./serve",
 		},
+		"in single quotes":       {procfile("drizzle-kit push && ./serve\nrelease: " + quoted), quoted, "./serve"},
 		"with another address":   {procfile("drizzle-kit push && ./serve\nrelease: " + logs), "( " + logs + " ) && ( drizzle-kit push )", "./serve"},
 		"another database":       {procfile("./manage.py migrate && ./serve\nrelease: ./manage.py migrate --database=b"), "( ./manage.py migrate --database=b ) && ( ./manage.py migrate )", "./serve"},
 		"the config has another": {files{"package.json": script, "app.config.json": database + `, "migrate": "drizzle-kit migrate"`}, "( drizzle-kit migrate ) && ( " + push + " )", rest},
@@ -68,6 +70,9 @@ func TestAMigrationInAScriptOrAnImageIsGuardedOrNamed(t *testing.T) {
 		"two namesakes":    {image("COPY a/go.sh /\nFROM x\nCOPY b/go.sh /\nCMD /go.sh").with(files{"a/go.sh": upgrade, "b/go.sh": ""}), "", unguarded},
 		"renamed":          {image("COPY a/prod.sh /go.sh\nCMD /go.sh").with(files{"a/prod.sh": upgrade}), upgrade, again},
 		"renamed over one": {image("COPY --from=a /prod.sh /go.sh\nCMD /go.sh").with(files{"go.sh": upgrade}), "", unguarded},
+		"another image's":  {image("COPY --from=a /prod.sh /go.sh\nCMD /go.sh").with(files{"prod.sh": upgrade}), "", ""},
+		"added over one":   {image("ADD prod.sh /go.sh\nCMD /go.sh").with(files{"go.sh": upgrade, "prod.sh": ""}), "", unguarded},
+		"written over one": {image("COPY <<END /go.sh\n./serve\nEND\nCMD /go.sh").with(files{"go.sh": upgrade}), "", unguarded},
 		"in a variable":    {image("COPY . /app\nCMD /app/go.sh").with(files{"go.sh": "STEP=/app/up.sh\n./serve", "up.sh": upgrade}), "", unguarded},
 		"a linter's note":  {image("# check=skip=all\nCMD " + upgrade + " && ./serve"), upgrade, again},
 		"in a loop":        {script("until " + upgrade + "\ndo sleep 1\ndone"), "", unguarded},

@@ -15,8 +15,28 @@ type stage struct {
 	entrypoint, cmd string
 	// shellEntrypoint is a form that takes no CMD.
 	shellEntrypoint, volume bool
-	// copied holds, by their old and new base names, the paths that any stage copies. It is nil without a Dockerfile.
-	copied map[string][]string
+	// copied is nil without a Dockerfile.
+	copied copies
+}
+
+// copies holds, by their old and new base names, the paths that any stage takes from the app's folder. "" is a file from elsewhere.
+type copies map[string][]string
+
+func (c copies) add(files instructions.SourcesAndDest, own bool) {
+	_, renamed := path.Split(files.DestPath)
+	if len(files.SourceContents) > 0 {
+		c[renamed] = append(c[renamed], "")
+	}
+	for _, source := range files.SourcePaths {
+		name, origin := path.Base(source), ""
+		if own {
+			origin = path.Join(".", source)
+			c[name] = append(c[name], origin)
+		}
+		if renamed != name {
+			c[renamed] = append(c[renamed], origin)
+		}
+	}
 }
 
 func (s stage) start() string {
@@ -32,7 +52,7 @@ func (a *app) readImage(dockerfile string) (last stage) {
 		return last
 	}
 	parsed, _ := ParseDockerfile(strings.NewReader(a.text(dockerfile)))
-	named, copied := map[string]stage{}, map[string][]string{}
+	named, copied := map[string]stage{}, copies{}
 	for _, written := range parsed.Stages {
 		last = named[strings.ToLower(written.BaseName)]
 		inherited := true
@@ -47,15 +67,9 @@ func (a *app) readImage(dockerfile string) (last stage) {
 			case *instructions.VolumeCommand:
 				last.volume = true
 			case *instructions.CopyCommand:
-				for _, source := range c.SourcePaths {
-					source, name := path.Join(".", source), path.Base(source)
-					if c.From == "" {
-						copied[name] = append(copied[name], source)
-					}
-					if _, renamed := path.Split(c.DestPath); renamed != name {
-						copied[renamed] = append(copied[renamed], source)
-					}
-				}
+				copied.add(c.SourcesAndDest, c.From == "")
+			case *instructions.AddCommand:
+				copied.add(c.SourcesAndDest, true)
 			}
 		}
 		named[written.Name] = last
