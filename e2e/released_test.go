@@ -70,7 +70,7 @@ func TestWhatAReleasedVersionStoredOpensWhole(t *testing.T) {
 			root, port := unpackFixture(t, fixture)
 			p := harness.Server(t, "--data", filepath.Join(root, "data"), "--listen", "127.0.0.1:"+port)
 			expectLatestSchema(t, filepath.Join(root, "data", "ghosty.db"))
-			owner := expectRecorded(t, p, root)
+			owner := expectRecorded(t, p, fixture, root)
 			first := owner.OK(root, "deploys", "--app", "ledger").Get("deploys.@reverse.0.deploy_id").String()
 			owner.OK(root, "logs", "--app", "ledger", "--deploy", first).Has(t, "lines", "Applying migrations/001.sql")
 		})
@@ -81,7 +81,7 @@ func TestWhatAReleasedVersionStoredOpensWhole(t *testing.T) {
 				harness.Check(t, err)
 				flags := []string{"--data", emptyPlace(t), "--database-url", databaseURL}
 				withPassphrase(harness.NewComputer(t), recordedPassphrase).OK(root, append([]string{"server", "restore", file}, flags...)...)
-				expectRecorded(t, harness.Server(t, append(flags, "--listen", "127.0.0.1:"+port)...), root)
+				expectRecorded(t, harness.Server(t, append(flags, "--listen", "127.0.0.1:"+port)...), fixture, root)
 			})
 		}
 	}
@@ -115,17 +115,25 @@ func expectLatestSchema(t *testing.T, file string) {
 }
 
 // expectRecorded checks all that recordPlatform stored, and that work goes on from there. It returns the owner's computer.
-func expectRecorded(t *testing.T, p *harness.Platform, root string) *harness.Computer {
+func expectRecorded(t *testing.T, p *harness.Platform, fixture, root string) *harness.Computer {
 	owner, dir := harness.NewComputer(t), filepath.Join(root, "ledger")
-	owner.Env = append(owner.Env, "HOME="+filepath.Join(root, "home"))
+	owner.Home = filepath.Join(root, "home")
+	owner.Env = append(owner.Env, "HOME="+owner.Home)
 	owner.OK(dir, "whoami").Has(t, "email", "owner@example.com")
 	submit(t, p.Console+"/sign-in", url.Values{"email": {"owner@example.com"}, "password": {recordedPassword}})
 	owner.OK(dir, "collaborators", "list").Has(t, "@this", "member@example.com")
 	owner.OK(dir, "secrets", "list").Has(t, "secrets.0.name", "API_KEY")
 	owner.OK(dir, "query", "SELECT title FROM entries").Has(t, "rows.0.0", "Café")
-	owner.OK(dir, "snapshots", "list").Has(t, "snapshots.#.reason", string(api.SnapshotBeforeMigration))
-	first := owner.OK(dir, "snapshots", "list").Get(`snapshots.#(reason=="before_migration").snapshot_id`).String()
-	expectRows(t, owner, dir, "SELECT count(*) FROM sqlite_schema WHERE name = 'entries'", "[[0]]", "--at", first)
+	snapshot := func(reason api.SnapshotReason) string {
+		return owner.OK(dir, "snapshots", "list").Get(`snapshots.#(reason=="` + string(reason) + `").snapshot_id`).String()
+	}
+	// Format 1's snapshots are kept for a month from the upgrade. Of later ones, only those taken by hand outlast a month.
+	if filepath.Base(fixture) == "format-1" {
+		expectRows(t, owner, dir, "SELECT count(*) FROM sqlite_schema WHERE name = 'entries'", "[[0]]", "--at", snapshot(api.SnapshotBeforeMigration))
+	} else {
+		expectRows(t, owner, dir, "SELECT count(*) FROM entries", "[[0]]", "--at", snapshot(api.SnapshotManual))
+		expectNotebook(t, owner)
+	}
 	address := owner.OK(dir, "apps").Get("apps.0.url").String()
 	harness.Serves(t, address, recordedAnswer)
 
@@ -174,8 +182,11 @@ func recordPlatform(t *testing.T, fixture string) {
 		"migrations/001.sql": "CREATE TABLE entries (id INTEGER PRIMARY KEY, title TEXT);\n",
 	})
 	owner.PipeOK("key-of-the-ledger", dir, "secrets", "set", "API_KEY")
-	harness.Serves(t, owner.OK(dir, "deploy").Get("url").String()+"/fill", recordedAnswer)
+	address := owner.OK(dir, "deploy").Get("url").String()
+	owner.OK(dir, "snapshots", "take")
+	harness.Serves(t, address+"/fill", recordedAnswer)
 	owner.OK(dir, "collaborators", "add", "member@example.com")
+	recordNotebook(t, p, owner)
 	byHand(t, store.Location{File: filepath.Join(p.Data, "ghosty.db")}, func(db *sql.DB) error {
 		_, err := db.Exec(`PRAGMA busy_timeout = 30000; UPDATE credentials SET expires_at = 1000 * unixepoch('2200-01-01')`)
 		return err

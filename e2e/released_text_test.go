@@ -23,6 +23,7 @@ import (
 const (
 	asSQL    = " (as SQL)"
 	asBase64 = " (in base64)"
+	asLink   = " (a link to)"
 	asFolder = "/"
 	// unended is text that lacks the line end which the archive gives it.
 	unended = " (with no last line end)"
@@ -51,8 +52,11 @@ func foldersToText(folders map[string]string) (string, error) {
 	return string(txtar.Format(&archive)), nil
 }
 
-// spell returns a file, or an empty folder, as text.
+// spell returns a file, a link or an empty folder as text.
 func spell(file string) (spelling string, text []byte, err error) {
+	if target, err := os.Readlink(file); err == nil {
+		return asLink, []byte(target), nil
+	}
 	if info, err := os.Stat(file); err != nil || info.IsDir() {
 		return asFolder, nil, err
 	}
@@ -108,6 +112,9 @@ func textToFolder(text, root string) error {
 func unspell(name string, text []byte) (err error) {
 	if strings.HasSuffix(name, asFolder) {
 		return nil
+	}
+	if link, ok := strings.CutSuffix(name, asLink); ok {
+		return os.Symlink(strings.TrimSuffix(string(text), "\n"), link)
 	}
 	if file, ok := strings.CutSuffix(name, asSQL); ok {
 		db, err := sql.Open("sqlite", file+"?_pragma=synchronous(OFF)")

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ghosty/ghosty/internal/platform/infra/runner/sandbox"
+	"github.com/ghosty/ghosty/internal/platform/infra/store"
 	"github.com/ghosty/ghosty/internal/redact"
 )
 
@@ -49,5 +50,13 @@ func TestTheServersOwnServiceStaysClosedToAnAllowedPrivateAddress(t *testing.T) 
 	}}}
 	if _, err := s.dialer(true).Dial("tcp", service.Addr().String()); !errors.Is(err, errClosedAddress) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestStoredCredentialsStayBoundToTheSameText(t *testing.T) {
+	i := store.Integration{ID: "int-1"}
+	i.Settings.V.Address = "https://vendor.example"
+	if got := binding(i); got != "integration int-1 https://vendor.example" {
+		t.Errorf("with %q, the credentials that a released version stored no longer open", got)
 	}
 }
