@@ -60,11 +60,8 @@ func expectNotebook(t *testing.T, owner *harness.Computer) {
 	run := func(args ...string) harness.Result { return owner.OK(owner.Home, append(args, "--app", "notebook")...) }
 	address := owner.OK(owner.Home, "apps").Get(`apps.#(name=="notebook").url`).String()
 	harness.Serves(t, address, "[shipped early late]")
-	hook, err := client.HTTP().Post(strings.Replace(address, "notebook", "notes", 1), "", nil)
-	harness.Check(t, err)
-	harness.Check(t, hook.Body.Close())
-	if hook.StatusCode != http.StatusAccepted {
-		t.Errorf("a webhook to the former address got %s", hook.Status)
+	if status, _ := harness.Submit(t, client.HTTP(), strings.Replace(address, "notebook", "notes", 1), nil); status != http.StatusAccepted {
+		t.Errorf("a webhook to the former address got %d", status)
 	}
 	run("integrations", "list").Has(t, `integrations.#(name=="vendor").address`, "https://vendor.example")
 	run("connections").Has(t, `connections.#(integration=="vendor").status`, "approved")
